@@ -1,0 +1,1 @@
+"""Random streams, cells and their blocks, and runs."""

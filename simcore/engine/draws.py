@@ -1,0 +1,145 @@
+"""Read-only views of a cell's first rows, and summaries whose cost does not grow with their number.
+
+A summary is built from chunks at fixed positions, so it is the same however the run was paced.
+"""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from simcore.engine.cells import Cell
+from simcore.engine.store import CHUNK, Store
+from simcore.stats.arrays import Columns, Floats
+from simcore.stats.summaries import ORDERS, Moments, power_sums
+
+T = TypeVar("T")
+_EXACT_QUANTILES = 4 * CHUNK
+
+
+@dataclass(frozen=True)
+class Draws:
+    store: Store
+    count: int
+
+    @property
+    def cell(self) -> Cell[Any]:
+        return self.store.cell
+
+    @property
+    def names(self) -> list[str]:
+        return list(self.store.chunks[0]) if self.count else []
+
+    def __getitem__(self, name: str) -> "Column":
+        return self.derive(_stored, name)
+
+    def derive(self, formula: Callable[..., Floats], *args: Hashable) -> "Column":
+        """The column formula(columns, *args). Pass a module-level function: it is part of a cache key."""
+        return Column(self, formula, args)
+
+    def undefined(self) -> int:
+        """How many rows lack an estimate."""
+        return self.count - self.derive(_all_columns).moments.count
+
+
+def _stored(columns: Columns, name: str) -> Floats:
+    return columns[name]
+
+
+def _all_columns(columns: Columns) -> Floats:
+    return np.where(np.all([np.isfinite(values) for values in columns.values()], axis=0), 0.0, np.nan)
+
+
+@dataclass(frozen=True)
+class Column:
+    draws: Draws
+    formula: Callable[..., Floats]
+    args: tuple[Hashable, ...]
+
+    def __len__(self) -> int:
+        return self.draws.count
+
+    def _part(self, index: int, start: int, stop: int) -> Floats:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            return self.formula(self.draws.store.part(index, start, stop), *self.args)
+
+    def values(self, start: int = 0, stop: int | None = None) -> Floats:
+        stop = len(self) if stop is None else min(stop, len(self))
+        chunks = range(start // CHUNK, -(-stop // CHUNK))
+        return np.concatenate([np.empty(0), *(self._part(index, start, stop) for index in chunks)])
+
+    def latest(self, count: int = 1) -> Floats:
+        return self.values(max(len(self) - count, 0))
+
+    def _fold(self, key: Hashable, initial: T, step: Callable[[T, Floats, int], T]) -> T:
+        """Folds step(state, values, first row) over the chunks, remembering the state after each full one."""
+        states = self.draws.store.memo((self.formula, self.args, key))
+        full, rest = divmod(len(self), CHUNK)
+        for index in range(len(states), full):
+            states.append(step(states[-1] if index else initial, self._part(index, 0, len(self)), index * CHUNK))
+        state = states[full - 1] if full else initial
+        return step(state, self._part(full, 0, len(self)), full * CHUNK) if rest else state
+
+    @cached_property
+    def moments(self) -> Moments:
+        def step(before: Moments, values: Floats, _: int) -> Moments:
+            shift = before.shift if before.count else _first_defined(values)
+            return Moments(shift, before.sums + power_sums(values - shift))
+
+        return self._fold("moments", Moments(0.0, np.zeros(ORDERS)), step)
+
+    def running(self, checkpoints: Floats) -> tuple[Floats, Floats, Floats]:
+        """The checkpoints reached and the current m, with the mean and the variance at each."""
+        shift = self.moments.shift
+        rows = checkpoints.astype(int) - 1
+
+        def step(before: Floats, values: Floats, first: int) -> Floats:
+            """A state has a column per checkpoint passed, then one of totals."""
+            defined = np.isfinite(values)
+            deviations = np.where(defined, values - shift, 0)
+            wanted = np.append(rows[(rows >= first) & (rows < first + len(values))] - first, len(values) - 1)
+            sums = [np.cumsum(terms)[wanted] for terms in (defined, deviations, deviations**2)]
+            return np.hstack([before[:, :-1], before[:, -1:] + np.array(sums)])
+
+        count, total, squares = self._fold(("running", shift, rows.tobytes()), np.zeros((3, 1)), step)
+        m = np.append(checkpoints[checkpoints <= len(self)], len(self))
+        keep = np.diff(m, prepend=0) > 0
+        with np.errstate(divide="ignore", invalid="ignore"):
+            variance = np.where(count > 1, (squares - total**2 / count) / (count - 1), np.nan)
+            return m[keep], (shift + total / count)[keep], variance[keep]
+
+    def counts(self, low: float, high: float, bins: int) -> Floats:
+        """How many values fall in each of `bins` equal bins from low to high."""
+
+        def step(before: Floats, values: Floats, _: int) -> Floats:
+            inside = values[(values >= low) & (values <= high)]
+            index = np.minimum(((inside - low) * (bins / (high - low))).astype(int), bins - 1)
+            return before + np.bincount(index, minlength=bins)
+
+        return self._fold(("counts", low, high, bins), np.zeros(bins), step)
+
+    def quantiles(self, p: Floats) -> Floats:
+        """Exact up to 131,072 rows. Beyond, interpolated between exact ranks of 2,000 reference values."""
+        head = self.values(0, _EXACT_QUANTILES)
+        head = np.sort(head[np.isfinite(head)])
+        if not len(head):
+            return np.full(len(p), np.nan)
+        if len(self) <= _EXACT_QUANTILES:
+            return np.interp(p * (len(head) - 1), np.arange(len(head)), head)
+        logistic = 1 / (1 + np.exp(-np.linspace(-12, 12, 2000)))  # closer together in the tails
+        references = np.unique(head[np.round(logistic * (len(head) - 1)).astype(int)])
+
+        def step(before: Floats, values: Floats, _: int) -> Floats:
+            ordered = np.sort(values[np.isfinite(values)])
+            return before + np.array([np.searchsorted(ordered, references, side) for side in ("left", "right")])
+
+        below, through = self._fold("ranks", np.zeros((2, len(references))), step)
+        ranks = np.column_stack([below, through - 1]).ravel()
+        return np.interp(p * (self.moments.count - 1), ranks, np.repeat(references, 2))
+
+
+def _first_defined(values: Floats) -> float:
+    defined = np.isfinite(values)
+    return float(values[defined.argmax()]) if defined.any() else 0.0

@@ -1,0 +1,91 @@
+"""A run keeps the cells of one experiment advancing together on an executor."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+
+from simcore.engine.cells import Cell, compute_block
+from simcore.engine.draws import Draws
+from simcore.engine.store import Store
+from simcore.numbers import Range
+from simcore.stats.arrays import Columns
+
+_WORKERS = Range(1, 256, (1, 8), whole=True)
+
+
+def default_workers() -> int:
+    return min(8, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+
+
+class Pool:
+    """An executor, and how many blocks to keep queued on it."""
+
+    def __init__(self, workers: int | None = None, executor: Executor | None = None) -> None:
+        workers = default_workers() if workers is None else int(_WORKERS.parse(workers, "workers"))
+        self.executor = executor or ThreadPoolExecutor(workers, thread_name_prefix="betahat-block")
+        self.depth = 4 * workers
+        # Once glibc has freed an array this large it keeps smaller ones for reuse. Otherwise every
+        # block's arrays go back to the system, and faulting them in again doubles the time of a run.
+        np.empty(30 * 2**20, np.uint8)
+
+    def __enter__(self) -> "Pool":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.executor.shutdown(cancel_futures=True)
+
+
+class Run:
+    def __init__(self, cells: Sequence[Cell[Any]], earlier: Iterable["Run"] = ()) -> None:
+        """Rows that `earlier` runs hold for an equal cell are reused."""
+        known = {store.cell: store for run in earlier for store in run.stores}
+        self.stores: list[Store] = [known.get(cell) or Store(cell) for cell in cells]
+        self._queued: deque[tuple[Store, range, Future[Columns]]] = deque()
+
+    @property
+    def reached(self) -> int:
+        return min(store.cell.reach(store.fits) for store in self.stores)
+
+    def advance(self, m: int, pool: Pool, stop: Callable[[], bool] = lambda: False) -> int:
+        """Works towards m until `stop` says so, and returns how far all cells have come.
+
+        Blocks stay queued between calls, so the pool keeps busy while the caller builds a report.
+        """
+        while self.reached < m:
+            self._queue(m, pool)
+            store, block, future = self._queued[0]
+            try:
+                columns = future.result(timeout=0.01)
+            except TimeoutError:
+                pass
+            else:
+                self._queued.popleft()
+                if block.start == store.fits:  # a run that shares the store may have got there first
+                    store.add(columns)
+            if stop():
+                break
+        return min(self.reached, m)
+
+    def _queue(self, m: int, pool: Pool) -> None:
+        planned = {store: store.fits for store in self.stores}
+        for store, block, _ in self._queued:
+            planned[store] = max(planned[store], block.stop)
+        while len(self._queued) < pool.depth:
+            store = min(planned, key=lambda s: s.cell.reach(planned[s]))
+            if store.cell.reach(planned[store]) >= m:
+                return
+            block = store.cell.block_of(planned[store])
+            planned[store] = block.stop
+            self._queued.append((store, block, pool.executor.submit(compute_block, store.cell, block)))
+
+    def rest(self) -> None:
+        """Drops queued work. The run can be advanced again."""
+        while self._queued:
+            self._queued.pop()[2].cancel()
+
+    def draws(self, m: int) -> dict[str, Draws]:
+        return {store.cell.name: Draws(store, store.cell.rows_at(m)) for store in self.stores}

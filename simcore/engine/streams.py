@@ -1,0 +1,51 @@
+"""Every random number in Betahat comes from here."""
+
+import secrets
+import zlib
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from numpy.random import SFC64, Generator, SeedSequence
+
+from simcore.stats.arrays import Floats, frozen
+from simcore.stats.model import Draw
+from simcore.stats.x_laws import XLaw
+
+
+def new_seed() -> int:
+    """Short enough to read out to a class."""
+    return secrets.randbelow(99_999) + 1
+
+
+def generator(seed: int, stream: str, block: int, purpose: str) -> Generator:
+    key = (zlib.crc32(stream.encode()), block, zlib.crc32(purpose.encode()))
+    return Generator(SFC64(SeedSequence(seed, spawn_key=key)))
+
+
+def fixed_design(seed: int, purpose: str, law: XLaw, n: int) -> Floats:
+    """Shape (n,). One stream serves every n, so a smaller design is a prefix of a larger one."""
+    return _design(seed, purpose, law, 1 << n.bit_length() if law.nested else n)[:n]
+
+
+@lru_cache(maxsize=16)
+def _design(seed: int, purpose: str, law: XLaw, n: int) -> Floats:
+    return frozen(law.design(generator(seed, "design", 0, purpose), n))
+
+
+@dataclass(frozen=True)
+class BlockStreams:
+    """The random numbers of `rows` replications, the first of which is number `start`."""
+
+    seed: int
+    stream: str
+    start: int
+    rows: int
+
+    def fresh(self, purpose: str, draw: Draw, n: int) -> Floats:
+        # Drawn an observation at a time, so that raising n adds points to each sample and moves none.
+        values = draw(generator(self.seed, self.stream, self.start, purpose), (n, self.rows)).T
+        return values if self.rows >= 32 else np.ascontiguousarray(values)  # numpy needs long inner loops
+
+    def fixed(self, purpose: str, law: XLaw, n: int) -> Floats:
+        return fixed_design(self.seed, purpose, law, n)[None]

@@ -1,0 +1,15 @@
+"""The one error that means "the input is wrong", as opposed to "the program is wrong"."""
+
+
+class InputError(ValueError):
+    """Its message names the cause. `key` is the setting at fault, so a form can show it in place."""
+
+    def __init__(self, message: str, key: str | None = None) -> None:
+        super().__init__(message)
+        self.key = key
+
+
+def quoted(value: object) -> str:
+    """A user's text, cut to fit in a message."""
+    text = str(value)
+    return f"“{text[:40]}…”" if len(text) > 40 else f"“{text}”"

@@ -1,0 +1,29 @@
+"""Reductions over the last axis, which always runs over the observations of one sample.
+
+einsum follows either memory order at full speed, and unlike BLAS it starts no threads whose
+number could change the last bits of a sum.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Columns = dict[str, Floats]
+
+
+def dot(a: Floats, b: Floats) -> Floats:
+    return np.einsum("...n,...n->...", a, b)
+
+
+def mean(a: Floats) -> Floats:
+    return np.einsum("...n->...", a) / a.shape[-1]
+
+
+def centred(a: Floats) -> Floats:
+    return a - mean(a)[..., None]
+
+
+def frozen(a: Floats) -> Floats:
+    """Arrays that are cached or cross threads are read-only."""
+    a.flags.writeable = False
+    return a

@@ -1,0 +1,67 @@
+"""Least squares with one regressor, in closed form, for a batch of samples at once."""
+
+from functools import cached_property
+
+import numpy as np
+
+from simcore.stats.arrays import Columns, Floats, dot, mean
+from simcore.stats.model import Sample
+
+COEFFICIENTS = ("intercept", "slope")
+EPSILON = float(np.finfo(float).eps)
+
+
+class LineFit:
+    """Fits x and y of shape (..., n). Everything is NaN for a sample whose x does not vary."""
+
+    def __init__(self, x: Floats, y: Floats) -> None:
+        self.n = y.shape[-1]
+        self.x_mean, self.y_mean = mean(x), mean(y)
+        self.dx, self.dy = x - self.x_mean[..., None], y - self.y_mean[..., None]
+        sxx = dot(self.dx, self.dx)
+        # A constant x leaves rounding residue, not zero, when its mean is inexact.
+        self.sxx = np.where(sxx > self.n * (16 * EPSILON * self.x_mean) ** 2, sxx, np.nan)
+        self.sxy = dot(self.dx, self.dy)
+        self.slope = self.sxy / self.sxx
+        self.intercept = self.y_mean - self.slope * self.x_mean
+
+    @property
+    def coefficients(self) -> Columns:
+        return {"intercept": self.intercept, "slope": self.slope}
+
+    @cached_property
+    def residuals(self) -> Floats:
+        residuals = np.multiply(self.dx, -self.slope[..., None], out=np.empty_like(self.dy))
+        residuals += self.dy
+        return residuals
+
+    @cached_property
+    def rss(self) -> Floats:
+        return dot(self.residuals, self.residuals)
+
+    @property
+    def s2(self) -> Floats:
+        return self.rss / (self.n - 2)
+
+    @property
+    def standard_errors(self) -> Columns:
+        return {
+            "intercept": np.sqrt(self.s2 * (1 / self.n + self.x_mean**2 / self.sxx)),
+            "slope": np.sqrt(self.s2 / self.sxx),
+        }
+
+
+def coefficients(sample: Sample) -> Columns:
+    return LineFit(sample.x, sample.y).coefficients
+
+
+def with_standard_errors(sample: Sample) -> Columns:
+    fit = LineFit(sample.x, sample.y)
+    return fit.coefficients | {f"{name}_se": se for name, se in fit.standard_errors.items()}
+
+
+def weights(x: Floats) -> Columns:
+    """For a design of shape (n,), the w for which each coefficient is Σwᵢyᵢ."""
+    fit = LineFit(x, x)
+    slope = fit.dx / fit.sxx
+    return {"intercept": 1 / len(x) - fit.x_mean * slope, "slope": slope}

@@ -1,0 +1,86 @@
+"""The data-generating process: y = β₀ + β₁x + ε."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from numpy.random import Generator
+
+from simcore.errors import InputError
+from simcore.stats.arrays import Columns, Floats
+from simcore.stats.noise_laws import NoiseLaw, NormalNoise
+from simcore.stats.x_laws import RandomX, XLaw
+
+Draw = Callable[[Generator, tuple[int, ...]], Floats]
+
+
+class Randomness(Protocol):
+    """The random numbers of one block of replications."""
+
+    def fresh(self, purpose: str, draw: Draw, n: int) -> Floats:
+        """New values for each replication, shape (replications, n)."""
+
+    def fixed(self, purpose: str, law: XLaw, n: int) -> Floats:
+        """The read-only values that all replications share, shape (1, n)."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Arrays of shape (replications, n), or (1, n) for one that is held fixed."""
+
+    x: Floats
+    y: Floats
+    others: Columns = field(default_factory=dict)
+
+    def row(self, index: int) -> "Sample":
+        """One replication, as arrays of shape (n,)."""
+
+        def pick(values: Floats) -> Floats:
+            return values[index if len(values) > 1 else 0]
+
+        return Sample(pick(self.x), pick(self.y), {name: pick(v) for name, v in self.others.items()})
+
+
+@dataclass(frozen=True)
+class Process:
+    n: int
+    beta0: float
+    beta1: float
+    sigma: float
+    x: XLaw
+    noise: NoiseLaw
+    fixed: bool
+
+    @property
+    def truth(self) -> dict[str, float]:
+        return {"intercept": self.beta0, "slope": self.beta1}
+
+    @property
+    def normal(self) -> bool:
+        return isinstance(self.noise, NormalNoise)
+
+    def line(self, x: Floats) -> Floats:
+        return self.beta0 + self.beta1 * x
+
+    def check(self) -> None:
+        if not (self.fixed or isinstance(self.x, RandomX)):
+            raise InputError(f"x = {self.x} is not random, so the design cannot be random.", "design")
+        self.x.check(self.n)
+        largest = abs(self.beta0) + abs(self.beta1) * max(map(abs, self.x.span()))
+        if self.sigma < 1e-13 * largest * self.n**0.5:
+            raise InputError(f"σ is so small beside y (about {largest:.0e}) that rounding would hide it.", "sigma")
+
+    def draw_x(self, random: Randomness) -> Floats:
+        if self.fixed:
+            return random.fixed("x", self.x, self.n)
+        assert isinstance(self.x, RandomX)
+        return random.fresh("x", self.x.draw, self.n)
+
+    def draw(self, random: Randomness) -> Sample:
+        x = self.draw_x(random)
+        y = random.fresh("noise", self.noise.draw, self.n)
+        y *= self.sigma
+        line = self.beta1 * x
+        line += self.beta0
+        y += line
+        return Sample(x, y)

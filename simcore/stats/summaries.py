@@ -1,0 +1,78 @@
+"""Statistics of simulated values, with their Monte Carlo errors."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from simcore.stats.arrays import Floats
+
+ORDERS = 7  # the count, and powers up to the sixth, which the error of a skewness needs
+
+
+class Estimate(NamedTuple):
+    value: float = math.nan
+    error: float = math.nan
+
+
+def power_sums(deviations: Floats) -> Floats:
+    """Σd⁰ … Σd⁶ over the defined values. Sums of several chunks add up."""
+    defined = deviations[np.isfinite(deviations)]
+    sums, power = [float(len(defined))], np.ones_like(defined)
+    with np.errstate(over="ignore", invalid="ignore"):
+        for _ in range(1, ORDERS):
+            power *= defined
+            sums.append(float(power.sum()))
+    return np.array(sums)
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Power sums about `shift`. Any one of the values will do as shift to prevent cancellation."""
+
+    shift: float
+    sums: Floats
+
+    @property
+    def count(self) -> int:
+        return int(self.sums[0])
+
+    def central(self, order: int) -> float:
+        raw = self.sums / self.count
+        with np.errstate(over="ignore", invalid="ignore"):
+            return float(sum(math.comb(order, k) * raw[k] * (-raw[1]) ** (order - k) for k in range(order + 1)))
+
+    def mean(self) -> Estimate:
+        if not self.count:
+            return Estimate()
+        return Estimate(self.shift + self.sums[1] / self.count, math.sqrt(self.variance().value / self.count))
+
+    def variance(self) -> Estimate:
+        m = self.count
+        if m < 2:
+            return Estimate()
+        value = max(self.central(2), 0) * m / (m - 1)
+        return Estimate(value, math.sqrt(max(self.central(4) - value * value * (m - 3) / (m - 1), 0) / m))
+
+    def skewness(self) -> Estimate:
+        """Its error is by the delta method, which assumes no normality."""
+        if self.count < 3 or not self.central(2) > 0:
+            return Estimate()
+        with np.errstate(over="ignore", invalid="ignore"):
+            g3, g4, g5, g6 = (self.central(k) / np.float64(self.central(2)) ** (k / 2) for k in range(3, 7))
+            variance = g6 - 3 * g3 * g5 - 6 * g4 + 9 + g3 * g3 * (9 * g4 + 35) / 4
+        return Estimate(float(g3), math.sqrt(max(variance, 0) / self.count))
+
+    def rate(self) -> Estimate:
+        """The share of ones among zeros and ones. Near 0 or 1 the error is Wilson's, never zero."""
+        m = self.count
+        if not m:
+            return Estimate()
+        ones = round(self.shift * m + self.sums[1])
+        p = ones / m
+        if min(ones, m - ones) >= 10:
+            return Estimate(p, math.sqrt(p * (1 - p) / m))
+        # A third of the way to the far end of the Wilson interval at z = 3, the distance a gap is judged by.
+        centre, half = (ones + 4.5) / (m + 9), 3 * math.sqrt(m * p * (1 - p) + 2.25) / (m + 9)
+        return Estimate(p, (abs(centre - p) + half) / 3)
