@@ -1,0 +1,26 @@
+"""Betahat's simulations, without the window.
+
+>>> outcome = simcore.run("distribution", n=30, m=10_000, seed=1)
+>>> outcome.results["fixed.slope.variance"], outcome.draws, outcome.figure()
+"""
+
+from typing import TYPE_CHECKING
+
+from simcore.errors import InputError
+from simcore.version import __version__
+
+if TYPE_CHECKING:
+    from simcore.outcome import Outcome
+
+__all__ = ["InputError", "__version__", "run"]
+
+
+def run(experiment: str, *, workers: int | None = None, **settings: object) -> "Outcome":
+    """Runs an experiment to the end. `settings` include `m` and `seed`. Raises InputError."""
+    from simcore.engine.runs import Pool
+    from simcore.experiments import find
+    from simcore.outcome import simulate
+
+    setup = find(experiment).setup(settings)
+    with Pool(workers) as pool:
+        return simulate(setup, pool)

@@ -1,0 +1,114 @@
+"""Every experiment is settings → named cells → a table of replications → a report."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from simcore.engine.cells import Cell
+from simcore.engine.draws import Draws
+from simcore.errors import InputError, quoted
+from simcore.figure.report import Report
+from simcore.numbers import Range
+from simcore.params import Number, Param
+from simcore.stats.x_laws import XLaw
+
+CHAPTERS = ("Estimates", "Inference", "Assumptions", "Your data")
+MAX_M = 10_000_000
+SEED = Number("seed", "Seed", 1, Range(0, 2**53 - 1, (1, 99), whole=True))
+
+
+class Counter(NamedTuple):
+    """What a run counts."""
+
+    symbol: str
+    noun: str
+
+
+@dataclass(frozen=True)
+class Preset:
+    name: str
+    values: Mapping[str, object]
+    keeps_others: bool = False  # otherwise every setting it does not name returns to its default
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    name: str
+    chapter: str
+    position: int  # within the chapter
+    title: str
+    question: str
+    params: Sequence[Param]
+    m: int
+    cells: Callable[["Setup"], Sequence[Cell[Any]]]
+    report: Callable[["Progress"], Report]
+    presets: Sequence[Preset] = ()
+    counter: Counter = Counter("m", "replications")  # noqa: RUF009 (immutable)
+    seed: int = 1
+
+    @cached_property
+    def all_params(self) -> dict[str, Param]:
+        label = f"{self.counter.noun.capitalize()} {self.counter.symbol}"
+        goal = Number("m", label, self.m, Range(1, MAX_M, (10, 100_000), whole=True, log=True))
+        return {param.key: param for param in (*self.params, goal, replace(SEED, default=self.seed))}
+
+    def setup(self, given: Mapping[str, object] | None = None) -> "Setup":
+        defaults = {key: param.parse(param.default) for key, param in self.all_params.items()}
+        return Setup(self, defaults).changed(given or {})
+
+
+@dataclass(frozen=True)
+class Setup:
+    """An experiment with a value for each parameter, the seed and the target m among them."""
+
+    experiment: Experiment
+    values: Mapping[str, Any]
+
+    def __getitem__(self, key: str) -> Any:
+        return self.values[key]
+
+    @property
+    def goal(self) -> int:
+        return self.values["m"]
+
+    @cached_property
+    def cells(self) -> Sequence[Cell[Any]]:
+        return self.experiment.cells(self)
+
+    def changed(self, given: Mapping[str, object]) -> "Setup":
+        """A checked copy. Raises InputError."""
+        params, values = self.experiment.all_params, dict(self.values)
+        for key, raw in given.items():
+            if key not in params:
+                raise InputError(f"{self.experiment.name} has no setting {quoted(key)}. It has {', '.join(params)}.")
+            try:
+                values[key] = params[key].parse(raw)
+            except InputError as error:
+                raise InputError(str(error), key) from None
+        law = values.get("x")
+        if isinstance(law, XLaw) and law != self.values["x"] and "n" in values and "n" not in given:
+            values["n"] = law.natural_size() or values["n"]
+        setup = Setup(self.experiment, values)
+        setup.cells  # noqa: B018 (building the cells checks the settings against each other)
+        return setup
+
+    def with_preset(self, preset: Preset) -> "Setup":
+        base = self if preset.keeps_others else self.experiment.setup({"seed": self["seed"]})
+        return base.changed(preset.values)
+
+    def settings(self) -> dict[str, Any]:
+        """As JSON, without the seed and m."""
+        return {param.key: param.dump(self[param.key]) for param in self.experiment.params}
+
+
+@dataclass(frozen=True)
+class Progress:
+    """A run as it stood after m replications."""
+
+    setup: Setup
+    m: int
+    draws: Mapping[str, Draws] = field(repr=False)
+
+    def __getitem__(self, key: str) -> Any:
+        return self.setup[key]

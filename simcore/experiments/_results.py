@@ -1,0 +1,68 @@
+"""Named results that experiments share. None carries a Monte Carlo error that does not exist."""
+
+import math
+from collections.abc import Callable, Sequence
+
+from simcore.engine.draws import Column, Draws
+from simcore.experiment import Progress
+from simcore.experiments._settings import design_title, laws_of
+from simcore.figure.report import Result, Table
+from simcore.figure.tables import result_table
+from simcore.stats.least_squares import COEFFICIENTS
+from simcore.stats.summaries import Estimate
+from simcore.stats.theory import SamplingLaw, Theory
+
+
+def result(column: Column, name: str, label: str, estimate: Estimate, theory: Theory, has_error: bool = True) -> Result:
+    """`name` is QUANTITY.STATISTIC."""
+    error = estimate.error if has_error else math.nan
+    return Result(f"{column.draws.cell.name}.{name}", label, estimate.value, error, theory, column.moments.count)
+
+
+def mean_result(column: Column, quantity: str, law: SamplingLaw, label: str = "") -> Result:
+    estimate = column.moments.mean()
+    return result(column, f"{quantity}.mean", label or f"{quantity} mean", estimate, law.mean, law.tails.has(2))
+
+
+def variance_result(column: Column, quantity: str, law: SamplingLaw, label: str = "") -> Result:
+    estimate, label = column.moments.variance(), label or f"{quantity} variance"
+    return result(column, f"{quantity}.variance", label, estimate, law.variance, law.tails.has(4))
+
+
+def rate_result(column: Column, name: str, label: str, theory: Theory) -> Result:
+    return result(column, name, label, column.moments.rate(), theory)
+
+
+def latest_result(draws: Draws, name: str, truth: float) -> Result:
+    """The newest estimate of a ladder, whose Monte Carlo error is its own standard error."""
+    value = error = math.nan
+    label = name
+    if draws.count:
+        value, error, n = (float(draws[key].latest()[0]) for key in (name, f"{name}_se", "n"))
+        label = f"{name} at n = {n:,.0f}"
+    has_error = laws_of(draws.cell)[name].tails.has(2)
+    return result(draws[name], f"{name}.estimate", label, Estimate(value, error), Theory(truth, "exact"), has_error)
+
+
+def moment_results(draws: Draws) -> list[Result]:
+    laws, columns = laws_of(draws.cell), {name: draws[name] for name in COEFFICIENTS}
+    return [make(columns[name], name, laws[name]) for name in COEFFICIENTS for make in (mean_result, variance_result)]
+
+
+def designs(progress: Progress) -> list[Draws]:
+    return [draws for name, draws in progress.draws.items() if name in ("fixed", "random")]
+
+
+def tabulate(
+    progress: Progress, results_of: Callable[[Draws], Sequence[Result]], only: str | tuple[str, ...] = ""
+) -> tuple[list[Result], list[Table]]:
+    """All results, and a table for each design of those whose names end in `only`."""
+    results, tables = list[Result](), []
+    for draws in designs(progress):
+        own = results_of(draws)
+        results += own
+        listed = [r for r in own if r.name.endswith(only)]
+        # Two short tables leave the plots more height than one long one.
+        half = len(listed) // 2 if len(designs(progress)) == 1 and len(listed) > 1 else 0
+        tables += [result_table(design_title(draws.cell), part) for part in (listed[:half], listed[half:]) if part]
+    return results, tables

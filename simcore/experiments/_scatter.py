@@ -1,0 +1,53 @@
+"""Panels that show one sample and lines through it."""
+
+import numpy as np
+
+from simcore.engine.cells import Cell
+from simcore.engine.draws import Draws
+from simcore.experiments._settings import design_of
+from simcore.figure.marks import Curve, Link, Points, Segments
+from simcore.figure.report import Axis, Limits
+from simcore.figure.theme import Role
+from simcore.stats.arrays import Floats
+from simcore.stats.model import Process
+from simcore.stats.theory import noise_tails
+
+MOST_POINTS = 2000
+
+
+def padded(low: float, high: float, share: float = 0.05) -> Limits:
+    return float(low - share * (high - low)), float(high + share * (high - low))
+
+
+def sample_axes(cell: Cell[Process], share: str = "sample") -> tuple[Axis, Axis]:
+    """From the process, so that they hold still while samples come and go."""
+    process = cell.process
+    x = design_of(process, cell.seed)
+    limits = padded(*process.x.span()) if x is None else padded(x[:MOST_POINTS].min(), x[:MOST_POINTS].max())
+    ends = process.line(np.array(limits))
+    reach = process.sigma * (3.2 if noise_tails(process).has(2) else 10)
+    return Axis("x", limits, share=share), Axis("y", (ends.min() - reach, ends.max() + reach), share=share)
+
+
+def data_points(x: Floats, y: Floats, label: str = "Observations") -> Points:
+    """Thinned evenly when there are too many to draw."""
+    every = -(-len(x) // MOST_POINTS) or 1
+    weight = 1.25 if len(x) <= 50 else 0.9 if len(x) <= 300 else 0.55
+    return Points(x[::every], y[::every], total=len(x), role=Role.DATA, label=label, weight=weight, opacity=0.8)
+
+
+def straight(intercept: float, slope: float, role: Role, label: str, weight: float = 1.0) -> Curve:
+    return Curve(lambda x: intercept + slope * x, role=role, label=label, weight=weight)
+
+
+def true_line(process: Process) -> Curve:
+    return straight(process.beta0, process.beta1, Role.TRUTH, "Truth")
+
+
+def fan(draws: Draws, limits: Limits, lines: int = 80) -> Segments:
+    """The latest fitted lines, the older ones fainter."""
+    intercepts, slopes = draws["intercept"].latest(lines), draws["slope"].latest(lines)
+    left, right = (np.full(len(slopes), end) for end in limits)
+    link = Link(draws.cell.name, np.arange(draws.count - len(slopes), draws.count, dtype=float))
+    ends = (left, intercepts + slopes * left, right, intercepts + slopes * right)
+    return Segments(*ends, True, link, role=Role.SIMULATED, label="Earlier fits", weight=0.4, opacity=0.6)

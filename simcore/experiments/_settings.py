@@ -1,0 +1,83 @@
+"""The settings that experiments share, and the cells and theory that follow from them."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+from simcore.engine.cells import Cell
+from simcore.engine.streams import fixed_design
+from simcore.experiment import Preset, Setup
+from simcore.numbers import Range
+from simcore.params import Choice, Flag, LawParam, Number, Param
+from simcore.stats.arrays import Columns, Floats
+from simcore.stats.least_squares import coefficients
+from simcore.stats.model import Process
+from simcore.stats.noise_laws import NOISE_LAWS
+from simcore.stats.theory import SamplingLaw, coefficient_laws
+from simcore.stats.x_laws import X_LAWS, RandomX
+
+MAX_N = 1_000_000
+COEFFICIENT = Range(-1e12, 1e12, (-10, 10))
+ONE_DESIGN = {"fixed": "Fixed: drawn once", "random": "Random: redrawn"}
+
+BINS = Number("bins", "Bins", 50, Range(5, 500, (10, 100), whole=True), display=True)
+LOG_M = Flag("log", "Log axis for m", True, display=True)
+TEXTBOOK = Flag("textbook", "Large-sample formula too", False, display=True)
+
+HEAVY_TAILS = Preset("Heavy tails: Cauchy noise", {"noise": "cauchy", "n": 30})
+SMALL_SAMPLE = Preset("Small sample: n = 10", {"n": 10, "textbook": True})
+
+
+def process_params(
+    n: int = 1000,
+    beta: tuple[float, float] = (5.5, 2.2),
+    sigma: float = 3,
+    x: str = "exponential(2)",
+    design: str = "both",
+    typical_n: tuple[int, int] = (3, 2000),
+    designs: dict[str, str] = ONE_DESIGN | {"both": "Both"},
+) -> list[Param]:
+    return [
+        Number("n", "Sample size n", n, Range(3, MAX_N, typical_n, whole=True, log=True)),
+        Number("beta0", "Intercept β₀", beta[0], COEFFICIENT, symbol="β₀"),
+        Number("beta1", "Slope β₁", beta[1], COEFFICIENT, symbol="β₁"),
+        Number("sigma", "Noise size σ", sigma, Range(1e-9, 1e12, (0.1, 10)), symbol="σ"),
+        LawParam("x", "Law of x", x, X_LAWS),
+        LawParam("noise", "Noise law", "normal", NOISE_LAWS),
+        Choice("design", "Design", design, designs),
+    ]
+
+
+def altered(params: list[Param], key: str, **changes: Any) -> list[Param]:
+    return [replace(param, **changes) if param.key == key else param for param in params]
+
+
+def processes(setup: Setup) -> dict[str, Process]:
+    """By design. "Both" is the fixed design alone when x is not random."""
+    designs = [setup["design"]]
+    if designs == ["both"]:
+        designs = ["fixed", "random"] if isinstance(setup["x"], RandomX) else ["fixed"]
+    values = {key: setup[key] for key in ("n", "beta0", "beta1", "sigma", "x", "noise")}
+    found = {design: Process(**values, fixed=design == "fixed") for design in designs}
+    for process in found.values():
+        process.check()
+    return found
+
+
+def design_cells(setup: Setup, measure: Callable[..., Columns] = coefficients) -> list[Cell[Process]]:
+    return [Cell(design, process, setup["seed"], measure) for design, process in processes(setup).items()]
+
+
+def design_of(process: Process, seed: int) -> Floats | None:
+    """The fixed values of x, or None if they are redrawn."""
+    return fixed_design(seed, "x", process.x, process.n) if process.fixed else None
+
+
+@lru_cache(maxsize=32)
+def laws_of(cell: Cell[Process]) -> dict[str, SamplingLaw]:
+    return coefficient_laws(cell.process, design_of(cell.process, cell.seed))
+
+
+def design_title(cell: Cell[Process]) -> str:
+    return "Fixed x" if cell.process.fixed else "Random x"

@@ -1,0 +1,93 @@
+"""The process in words and formulas, with the current numbers filled in."""
+
+from collections.abc import Sequence
+
+from simcore.engine.cells import Cell
+from simcore.experiment import Progress
+from simcore.experiments._settings import design_of, laws_of
+from simcore.figure.report import Formula, Words
+from simcore.numbers import readable, tex
+from simcore.stats.model import Process
+from simcore.stats.theory import noise_tails
+from simcore.stats.x_laws import RandomX
+
+Lesson = list[str | Formula]
+
+
+def signed(value: float, symbol: str, typeset: bool = True) -> str:
+    size = (tex if typeset else readable)(abs(value), 6)
+    return f"{('-' if typeset else '−') if value < 0 else '+'} {size}{symbol}"
+
+
+def line_tex(intercept: float, slope: float) -> str:
+    return tex(intercept, 6) + " " + signed(slope, r"\,x")
+
+
+def noise_tex(process: Process) -> str:
+    if process.normal:
+        return rf"\varepsilon \sim N(0,\ {{{tex(process.sigma)}}}^2)"
+    size = "sd" if noise_tails(process).has(2) else "scale"
+    return rf"\varepsilon \sim {process.noise.tex()},\ \text{{{size}}}\ {tex(process.sigma)}"
+
+
+def words(progress: Progress, lesson: Sequence[str | Formula], n: str = "") -> Words:
+    process: Process = progress.setup.cells[0].process
+    has_sd, random = noise_tails(process).has(2), isinstance(process.x, RandomX)
+    equation = [
+        rf"y = {line_tex(process.beta0, process.beta1)} + \varepsilon",
+        noise_tex(process),
+        (r"x \sim " if random else r"x:\ ") + process.x.tex(),
+    ]
+    design = progress["design"] if random else "fixed"
+    plain = [
+        f"y = {readable(process.beta0, 6)} {signed(process.beta1, 'x', typeset=False)} + ε",
+        f"ε: {process.noise.describe()} with {'sd' if has_sd else 'scale'} {readable(process.sigma)}",
+        f"x: {process.x.describe()}, {'fixed and random' if design == 'both' else design}",
+        n or f"n = {process.n:,}",
+    ]
+    notes = []
+    if not has_sd:
+        notes.append(f"The noise has no variance, so σ = {readable(process.sigma)} is its scale.")
+    if design != progress["design"]:
+        notes.append("This x is not random, so there is only a fixed design.")
+    return Words([Formula(line) for line in equation], "; ".join(plain), lesson, notes)
+
+
+def variance_lesson(cell: Cell[Process]) -> Lesson:
+    """The variance of both coefficients under one design."""
+    process, laws = cell.process, laws_of(cell)
+    slope, intercept = laws["slope"].variance, laws["intercept"].variance
+    if slope.value is None:
+        return [f"{slope.why} The sample variance never settles: each rare, huge estimate throws it up again."]
+    square = f"{{{tex(process.sigma)}}}^2"
+    if design_of(process, cell.seed) is not None:
+        sxx = tex(process.sigma**2 / slope.value)
+        return [
+            "With x fixed, both variances are exact for any noise that has a variance. Sxx is Σ(x − x̄)².",
+            Formula(
+                rf"\text{{Var}}(\hat\beta_1) = \frac{{\sigma^2}}{{S_{{xx}}}} = \frac{{{square}}}{{{sxx}}} = {tex(slope.value)}"
+            ),
+            Formula(
+                rf"\text{{Var}}(\hat\beta_0) = \sigma^2\left(\frac{{1}}{{n}} + \frac{{\bar x^2}}{{S_{{xx}}}}\right) = {tex(intercept.value)}"
+            ),
+        ]
+    limit = r"\frac{\sigma^2}{n\,\text{Var}(x)}"
+    if slope.kind == "asymptotic":
+        return [
+            "With x random under this law, only the large-sample variance is known here. It is too small at small n.",
+            Formula(rf"\text{{Var}}(\hat\beta_1) \approx {limit} = {tex(slope.value)}"),
+        ]
+    return [
+        "With x random, Sxx varies too, and the exact variance averages over it.",
+        Formula(rf"\text{{Var}}(\hat\beta_1) = \sigma^2\,E\left[\frac{{1}}{{S_{{xx}}}}\right] = {tex(slope.value)}"),
+        Formula(
+            rf"\text{{Var}}(\hat\beta_0) = \frac{{\sigma^2}}{{n}} + \sigma^2\,E\left[\frac{{\bar x^2}}{{S_{{xx}}}}\right] = {tex(intercept.value)}"
+        ),
+        "Textbooks give its large-sample limit, which is too small when n is small.",
+        Formula(rf"{limit} = {tex(laws['slope'].textbook_variance)}"),
+    ]
+
+
+def variance_lessons(progress: Progress) -> Lesson:
+    cells = [cell for cell in progress.setup.cells if cell.name in ("fixed", "random")]
+    return list(dict.fromkeys(item for cell in cells for item in variance_lesson(cell)))

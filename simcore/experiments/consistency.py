@@ -1,0 +1,123 @@
+"""One fit at each of 128 growing sample sizes."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from simcore.engine.cells import Cell
+from simcore.engine.draws import Draws
+from simcore.experiment import Counter, Experiment, Preset, Progress, Setup
+from simcore.experiments._curves import BAND_LEVEL, coefficient_grid
+from simcore.experiments._ladder import STEPS, ladder, ladder_sds
+from simcore.experiments._results import latest_result, rate_result, tabulate
+from simcore.experiments._settings import MAX_N, altered, design_cells, laws_of, process_params
+from simcore.experiments._words import Lesson, words
+from simcore.figure.marks import Band, Link, Mark, Points, Rule
+from simcore.figure.report import Axis, Formula, Panel, Report, Result
+from simcore.figure.theme import Role
+from simcore.numbers import Range, tex
+from simcore.params import Flag
+from simcore.stats.arrays import Columns, Floats
+from simcore.stats.least_squares import COEFFICIENTS, with_standard_errors
+from simcore.stats.model import Process
+from simcore.stats.shapes import Kind, normal_critical
+
+_Z = normal_critical(BAND_LEVEL)
+_SHOWN = 10 * STEPS
+
+
+def cells(setup: Setup) -> list[Cell[Process]]:
+    return [replace(cell, sizes=ladder(setup["n"])) for cell in design_cells(setup, with_standard_errors)]
+
+
+def _kind(process: Process) -> Kind:
+    return "exact" if process.fixed and process.normal else "asymptotic"
+
+
+def _inside(columns: Columns, name: str, cell: Cell[Process]) -> Floats:
+    half = _Z * ladder_sds(cell)[name][np.searchsorted(cell.sizes, columns["n"])]
+    miss = np.abs(columns[name] - cell.process.truth[name]) - half
+    return np.where(np.isnan(miss), np.nan, miss <= 0)
+
+
+def _results(draws: Draws) -> list[Result]:
+    cell, results = draws.cell, []
+    for name in COEFFICIENTS:
+        theory = laws_of(cell)[name].tails.theory(2, BAND_LEVEL, _kind(cell.process))
+        results += [
+            latest_result(draws, name, cell.process.truth[name]),
+            rate_result(draws.derive(_inside, name, cell), f"{name}.inside", f"{name}s in the funnel", theory),
+        ]
+    return results
+
+
+def _panel(progress: Progress, draws: Draws, name: str, title: str, at: tuple[int, int]) -> Panel:
+    cell, law = draws.cell, laws_of(draws.cell)[name]
+    sizes, half = np.array(cell.sizes, float), _Z * ladder_sds(cell)[name]
+    n, estimates = draws["n"].latest(_SHOWN), draws[name].latest(_SHOWN)
+    link = Link(cell.name, np.arange(draws.count - len(n), draws.count, dtype=float))
+    marks: list[Mark] = [
+        Rule("y", law.truth, role=Role.TRUTH, label="Truth"),
+        Points(n, estimates, link, total=len(n), role=Role.SIMULATED, label="One fit", weight=0.85),
+        Points(n[-1:], estimates[-1:], arrive="pulse", role=Role.SIMULATED, weight=1.4),
+    ]
+    reach = 12 * law.spread
+    if np.isfinite(half).any():
+        label = f"{BAND_LEVEL:.0%} funnel"
+        marks.insert(0, Band(sizes, law.truth - half, law.truth + half, role=Role.THEORY, label=label))
+        reach = 1.4 * float(np.nanmax(half))
+    note = f"{law.variance.why} So there is no funnel." if law.variance.why else ""
+    limits = (sizes[0] / 1.15, sizes[-1] * 1.15) if progress["log"] else (-0.015 * sizes[-1], sizes[-1] * 1.015)
+    return Panel(
+        f"{cell.name}.{name}",
+        title,
+        Axis("sample size n", limits, progress["log"], holds=False),
+        Axis(name, (law.truth - reach, law.truth + reach), share=name),
+        marks,
+        at,
+        note=note,
+        tag="" if note else f"funnel {_kind(cell.process)}",
+    )
+
+
+def report(progress: Progress) -> Report:
+    cell = progress.setup.cells[0]
+    sds = ladder_sds(cell)["slope"]
+    lesson: Lesson = [
+        "Each point is one fit to a new sample. An estimator is consistent if it closes in on the truth as n grows.",
+        Formula(rf"\hat\beta_1 \to \beta_1 = {tex(cell.process.beta1)}\quad\text{{as}}\ n \to \infty"),
+        "The funnel is the truth ± 1.96 standard deviations. Four times the sample size halves its width. "
+        f"After {STEPS} fits the run starts again at the smallest size.",
+    ]
+    if np.isfinite(sds[-1]):
+        lesson += [
+            Formula(rf"n = {tex(cell.sizes[i])}:\quad \text{{sd}}(\hat\beta_1) = {tex(sds[i], 3)}") for i in (0, -1)
+        ]
+    else:
+        lesson.append("Without a variance there is no funnel. With Cauchy noise more data do not help at all.")
+    panels = [_panel(progress, *place) for place in coefficient_grid(progress)]
+    sizes = f"n from {cell.sizes[0]:,} to {cell.sizes[-1]:,}"
+    return Report(panels, *tabulate(progress, _results), words(progress, lesson, sizes))
+
+
+EXPERIMENT = Experiment(
+    "consistency",
+    "Estimates",
+    2,
+    "Consistency",
+    "Does one estimate close in on the truth as the sample grows?",
+    [
+        *altered(
+            process_params(n=100_000),
+            "n",
+            label="Largest n",
+            range=Range(3, MAX_N, (1000, 100_000), whole=True, log=True),
+        ),
+        Flag("log", "Log axis for n", True, display=True),
+    ],
+    STEPS,
+    cells,
+    report,
+    presets=[Preset("Cauchy noise: no convergence", {"noise": "cauchy"})],
+    counter=Counter("m", "fits"),
+)

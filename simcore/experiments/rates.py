@@ -1,0 +1,113 @@
+"""A larger sample against more replications: the same 1/√ law, once observations are counted."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from simcore.engine.cells import Cell
+from simcore.experiment import Experiment, Progress, Setup
+from simcore.experiments._curves import checkpoints, running_marks
+from simcore.experiments._histograms import tag
+from simcore.experiments._ladder import ladder, ladder_sds
+from simcore.experiments._results import latest_result, mean_result, variance_result
+from simcore.experiments._settings import ONE_DESIGN, design_cells, laws_of, process_params
+from simcore.experiments._words import Lesson, words
+from simcore.figure.marks import Line, Link, Mark, Points
+from simcore.figure.report import Axis, Formula, Panel, Report
+from simcore.figure.tables import result_table
+from simcore.figure.theme import Role
+from simcore.numbers import tex
+from simcore.params import Flag
+from simcore.stats.least_squares import with_standard_errors
+from simcore.stats.model import Process
+
+_SIZES = ladder(100_000)
+
+
+def cells(setup: Setup) -> list[Cell[Process]]:
+    (repeated,) = design_cells(setup)
+    due = tuple(size // _SIZES[0] for size in _SIZES)
+    return [repeated, replace(repeated, name="ladder", measure=with_standard_errors, sizes=_SIZES, due=due)]
+
+
+def report(progress: Progress) -> Report:
+    repeated, grown = progress.draws.values()
+    law, goal, log = laws_of(repeated.cell)["slope"], progress.setup.goal, progress["log"]
+    used = progress["observations"]
+    cost = progress["n"] if used else 1
+    sizes, size_sds = np.array(_SIZES, float), ladder_sds(grown.cell)["slope"]
+    grid = checkpoints(goal, True, 60)
+    mean_sds = (law.sd or np.nan) / np.sqrt(grid)
+    m, means, variances = repeated["slope"].running(checkpoints(goal, log))
+    n, link = grown["n"].values(), Link("ladder", np.arange(grown.count, dtype=float))
+
+    low, high = min(cost, _SIZES[0]), max(cost * goal, _SIZES[-1])
+    x_limits = (low / 1.3, high * 1.3) if log else (-0.01 * high, 1.01 * high)
+    both = np.append(size_sds, mean_sds) if law.sd else np.array([law.spread * 30, law.spread / 30])
+    smallest, largest = np.nanmin(both), np.nanmax(both)
+
+    def panel(row: int, column: int, title: str, simulated: list[Mark]) -> Panel:
+        power = row + 1  # errors above, variances below
+        curves = [(sizes, size_sds**power), (grid * cost, mean_sds**power)]
+        marks: list[Mark] = []
+        if law.sd:
+            marks.append(Line(*curves[column], role=Role.THEORY, label="Theory: sd above, variance below"))
+        if law.sd and used:
+            marks.insert(0, Line(*curves[1 - column], role=Role.TEXTBOOK, label="Theory of the other column"))
+        y_limits = ((smallest / (30 if row == 0 else 2)) ** power, (largest * (4 if row == 0 else 2)) ** power)
+        x_label = "observations used" if used else ("sample size n", "replications m")[column]
+        return Panel(
+            f"{('n', 'm')[column]}.{('error', 'variance')[row]}",
+            title,
+            Axis(x_label, x_limits, log, holds=False),
+            Axis(("|error|", "variance")[row], y_limits if log else (0, y_limits[1] / 2), log, share=f"row{row}"),
+            marks + simulated,
+            (row, column),
+            note=law.variance.why,
+            tag=tag(law.variance),
+        )
+
+    def points(values: np.ndarray) -> list[Mark]:
+        return [Points(n, values, link, role=Role.SIMULATED, label="One sample of size n", weight=0.8)]
+
+    mean_label = f"Mean of m fits with n = {progress['n']:,}"
+    panels = [
+        panel(0, 0, "One slope, as n grows", points(np.abs(grown["slope"].values() - law.truth))),
+        panel(0, 1, "The mean slope, as m grows", running_marks(m * cost, np.abs(means - law.truth), mean_label)),
+        panel(1, 0, "Its variance, σ²/Sxx(n)", points(grown["slope_se"].values() ** 2)),
+        panel(1, 1, "Its variance, σ²/(m·Sxx)", running_marks(m * cost, variances / m, mean_label)),
+    ]
+    one, mean = latest_result(grown, "slope", law.truth), mean_result(repeated["slope"], "slope", law)
+    lesson: Lesson = [
+        "The mean of m slopes seems to reach the truth far sooner than one slope does as n grows. "
+        f"But each replication uses {progress['n']:,} observations.",
+        Formula(r"\text{Var}(\hat\beta_1) = \frac{\sigma^2}{S_{xx}} \approx \frac{\sigma^2}{n\,\text{Var}(x)}"),
+        Formula(
+            rf"\text{{Var}}(\text{{mean}}) = \frac{{{tex(law.variance.value)}}}{{m}} \approx \frac{{\sigma^2}}{{m\,n\,\text{{Var}}(x)}}"
+        ),
+        "Tick “Against observations used”: both lie on one line, and four times the data halve the error. "
+        "In the lower panels the simulated variances are s²/Sxx of each sample, and the variance of the slopes over m.",
+    ]
+    return Report(
+        panels,
+        [one, mean, variance_result(repeated["slope"], "slope", law)],
+        [result_table("One sample", [one]), result_table("Many samples", [mean])],
+        words(progress, lesson),
+    )
+
+
+EXPERIMENT = Experiment(
+    "rates",
+    "Estimates",
+    5,
+    "Rates",
+    "Which closes in faster: a larger sample, or more replications?",
+    [
+        *process_params(design="fixed", designs=ONE_DESIGN),
+        Flag("observations", "Against observations used", False, display=True),
+        Flag("log", "Log axes", True, display=True),
+    ],
+    20_000,
+    cells,
+    report,
+)

@@ -1,0 +1,69 @@
+"""The running mean of the estimates against the truth."""
+
+from simcore.engine.draws import Draws
+from simcore.experiment import Experiment, Preset, Progress
+from simcore.experiments import _curves as curves
+from simcore.experiments._results import moment_results, tabulate
+from simcore.experiments._settings import HEAVY_TAILS, LOG_M, laws_of, process_params
+from simcore.experiments._words import Lesson, words
+from simcore.figure.marks import Rule
+from simcore.figure.report import Axis, Formula, Panel, Report
+from simcore.figure.theme import Role
+from simcore.numbers import tex
+from simcore.stats.theory import mean_band
+
+
+def _panel(progress: Progress, draws: Draws, name: str, title: str, at: tuple[int, int]) -> Panel:
+    law, m = laws_of(draws.cell)[name], curves.checkpoints(progress.setup.goal, True, 80)
+    marks = curves.band_marks(m, mean_band(law, m, curves.BAND_LEVEL))
+    if law.mean.value is not None:
+        marks.append(Rule("y", law.truth, role=Role.TRUTH, label="Truth"))
+    reach = 2.6 * law.spread / curves.first_shown(progress) ** 0.5 if law.sd else 12 * law.spread
+    return Panel(
+        f"{draws.cell.name}.{name}",
+        title,
+        curves.m_axis(progress),
+        Axis(f"mean {name}", (law.truth - reach, law.truth + reach), share=name),
+        [*marks, *curves.simulated_marks(progress, draws, name, variance=False)],
+        at,
+        note=law.variance.why,
+        tag=curves.band_tag(law) if law.sd else "",
+    )
+
+
+def report(progress: Progress) -> Report:
+    law = laws_of(progress.setup.cells[0])["slope"]
+    lesson: Lesson = ["An estimator is unbiased if it is right on average over all the samples it might be given."]
+    if law.mean.value is None:
+        lesson.append(f"{law.mean.why} The average of many estimates is as erratic as a single one.")
+    else:
+        lesson += [
+            Formula(rf"E(\hat\beta_0) = {tex(progress['beta0'])},\quad E(\hat\beta_1) = {tex(progress['beta1'])}"),
+            "Any one estimate misses. Here n stays the same and the replications m add up, so the misses cancel.",
+        ]
+    if law.sd:
+        half = tex(1.96 * law.sd / progress.setup.goal**0.5, 3)
+        lesson += [
+            "At any one m, theory expects the mean inside the band 95 times in 100. For the slope at the end:",
+            Formula(rf"\pm 1.96\,\frac{{{tex(law.sd, 4)}}}{{\sqrt{{{tex(progress.setup.goal)}}}}} = \pm {half}"),
+        ]
+    panels = [_panel(progress, *place) for place in curves.coefficient_grid(progress)]
+    return Report(panels, *tabulate(progress, moment_results, ".mean"), words(progress, lesson))
+
+
+EXPERIMENT = Experiment(
+    "unbiasedness",
+    "Estimates",
+    3,
+    "Unbiasedness",
+    "Does the average estimate settle on the truth?",
+    [*process_params(), LOG_M, curves.FRESH],
+    20_000,
+    curves.running_cells,
+    report,
+    presets=[
+        Preset("Unbiased even at n = 10", {"n": 10}),
+        Preset("Fresh runs on a linear axis", {"fresh": True, "log": False}),
+        HEAVY_TAILS,
+    ],
+)

@@ -1,0 +1,1 @@
+"""Reports as plain data, which the window and the exporter both draw."""

@@ -1,0 +1,128 @@
+"""Settles limits first and bins after, turning a report into marks that can be drawn."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from simcore.figure.marks import Band, Bars, Curve, Histogram, KernelDensity, Line, Mark, Points
+from simcore.figure.report import Axis, Limits, Panel, Report
+from simcore.stats.noise_laws import normal_density
+
+_CURVE_POINTS = 201
+_BRICKS_PER_BIN = 4
+
+
+@dataclass(frozen=True)
+class Held:
+    """The axes on screen. Keeping them when a setting changes is what makes the change visible."""
+
+    axes: Mapping[str, Axis] = field(default_factory=dict)
+    dragging: bool = False
+
+    @classmethod
+    def of(cls, report: Report, dragging: bool = False) -> "Held":
+        return cls({_name(p, side): getattr(p, side) for p in report.panels for side in "xy"}, dragging)
+
+    def limits(self, name: str, axis: Axis, wanted: Limits) -> Limits:
+        old = self.axes.get(name)
+        if old is None or not axis.holds or (old.log, old.label, old.ticks) != (axis.log, axis.label, axis.ticks):
+            return wanted
+        (low, high), (a, b) = (np.log(pair) if axis.log else pair for pair in (old.limits, wanted))
+        overflow, share = max(low - a, b - high) / (high - low), (b - a) / (high - low)
+        keep = overflow <= 1.0 and share >= 0.1 if self.dragging else overflow <= 0.08 and share >= 0.3
+        return old.limits if keep else wanted
+
+
+def _name(panel: Panel, side: str) -> str:
+    return f"{side}:{getattr(panel, side).share or panel.key}"
+
+
+def resolve(report: Report, held: Held | None = None) -> Report:
+    held = held or Held()
+    panels = _settle(report.panels, "x", held)
+    panels = _settle([_draw(panel) for panel in panels], "y", held)
+    return replace(report, panels=[_count_unseen(panel) for panel in panels])
+
+
+def _settle(panels: Sequence[Panel], side: str, held: Held) -> list[Panel]:
+    wanted: dict[str, Limits] = {}
+    for panel in panels:
+        low, high = getattr(panel, side).limits
+        before = wanted.get(_name(panel, side), (low, high))
+        wanted[_name(panel, side)] = (min(low, before[0]), max(high, before[1]))
+    settled = []
+    for panel in panels:
+        name, axis = _name(panel, side), getattr(panel, side)
+        change: dict[str, Any] = {side: replace(axis, limits=held.limits(name, axis, _usable(wanted[name], axis)))}
+        settled.append(replace(panel, **change))
+    return settled
+
+
+def _usable(limits: Limits, axis: Axis) -> Limits:
+    low, high = map(float, limits)
+    if not (math.isfinite(low) and math.isfinite(high)) or (axis.log and low <= 0):
+        return (1.0, 10.0) if axis.log else (0.0, 1.0)
+    if high - low > 1e-13 * max(abs(low), abs(high)):
+        return low, high
+    pad = abs(low) * (0.5 if high <= low else 1e-13) or 1.0
+    return low - pad, low + pad
+
+
+def _draw(panel: Panel) -> Panel:
+    low, high = panel.x.limits
+    top, outside = panel.y.limits[1], list[str]()
+    marks: list[Mark] = []
+    for mark in panel.marks:
+        look: dict[str, Any] = {name: getattr(mark, name) for name in ("role", "label", "weight", "opacity")}
+        if isinstance(mark, Curve):
+            x = (np.geomspace if panel.x.log else np.linspace)(low, high, _CURVE_POINTS)
+            marks.append(Line(x, mark.function(x), **look))
+        elif isinstance(mark, Histogram):
+            count, counts = mark.values.moments.count, mark.values.counts(low, high, mark.bins)
+            # The first values pile up as bricks of a fixed size. As a density, one value would tower off the axis.
+            whole = max(count, min(mark.goal, _BRICKS_PER_BIN * mark.bins) * (len(mark.values) < mark.goal), 1)
+            brick = mark.bins / (whole * (high - low))
+            marks.append(Bars(np.linspace(low, high, mark.bins + 1), counts * brick, mark.outline, **look))
+            tallest = counts.max() - (3 * math.sqrt(counts.max()) if len(mark.values) < mark.goal else 0)
+            if tallest * brick > top:
+                top *= 1.25 ** math.ceil(math.log(tallest * brick / top, 1.25))
+            if 0 < count < whole:
+                outside.append(f"Piling up: {count} of the first {whole}.")
+            outside += _outside(count - int(counts.sum()), count)
+        elif isinstance(mark, KernelDensity):
+            marks += _smooth(mark, low, high, look)
+            outside += _outside(mark.values.moments.count - int(mark.values.counts(low, high, 1)[0]), len(mark.values))
+        else:
+            marks.append(mark)
+    note = " ".join(filter(None, [panel.note, *dict.fromkeys(outside[:2])]))
+    return replace(panel, marks=marks, note=note, y=replace(panel.y, limits=(panel.y.limits[0], top)))
+
+
+def _count_unseen(panel: Panel) -> Panel:
+    (left, right), (low, high), notes = panel.x.limits, panel.y.limits, [panel.note]
+    for mark in panel.marks:
+        if isinstance(mark, Points) and mark.total:
+            seen = int(((mark.x >= left) & (mark.x <= right) & (mark.y >= low) & (mark.y <= high)).sum())
+            thinned = [f"Showing {seen:,} of {mark.total:,}."]
+            notes += thinned if len(mark.x) < mark.total else _outside(mark.total - seen, mark.total)
+    return replace(panel, note=" ".join(notes[:2]).strip())
+
+
+def _outside(hidden: int, count: int) -> list[str]:
+    return [f"{hidden:,} of {count:,} outside the view."] if hidden else []
+
+
+def _smooth(mark: KernelDensity, low: float, high: float, look: dict[str, Any]) -> list[Mark]:
+    """A Gaussian kernel over fine bins, which reach past the view so that its edges are right."""
+    bins, margin = 400, 100
+    width = (high - low) / bins
+    counts = mark.values.counts(low - margin * width, high + margin * width, bins + 2 * margin)
+    kernel = normal_density(np.arange(-margin, margin + 1) * width / mark.bandwidth)
+    density = np.convolve(counts, kernel / kernel.sum(), "valid")[::4] / (width * max(mark.values.moments.count, 1))
+    x = (low + width * (np.arange(bins) + 0.5))[::4]
+    if not mark.values.moments.count:
+        x = density = np.empty(0)
+    return [Band(x, np.zeros_like(x), density, role=mark.role), Line(x, density, **look)]

@@ -1,0 +1,92 @@
+"""A report: panels of marks, tables, named results and the words around them."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from simcore.figure.marks import Mark, Text
+from simcore.stats.theory import Theory
+
+Limits = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Axis:
+    label: str
+    limits: Limits
+    log: bool = False
+    share: str = ""  # axes with the same name get the same limits
+    ticks: tuple[tuple[float, str], ...] | None = None  # in place of round numbers
+    holds: bool = True  # whether it may keep its old limits when a setting changes
+
+
+@dataclass(frozen=True)
+class Panel:
+    key: str
+    title: str
+    x: Axis
+    y: Axis
+    marks: Sequence[Mark]
+    at: tuple[int, int] = (0, 0)  # row, column
+    span: tuple[int, int] = (1, 1)
+    note: str = ""
+    tag: str = ""  # whether its theory is exact or asymptotic
+
+
+@dataclass(frozen=True)
+class Result:
+    name: str  # CELL.QUANTITY.STATISTIC
+    label: str
+    value: float
+    mc_se: float
+    theory: Theory
+    count: int  # of replications behind it
+
+    @property
+    def gap(self) -> float:
+        """The distance from theory, in Monte Carlo errors."""
+        if self.theory.value is None or not self.mc_se > 0:
+            return math.nan
+        return (self.value - self.theory.value) / self.mc_se
+
+
+@dataclass(frozen=True)
+class Table:
+    header: tuple[str, ...]  # its first cell is the table's title
+    rows: Sequence[tuple[str, ...]]
+    alerts: frozenset[int] = frozenset()  # rows to call out
+
+
+class Formula(NamedTuple):
+    tex: str
+
+
+@dataclass(frozen=True)
+class Words:
+    equation: Sequence[Formula] = ()  # the process, typeset
+    process: str = ""  # the same in plain text, for captions
+    lesson: Sequence[str | Formula] = ()
+    notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Report:
+    panels: Sequence[Panel]
+    results: Sequence[Result]
+    tables: Sequence[Table]
+    words: Words
+
+
+def legend(panels: Iterable[Panel]) -> list[Mark]:
+    """One mark for each label, in order of appearance."""
+    entries: dict[str, Mark] = {}
+    for panel in panels:
+        for mark in panel.marks:
+            if mark.label and not isinstance(mark, Text):
+                entries.setdefault(mark.label, mark)
+    return list(entries.values())
+
+
+def grid_size(panels: Sequence[Panel]) -> tuple[int, int]:
+    return max(p.at[0] + p.span[0] for p in panels), max(p.at[1] + p.span[1] for p in panels)

@@ -1,0 +1,62 @@
+"""One meaning per colour, and never colour alone: roles also differ by dash and by symbol."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import StrEnum, auto
+from typing import Literal, NamedTuple
+
+Symbol = Literal["circle", "square", "diamond", "triangle", "drop", "cross"]
+
+
+class Role(StrEnum):
+    SIMULATED = auto()
+    THEORY = auto()
+    TRUTH = auto()
+    TEXTBOOK = auto()  # an approximation, or a formula whose assumptions fail
+    SAMPLE = auto()  # one sample and what is computed from it
+    DATA = auto()
+    MISS = auto()
+    SECOND = auto()  # further simulated series in the same panel
+    THIRD = auto()
+    FOURTH = auto()
+    FIFTH = auto()
+
+
+class Style(NamedTuple):
+    dash: tuple[float, ...]  # lengths on and off, in line widths
+    symbol: Symbol
+    light: str
+    dark: str
+
+
+STYLES: Mapping[Role, Style] = {
+    Role.SIMULATED: Style((), "circle", "#333399", "#9FA8FF"),
+    Role.THEORY: Style((4, 1.6), "diamond", "#FF6633", "#FF7A45"),
+    Role.TRUTH: Style((5, 1.5, 1, 1.5), "cross", "#FF6633", "#FF7A45"),
+    Role.TEXTBOOK: Style((1, 1.4), "square", "#5F5F5F", "#C4C4C4"),
+    Role.SAMPLE: Style((), "drop", "#008566", "#2FD6A7"),
+    Role.DATA: Style((), "circle", "#222222", "#EEEEEE"),
+    Role.MISS: Style((), "cross", "#C2185B", "#FF6FAE"),
+    Role.SECOND: Style((3, 1), "square", "#2E9BDA", "#56C7F2"),
+    Role.THIRD: Style((1, 1), "triangle", "#A87B00", "#F0E442"),
+    Role.FOURTH: Style((3, 1, 1, 1), "diamond", "#B05C9A", "#E39BCB"),
+    Role.FIFTH: Style((7, 1), "cross", "#3D2B1F", "#F2E3D0"),
+}
+FILL_OPACITY = {"band": 0.16, "bars": 0.55}
+
+
+@dataclass(frozen=True)
+class Theme:
+    dark: bool
+    background: str
+    text: str
+    muted: str
+    grid: str
+    alert: str
+
+    def colour(self, role: Role) -> str:
+        return STYLES[role].dark if self.dark else STYLES[role].light
+
+
+LIGHT = Theme(False, "#FFFFFF", "#1A1A1A", "#555555", "#E8E8EC", "#B3261E")
+DARK = Theme(True, "#15161B", "#F0F0F0", "#B8B8C0", "#2C2E37", "#FF8A80")

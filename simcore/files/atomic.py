@@ -1,0 +1,48 @@
+"""A file is written whole or not at all."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO, Any
+
+from simcore.errors import InputError
+
+
+@contextmanager
+def explained(action: str, path: Path) -> Iterator[None]:
+    """Turns a failure of the file system into a message that names the file and the cause."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot {action} {path}: {error.strerror or error}.") from error
+
+
+@contextmanager
+def writing(path: Path, binary: bool = False) -> Iterator[IO[Any]]:
+    with explained("write", path):
+        target = path.resolve()  # through a link, to the file it names
+        draft = target.with_name(f".{secrets.token_hex(6)}.part")
+        try:
+            with draft.open("xb") if binary else draft.open("x", encoding="utf-8", newline="") as file:
+                if target.exists():
+                    shutil.copymode(target, draft)
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            draft.replace(target)
+        finally:
+            with suppress(OSError):
+                draft.unlink()
+
+
+def write_text(path: Path, text: str) -> None:
+    with writing(path) as file:
+        file.write(text)
+
+
+def make_folder(path: Path) -> None:
+    with explained("make the folder", path):
+        path.mkdir(parents=True, exist_ok=True)

@@ -1,0 +1,31 @@
+"""CSV at full precision, in which text stays text."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import IO
+
+from simcore.stats.arrays import Floats
+
+_ROWS_AT_ONCE = 2000  # few enough that other threads keep their turn
+
+
+def cell(value: str | float | None) -> str:
+    if not isinstance(value, str):
+        return "" if value is None or not math.isfinite(value) else repr(float(value)).removesuffix(".0")
+    if value.lstrip().startswith(("=", "+", "-", "@")) or value.startswith(("\t", "\r")):
+        value = "'" + value  # a spreadsheet would run it as a formula
+    return '"' + value.replace('"', '""') + '"' if any(mark in value for mark in ',;"\r\n\t') else value
+
+
+def line(values: Iterable[str | float | None]) -> str:
+    return ",".join(map(cell, values)) + "\n"
+
+
+def write_columns(file: IO[str], lead: Sequence[str | float], columns: Sequence[Floats | None]) -> None:
+    """Rows that all start with the cells `lead`. A column that is None stays empty."""
+    start = "".join(cell(value) + "," for value in lead)
+    count = max((len(column) for column in columns if column is not None), default=0)
+    for first in range(0, count, _ROWS_AT_ONCE):
+        rows = min(_ROWS_AT_ONCE, count - first)
+        texts = [[""] * rows if c is None else map(cell, c[first : first + rows].tolist()) for c in columns]
+        file.write("".join([start + ",".join(row) + "\n" for row in zip(*texts, strict=True)]))

@@ -1,0 +1,101 @@
+"""A parameter is declared once. The form, the command line and saved files all work from that."""
+
+from collections.abc import Mapping
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+from simcore.errors import InputError, quoted
+from simcore.numbers import Range, readable
+from simcore.stats.laws import Law, parse_law
+
+
+@dataclass(frozen=True)
+class Param:
+    key: str
+    label: str
+    default: Any
+    _: KW_ONLY
+    display: bool = False  # changes how the draws are shown or judged, not the draws
+    symbol: str = ""  # its name in messages and legends, if not the key
+
+    @property
+    def name(self) -> str:
+        return self.symbol or self.key
+
+    def parse(self, raw: object) -> Any:
+        """Takes typed text, a JSON value or an already parsed value. Raises InputError."""
+        raise NotImplementedError
+
+    def dump(self, value: Any) -> Any:
+        """As JSON that `parse` takes back."""
+        return value
+
+    def show(self, value: Any) -> str:
+        return str(value)
+
+    def limits(self) -> dict[str, Any]:
+        return {}
+
+    def legal(self) -> str:
+        """The legal values, in words."""
+        return " | ".join(self.limits()["choices"])
+
+
+@dataclass(frozen=True)
+class Number(Param):
+    range: Range
+
+    def parse(self, raw: object) -> float:
+        return self.range.parse(raw, self.name)
+
+    def show(self, value: float) -> str:
+        return readable(value, 10)
+
+    def limits(self) -> dict[str, Any]:
+        return {"min": self.range.low, "max": self.range.high}
+
+    def legal(self) -> str:
+        return str(self.range)
+
+
+@dataclass(frozen=True)
+class Choice(Param):
+    options: Mapping[str, str]  # value → label
+
+    def parse(self, raw: object) -> str:
+        for option in self.options:
+            if option.lower() == str(raw).strip().lower():
+                return option
+        raise InputError(f"{self.name} must be one of {', '.join(self.options)}; not {quoted(raw)}.")
+
+    def limits(self) -> dict[str, Any]:
+        return {"choices": list(self.options)}
+
+
+@dataclass(frozen=True)
+class Flag(Param):
+    def parse(self, raw: object) -> bool:
+        text = str(raw).strip().lower()
+        if text not in ("true", "yes", "on", "1", "false", "no", "off", "0"):
+            raise InputError(f"{self.name} must be true or false, not {quoted(raw)}.")
+        return text in ("true", "yes", "on", "1")
+
+    def show(self, value: bool) -> str:
+        return "true" if value else "false"
+
+    def limits(self) -> dict[str, Any]:
+        return {"choices": ["true", "false"]}
+
+
+@dataclass(frozen=True)
+class LawParam(Param):
+    families: Mapping[str, type[Law]]
+
+    def parse(self, raw: object) -> Law:
+        return parse_law(str(raw), self.families, self.name)
+
+    def dump(self, value: Law) -> Any:
+        return str(value)
+
+    def limits(self) -> dict[str, Any]:
+        return {"choices": [family.usage() for family in self.families.values()]}
