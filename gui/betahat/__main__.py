@@ -1,0 +1,5 @@
+import sys
+
+from betahat.app import main
+
+sys.exit(main())

@@ -1,0 +1,85 @@
+"""Paints what surrounds the marks: ticks, axis labels, the title and notes."""
+
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter
+
+from betahat.canvas.scales import Plane
+from betahat.look import Look
+from simcore.figure.report import Axis, Limits, Panel
+from simcore.figure.ticks import ticks
+
+ABOVE, BELOW, RIGHT = 1.65, 2.75, 0.9  # margins, in ems
+_CENTRE, _ELIDE = Qt.AlignmentFlag.AlignCenter, Qt.TextElideMode.ElideRight
+
+
+def left_margin(axis: Axis, limits: Limits, height: float, look: Look) -> float:
+    labels = ticks(axis, limits, max(height / look.em - ABOVE - BELOW, 1), upright=True)
+    widest = max((look.metrics().horizontalAdvance(text) for _, text in labels), default=0)
+    return max(widest, 1.6 * look.em) + look.em * (2.0 if axis.label else 0.7)
+
+
+def draw_axes(painter: QPainter, panel: Panel, plane: Plane, look: Look, size: QRectF) -> None:
+    box, em, theme, metrics = plane.box, look.em, look.theme, look.metrics()
+    painter.setFont(look.font())
+    for value, text in ticks(panel.x, plane.x.limits, box.width() / em, upright=False):
+        at, width = float(plane.x.pixels(value)), metrics.horizontalAdvance(text)
+        painter.setPen(theme.grid)
+        painter.drawLine(QLineF(at, box.top(), at, box.bottom()))
+        painter.setPen(theme.text)
+        painter.drawLine(QLineF(at, box.bottom(), at, box.bottom() + 0.25 * em))
+        painter.drawText(QPointF(min(at - width / 2, size.right() - width - 1), box.bottom() + 1.2 * em), text)
+    for value, text in ticks(panel.y, plane.y.limits, box.height() / em, upright=True):
+        at = float(plane.y.pixels(value))
+        painter.setPen(theme.grid)
+        painter.drawLine(QLineF(box.left(), at, box.right(), at))
+        painter.setPen(theme.text)
+        painter.drawLine(QLineF(box.left() - 0.25 * em, at, box.left(), at))
+        painter.drawText(QPointF(box.left() - 0.45 * em - metrics.horizontalAdvance(text), at + 0.35 * em), text)
+    painter.setPen(theme.muted)
+    painter.drawLine(QLineF(box.bottomLeft(), box.bottomRight()))
+    painter.drawLine(QLineF(box.bottomLeft(), box.topLeft()))
+    painter.setPen(theme.text)
+    _draw_label(painter, panel.x.label, look, box.center().x(), size.width(), box.bottom() + 1.35 * em)
+    painter.translate(0, size.height())
+    painter.rotate(-90)
+    _draw_label(painter, panel.y.label, look, size.height() - box.center().y(), size.height(), 0)
+
+
+def _draw_label(painter: QPainter, text: str, look: Look, centre: float, room: float, top: float) -> None:
+    text = look.metrics().elidedText(text, _ELIDE, room)
+    width = look.metrics().horizontalAdvance(text) + 2
+    painter.drawText(QRectF(max(0, min(centre - width / 2, room - width)), top, width, 1.35 * look.em), _CENTRE, text)
+
+
+def draw_title(painter: QPainter, panel: Panel, box: QRectF, look: Look, width: float) -> str:
+    """Returns the tag if there was no room for it."""
+    bold, baseline = look.metrics(bold=True), box.top() - 0.45 * look.em
+    title = bold.elidedText(panel.title, _ELIDE, width - 2)
+    end = min(box.left() + bold.horizontalAdvance(title), width - 2)
+    painter.setFont(look.font(bold=True))
+    painter.setPen(look.theme.text)
+    painter.drawText(QPointF(end - bold.horizontalAdvance(title), baseline), title)
+    start = box.right() - look.metrics().horizontalAdvance(panel.tag)
+    if start < end + look.em:
+        return panel.tag
+    painter.setFont(look.font())
+    painter.setPen(look.theme.muted)
+    painter.drawText(QPointF(start, baseline), panel.tag)
+    return ""
+
+
+def draw_note(painter: QPainter, text: str, box: QRectF, look: Look, near: QPointF | None = None) -> None:
+    """In the top left corner of `box`, or as a framed label near a point."""
+    room, flags = box.adjusted(4, 0, -4, 0), Qt.TextFlag.TextWordWrap
+    area = look.metrics().boundingRect(room, flags, text)
+    backing = QColor(look.theme.background)
+    backing.setAlphaF(0.95 if near else 0.75)
+    if near:
+        above = near.y() - look.em - area.height()
+        area.moveTo(min(near.x() + look.em, room.right() - area.width()), above if above > 0 else near.y() + look.em)
+    painter.setPen(look.theme.muted if near else Qt.PenStyle.NoPen)
+    painter.setBrush(backing)
+    painter.drawRect(area.adjusted(-3, 0, 3, 0))
+    painter.setFont(look.font())
+    painter.setPen(look.theme.text if near else look.theme.muted)
+    painter.drawText(area.adjusted(0, 0, 1, 0), flags, text)

@@ -1,0 +1,108 @@
+"""A report's panels in their grid."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from time import monotonic
+
+from PySide6.QtCore import QPoint, Qt, QTimer, Signal
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QWidget
+
+from betahat.canvas.axes import left_margin
+from betahat.canvas.panel_view import PanelView
+from betahat.look import Look
+from simcore.figure.report import Panel, grid_size
+
+_ARRIVAL_SECONDS = 0.4
+_ANIMATION_MS = 22
+
+
+class Canvas(QWidget):
+    menu_wanted = Signal(str, QPoint)  # a panel's key, and where on the screen
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.views: list[PanelView] = []  # those in use
+        self._all: list[PanelView] = []  # views are reused, never destroyed
+        self._look = Look()
+        self._arranged: object = None
+        self._arrived = 0.0
+        self._timer = QTimer(self, interval=_ANIMATION_MS, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._animate)
+        self.setMinimumSize(200, 120)
+
+    @property
+    def panels(self) -> list[Panel]:
+        return [view.panel for view in self.views if view.panel]
+
+    def show_panels(self, panels: Sequence[Panel], announce: bool = False) -> None:
+        """`announce` starts the little animation that points out a new replication."""
+        while len(self._all) < len(panels):
+            self._all.append(self._new_view())
+        self.views = self._all[: len(panels)]
+        for view, panel in zip(self.views, panels, strict=True):
+            view.show_panel(panel)
+        self._arrange()
+        if announce:
+            # Once replications outrun the eye, restarting would keep each marker at the top for ever.
+            if monotonic() - self._arrived > _ARRIVAL_SECONDS / 2:
+                self._arrived = monotonic()
+            self._timer.start()
+            self._animate()
+
+    def _new_view(self) -> PanelView:
+        view = PanelView()
+        view.setParent(self)
+        view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        view.customContextMenuRequested.connect(
+            lambda at: self.menu_wanted.emit(view.panel and view.panel.key, view.mapToGlobal(at))
+        )
+        view.box.sigRangeChanged.connect(self._arrange)
+        return view
+
+    def _animate(self) -> None:
+        arrival = min(1.0, (monotonic() - self._arrived) / _ARRIVAL_SECONDS)
+        for view in self.views:
+            view.arrival = arrival
+            view.viewport().update()
+        if arrival == 1:
+            self._timer.stop()
+
+    def set_look(self, look: Look) -> None:
+        self._look = look
+        self._arrange()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._arrange()
+
+    def _arrange(self) -> None:
+        panels = self.panels
+        y_axes = [view.visible_axes()[1] for view in self.views if view.panel]
+        key = (self.size(), self._look, [(p.at, p.span) for p in panels], y_axes)
+        if key == self._arranged or len(panels) < len(self.views):
+            return
+        self._arranged = key
+        for view in self._all:
+            view.setVisible(view in self.views)
+        if not panels:
+            return
+        rows, columns = grid_size(panels)
+        width, height = self.width() // columns, self.height() // rows
+        margins = dict.fromkeys(range(columns), 0.0)
+        for panel, axis in zip(panels, y_axes, strict=True):
+            margin = left_margin(axis, axis.limits, height * panel.span[0], self._look)
+            margins[panel.at[1]] = max(margins[panel.at[1]], margin)
+        for view, panel in zip(self.views, panels, strict=True):
+            view.look = self._look
+            view.setGeometry(panel.at[1] * width, panel.at[0] * height, panel.span[1] * width, panel.span[0] * height)
+            view.place(margins[panel.at[1]])
+            view.viewport().update()
+
+    def reset_views(self) -> None:
+        for view in self._all:
+            view.reset_view()
+
+    def as_seen(self) -> list[Panel]:
+        """The panels with the limits that zooming and panning have given them."""
+        seen = [(view.panel, view.visible_axes()) for view in self.views if view.panel]
+        return [replace(panel, x=x, y=y) for panel, (x, y) in seen]

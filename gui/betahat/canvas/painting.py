@@ -1,0 +1,160 @@
+"""Paints marks, by the routes that Qt's software rasteriser is fast on."""
+
+from functools import lru_cache
+
+import numpy as np
+import pyqtgraph as pg
+from pyqtgraph.Qt.internals import PrimitiveArray
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPixmap, QPolygonF, QTransform
+
+from betahat.canvas.scales import Plane
+from betahat.look import Look
+from simcore.figure.marks import Band, Bars, Line, Mark, Points, Rule, Segments, Text
+from simcore.figure.theme import FILL_OPACITY, STYLES, Symbol
+from simcore.stats.arrays import Floats
+
+_FADE_LEVELS = 8
+_CORNERS: dict[Symbol, list[tuple[float, float]]] = {
+    "square": [(-0.44, -0.44), (0.44, -0.44), (0.44, 0.44), (-0.44, 0.44)],
+    "diamond": [(0, -0.62), (0.62, 0), (0, 0.62), (-0.62, 0)],
+    "triangle": [(0, -0.6), (0.56, 0.42), (-0.56, 0.42)],
+    "drop": [(0, 0.6), (0.56, -0.42), (-0.56, -0.42)],
+    "cross": [
+        *[(-0.55, -0.33), (-0.33, -0.55), (0, -0.22), (0.33, -0.55), (0.55, -0.33), (0.22, 0)],
+        *[(0.55, 0.33), (0.33, 0.55), (0, 0.22), (-0.33, 0.55), (-0.55, 0.33), (-0.22, 0)],
+    ],
+}
+
+
+def pen_for(mark: Mark, look: Look, fade: float = 1.0) -> QPen:
+    """Not cosmetic, so it is as thick on a high-DPI screen as on any other."""
+    pen = QPen(look.colour(mark.role, mark.opacity * fade), max(1.0, look.line * mark.weight))
+    pen.setCapStyle(Qt.PenCapStyle.FlatCap)
+    if dash := STYLES[mark.role].dash:
+        pen.setDashPattern(dash)
+    return pen
+
+
+def fill_for(mark: Band | Bars, look: Look) -> QColor:
+    opacity = FILL_OPACITY["band" if isinstance(mark, Band) else "bars"] * (1.3 if look.theme.dark else 1)
+    return look.colour(mark.role, mark.opacity * opacity)
+
+
+def symbol_size(mark: Mark, look: Look) -> float:
+    return 0.52 * look.em * mark.weight
+
+
+@lru_cache(maxsize=128)
+def _stamp(symbol: Symbol, rgba: int, size: float) -> QPixmap:
+    side = int(1.3 * size) + 3
+    pixmap, path = QPixmap(side, side), QPainterPath()
+    pixmap.fill(Qt.GlobalColor.transparent)
+    if symbol == "circle":
+        path.addEllipse(QPointF(), 0.5, 0.5)
+    else:
+        path.addPolygon(QPolygonF([QPointF(*corner) for corner in _CORNERS[symbol]]))
+    with QPainter(pixmap) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.fillPath(QTransform(size, 0, 0, size, side / 2, side / 2).map(path), QColor.fromRgba(rgba))
+    return pixmap
+
+
+def _primitives(kind: type, columns: list[Floats | float]) -> PrimitiveArray:
+    values = np.column_stack(np.broadcast_arrays(*columns))
+    values = values[np.isfinite(values).all(axis=1)]
+    array = PrimitiveArray(kind, len(columns))
+    array.resize(len(values))
+    array.ndarray()[:] = values
+    return array
+
+
+def draw_symbols(painter: QPainter, mark: Mark, look: Look, x: Floats, y: Floats) -> None:
+    ratio = painter.device().devicePixelRatioF()
+    colour = look.colour(mark.role, mark.opacity)
+    stamp = _stamp(STYLES[mark.role].symbol, colour.rgba(), symbol_size(mark, look) * ratio)
+    side = stamp.width()
+    fragments = _primitives(QPainter.PixmapFragment, [x, y, 0, 0, side, side, 1 / ratio, 1 / ratio, 0, 1])
+    if len(fragments):
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+        painter.drawPixmapFragments(*fragments.drawargs(), stamp)  # type: ignore[call-arg]
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+
+
+def _draw_segments(painter: QPainter, pen: QPen, *ends: Floats) -> None:
+    lines = _primitives(QLineF, list(ends))
+    if len(lines):
+        painter.setPen(pen)
+        painter.drawLines(*lines.drawargs())
+
+
+def _draw_line(painter: QPainter, pen: QPen, x: Floats, y: Floats) -> None:
+    if pen.style() == Qt.PenStyle.SolidLine and pen.color().alpha() == 255:
+        # Stroking one thick, wiggly path takes ten times as long as stroking its pieces.
+        pen.setCapStyle(Qt.PenCapStyle.RoundCap)
+        _draw_segments(painter, pen, x[:-1], y[:-1], x[1:], y[1:])
+    elif len(x) > 1:
+        painter.strokePath(pg.arrayToQPath(x, y, connect="finite"), pen)
+
+
+def _draw_bars(painter: QPainter, mark: Bars, plane: Plane, look: Look) -> None:
+    edges, tops, floor = plane.x.pixels(mark.edges), plane.y.pixels(mark.heights), plane.y.pixels(0.0)
+    if mark.outline:
+        if mark.heights.any():
+            _draw_line(painter, pen_for(mark, look), np.repeat(edges, 2)[1:-1], np.repeat(tops, 2))
+        return
+    edges = np.round(edges)
+    widths = np.diff(edges)
+    bars = _primitives(QRectF, [edges[:-1], tops, widths - (widths.min() > 4), floor - tops])
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(fill_for(mark, look))
+    painter.drawRects(*bars.drawargs())
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+
+
+def _draw_points(painter: QPainter, mark: Points, plane: Plane, look: Look, arrival: float) -> None:
+    x, y = plane.x.pixels(mark.x), plane.y.pixels(mark.y)
+    if mark.arrive == "drop":
+        y = y - 0.6 * symbol_size(mark, look)
+        y = plane.y.end + (y - plane.y.end) * min(1, 1.4 * arrival) ** 2
+    elif mark.arrive == "pulse" and arrival < 1 and len(x) and np.isfinite(x[-1] + y[-1]):
+        radius = symbol_size(mark, look) * (0.5 + 1.8 * (1 - arrival))
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(look.colour(mark.role, 0.25))
+        painter.drawEllipse(QPointF(x[-1], y[-1]), radius, radius)
+    draw_symbols(painter, mark, look, x, y)
+
+
+def draw_mark(painter: QPainter, mark: Mark, plane: Plane, look: Look, arrival: float = 1.0) -> None:
+    """`arrival` runs from 0 to 1 while a new replication is announced."""
+    x, y = plane.x.pixels, plane.y.pixels
+    match mark:
+        case Line():
+            _draw_line(painter, pen_for(mark, look), x(mark.x), y(mark.y))
+        case Band():
+            known = np.isfinite(mark.low + mark.high)
+            if known.any():
+                across, low, high = x(mark.x[known]), y(mark.low[known]), y(mark.high[known])
+                outline = pg.arrayToQPath(np.append(across, across[::-1]), np.append(low, high[::-1]))
+                painter.fillPath(outline, fill_for(mark, look))
+        case Points():
+            _draw_points(painter, mark, plane, look, arrival)
+        case Segments():
+            ends = np.array([x(mark.x), y(mark.y), x(mark.x_end), y(mark.y_end)])
+            groups = np.array_split(ends[:, ::-1], _FADE_LEVELS if mark.fading else 1, axis=1)
+            for age, group in enumerate(groups):
+                _draw_segments(painter, pen_for(mark, look, 1 - age / _FADE_LEVELS), *group)
+        case Bars():
+            _draw_bars(painter, mark, plane, look)
+        case Rule() if np.isfinite(mark.value):
+            box, at = plane.box, float((x if mark.axis == "x" else y)(mark.value))
+            painter.setPen(pen_for(mark, look))
+            upright, level = QLineF(at, box.bottom(), at, box.top()), QLineF(box.left(), at, box.right(), at)
+            painter.drawLine(upright if mark.axis == "x" else level)
+        case Text() if np.isfinite(mark.x + mark.y):
+            width, box = look.metrics().horizontalAdvance(mark.text), plane.box
+            left = max(box.left() + 2, min(float(x(mark.x)) - width / 2, box.right() - width))
+            painter.setFont(look.font())
+            painter.setPen(look.colour(mark.role))
+            painter.drawText(QPointF(left, float(y(mark.y)) - 0.45 * look.em), mark.text)

@@ -1,0 +1,145 @@
+"""One panel on screen. A pyqtgraph ViewBox zooms and pans it."""
+
+from dataclasses import replace
+
+import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt
+from PySide6.QtGui import QMouseEvent, QPainter, QPixmap, QResizeEvent
+from PySide6.QtWidgets import QSizePolicy
+
+from betahat.canvas import axes
+from betahat.canvas.painting import draw_mark
+from betahat.canvas.picking import readout
+from betahat.canvas.scales import Plane, Scale
+from betahat.controls import button
+from betahat.look import Look
+from simcore.figure.report import Axis, Panel
+
+_WHOLE = [[0, 1], [0, 1]]
+
+
+class PanelView(pg.GraphicsView):
+    def __init__(self) -> None:
+        self.panel: Panel | None = None
+        super().__init__(background=None)
+        self.look = Look()
+        self.left = 0.0  # the margin, which the canvas makes equal down a column
+        self.arrival = 1.0
+        self._pointer: QPointF | None = None
+        self._backdrop: tuple[object, QPixmap] = (None, QPixmap())
+        # The box works in shares of the panel's own limits, so that log axes need no special case.
+        self.box = pg.ViewBox(enableMenu=False, defaultPadding=0)
+        self.box.setRange(xRange=(0, 1), yRange=(0, 1))
+        self.box.setLimits(xMin=-5, xMax=6, yMin=-5, yMax=6, minXRange=0.005, minYRange=0.005)
+        self.addItem(self.box)
+        self.box.sigRangeChanged.connect(self._zoomed)
+        self.reset_button = button("Reset view", self.reset_view, tip="0, or double-click")
+        self.reset_button.setParent(self)
+        self.reset_button.hide()
+        self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
+        self.setCacheMode(self.CacheModeFlag.CacheNone)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+
+    def show_panel(self, panel: Panel) -> None:
+        if self.panel and any(
+            a.label != b.label or a.log != b.log for a, b in ((self.panel.x, panel.x), (self.panel.y, panel.y))
+        ):
+            self.reset_view()
+        self.panel = panel
+        self.setAccessibleName(f"Plot: {panel.title}")
+        self.viewport().update()
+
+    @property
+    def is_zoomed(self) -> bool:
+        return self.box.viewRange() != _WHOLE
+
+    def reset_view(self) -> None:
+        self.box.setRange(xRange=(0, 1), yRange=(0, 1))
+
+    def _zoomed(self) -> None:
+        self.reset_button.setVisible(self.is_zoomed)
+        self.viewport().update()
+
+    def visible_axes(self) -> tuple[Axis, Axis]:
+        assert self.panel is not None
+        if not self.is_zoomed:
+            return self.panel.x, self.panel.y
+        x, y = (
+            replace(axis, limits=tuple(map(Scale(axis.limits, axis.log, 0, 1).value, shares)))  # type: ignore[arg-type]
+            for axis, shares in zip((self.panel.x, self.panel.y), self.box.viewRange(), strict=True)
+        )
+        return x, y
+
+    def plane(self) -> Plane:
+        (x, y), em = self.visible_axes(), self.look.em
+        left, top = round(self.left), round(axes.ABOVE * em)
+        right, bottom = round(self.width() - axes.RIGHT * em), round(self.height() - axes.BELOW * em)
+        return Plane(
+            Scale(x.limits, x.log, left, max(right, left + 9)), Scale(y.limits, y.log, max(bottom, top + 9), top)
+        )
+
+    def place(self, left: float) -> None:
+        self.left = left
+        box = self.plane().box
+        self.box.setGeometry(box)
+        self.reset_button.adjustSize()
+        self.reset_button.move(round(box.right()) - self.reset_button.width(), round(box.top()))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if self.panel:
+            self.place(self.left)
+
+    def _axes_picture(self, panel: Panel, plane: Plane) -> QPixmap:
+        ratio = self.devicePixelRatioF()
+        key = (panel.x, panel.y, plane, self.look, self.size(), ratio)
+        if key != self._backdrop[0]:
+            picture = QPixmap(self.size() * ratio)
+            picture.setDevicePixelRatio(ratio)
+            picture.fill(self.look.theme.background)
+            with QPainter(picture) as painter:
+                axes.draw_axes(painter, panel, plane, self.look, QRectF(self.rect()))
+            self._backdrop = (key, picture)
+        return self._backdrop[1]
+
+    def drawBackground(self, painter: QPainter, rect: QRectF | QRect) -> None:
+        if (panel := self.panel) is None:
+            return
+        plane, look = self.plane(), self.look
+        painter.save()
+        painter.resetTransform()
+        painter.drawPixmap(0, 0, self._axes_picture(panel, plane))
+        tag = axes.draw_title(painter, panel, plane.box, look, self.width())
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setClipRect(plane.box.toRect())
+        for mark in panel.marks:
+            draw_mark(painter, mark, plane, look, self.arrival)
+        painter.setClipping(False)
+        if note := " ".join(filter(None, [tag and f"{tag.capitalize()}.", panel.note])):
+            axes.draw_note(painter, note, plane.box, look)
+        if self._pointer and plane.box.contains(self._pointer) and (text := self.readout(self._pointer)):
+            axes.draw_note(painter, text, QRectF(self.rect()), look, self._pointer)
+        if self.hasFocus():
+            painter.setPen(look.theme.muted)
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            painter.drawRect(self.rect().adjusted(1, 1, -1, -1))
+        painter.restore()
+
+    def readout(self, at: QPointF) -> str:
+        assert self.panel is not None
+        return readout(self.panel, self.plane(), at, 0.8 * self.look.em)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        self._pointer = None if event.buttons() else event.position()
+        self.viewport().update()
+        super().mouseMoveEvent(event)
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._pointer = None
+        self.viewport().update()
+        super().leaveEvent(event)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.reset_view()

@@ -1,0 +1,42 @@
+"""Between data units and pixels."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from PySide6.QtCore import QRectF
+
+from simcore.figure.report import Limits
+from simcore.stats.arrays import Floats
+
+_FAR = 1e6  # pixels; Qt's rasteriser fails on much larger coordinates
+
+
+@dataclass(frozen=True)
+class Scale:
+    limits: Limits
+    log: bool
+    start: float  # the pixel of the lower limit
+    end: float
+
+    def _flat(self, values: Floats) -> Floats:
+        return np.log(np.maximum(values, 1e-300)) if self.log else values
+
+    def pixels(self, values: Floats | float) -> Floats:
+        low, high = self._flat(np.array(self.limits))
+        share = (self._flat(np.asarray(values, float)) - low) / (high - low)
+        return (self.start + share * (self.end - self.start)).clip(-_FAR, _FAR)
+
+    def value(self, pixel: float) -> float:
+        low, high = self._flat(np.array(self.limits))
+        flat = low + (high - low) * (pixel - self.start) / (self.end - self.start)
+        return float(np.exp(np.clip(flat, -600, 600)) if self.log else flat)
+
+
+@dataclass(frozen=True)
+class Plane:
+    x: Scale
+    y: Scale
+
+    @property
+    def box(self) -> QRectF:
+        return QRectF(self.x.start, self.y.end, self.x.end - self.x.start, self.y.start - self.y.end)

@@ -1,0 +1,64 @@
+"""The export commands. Each takes the outcome on screen at once, so a file matches it even in mid-run."""
+
+import io
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QGuiApplication, QImage
+
+from simcore.files import export
+from simcore.outcome import Outcome
+
+if TYPE_CHECKING:
+    from betahat.window import Window
+
+_FIGURES = {".png": "PNG image", ".svg": "SVG drawing", ".pdf": "PDF document"}
+
+
+def _png(outcome: Outcome, panel: str | None) -> bytes:
+    from simcore.files.figures import save
+
+    save(outcome.figure(panel), buffer := io.BytesIO(), "png")
+    return buffer.getvalue()
+
+
+class Exporter:
+    def __init__(self, window: "Window") -> None:
+        self._window = window
+
+    def write(self, path: Path | None, write: Callable[[Path], object]) -> None:
+        if path:
+            self._window.toast.say(f"Writing {path}…", stay=True)
+            self._window.jobs.start(partial(write, path), lambda _: self._window.toast.say(f"Saved {path}"))
+
+    def _save(
+        self, title: str, part: str | None, kinds: dict[str, str], write: Callable[[Outcome, Path], None]
+    ) -> None:
+        if outcome := self._window.tab.as_seen():
+            stem = "-".join(filter(None, [outcome.setup.experiment.name, part])).replace(".", "-")
+            self.write(self._window.dialogs.to_save(title, stem, kinds), partial(write, outcome))
+
+    def figure(self, panel: str | None = None) -> None:
+        self._save("Save figure", panel, _FIGURES, partial(export.write_figure, panel=panel))
+
+    def draws(self) -> None:
+        self._save("Save draws", "draws", {".csv": "CSV"}, export.write_draws)
+
+    def series(self) -> None:
+        self._save("Save plotted series", "series", {".csv": "CSV"}, export.write_series)
+
+    def everything(self) -> None:
+        if outcome := self._window.tab.as_seen():
+            stem = f"betahat-{outcome.setup.experiment.name}"
+            folder = self._window.dialogs.new_folder("Export all into a new folder inside…", stem)
+            self.write(folder, partial(export.write_all, outcome))
+
+    def copy(self, panel: str | None = None) -> None:
+        def paste(png: bytes) -> None:
+            QGuiApplication.clipboard().setImage(QImage.fromData(png))
+            self._window.toast.say("Copied the figure.")
+
+        if outcome := self._window.tab.as_seen():
+            self._window.jobs.start(partial(_png, outcome, panel), paste)

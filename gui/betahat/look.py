@@ -1,0 +1,60 @@
+"""Sizes and colours of everything on screen."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPalette
+from PySide6.QtWidgets import QApplication
+
+from simcore.figure.theme import LIGHT, Role, Theme
+
+
+@lru_cache(maxsize=64)
+def _font(pixels: int, bold: bool) -> QFont:
+    font = QFont(QApplication.font().family())
+    font.setPixelSize(pixels)
+    font.setBold(bold)
+    return font
+
+
+@dataclass(frozen=True)
+class Look:
+    theme: Theme = LIGHT
+    em: int = 14  # the size of text on the stage, in pixels
+    controls: int = 13  # and in the controls around it
+
+    @property
+    def line(self) -> float:
+        return self.em / 5.6
+
+    def font(self, scale: float = 1.0, bold: bool = False) -> QFont:
+        return _font(round(self.em * scale), bold)
+
+    def metrics(self, scale: float = 1.0, bold: bool = False) -> QFontMetricsF:
+        return QFontMetricsF(self.font(scale, bold))
+
+    def colour(self, role: Role, opacity: float = 1.0) -> QColor:
+        colour = QColor(self.theme.colour(role))
+        colour.setAlphaF(opacity)
+        return colour
+
+    def apply(self) -> None:
+        """Styles the controls of the whole application."""
+        theme, roles = self.theme, QPalette.ColorRole
+        panel, button = ("#202229", "#33363F") if theme.dark else ("#F3F3F7", "#FBFBFD")
+        palette = QPalette(QColor(button), QColor(panel))
+        for colour, members in {
+            theme.text: (roles.WindowText, roles.Text, roles.ButtonText, roles.ToolTipText),
+            theme.background: (roles.Base, roles.ToolTipBase, roles.HighlightedText),
+            theme.colour(Role.SIMULATED): (roles.Highlight, roles.Link, roles.Accent),
+            theme.alert: (roles.BrightText,),
+            theme.muted: (roles.PlaceholderText,),
+        }.items():
+            for role in members:
+                palette.setColor(role, QColor(colour))
+        for role in (roles.WindowText, roles.Text, roles.ButtonText):
+            palette.setColor(QPalette.ColorGroup.Disabled, role, QColor("#8A8A92"))
+        if QApplication.palette() != palette:
+            QApplication.setPalette(palette)
+        if QApplication.font().pixelSize() != self.controls:
+            QApplication.setFont(_font(self.controls, False))

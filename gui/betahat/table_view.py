@@ -1,0 +1,95 @@
+"""A report's tables, side by side. They are painted, because their numbers change in every frame."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QLineF, QPointF, Qt
+from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from betahat.look import Look
+from simcore.figure.report import Table
+
+_SCALES = (1.0, 0.93, 0.86)
+
+
+class TableView(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.tables: Sequence[Table] = ()
+        self._look = Look()
+        self._widths: list[list[float]] = []  # in ems; they only grow, so that columns do not jitter
+        self._scale, self._across = 1.0, 1
+        self.setAccessibleName("Results")
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
+    def set_look(self, look: Look) -> None:
+        self._look = look
+        self.show_tables(self.tables, afresh=True)
+
+    def show_tables(self, tables: Sequence[Table], afresh: bool) -> None:
+        plain, bold = self._look.metrics(), self._look.metrics(bold=True)
+        widths = [
+            [
+                max([bold.horizontalAdvance(head), *map(plain.horizontalAdvance, cells)]) / self._look.em + 0.9
+                for head, *cells in zip(table.header, *table.rows, strict=True)
+            ]
+            for table in tables
+        ]
+        if not afresh and list(map(len, widths)) == list(map(len, self._widths)):
+            widths = [list(map(max, new, old)) for new, old in zip(widths, self._widths, strict=True)]
+        self.tables, self._widths = tables, widths
+        self.setAccessibleDescription("\n".join(", ".join(row) for t in tables for row in (t.header, *t.rows)))
+        self._arrange()
+
+    def _bands(self) -> list[range]:
+        """The tables in each horizontal band."""
+        count = len(self.tables)
+        return [range(first, min(first + self._across, count)) for first in range(0, count, self._across)]
+
+    def _arrange(self) -> None:
+        """As many across as fit, in type made a little smaller if that helps."""
+        room = self.width() / self._look.em
+        needs = [sum(widths) for widths in self._widths] or [1.0]
+        for across in range(len(needs), 0, -1):
+            need = max(sum(needs[first : first + across]) for first in range(0, len(needs), across))
+            fitting = [scale for scale in _SCALES if need * scale <= room]
+            if fitting or across == 1:
+                self._across, self._scale = across, fitting[0] if fitting else max(room / need, 0.5)
+                break
+        rows = sum(1.2 + max(len(self.tables[i].rows) for i in band) for band in self._bands())
+        self.setFixedHeight(round(rows * self._row_height))
+        self.update()
+
+    @property
+    def _row_height(self) -> float:
+        return 1.38 * self._look.em
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._arrange()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        em, top = self._look.em * self._scale, 0.0
+        with QPainter(self) as painter:
+            for band in self._bands():
+                needs = [em * sum(self._widths[index]) for index in band]
+                even = max(needs) <= self.width() / len(band)
+                spare, left = max(0, self.width() - sum(needs)) / len(band), 0.0
+                for index, need in zip(band, needs, strict=True):
+                    width = self.width() / len(band) if even else need + spare
+                    self._paint_table(painter, index, QPointF(left, top), em * min(width / need, 1.15))
+                    left += width
+                top += (1.2 + max(len(self.tables[index].rows) for index in band)) * self._row_height
+
+    def _paint_table(self, painter: QPainter, index: int, corner: QPointF, unit: float) -> None:
+        table, widths, theme = self.tables[index], self._widths[index], self._look.theme
+        rule = corner.y() + self._row_height
+        painter.setPen(theme.muted)
+        painter.drawLine(QLineF(corner.x(), rule, corner.x() + unit * (sum(widths) - 0.9), rule))
+        for row, cells in enumerate([table.header, *table.rows]):
+            painter.setFont(self._look.font(self._scale, bold=row == 0))
+            painter.setPen(theme.alert if row - 1 in table.alerts else theme.text)
+            left = corner.x()
+            for text, width in zip(cells, widths, strict=True):
+                painter.drawText(QPointF(left, corner.y() + (row + 0.8) * self._row_height), text)
+                left += width * unit

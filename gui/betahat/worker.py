@@ -1,0 +1,119 @@
+"""The one QThread. It serves the newest Request and sends back Frames."""
+
+import threading
+from dataclasses import dataclass
+from time import monotonic
+
+from PySide6.QtCore import QThread, Signal
+
+from simcore.engine.pace import Pace
+from simcore.engine.runs import Pool, Run
+from simcore.experiment import Setup
+from simcore.figure.layout import Held
+from simcore.outcome import Outcome, outcome_of
+
+_TICK = 1 / 45  # seconds between frames
+_PATIENCE = 0.5  # how long a replay may keep the old picture up before it shows its progress
+
+
+@dataclass(frozen=True)
+class Request:
+    number: int
+    setup: Setup
+    floor: int  # replay up to here before showing anything
+    target: int
+    seconds: float | None = None  # that a whole run should take; None is full speed
+    held: Held | None = None
+
+    @property
+    def dragging(self) -> bool:
+        return self.held is not None and self.held.dragging
+
+
+@dataclass(frozen=True)
+class Frame:
+    request: Request
+    outcome: Outcome | None = None
+    error: Exception | None = None
+
+    @property
+    def done(self) -> bool:
+        return self.outcome is None or self.outcome.m >= self.request.target
+
+
+class Worker(QThread):
+    frame_ready = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._changed = threading.Condition()
+        self._waiting: Request | None = None
+        self._runs: dict[str, Run] = {}  # the latest of each experiment
+
+    def submit(self, request: Request) -> None:
+        """Replaces any request that is still waiting."""
+        with self._changed:
+            self._waiting = request
+            self._changed.notify()
+
+    def stop(self) -> None:
+        self.requestInterruption()
+        with self._changed:
+            self._changed.notify()
+        self.wait()
+
+    def run(self) -> None:
+        with Pool() as pool:
+            while request := self._next():
+                try:
+                    self._serve(request, pool)
+                except Exception as error:
+                    self._runs.pop(request.setup.experiment.name, None)
+                    self.frame_ready.emit(Frame(request, error=error))
+
+    def _called_away(self) -> bool:
+        return self._waiting is not None or self.isInterruptionRequested()
+
+    def _next(self) -> Request | None:
+        with self._changed:
+            self._changed.wait_for(self._called_away)
+            request, self._waiting = self._waiting, None
+        return None if self.isInterruptionRequested() else request
+
+    def _serve(self, request: Request, pool: Pool) -> None:
+        name = request.setup.experiment.name
+        run = self._runs[name] = Run(request.setup.cells, [self._runs[name]] if name in self._runs else [])
+        try:
+            if self._replay(request, run, pool):
+                self._play(request, run, pool)
+        finally:
+            run.rest()
+
+    def _replay(self, request: Request, run: Run, pool: Pool) -> bool:
+        """Catches up unseen. A drag does not cut this short, or dragging would never show a picture."""
+
+        def cancelled() -> bool:
+            waiting = self._waiting
+            return self.isInterruptionRequested() or (waiting is not None and not waiting.dragging)
+
+        deadline = monotonic() + _PATIENCE
+        run.advance(request.floor, pool, lambda: cancelled() or monotonic() > deadline)
+        return not cancelled()
+
+    def _play(self, request: Request, run: Run, pool: Pool) -> None:
+        pace = Pace(request.setup.goal, request.seconds) if request.seconds else None
+        origin = monotonic() - (pace.time_of(request.floor + 1) if pace else 0)
+        m, shown, held = min(run.reached, request.floor), -1, request.held
+        while True:
+            due = monotonic() + _TICK
+            if m != shown:
+                outcome, shown = outcome_of(request.setup, run, m, held), m
+                held = Held.of(outcome.report, request.dragging)
+                self.frame_ready.emit(Frame(request, outcome))
+            if m >= request.target or self._called_away():
+                return
+            wanted = max(m, min(pace.count_at(due - origin), request.target)) if pace else request.target
+            m = run.advance(wanted, pool, lambda due=due: self._called_away() or monotonic() > due)  # type: ignore[misc]
+            if m < request.target or pace:
+                with self._changed:
+                    self._changed.wait_for(self._called_away, max(0, due - monotonic()))

@@ -1,0 +1,21 @@
+@echo off
+rem run opens Betahat, run test runs the tests, and run cli is betahat-cli.
+setlocal
+set "venv=%~dp0.venv"
+set "extra=" & set "module=betahat" & set "args=%*"
+if "%~1"=="test" set "extra=[test]" & set "module=pytest" & set "args=%args:*test=%" & cd /d "%~dp0"
+if "%~1"=="cli" set "module=simcore.cli" & set "args=%args:*cli=%"
+fc /b "%~dp0pyproject.toml" "%venv%\installed%extra%" >nul 2>&1 && goto start
+echo Installing into %venv%. This takes a minute or two, once. 1>&2
+if not exist "%venv%\Scripts\pip.exe" py -3 -m venv "%venv%" || python -m venv "%venv%" || goto failed
+pushd "%~dp0"
+"%venv%\Scripts\python" -m pip install --quiet --disable-pip-version-check -e ".%extra%" || goto failed
+popd
+copy /y "%~dp0pyproject.toml" "%venv%\installed%extra%" >nul
+:start
+"%venv%\Scripts\python" -m %module% %args%
+exit /b
+:failed
+echo Betahat needs Python 3.11 or newer, and a network the first time. 1>&2
+pause
+exit /b 1

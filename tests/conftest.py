@@ -1,0 +1,34 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def private_home(tmp_path, monkeypatch):
+    monkeypatch.setenv("BETAHAT_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def cli(capsys):
+    """Calls betahat-cli and returns its exit code, standard output and standard error."""
+    from simcore.cli import main
+
+    def call(*args):
+        code = main([str(arg) for arg in args])
+        return code, *capsys.readouterr()
+
+    return call
+
+
+def pytest_generate_tests(metafunc):
+    """A test that takes `experiment` runs for every experiment, present and future."""
+    if "experiment" in metafunc.fixturenames:
+        from simcore.experiments import experiments
+
+        metafunc.parametrize("experiment", experiments().values(), ids=list(experiments()))

@@ -1,0 +1,44 @@
+import threading
+
+import pytest
+
+from betahat.app import prepare
+from betahat.window import Window
+
+
+@pytest.fixture
+def open_window(qtbot, recwarn):
+    """Opens real windows with real workers. Fails a test that leaves a thread or a paint error behind."""
+    prepare()
+    opened = []
+
+    def open_one():
+        opened.append(window := Window())
+        window.show()
+        window.activateWindow()
+        qtbot.waitUntil(lambda: window.tab.player.outcome is not None and window.isActiveWindow(), timeout=60_000)
+        return window
+
+    yield open_one
+    for window in opened:
+        window.close()
+        assert window.worker.isFinished()
+        window.deleteLater()
+    assert not [t for t in threading.enumerate() if t.name.startswith(("betahat-block", "betahat-files"))]
+    assert not [w for w in recwarn if "Ignored exception" in str(w.message) or w.category is RuntimeWarning]
+
+
+@pytest.fixture
+def window(open_window):
+    return open_window()
+
+
+@pytest.fixture
+def settle(qtbot, window):
+    """Waits until the last request is on screen, and returns its outcome."""
+
+    def wait():
+        qtbot.waitUntil(lambda: not window.tab.player.busy and window.jobs.idle, timeout=60_000)
+        return window.tab.player.outcome
+
+    return wait

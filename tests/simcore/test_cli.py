@@ -1,0 +1,72 @@
+import json
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+from scipy import stats
+
+import simcore
+from simcore.files.atomic import writing
+
+
+def test_run_gives_the_numbers_of_the_library_and_writes_them_in_full(cli, tmp_path):
+    code, out, _ = cli("run", "distribution", "--set", "n=30", "--m", 500, "--seed", 7, "--json", "--out", tmp_path)
+    outcome = simcore.run("distribution", n=30, m=500, seed=7, workers=1)
+    assert code == 0
+    assert json.loads(out) == json.loads((tmp_path / "summary.json").read_text()) == outcome.summary()
+    draws = pd.read_csv(tmp_path / "draws.csv", converters={"intercept": float, "slope": float})
+    pd.testing.assert_frame_equal(draws, pd.DataFrame(outcome.draws), check_exact=True, check_dtype=False)
+    assert draws.groupby("cell").slope.var()["fixed"] == pytest.approx(outcome.results["fixed.slope.variance"]["value"])
+    for (cell, replication), sample in pd.read_csv(tmp_path / "sample.csv").groupby(["cell", "replication"]):
+        slope = draws.set_index(["cell", "replication"]).slope[cell, replication]
+        assert stats.linregress(sample.x, sample.y).slope == pytest.approx(slope)
+    assert set(pd.read_csv(tmp_path / "series.csv").panel) == {panel.key for panel in outcome.report.panels}
+    starts = [(tmp_path / f"figure.{kind}").read_bytes()[:4] for kind in ("png", "svg", "pdf")]
+    assert starts == [b"\x89PNG", b"<?xm", b"%PDF"]
+
+
+def test_list_gives_defaults_and_limits(cli):
+    listed = {entry["name"]: entry for entry in json.loads(cli("list", "--json")[1])}
+    assert listed["variance"]["settings"]["n"].items() >= {"default": 1000, "min": 3, "max": 1_000_000}.items()
+    assert all(name in cli("list")[1] for name in listed)
+
+
+@pytest.mark.parametrize(
+    ("args", "cause"),
+    [
+        (["run", "nothing"], "no experiment “nothing”"),
+        (["run", "clt", "--set", "n"], "KEY=VALUE"),
+        (["run", "clt", "--m", "0"], "m must be from 1"),
+        (["run", "clt", "--workers", "0"], "workers must be from 1"),
+        (["run", "clt", "--out", __file__], "Cannot make the folder"),
+        (["run"], "experiment"),
+    ],
+)
+def test_bad_input_exits_2_with_one_message(cli, args, cause):
+    code, out, err = cli(*args)
+    assert (code, out, err.count("\n")) == (2, "", 1)
+    assert cause in err
+
+
+def test_undefined_numbers_are_null(cli):
+    result = json.loads(cli("run", "variance", "--m", 1, "--json")[1])["results"]["fixed.slope.variance"]
+    assert result["value"] is result["mc_se"] is None
+
+
+def test_the_command_line_imports_no_qt(tmp_path):
+    code = (
+        "import sys; from simcore.cli import main; main(['run', 'sampling', '--out', sys.argv[1]]);"
+        "sys.exit(any(name.startswith(('PySide', 'pyqtgraph')) for name in sys.modules))"
+    )
+    assert subprocess.run([sys.executable, "-c", code, tmp_path], capture_output=True).returncode == 0
+
+
+@pytest.mark.parametrize("failure", [OSError(28, "No space left on device"), KeyboardInterrupt()])
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, failure):
+    path = tmp_path / "draws.csv"
+    path.write_text("old")
+    with pytest.raises((simcore.InputError, KeyboardInterrupt)), writing(path) as file:
+        file.write("half")
+        raise failure
+    assert [(p.name, p.read_text()) for p in tmp_path.iterdir()] == [("draws.csv", "old")]

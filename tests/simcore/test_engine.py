@@ -1,0 +1,120 @@
+import pickle
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from multiprocessing import get_context
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+
+from simcore.engine.cells import Cell
+from simcore.engine.pace import Pace
+from simcore.engine.runs import Pool, Run
+from simcore.engine.store import CHUNK
+from simcore.stats.model import Process
+from simcore.stats.noise_laws import CauchyNoise, NormalNoise
+from simcore.stats.x_laws import DummyX, ExponentialX
+
+PROCESS = Process(30, 5.5, 2.2, 3.0, ExponentialX((2,)), NormalNoise(), fixed=False)
+CELL = Cell("random", PROCESS, 1)
+
+
+def draws(cell, *stops, pool=None):
+    run = Run([cell])
+    with pool or Pool(2) as pool:
+        for m in stops:
+            run.advance(m, pool)
+    return run.draws(stops[-1])[cell.name]
+
+
+@pytest.mark.parametrize("fixed", [True, False])
+@pytest.mark.parametrize("n", [3, 30, 1000, 20_000])
+def test_replications_are_bit_identical_however_the_run_went(n, fixed):
+    cell = replace(CELL, process=replace(PROCESS, n=n, fixed=fixed))
+    whole = draws(cell, 1000, pool=Pool(1))
+    for other in (draws(cell, 1000), draws(cell, 1, 10, 1000)):
+        for name in ("intercept", "slope"):
+            assert whole[name].values().tobytes() == other[name].values().tobytes()
+
+
+def test_blocks_run_in_another_process():
+    pool = Pool(1, ProcessPoolExecutor(1, get_context("spawn")))
+    assert np.array_equal(draws(CELL, 300, pool=pool)["slope"].values(), draws(CELL, 300)["slope"].values())
+    assert pickle.loads(pickle.dumps(CELL)) == CELL
+
+
+@given(st.integers(3, 1_000_000), st.integers(0, 10**10))
+def test_blocks_tile_the_replications(n, fit):
+    cell = replace(CELL, process=replace(PROCESS, n=n))
+    block = cell.block_of(fit)
+    assert fit in block
+    assert cell.block_of(block.start) == cell.block_of(block.stop - 1) == block
+    assert cell.block_of(block.stop).start == block.stop
+    assert len(block) == 1 or len(block) * n <= 2**17
+
+
+@pytest.mark.parametrize("row", [0, 3, 700, 4999])
+def test_each_estimate_is_the_fit_of_its_regenerated_sample(row):
+    sample, run = CELL.sample(row), draws(CELL, 5000)
+    fit = stats.linregress(sample.x, sample.y)
+    assert [run["slope"].values()[row], run["intercept"].values()[row]] == pytest.approx(
+        [fit.slope, fit.intercept], rel=1e-11
+    )
+
+
+def test_changing_sigma_and_beta_replays_the_same_numbers():
+    other = replace(CELL, process=replace(PROCESS, sigma=6.0, beta1=-1.0))
+    errors = draws(CELL, 500)["slope"].values() - 2.2
+    assert draws(other, 500)["slope"].values() + 1 == pytest.approx(2 * errors)
+
+
+@pytest.mark.parametrize("fixed", [True, False])
+def test_raising_n_adds_points_and_moves_none(fixed):
+    small, large = (replace(CELL, process=replace(PROCESS, n=n, fixed=fixed)).sample(500) for n in (10, 100))
+    assert np.array_equal(small.x, large.x[:10])
+    assert np.array_equal(small.y, large.y[:10])
+
+
+@pytest.mark.parametrize("pooled", [7, 1000, (100, 200, 3000, 9000)])
+def test_pooled_rows_are_means_of_consecutive_fits(pooled):
+    sizes = pooled if isinstance(pooled, tuple) else (pooled,) * 12
+    groups = np.split(draws(CELL, sum(sizes))["slope"].values(), np.cumsum(sizes)[:-1])
+    rows = draws(replace(CELL, pooled=pooled, due=tuple(range(1, len(sizes) + 1))), 1, len(sizes))
+    assert rows["slope"].values() == pytest.approx([group.mean() for group in groups], rel=1e-12)
+    if isinstance(pooled, tuple):
+        assert rows["slope_variance"].values() == pytest.approx([g.var(ddof=1) for g in groups], rel=1e-12)
+
+
+def test_an_undefined_estimate_is_kept_and_counted():
+    process = replace(PROCESS, x=DummyX((0.1,)), fixed=True)
+    run = draws(Cell("fixed", process, 1, sizes=(3, 30)), 10)
+    assert np.isnan(run["slope"].values()).tolist() == [True, False] * 5
+    assert (run.undefined(), run["slope"].moments.count) == (5, 5)
+
+
+@pytest.mark.parametrize("m", [2, 1000, CHUNK, 5 * CHUNK + 17])
+@pytest.mark.parametrize("change", [{}, {"beta1": 1e7}, {"noise": CauchyNoise()}])
+def test_chunked_summaries_equal_numpy_on_the_whole_column(m, change):
+    column = draws(replace(CELL, process=replace(PROCESS, n=8, **change)), m)["slope"]
+    values = column.values()
+    assert column.moments.mean() == pytest.approx((values.mean(), stats.sem(values)), rel=1e-9)
+    assert column.moments.variance().value == pytest.approx(values.var(ddof=1), rel=1e-9)
+    low, high = np.quantile(values, [0.1, 0.9])
+    assert np.array_equal(column.counts(low, high, 20), np.histogram(values, 20, (low, high))[0])
+    at, means, variances = column.running(np.array([1.0, 2, 500, CHUNK, 100_000]))
+    assert at[-1] == m
+    assert means == pytest.approx([values[: int(k)].mean() for k in at], rel=1e-9)
+    assert variances[1:] == pytest.approx([values[: int(k)].var(ddof=1) for k in at[1:]], rel=1e-8)
+    p = np.array([0.001, 0.055, 0.5, 0.945])
+    ranks = np.searchsorted(np.sort(values), column.quantiles(p))
+    assert np.all(np.abs(ranks - p * (m - 1)) <= 1 + 0.15 * np.sqrt(m * p * (1 - p)))
+
+
+@pytest.mark.parametrize("goal", [128, 1000, 20_000, 10_000_000])
+def test_the_default_pace_starts_singly_and_ends_on_time(goal):
+    pace = Pace(goal, 10)
+    assert 1 <= pace.count_at(0.5) <= 3
+    assert pace.count_at(10) == goal
+    assert pace.count_at(pace.time_of(50)) == 50

@@ -1,0 +1,47 @@
+"""Imports run downward only, and each heavy library has one home."""
+
+import ast
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+SOURCES = sorted([*ROOT.glob("simcore/**/*.py"), *ROOT.glob("gui/**/*.py")])
+ABOVE = {
+    "simcore/stats/": ("simcore.engine", "simcore.figure", "simcore.experiment", "simcore.files"),
+    "simcore/engine/": ("simcore.figure", "simcore.experiment", "simcore.files"),
+    "simcore/figure/": ("simcore.engine", "simcore.experiment", "simcore.files"),
+    "simcore/experiments/": ("simcore.files", "simcore.outcome"),
+    "simcore/": ("betahat.", "PySide6", "scipy.stats"),
+    "gui/": ("scipy", "simcore.experiments._"),
+}
+HOMES = {
+    "pyqtgraph": "gui/betahat/canvas/",
+    "matplotlib": "simcore/files/",
+    "PySide6.QtCore.QThread": "gui/betahat/worker.py",
+}
+
+
+def imports(path):
+    tree = ast.parse(path.read_text(encoding="utf-8"))
+    tree.body = [
+        node for node in tree.body if not (isinstance(node, ast.If) and "TYPE_CHECKING" in ast.dump(node.test))
+    ]
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            yield from (prefix + alias.name for alias in node.names)
+
+
+@pytest.mark.parametrize(("folder", "forbidden"), ABOVE.items())
+def test_imports_run_downward(folder, forbidden):
+    inside = [path for path in SOURCES if path.relative_to(ROOT).as_posix().startswith(folder)]
+    assert inside
+    assert [(path.name, name) for path in inside for name in imports(path) if name.startswith(forbidden)] == []
+
+
+@pytest.mark.parametrize(("library", "home"), HOMES.items())
+def test_a_library_has_one_home(library, home):
+    users = [path for path in SOURCES if any(name.startswith(library) for name in imports(path))]
+    assert users
+    assert all(path.relative_to(ROOT).as_posix().startswith(home) for path in users)
