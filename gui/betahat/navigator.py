@@ -47,7 +47,8 @@ class Navigator(QWidget):
     def set_look(self, look: Look) -> None:
         theme, accent = look.theme, look.theme.colour(Role.SIMULATED)
         size = f"font-size: {look.controls}px; padding: {look.controls // 2}px {round(0.8 * look.controls)}px"
-        base = f"QTabBar::tab {{ {size}; border: none; color: {theme.text} }} QTabBar::tab:focus {{ text-decoration: underline }}"
+        base = f"QTabBar::tab {{ {size}; border: none; color: {theme.text} }}"
+        base += "QTabBar::tab:focus { text-decoration: underline }"
         self.chapters.setStyleSheet(
             f"{base} QTabBar::tab:selected {{ background: {accent}; color: {theme.background} }}"
         )

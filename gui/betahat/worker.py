@@ -2,6 +2,7 @@
 
 import threading
 from dataclasses import dataclass
+from functools import partial
 from time import monotonic
 
 from PySide6.QtCore import QThread, Signal
@@ -74,6 +75,9 @@ class Worker(QThread):
     def _called_away(self) -> bool:
         return self._waiting is not None or self.isInterruptionRequested()
 
+    def _must_stop(self, deadline: float) -> bool:
+        return self._called_away() or monotonic() > deadline
+
     def _next(self) -> Request | None:
         with self._changed:
             self._changed.wait_for(self._called_away)
@@ -113,7 +117,8 @@ class Worker(QThread):
             if m >= request.target or self._called_away():
                 return
             wanted = max(m, min(pace.count_at(due - origin), request.target)) if pace else request.target
-            m = run.advance(wanted, pool, lambda due=due: self._called_away() or monotonic() > due)  # type: ignore[misc]
+            # However long that report took, the simulation gets its share of time.
+            m = run.advance(wanted, pool, partial(self._must_stop, max(due, monotonic() + _TICK / 2)))
             if m < request.target or pace:
                 with self._changed:
                     self._changed.wait_for(self._called_away, max(0, due - monotonic()))

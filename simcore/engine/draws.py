@@ -16,7 +16,7 @@ from simcore.stats.arrays import Columns, Floats
 from simcore.stats.summaries import ORDERS, Moments, power_sums
 
 T = TypeVar("T")
-_EXACT_QUANTILES = 4 * CHUNK
+_EXACT_QUANTILES = 2**17
 
 
 @dataclass(frozen=True)

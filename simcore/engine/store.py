@@ -8,8 +8,8 @@ import numpy as np
 from simcore.engine.cells import Cell
 from simcore.stats.arrays import Columns, Floats
 
-CHUNK = 2**15
-_MEMOS = 200
+CHUNK = 2**14
+_MEMOS = 80
 
 
 class Store:

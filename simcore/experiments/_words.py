@@ -1,10 +1,11 @@
 """The process in words and formulas, with the current numbers filled in."""
 
+import re
 from collections.abc import Sequence
 
 from simcore.engine.cells import Cell
 from simcore.experiment import Progress
-from simcore.experiments._settings import design_of, laws_of
+from simcore.experiments._settings import laws_of
 from simcore.figure.report import Formula, Words
 from simcore.numbers import readable, tex
 from simcore.stats.model import Process
@@ -12,6 +13,12 @@ from simcore.stats.theory import noise_tails
 from simcore.stats.x_laws import RandomX
 
 Lesson = list[str | Formula]
+
+
+def formula(template: str, *numbers: float | None, digits: int = 5) -> Formula:
+    """LaTeX in which each @ stands for the next number. Var, Cov, Corr, RSS, sd and se are set upright."""
+    first, *rest = re.sub(r"(?<![A-Za-z])(Var|Cov|Corr|RSS|sd|se)(?![A-Za-z])", r"\\text{\1}", template).split("@")
+    return Formula(first + "".join(f"{{{tex(v, digits)}}}{text}" for v, text in zip(numbers, rest, strict=True)))
 
 
 def signed(value: float, symbol: str, typeset: bool = True) -> str:
@@ -59,32 +66,24 @@ def variance_lesson(cell: Cell[Process]) -> Lesson:
     slope, intercept = laws["slope"].variance, laws["intercept"].variance
     if slope.value is None:
         return [f"{slope.why} The sample variance never settles: each rare, huge estimate throws it up again."]
-    square = f"{{{tex(process.sigma)}}}^2"
-    if design_of(process, cell.seed) is not None:
-        sxx = tex(process.sigma**2 / slope.value)
+    if process.fixed:
+        sigma, sxx = process.sigma, process.sigma**2 / slope.value
         return [
             "With x fixed, both variances are exact for any noise that has a variance. Sxx is Σ(x − x̄)².",
-            Formula(
-                rf"\text{{Var}}(\hat\beta_1) = \frac{{\sigma^2}}{{S_{{xx}}}} = \frac{{{square}}}{{{sxx}}} = {tex(slope.value)}"
-            ),
-            Formula(
-                rf"\text{{Var}}(\hat\beta_0) = \sigma^2\left(\frac{{1}}{{n}} + \frac{{\bar x^2}}{{S_{{xx}}}}\right) = {tex(intercept.value)}"
-            ),
+            formula(r"Var(\hat\beta_1) = \frac{\sigma^2}{S_{xx}} = \frac{@^2}{@} = @", sigma, sxx, slope.value),
+            formula(r"Var(\hat\beta_0) = \sigma^2\left(\frac1n + \frac{\bar x^2}{S_{xx}}\right) = @", intercept.value),
         ]
-    limit = r"\frac{\sigma^2}{n\,\text{Var}(x)}"
     if slope.kind == "asymptotic":
         return [
             "With x random under this law, only the large-sample variance is known here. It is too small at small n.",
-            Formula(rf"\text{{Var}}(\hat\beta_1) \approx {limit} = {tex(slope.value)}"),
+            formula(r"Var(\hat\beta_1) \approx \frac{\sigma^2}{n\,Var(x)} = @", slope.value),
         ]
     return [
         "With x random, Sxx varies too, and the exact variance averages over it.",
-        Formula(rf"\text{{Var}}(\hat\beta_1) = \sigma^2\,E\left[\frac{{1}}{{S_{{xx}}}}\right] = {tex(slope.value)}"),
-        Formula(
-            rf"\text{{Var}}(\hat\beta_0) = \frac{{\sigma^2}}{{n}} + \sigma^2\,E\left[\frac{{\bar x^2}}{{S_{{xx}}}}\right] = {tex(intercept.value)}"
-        ),
+        formula(r"Var(\hat\beta_1) = \sigma^2\,E\left[\frac{1}{S_{xx}}\right] = @", slope.value),
+        formula(r"Var(\hat\beta_0) = \sigma^2\,E\left[\frac1n + \frac{\bar x^2}{S_{xx}}\right] = @", intercept.value),
         "Textbooks give its large-sample limit, which is too small when n is small.",
-        Formula(rf"{limit} = {tex(laws['slope'].textbook_variance)}"),
+        formula(r"\frac{\sigma^2}{n\,Var(x)} = @", laws["slope"].textbook_variance),
     ]
 
 

@@ -11,12 +11,11 @@ from simcore.experiment import Counter, Experiment, Preset, Progress, Setup
 from simcore.experiments._histograms import newest
 from simcore.experiments._results import mean_result, result, variance_result
 from simcore.experiments._settings import ONE_DESIGN, design_cells, laws_of, process_params
-from simcore.experiments._words import Lesson, words
+from simcore.experiments._words import Lesson, formula, words
 from simcore.figure.marks import Curve, KernelDensity, Line, Mark, Points, Rule, Segments
 from simcore.figure.report import Axis, Formula, Panel, Report, Result
 from simcore.figure.tables import result_table
 from simcore.figure.theme import Role
-from simcore.numbers import tex
 from simcore.stats.arrays import Columns, Floats
 from simcore.stats.least_squares import COEFFICIENTS
 from simcore.stats.model import Process
@@ -105,9 +104,7 @@ def report(progress: Progress) -> Report:
         Formula(r"\sqrt{m}\ \frac{\text{mean} - \beta}{\text{sd}(\hat\beta)} \to N(0, 1)"),
         "With normal noise and fixed x it is normal at every m. Skewed noise makes one estimate from a small sample "
         "skewed too, but the skewness of a mean shrinks with √m. For the slope, under noise of skewness γ:",
-        Formula(
-            rf"\frac{{\gamma\,\sum w^3}}{{(\sum w^2)^{{3/2}}\,\sqrt{{m}}}} = \frac{{{tex(laws['slope'].skewness.value, 4)}}}{{\sqrt{{m}}}}"
-        ),
+        formula(r"\frac{\gamma\,\sum w^3}{(\sum w^2)^{3/2}\,\sqrt m} = \frac@{\sqrt m}", laws["slope"].skewness.value),
     ]
     if not laws["slope"].sd:
         lesson.append(f"{laws['slope'].variance.why} So the central limit theorem does not apply.")

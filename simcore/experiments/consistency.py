@@ -11,11 +11,11 @@ from simcore.experiments._curves import BAND_LEVEL, coefficient_grid
 from simcore.experiments._ladder import STEPS, ladder, ladder_sds
 from simcore.experiments._results import latest_result, rate_result, tabulate
 from simcore.experiments._settings import MAX_N, altered, design_cells, laws_of, process_params
-from simcore.experiments._words import Lesson, words
+from simcore.experiments._words import Lesson, formula, words
 from simcore.figure.marks import Band, Link, Mark, Points, Rule
-from simcore.figure.report import Axis, Formula, Panel, Report, Result
+from simcore.figure.report import Axis, Panel, Report, Result
 from simcore.figure.theme import Role
-from simcore.numbers import Range, tex
+from simcore.numbers import Range
 from simcore.params import Flag
 from simcore.stats.arrays import Columns, Floats
 from simcore.stats.least_squares import COEFFICIENTS, with_standard_errors
@@ -85,14 +85,12 @@ def report(progress: Progress) -> Report:
     sds = ladder_sds(cell)["slope"]
     lesson: Lesson = [
         "Each point is one fit to a new sample. An estimator is consistent if it closes in on the truth as n grows.",
-        Formula(rf"\hat\beta_1 \to \beta_1 = {tex(cell.process.beta1)}\quad\text{{as}}\ n \to \infty"),
+        formula(r"\hat\beta_1 \to \beta_1 = @\quad\text{as}\ n \to \infty", cell.process.beta1),
         "The funnel is the truth ± 1.96 standard deviations. Four times the sample size halves its width. "
         f"After {STEPS} fits the run starts again at the smallest size.",
     ]
     if np.isfinite(sds[-1]):
-        lesson += [
-            Formula(rf"n = {tex(cell.sizes[i])}:\quad \text{{sd}}(\hat\beta_1) = {tex(sds[i], 3)}") for i in (0, -1)
-        ]
+        lesson += [formula(r"n = @:\quad sd(\hat\beta_1) = @", cell.sizes[i], sds[i], digits=3) for i in (0, -1)]
     else:
         lesson.append("Without a variance there is no funnel. With Cauchy noise more data do not help at all.")
     panels = [_panel(progress, *place) for place in coefficient_grid(progress)]

@@ -11,12 +11,11 @@ from simcore.experiments._histograms import tag
 from simcore.experiments._ladder import ladder, ladder_sds
 from simcore.experiments._results import latest_result, mean_result, variance_result
 from simcore.experiments._settings import ONE_DESIGN, design_cells, laws_of, process_params
-from simcore.experiments._words import Lesson, words
+from simcore.experiments._words import Lesson, formula, words
 from simcore.figure.marks import Line, Link, Mark, Points
-from simcore.figure.report import Axis, Formula, Panel, Report
+from simcore.figure.report import Axis, Panel, Report
 from simcore.figure.tables import result_table
 from simcore.figure.theme import Role
-from simcore.numbers import tex
 from simcore.params import Flag
 from simcore.stats.least_squares import with_standard_errors
 from simcore.stats.model import Process
@@ -81,10 +80,8 @@ def report(progress: Progress) -> Report:
     lesson: Lesson = [
         "The mean of m slopes seems to reach the truth far sooner than one slope does as n grows. "
         f"But each replication uses {progress['n']:,} observations.",
-        Formula(r"\text{Var}(\hat\beta_1) = \frac{\sigma^2}{S_{xx}} \approx \frac{\sigma^2}{n\,\text{Var}(x)}"),
-        Formula(
-            rf"\text{{Var}}(\text{{mean}}) = \frac{{{tex(law.variance.value)}}}{{m}} \approx \frac{{\sigma^2}}{{m\,n\,\text{{Var}}(x)}}"
-        ),
+        formula(r"Var(\hat\beta_1) = \frac{\sigma^2}{S_{xx}} \approx \frac{\sigma^2}{n\,Var(x)}"),
+        formula(r"Var(\text{mean}) = \frac@m \approx \frac{\sigma^2}{m\,n\,Var(x)}", law.variance.value),
         "Tick “Against observations used”: both lie on one line, and four times the data halve the error. "
         "In the lower panels the simulated variances are s²/Sxx of each sample, and the variance of the slopes over m.",
     ]

@@ -5,11 +5,10 @@ from simcore.experiment import Experiment, Preset, Progress
 from simcore.experiments import _curves as curves
 from simcore.experiments._results import moment_results, tabulate
 from simcore.experiments._settings import HEAVY_TAILS, LOG_M, laws_of, process_params
-from simcore.experiments._words import Lesson, words
+from simcore.experiments._words import Lesson, formula, words
 from simcore.figure.marks import Rule
-from simcore.figure.report import Axis, Formula, Panel, Report
+from simcore.figure.report import Axis, Panel, Report
 from simcore.figure.theme import Role
-from simcore.numbers import tex
 from simcore.stats.theory import mean_band
 
 
@@ -38,14 +37,14 @@ def report(progress: Progress) -> Report:
         lesson.append(f"{law.mean.why} The average of many estimates is as erratic as a single one.")
     else:
         lesson += [
-            Formula(rf"E(\hat\beta_0) = {tex(progress['beta0'])},\quad E(\hat\beta_1) = {tex(progress['beta1'])}"),
+            formula(r"E(\hat\beta_0) = @,\quad E(\hat\beta_1) = @", progress["beta0"], progress["beta1"]),
             "Any one estimate misses. Here n stays the same and the replications m add up, so the misses cancel.",
         ]
     if law.sd:
-        half = tex(1.96 * law.sd / progress.setup.goal**0.5, 3)
+        goal = progress.setup.goal
         lesson += [
             "At any one m, theory expects the mean inside the band 95 times in 100. For the slope at the end:",
-            Formula(rf"\pm 1.96\,\frac{{{tex(law.sd, 4)}}}{{\sqrt{{{tex(progress.setup.goal)}}}}} = \pm {half}"),
+            formula(r"\pm 1.96\,\frac@{\sqrt@} = \pm @", law.sd, goal, 1.96 * law.sd / goal**0.5, digits=3),
         ]
     panels = [_panel(progress, *place) for place in curves.coefficient_grid(progress)]
     return Report(panels, *tabulate(progress, moment_results, ".mean"), words(progress, lesson))

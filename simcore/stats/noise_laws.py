@@ -102,7 +102,7 @@ class ExponentialNoise(NoiseLaw):
         return rng.standard_exponential(shape) - 1
 
     def density(self, z: Floats) -> Floats:
-        return (z >= -1) * np.exp(-np.abs(z + 1))
+        return np.where(z >= -1, np.exp(-np.abs(z + 1)), 0.0)
 
     def skewness(self) -> float:
         return 2.0

@@ -94,7 +94,7 @@ def test_an_undefined_estimate_is_kept_and_counted():
     assert (run.undefined(), run["slope"].moments.count) == (5, 5)
 
 
-@pytest.mark.parametrize("m", [2, 1000, CHUNK, 5 * CHUNK + 17])
+@pytest.mark.parametrize("m", [2, 1000, CHUNK, 10 * CHUNK + 17])
 @pytest.mark.parametrize("change", [{}, {"beta1": 1e7}, {"noise": CauchyNoise()}])
 def test_chunked_summaries_equal_numpy_on_the_whole_column(m, change):
     column = draws(replace(CELL, process=replace(PROCESS, n=8, **change)), m)["slope"]

@@ -61,7 +61,9 @@ def _stamp(symbol: Symbol, rgba: int, size: float) -> QPixmap:
 
 
 def _primitives(kind: type, columns: list[Floats | float]) -> PrimitiveArray:
-    values = np.column_stack(np.broadcast_arrays(*columns))
+    values = np.empty((np.size(columns[0]), len(columns)))
+    for index, column in enumerate(columns):
+        values[:, index] = column
     values = values[np.isfinite(values).all(axis=1)]
     array = PrimitiveArray(kind, len(columns))
     array.resize(len(values))
@@ -91,7 +93,7 @@ def _draw_segments(painter: QPainter, pen: QPen, *ends: Floats) -> None:
 def _draw_line(painter: QPainter, pen: QPen, x: Floats, y: Floats) -> None:
     if pen.style() == Qt.PenStyle.SolidLine and pen.color().alpha() == 255:
         # Stroking one thick, wiggly path takes ten times as long as stroking its pieces.
-        pen.setCapStyle(Qt.PenCapStyle.RoundCap)
+        pen.setCapStyle(Qt.PenCapStyle.SquareCap)
         _draw_segments(painter, pen, x[:-1], y[:-1], x[1:], y[1:])
     elif len(x) > 1:
         painter.strokePath(pg.arrayToQPath(x, y, connect="finite"), pen)

@@ -1,5 +1,6 @@
 """Between data units and pixels."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,18 +19,18 @@ class Scale:
     start: float  # the pixel of the lower limit
     end: float
 
-    def _flat(self, values: Floats) -> Floats:
-        return np.log(np.maximum(values, 1e-300)) if self.log else values
+    def _ends(self) -> Limits:
+        return (math.log(self.limits[0]), math.log(self.limits[1])) if self.log else self.limits
 
     def pixels(self, values: Floats | float) -> Floats:
-        low, high = self._flat(np.array(self.limits))
-        share = (self._flat(np.asarray(values, float)) - low) / (high - low)
-        return (self.start + share * (self.end - self.start)).clip(-_FAR, _FAR)
+        low, high = self._ends()
+        flat = np.log(np.maximum(values, 1e-300)) if self.log else values
+        return np.minimum(np.maximum((flat - low) * ((self.end - self.start) / (high - low)) + self.start, -_FAR), _FAR)
 
     def value(self, pixel: float) -> float:
-        low, high = self._flat(np.array(self.limits))
+        low, high = self._ends()
         flat = low + (high - low) * (pixel - self.start) / (self.end - self.start)
-        return float(np.exp(np.clip(flat, -600, 600)) if self.log else flat)
+        return math.exp(min(max(flat, -600), 600)) if self.log else flat
 
 
 @dataclass(frozen=True)
