@@ -46,6 +46,8 @@ class Experiment:
     presets: Sequence[Preset] = ()
     counter: Counter = Counter("m", "replications")  # noqa: RUF009 (immutable)
     seed: int = 1
+    start: int = 0  # the m that its tab opens at
+    step_name: str = "+1"
 
     @cached_property
     def all_params(self) -> dict[str, Param]:

@@ -10,8 +10,10 @@ import numpy as np
 
 from simcore.engine.runs import Pool, Run
 from simcore.experiment import Progress, Setup
+from simcore.experiments._scatter import replication_panel
 from simcore.figure.layout import Held, resolve
-from simcore.figure.report import Report
+from simcore.figure.marks import highlights
+from simcore.figure.report import Panel, Report
 from simcore.version import __version__
 
 if TYPE_CHECKING:
@@ -27,6 +29,7 @@ def defined(value: float | None) -> float | None:
 class Outcome:
     progress: Progress
     report: Report
+    detail: Panel | None = None  # the sample behind a chosen replication
 
     @property
     def setup(self) -> Setup:
@@ -106,6 +109,16 @@ def report_of(progress: Progress) -> Report:
 def outcome_of(setup: Setup, run: Run, m: int, held: Held | None = None) -> Outcome:
     progress = Progress(setup, m, run.draws(m))
     return Outcome(progress, resolve(report_of(progress), held))
+
+
+def inspected(outcome: Outcome, cell: str, row: int) -> Outcome:
+    """Adds the sample behind one replication, and points that replication out wherever it is drawn."""
+    draws = outcome.progress.draws.get(cell)
+    if draws is None or row >= draws.count:
+        return outcome
+    detail = resolve(replace(outcome.report, panels=[replication_panel(draws, row)])).panels[0]
+    panels = [replace(p, marks=[*p.marks, *highlights(p.marks, cell, row)]) for p in outcome.report.panels]
+    return Outcome(outcome.progress, replace(outcome.report, panels=panels), detail)
 
 
 def simulate(setup: Setup, pool: Pool, on_progress: Callable[[int], None] = lambda m: None) -> Outcome:

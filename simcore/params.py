@@ -99,3 +99,28 @@ class LawParam(Param):
 
     def limits(self) -> dict[str, Any]:
         return {"choices": [family.usage() for family in self.families.values()]}
+
+
+@dataclass(frozen=True)
+class PointsParam(Param):
+    """A small sample, written "x,y; x,y; …". It is edited on the plot."""
+
+    most: int
+
+    def parse(self, raw: object) -> tuple[tuple[float, float], ...]:
+        pairs: Any = [part.split(",") for part in raw.split(";") if part.strip()] if isinstance(raw, str) else raw
+        if not isinstance(pairs, list | tuple) or not all(isinstance(p, list | tuple) and len(p) == 2 for p in pairs):
+            raise InputError(f"{self.name} must be written x,y; x,y; … and not {quoted(raw)}.")
+        if len(pairs) == 1 or len(pairs) > self.most:
+            raise InputError(f"A sample edited by hand has from 2 to {self.most:,} points.")
+        place = Range(-1e25, 1e25, (0, 1))
+        return tuple((place.parse(x, "A point's x"), place.parse(y, "A point's y")) for x, y in pairs)
+
+    def dump(self, value: tuple[tuple[float, float], ...]) -> Any:
+        return [list(pair) for pair in value]
+
+    def show(self, value: tuple[tuple[float, float], ...]) -> str:
+        return f"{len(value)} points" if value else "none"
+
+    def legal(self) -> str:
+        return f"x,y; x,y; … up to {self.most:,} points"

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QGuiApplication, QImage
 
 from simcore.files import export
+from simcore.files.table_text import TABLE_FORMATS
 from simcore.outcome import Outcome
 
 if TYPE_CHECKING:
@@ -48,6 +49,16 @@ class Exporter:
 
     def series(self) -> None:
         self._save("Save plotted series", "series", {".csv": "CSV"}, export.write_series)
+
+    def tables(self) -> None:
+        kinds = {ending: name for ending, (name, _) in TABLE_FORMATS.items()}
+        self._save("Save tables", "tables", kinds, export.write_tables)
+
+    def copy_tables(self, ending: str, only: int | None = None) -> None:
+        name, render = TABLE_FORMATS[ending]
+        tables = self._window.tab.stage.tables.tables
+        QGuiApplication.clipboard().setText(render(tables if only is None else tables[only : only + 1]))
+        self._window.toast.say(f"Copied as {name}.")
 
     def everything(self) -> None:
         if outcome := self._window.tab.as_seen():

@@ -5,11 +5,13 @@ from itertools import count
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from betahat.history import History
 from betahat.worker import Frame, Request, Worker
 from simcore.errors import InputError
 from simcore.experiment import MAX_M, Setup
 from simcore.figure.layout import Held
 from simcore.outcome import Outcome
+from simcore.params import PointsParam
 
 DEFAULT_SECONDS = 10.0
 _numbers = count(1)
@@ -28,7 +30,10 @@ class Player(QObject):
         self.running = False  # heading for the goal
         self.busy = False  # the last request is not yet fully on screen
         self._worker = worker
-        self._position = 0  # the m that a change of settings replays to
+        self.inspecting: tuple[str, int] | None = None
+        self.history: History[tuple[Setup, int]] = History()
+        self._dragging = False
+        self._position = setup.experiment.start  # the m that a change of settings replays to
         self._latest = self._oldest_wanted = 0
         self._arrived: Frame | None = None
         self._catching_up = False
@@ -64,17 +69,39 @@ class Player(QObject):
         self._position, self.running = max(0, min(m, self.setup.goal)), False
         self.refresh()
 
+    def reset(self) -> None:
+        self.inspecting = None
+        self.go_to(self.setup.experiment.start)
+
+    def inspect(self, replication: tuple[str, int] | None) -> None:
+        self.inspecting = replication
+        self.refresh()
+
     def set_pace(self, seconds: float | None) -> None:
         self.seconds = seconds
         self.refresh()
 
     def change(self, values: Mapping[str, object], dragging: bool = False) -> None:
         """Raises InputError, and then nothing has changed."""
-        self.load(self.setup.changed(values), keep_axes=True, dragging=dragging)
+        setup = self.setup.changed(values)
+        # Points edited by hand become the first sample, whichever sample they were taken from.
+        by_hand = any(isinstance(setup.experiment.all_params[key], PointsParam) for key in values)
+        self.load(setup, keep_axes=True, dragging=dragging, m=1 if by_hand else None)
 
-    def load(self, setup: Setup, keep_axes: bool = False, dragging: bool = False) -> None:
+    def load(self, setup: Setup, keep_axes: bool = False, dragging: bool = False, m: int | None = None) -> None:
+        """Stays at the current m, unless given another."""
+        if setup != self.setup and not self._dragging:  # a whole drag is one step to undo
+            self.history.record((self.setup, self._position))
+        self._dragging = dragging and (self._dragging or setup != self.setup)
         self.setup = setup
+        if m is not None:
+            self._position, self.running = m, False
         self.refresh(keep_axes, dragging)
+
+    def undo(self, redo: bool = False) -> None:
+        if state := self.history.travel((self.setup, self._position), forward=redo):
+            (self.setup, self._position), self.running = state, False
+            self.refresh()
 
     def suspend(self) -> None:
         """The tab is leaving the screen, and the worker is about to serve another."""
@@ -91,13 +118,13 @@ class Player(QObject):
         held = Held.of(self.outcome.report, dragging) if self.outcome and keep_axes else None
         target, seconds = (self.setup.goal, self.seconds) if self.running else (floor, None)
         self.busy, self._catching_up = True, False
-        self._worker.submit(Request(self._latest, self.setup, floor, target, seconds, held))
+        self._worker.submit(Request(self._latest, self.setup, floor, target, seconds, held, self.inspecting))
         self.changed.emit()
 
     def _make_room(self, m: int) -> None:
         goal = self.setup.goal
         while goal < min(m, MAX_M):
-            goal = min(2 * goal, MAX_M)
+            goal = min(max(2 * goal, 20), MAX_M)
         if goal != self.setup.goal:
             self.setup = self.setup.changed({"m": goal})
         elif m > MAX_M and self._position == MAX_M:
@@ -121,6 +148,7 @@ class Player(QObject):
             self.failed.emit(frame.error)
         else:
             self.outcome = frame.outcome
-            self._position = max(self._position, self.m)
+            if frame.request.target > frame.request.floor:
+                self._position = max(self._position, self.m)
             self.shown.emit()
         self.changed.emit()

@@ -31,8 +31,12 @@ class Stage(QWidget):
         self.drawer.setFrameShape(QFrame.Shape.NoFrame)
         self.drawer.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.drawer.hide()
+        self.detail, self.detail_box = Canvas(), QWidget()
+        self.detail_close = button("Close this sample")
+        self.detail_box.setLayout(column(self.detail, self.detail_close, grow=self.detail))
+        self.detail_box.hide()
         plots = column(self.legend, self.canvas, grow=self.canvas, gap=2)
-        middle = row(plots, self.drawer, grow=plots, gap=10)
+        middle = row(plots, self.detail_box, self.drawer, grow=plots, gap=10)
         top = row(self.heading, self.theory_button, grow=self.heading)
         rows = column(top, middle, self.tables, self.notes, grow=middle, gap=2)
         rows.setContentsMargins(12, 6, 10, 2)
@@ -49,6 +53,8 @@ class Stage(QWidget):
         self.legend.show_entries(legend(report.panels))
         self.canvas.show_panels(report.panels, announce=before is not None and outcome.m > before.m)
         self.tables.show_tables(report.tables, afresh=before is None or before.setup is not outcome.setup)
+        self.detail_box.setVisible(outcome.detail is not None)
+        self.detail.show_panels([outcome.detail] if outcome.detail else [])
         self.lesson.set_items(report.words.lesson)
         self.notes.setForegroundRole(QPalette.ColorRole.Text if outcome.m else QPalette.ColorRole.Link)
         prompt = [] if outcome.m else ["▶ Press Run (Space) to test the theory, or +1 to take one step."]
@@ -58,6 +64,7 @@ class Stage(QWidget):
         self.heading.setFont(look.font(1.4, bold=True))
         self.notes.setFont(look.font())
         self.drawer.setFixedWidth(23 * look.em)
+        self.detail_box.setFixedWidth(21 * look.em)
         self.lesson.set_style(look.theme, look.em)
-        for part in (self.legend, self.canvas, self.tables):
+        for part in (self.legend, self.canvas, self.detail, self.tables):
             part.set_look(look)

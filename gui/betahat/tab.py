@@ -11,6 +11,7 @@ from betahat.player import Player
 from betahat.stage import Stage
 from betahat.transport import Transport
 from betahat.worker import Worker
+from simcore.errors import InputError
 from simcore.experiment import Setup
 from simcore.outcome import Outcome
 
@@ -25,6 +26,15 @@ class Tab(QWidget):
         top = row(self.form, self.stage, grow=self.stage, gap=0)
         self.setLayout(column(top, self.transport, grow=top, gap=0))
         self.player.shown.connect(self._show)
+        self.stage.canvas.handling.edited.connect(self._edit)
+        self.stage.canvas.handling.inspected.connect(lambda cell, row: self.player.inspect((cell, row)))
+        self.stage.detail_close.clicked.connect(lambda: self.player.inspect(None))
+
+    def _edit(self, key: str, value: object, dragging: bool) -> None:
+        try:
+            self.player.change({key: value}, dragging)
+        except InputError as error:
+            self.player.failed.emit(error)
 
     def _show(self) -> None:
         assert self.player.outcome is not None

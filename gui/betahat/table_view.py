@@ -20,6 +20,7 @@ class TableView(QWidget):
         self._widths: list[list[float]] = []  # in ems; they only grow, so that columns do not jitter
         self._scale, self._across = 1.0, 1
         self.setAccessibleName("Results")
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 

@@ -22,7 +22,8 @@ class Transport(QWidget):
             step: button(f"+{step}", partial(player.step, step), f"Add {step}", f"Key {key}")
             for key, step in enumerate(STEPS, start=1)
         }
-        self.reset = button("Reset", partial(player.go_to, 0), tip="R")
+        self.steps[1].setText(player.setup.experiment.step_name)
+        self.reset = button("Reset", player.reset, tip="R")
         self.pace = control(QSlider(Qt.Orientation.Horizontal), "Pace")
         self.pace.setRange(0, len(_SECONDS) - 1)
         self.pace.setPageStep(1)
@@ -60,5 +61,5 @@ class Transport(QWidget):
         self.run.setFixedWidth(8 * look.controls)
         self.pace.setFixedWidth(6 * look.controls)
         for small in (*self.steps.values(), self.reset):
-            small.setFixedWidth(round(4.6 * look.controls))
+            small.setFixedWidth(round(max(4.6, 0.66 * len(small.text())) * look.controls))
         self._follow()

@@ -66,6 +66,7 @@ class Window(QMainWindow):
         tab = Tab(experiments()[name].setup(), self.worker)
         tab.player.failed.connect(self.toast.show_error)
         tab.stage.canvas.menu_wanted.connect(partial(menus.panel_menu, self))
+        tab.stage.tables.customContextMenuRequested.connect(partial(menus.table_menu, self))
         export = button("Export")
         export.setMenu(self.export_menu)
         tab.transport.extras.addWidget(export)

@@ -11,7 +11,7 @@ from simcore.engine.pace import Pace
 from simcore.engine.runs import Pool, Run
 from simcore.experiment import Setup
 from simcore.figure.layout import Held
-from simcore.outcome import Outcome, outcome_of
+from simcore.outcome import Outcome, inspected, outcome_of
 
 _TICK = 1 / 45  # seconds between frames
 _PATIENCE = 0.5  # how long a replay may keep the old picture up before it shows its progress
@@ -25,6 +25,7 @@ class Request:
     target: int
     seconds: float | None = None  # that a whole run should take; None is full speed
     held: Held | None = None
+    inspect: tuple[str, int] | None = None  # a cell and a row
 
     @property
     def dragging(self) -> bool:
@@ -113,6 +114,8 @@ class Worker(QThread):
             if m != shown:
                 outcome, shown = outcome_of(request.setup, run, m, held), m
                 held = Held.of(outcome.report, request.dragging)
+                if request.inspect:
+                    outcome = inspected(outcome, *request.inspect)
                 self.frame_ready.emit(Frame(request, outcome))
             if m >= request.target or self._called_away():
                 return

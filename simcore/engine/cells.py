@@ -40,6 +40,7 @@ class Cell(Generic[S]):
     sizes: tuple[int, ...] = ()  # if given, fit i has sample size sizes[i], over and over
     pooled: int | tuple[int, ...] = 1  # how many fits each row averages
     due: tuple[int, ...] = ()  # if given, the m at which each row appears; otherwise row i at m = i
+    given: tuple[tuple[float, float], ...] = ()  # observed (x, y) that stand in for the first sample
 
     def rows_at(self, m: int) -> int:
         return bisect_right(self.due, m) if self.due else m
@@ -83,6 +84,9 @@ class Cell(Generic[S]):
         return replace(self.process, n=self.sizes[fit % len(self.sizes)])  # type: ignore[type-var]
 
     def draw(self, block: range) -> Sample:
+        if self.given and block.start == 0:
+            x, y = np.array(self.given).T
+            return Sample(x[None], y[None])
         return self.process_of(block.start).draw(BlockStreams(self.seed, self.name, block.start, len(block)))
 
     def sample(self, row: int) -> Sample:

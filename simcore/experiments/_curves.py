@@ -1,24 +1,25 @@
 """Panels that follow a statistic as the replications add up."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 
 from simcore.engine.cells import Cell
-from simcore.engine.draws import Draws
+from simcore.engine.draws import Column, Draws
 from simcore.experiment import MAX_M, Progress, Setup
+from simcore.experiments._histograms import tag
 from simcore.experiments._results import designs
 from simcore.experiments._settings import design_cells, design_title
-from simcore.figure.marks import Band, Line, Mark, Points
-from simcore.figure.report import Axis
+from simcore.figure.marks import Band, Line, Mark, Points, Rule
+from simcore.figure.report import Axis, Panel
 from simcore.figure.theme import Role
 from simcore.params import Flag
 from simcore.stats.arrays import Floats, frozen
 from simcore.stats.least_squares import COEFFICIENTS
 from simcore.stats.model import Process
-from simcore.stats.theory import SamplingLaw
+from simcore.stats.theory import SamplingLaw, Theory
 
 BAND_LEVEL = 0.95
 FRESH = Flag("fresh", "Fresh run at each checkpoint", False)
@@ -52,7 +53,7 @@ def running_marks(m: Floats, values: Floats, label: str, role: Role = Role.SIMUL
 
 
 def band_marks(m: Floats, band: tuple[Floats, Floats] | None) -> list[Mark]:
-    return [Band(m, *band, role=Role.THEORY, label=f"Where theory expects it, {BAND_LEVEL:.0%}")] if band else []
+    return [Band(m, *band, role=Role.THEORY, label=f"Expected range, {BAND_LEVEL:.0%}")] if band else []
 
 
 def band_tag(law: SamplingLaw) -> str:
@@ -84,3 +85,22 @@ def coefficient_grid(progress: Progress) -> Iterator[tuple[Draws, str, str, tupl
     for column, draws in enumerate(cells):
         for row, name in enumerate(COEFFICIENTS):
             yield (draws, name, f"{design_title(draws.cell)}: {name}", (row, column) if len(cells) > 1 else (0, row))
+
+
+def rate_panel(
+    progress: Progress, key: str, title: str, series: Sequence[tuple[Column, str, Role]], nominal: float, theory: Theory
+) -> Panel:
+    """Running shares, against the share they should settle on."""
+    grid = checkpoints(progress.setup.goal, True)
+    marks: list[Mark] = []
+    if theory.value is not None:
+        half = 1.96 * np.sqrt(theory.value * (1 - theory.value) / grid[::2])
+        marks += band_marks(grid[::2], (np.maximum(theory.value - half, 0), np.minimum(theory.value + half, 1)))
+        marks.append(Rule("y", theory.value, role=Role.THEORY, label="Theory"))
+    if theory.value is None or abs(theory.value - nominal) > 1e-9:
+        marks.append(Rule("y", nominal, role=Role.TEXTBOOK, label="Level claimed"))
+    for column, label, role in series:
+        marks += running_marks(*column.running(grid)[:2], label, role)
+    low = max(0, min(nominal, nominal if theory.value is None else theory.value) - 0.25)
+    y = Axis("coverage", (low, min(1.03, nominal + 0.25)))
+    return Panel(key, title, m_axis(progress), y, marks, tag=tag(theory))

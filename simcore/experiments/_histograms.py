@@ -57,7 +57,7 @@ def histogram_panel(
     law: SamplingLaw,
     name: str,
     title: str,
-    at: tuple[int, int],
+    at: tuple[int, int] = (0, 0),
     extra: Sequence[Mark] = (),
 ) -> Panel:
     limits, bins, goal = view_of(law), progress["bins"], progress.setup.goal
@@ -97,7 +97,8 @@ def qq_panel(column: Column, law: SamplingLaw, name: str, title: str, at: tuple[
     limits = view_of(law)
     p, simulated = quantile_pairs(column)
     shape = law.shape or shapes.normal()
-    marks: list[Mark] = [Points(shape.quantile(p), simulated, role=Role.SIMULATED, label="Simulated")]
+    link = Link(column.draws.cell.name, lambda element: int(np.nanargmin(np.abs(column.values() - simulated[element]))))
+    marks: list[Mark] = [Points(shape.quantile(p), simulated, link, role=Role.SIMULATED, label="Simulated")]
     if law.shape:
         marks.append(Line(np.array(limits), np.array(limits), role=Role.THEORY, label="Theory"))
     outside = column.moments.count - int(column.counts(*limits, 1)[0])

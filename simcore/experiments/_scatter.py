@@ -5,10 +5,12 @@ import numpy as np
 from simcore.engine.cells import Cell
 from simcore.engine.draws import Draws
 from simcore.experiments._settings import design_of
-from simcore.figure.marks import Curve, Link, Points, Segments
-from simcore.figure.report import Axis, Limits
+from simcore.figure.marks import Curve, Link, Mark, Points, Segments
+from simcore.figure.report import Axis, Limits, Panel
 from simcore.figure.theme import Role
+from simcore.numbers import readable
 from simcore.stats.arrays import Floats
+from simcore.stats.least_squares import LineFit
 from simcore.stats.model import Process
 from simcore.stats.theory import noise_tails
 
@@ -23,7 +25,7 @@ def sample_axes(cell: Cell[Process], share: str = "sample") -> tuple[Axis, Axis]
     """From the process, so that they hold still while samples come and go."""
     process = cell.process
     x = design_of(process, cell.seed)
-    limits = padded(*process.x.span()) if x is None else padded(x[:MOST_POINTS].min(), x[:MOST_POINTS].max())
+    limits = padded(*process.x_span()) if x is None else padded(x.min(), x.max())
     ends = process.line(np.array(limits))
     reach = process.sigma * (3.2 if noise_tails(process).has(2) else 10)
     return Axis("x", limits, share=share), Axis("y", (ends.min() - reach, ends.max() + reach), share=share)
@@ -51,3 +53,23 @@ def fan(draws: Draws, limits: Limits, lines: int = 80) -> Segments:
     link = Link(draws.cell.name, np.arange(draws.count - len(slopes), draws.count, dtype=float))
     ends = (left, intercepts + slopes * left, right, intercepts + slopes * right)
     return Segments(*ends, True, link, role=Role.SIMULATED, label="Earlier fits", weight=0.4, opacity=0.6)
+
+
+def replication_panel(draws: Draws, row: int) -> Panel:
+    """The sample behind one replication."""
+    cell = draws.cell
+    sample, fits = cell.sample(row), cell.fits_for(row + 1) - cell.fits_for(row)
+    fit = LineFit(sample.x, sample.y)
+    intercept, slope = float(fit.intercept), float(fit.slope)
+    marks: list[Mark] = [data_points(sample.x, sample.y), straight(intercept, slope, Role.SAMPLE, "Its fitted line")]
+    x_limits = padded(sample.x.min(), sample.x.max())
+    heights = [sample.y.min(), sample.y.max()]
+    if isinstance(cell.process, Process):
+        marks.insert(1, true_line(cell.process))
+        heights += list(cell.process.line(np.array(x_limits)))
+    title = f"Replication {row + 1:,}" if fits == 1 else f"The last of {fits:,} samples"
+    note = f"n = {len(sample.y):,}, intercept {readable(intercept, 4)}, slope {readable(slope, 4)}."
+    low, high = padded(min(heights), max(heights))
+    return Panel(
+        "replication", title, Axis("x", x_limits), Axis("y", (low, high + 0.2 * (high - low))), marks, note=note
+    )

@@ -13,13 +13,14 @@ from simcore.params import Choice, Flag, LawParam, Number, Param
 from simcore.stats.arrays import Columns, Floats
 from simcore.stats.least_squares import coefficients
 from simcore.stats.model import Process
-from simcore.stats.noise_laws import NOISE_LAWS
+from simcore.stats.noise_laws import NOISE_LAWS, NormalNoise
 from simcore.stats.theory import SamplingLaw, coefficient_laws
-from simcore.stats.x_laws import X_LAWS, RandomX
+from simcore.stats.x_laws import X_LAWS, ClassX, RandomX
 
 MAX_N = 1_000_000
 COEFFICIENT = Range(-1e12, 1e12, (-10, 10))
 ONE_DESIGN = {"fixed": "Fixed: drawn once", "random": "Random: redrawn"}
+ANY_DESIGN = ONE_DESIGN | {"both": "Both"}
 
 BINS = Number("bins", "Bins", 50, Range(5, 500, (10, 100), whole=True), display=True)
 LOG_M = Flag("log", "Log axis for m", True, display=True)
@@ -36,7 +37,7 @@ def process_params(
     x: str = "exponential(2)",
     design: str = "both",
     typical_n: tuple[int, int] = (3, 2000),
-    designs: dict[str, str] = ONE_DESIGN | {"both": "Both"},
+    designs: dict[str, str] = ANY_DESIGN,
 ) -> list[Param]:
     return [
         Number("n", "Sample size n", n, Range(3, MAX_N, typical_n, whole=True, log=True)),
@@ -53,25 +54,42 @@ def altered(params: list[Param], key: str, **changes: Any) -> list[Param]:
     return [replace(param, **changes) if param.key == key else param for param in params]
 
 
-def processes(setup: Setup) -> dict[str, Process]:
+def processes(setup: Setup, **parts: Any) -> dict[str, Process]:
     """By design. "Both" is the fixed design alone when x is not random."""
     designs = [setup["design"]]
     if designs == ["both"]:
         designs = ["fixed", "random"] if isinstance(setup["x"], RandomX) else ["fixed"]
     values = {key: setup[key] for key in ("n", "beta0", "beta1", "sigma", "x", "noise")}
-    found = {design: Process(**values, fixed=design == "fixed") for design in designs}
+    found = {design: Process(**values, **parts, fixed=design == "fixed") for design in designs}
     for process in found.values():
         process.check()
     return found
 
 
-def design_cells(setup: Setup, measure: Callable[..., Columns] = coefficients) -> list[Cell[Process]]:
-    return [Cell(design, process, setup["seed"], measure) for design, process in processes(setup).items()]
+def design_cells(setup: Setup, measure: Callable[..., Columns] = coefficients, **parts: Any) -> list[Cell[Process]]:
+    """`parts` are further fields of the Process."""
+    return [Cell(design, process, setup["seed"], measure) for design, process in processes(setup, **parts).items()]
+
+
+def class_params(designs: dict[str, str] = ONE_DESIGN) -> list[Param]:
+    """The process behind the class sample."""
+    return process_params(30, (1, 5), 1, "class30", "fixed", (3, 120), designs)
+
+
+def is_class_process(process: Process) -> bool:
+    return process == Process(30, 1, 5, 1, ClassX(), NormalNoise(), fixed=True)
+
+
+def level_param(default: float, label: str = "Level") -> Number:
+    return Number("level", label, default, Range(0.001, 0.999999, (0.5, 0.99)), display=True)
 
 
 def design_of(process: Process, seed: int) -> Floats | None:
     """The fixed values of x, or None if they are redrawn."""
-    return fixed_design(seed, "x", process.x, process.n) if process.fixed else None
+    if not process.fixed:
+        return None
+    x = fixed_design(seed, "x", process.x, process.n)
+    return x + process.x_offset if process.x_offset else x
 
 
 @lru_cache(maxsize=32)

@@ -43,13 +43,16 @@ def words(progress: Progress, lesson: Sequence[str | Formula], n: str = "") -> W
     equation = [
         rf"y = {line_tex(process.beta0, process.beta1)} + \varepsilon",
         noise_tex(process),
-        (r"x \sim " if random else r"x:\ ") + process.x.tex(),
+        (r"x \sim " if random else r"x:\ ")
+        + process.x.tex()
+        + (signed(process.x_offset, "") if process.x_offset else ""),
     ]
     design = progress["design"] if random else "fixed"
+    moved = " " + signed(process.x_offset, "", typeset=False) if process.x_offset else ""
     plain = [
         f"y = {readable(process.beta0, 6)} {signed(process.beta1, 'x', typeset=False)} + ε",
         f"ε: {process.noise.describe()} with {'sd' if has_sd else 'scale'} {readable(process.sigma)}",
-        f"x: {process.x.describe()}, {'fixed and random' if design == 'both' else design}",
+        f"x: {process.x.describe()}{moved}, {'fixed and random' if design == 'both' else design}",
         n or f"n = {process.n:,}",
     ]
     notes = []

@@ -1,6 +1,6 @@
 """What can be drawn in a panel, in data units. Marks with the same label share a legend entry."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import KW_ONLY, dataclass
 from typing import Literal, NamedTuple, Protocol
 
@@ -13,7 +13,10 @@ class Link(NamedTuple):
     """The replication (counted from 0) that each element of a mark stands for."""
 
     cell: str
-    rows: Floats
+    rows: Floats | Callable[[int], int]  # a function, where finding them all would be slow
+
+    def row(self, element: int) -> int:
+        return self.rows(element) if callable(self.rows) else int(self.rows[element])
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +48,7 @@ class Points(Mark):
     link: Link | None = None
     arrive: Literal["drop", "pulse"] | None = None  # how the screen announces a new replication
     total: int = 0  # if given, the panel says how many of these are not to be seen
+    edits: str = ""  # the parameter that holds these points, if they can be moved, added and deleted
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +66,7 @@ class Bars(Mark):
     edges: Floats
     heights: Floats
     outline: bool = False
+    base: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +75,7 @@ class Rule(Mark):
 
     axis: Literal["x", "y"]
     value: float
+    drags: str = ""  # the parameter that dragging it sets
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +85,23 @@ class Text(Mark):
     x: float
     y: float
     text: str
+
+
+def highlights(marks: Iterable[Mark], cell: str, row: int) -> Iterator[Mark]:
+    """A bold copy of each element that stands for this replication."""
+    for mark in marks:
+        if (
+            isinstance(mark, Points | Segments)
+            and mark.link
+            and mark.link.cell == cell
+            and not callable(mark.link.rows)
+        ):
+            chosen = mark.link.rows == row
+            if isinstance(mark, Points):
+                yield Points(mark.x[chosen], mark.y[chosen], role=Role.DATA, weight=1.7)
+            else:
+                ends = (mark.x[chosen], mark.y[chosen], mark.x_end[chosen], mark.y_end[chosen])
+                yield Segments(*ends, role=Role.DATA, weight=1.4)
 
 
 # The marks below wait for the final limits. `layout.resolve` turns them into those above.

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from simcore.figure.marks import Mark, Text
@@ -56,6 +56,7 @@ class Table:
     header: tuple[str, ...]  # its first cell is the table's title
     rows: Sequence[tuple[str, ...]]
     alerts: frozenset[int] = frozenset()  # rows to call out
+    exact: Sequence[Sequence[str | float | None]] = ()  # header and rows for CSV, numbers unrounded
 
 
 class Formula(NamedTuple):
@@ -90,3 +91,13 @@ def legend(panels: Iterable[Panel]) -> list[Mark]:
 
 def grid_size(panels: Sequence[Panel]) -> tuple[int, int]:
     return max(p.at[0] + p.span[0] for p in panels), max(p.at[1] + p.span[1] for p in panels)
+
+
+def in_rows(*rows: Sequence[Panel]) -> list[Panel]:
+    """Places panels side by side, each row stretched to the full width."""
+    width = math.lcm(*map(len, rows))
+    return [
+        replace(panel, at=(down, across * width // len(row)), span=(1, width // len(row)))
+        for down, row in enumerate(rows)
+        for across, panel in enumerate(row)
+    ]

@@ -11,6 +11,7 @@ from simcore.errors import InputError
 from simcore.figure.series import COLUMNS, series
 from simcore.files.atomic import make_folder, write_text, writing
 from simcore.files.csv_text import line, write_columns
+from simcore.files.table_text import TABLE_FORMATS
 from simcore.outcome import Outcome
 
 FIGURE_FORMATS = ("png", "svg", "pdf")
@@ -28,6 +29,10 @@ def write_figure(outcome: Outcome, path: Path, panel: str | None = None) -> None
 
 def write_summary(outcome: Outcome, path: Path) -> None:
     write_text(path, json.dumps(outcome.summary(), indent=2, allow_nan=False) + "\n")
+
+
+def write_tables(outcome: Outcome, path: Path) -> None:
+    write_text(path, TABLE_FORMATS[path.suffix.lower()][1](outcome.report.tables))
 
 
 def write_draws(outcome: Outcome, path: Path) -> None:
@@ -65,6 +70,7 @@ FILES: dict[str, Callable[[Outcome, Path], None]] = {
     "sample.csv": write_sample,
     "series.csv": write_series,
     **{f"figure.{kind}": write_figure for kind in FIGURE_FORMATS},
+    **{f"tables{ending}": write_tables for ending in TABLE_FORMATS},
     "summary.json": write_summary,
 }
 

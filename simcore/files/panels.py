@@ -67,7 +67,9 @@ def _draw_mark(axes: Axes, mark: Mark, order: int) -> None:
         case Bars(outline=True):
             axes.stairs(mark.heights, mark.edges, zorder=order, **_stroke(mark))
         case Bars():
-            axes.stairs(mark.heights, mark.edges, fill=True, zorder=order, **_fill(mark))
+            axes.stairs(
+                mark.base + mark.heights, mark.edges, baseline=mark.base, fill=True, zorder=order, **_fill(mark)
+            )
         case Rule():
             (axes.axvline if mark.axis == "x" else axes.axhline)(mark.value, zorder=order, **_stroke(mark))
         case Text():

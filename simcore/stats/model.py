@@ -30,7 +30,8 @@ class Sample:
 
     x: Floats
     y: Floats
-    others: Columns = field(default_factory=dict)
+    others: Columns = field(default_factory=dict)  # further variables, by name
+    new_noise: Floats | None = None  # shape (replications, 1)
 
     def row(self, index: int) -> "Sample":
         """One replication, as arrays of shape (n,)."""
@@ -50,6 +51,8 @@ class Process:
     x: XLaw
     noise: NoiseLaw
     fixed: bool
+    x_offset: float = 0.0  # added to every x
+    forecast: bool = False  # also draws the noise of one further observation
 
     @property
     def truth(self) -> dict[str, float]:
@@ -62,19 +65,30 @@ class Process:
     def line(self, x: Floats) -> Floats:
         return self.beta0 + self.beta1 * x
 
+    def x_span(self) -> tuple[float, float]:
+        low, high = self.x.span()
+        return low + self.x_offset, high + self.x_offset
+
+    def x_moments(self) -> tuple[float, float]:
+        assert isinstance(self.x, RandomX)
+        mean, sd = self.x.moments()
+        return mean + self.x_offset, sd
+
     def check(self) -> None:
         if not (self.fixed or isinstance(self.x, RandomX)):
-            raise InputError(f"x = {self.x} is not random, so the design cannot be random.", "design")
+            raise InputError(f"x = {self.x} is not random, so a random design needs another law of x.", "design")
         self.x.check(self.n)
-        largest = abs(self.beta0) + abs(self.beta1) * max(map(abs, self.x.span()))
+        largest = abs(self.beta0) + abs(self.beta1) * max(map(abs, self.x_span()))
         if self.sigma < 1e-13 * largest * self.n**0.5:
             raise InputError(f"σ is so small beside y (about {largest:.0e}) that rounding would hide it.", "sigma")
 
     def draw_x(self, random: Randomness) -> Floats:
         if self.fixed:
-            return random.fixed("x", self.x, self.n)
-        assert isinstance(self.x, RandomX)
-        return random.fresh("x", self.x.draw, self.n)
+            x = random.fixed("x", self.x, self.n)
+        else:
+            assert isinstance(self.x, RandomX)
+            x = random.fresh("x", self.x.draw, self.n)
+        return x + self.x_offset if self.x_offset else x
 
     def draw(self, random: Randomness) -> Sample:
         x = self.draw_x(random)
@@ -83,4 +97,4 @@ class Process:
         line = self.beta1 * x
         line += self.beta0
         y += line
-        return Sample(x, y)
+        return Sample(x, y, new_noise=self.sigma * random.fresh("new", self.noise.draw, 1) if self.forecast else None)

@@ -1,14 +1,16 @@
 """Distributions that theory predicts, as curves to draw and quantiles to mark."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from statistics import NormalDist
 from typing import Literal
 
 import numpy as np
 import scipy
 
-from simcore.stats.arrays import Floats
+from simcore.stats.arrays import Floats, dot
 from simcore.stats.noise_laws import normal_density, t_density
 
 Kind = Literal["exact", "asymptotic"]
@@ -47,3 +49,40 @@ def chi_square_quantile(df: Floats | float, p: Floats | float) -> Floats:
 
 def normal_critical(level: float) -> float:
     return NormalDist().inv_cdf((1 + level) / 2)
+
+
+def t_critical(level: float, df: int) -> float:
+    return -float(scipy.special.stdtrit(df, (1 - level) / 2))
+
+
+def two_sided_p(t: Floats, df: int) -> Floats:
+    return 2 * scipy.special.stdtr(df, -np.abs(t))
+
+
+def chi_square(df: int, kind: Kind = "exact") -> Shape:
+    def density(v: Floats) -> Floats:
+        half = np.maximum(v, 1e-300) / 2
+        return np.where(v > 0, np.exp((df / 2 - 1) * np.log(half) - half - math.lgamma(df / 2)) / 2, 0.0)
+
+    return Shape(density, lambda p: chi_square_quantile(df, p), kind)
+
+
+@lru_cache(maxsize=16)
+def _scale_mixture(df: int) -> tuple[Floats, Floats]:
+    """Nodes and weights for an expectation over s/σ = √(χ²/df)."""
+    ends = np.log(chi_square_quantile(df, np.array([1e-13, 1 - 1e-13])) / df) / 2
+    logs = np.linspace(ends[0], ends[1], 600 if df < 4 else 150)
+    weights = np.exp(df * (logs - np.expm1(2 * logs) / 2))
+    return np.exp(logs), weights / weights.sum()
+
+
+def noncentral_t_density(t: Floats, df: int, shift: float) -> Floats:
+    """Of (Z + shift)/√(χ²/df)."""
+    s, weights = _scale_mixture(df)
+    return dot(normal_density(t[..., None] * s - shift), s * weights)
+
+
+def t_test_power(shifts: Floats, df: int, level: float) -> Floats:
+    s, weights = _scale_mixture(df)
+    bound = t_critical(level, df) * s
+    return dot(scipy.special.ndtr(shifts[..., None] - bound) + scipy.special.ndtr(-shifts[..., None] - bound), weights)

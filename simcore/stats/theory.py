@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from simcore.stats import shapes
-from simcore.stats.arrays import Floats
+from simcore.stats.arrays import Floats, dot
 from simcore.stats.least_squares import weights
 from simcore.stats.model import Process
+from simcore.stats.multiple import Design
 from simcore.stats.random_design import random_design
 from simcore.stats.shapes import Kind, Shape
-from simcore.stats.x_laws import RandomX
 
 _MOMENTS = {1: "mean", 2: "variance", 3: "skewness", 4: "fourth moment", 6: "sixth moment"}
 
@@ -109,9 +109,8 @@ def linear_law(process: Process, truth: float, w: Floats) -> SamplingLaw:
 
 def random_x_law(process: Process, at: float | None, with_shape: bool = True) -> SamplingLaw:
     """The law of the slope (`at` None) or of the fitted line's height at x = `at`."""
-    assert isinstance(process.x, RandomX)
     n, sigma, tails = process.n, process.sigma, tails_of(process)
-    x_mean, x_sd = process.x.moments()
+    x_mean, x_sd = process.x_moments()
     truth = process.beta1 if at is None else process.beta0 + process.beta1 * at
     # Given x, the variance is σ²(base + factor·(centre + z̄)^power / Szz) for standardised z.
     base, factor, power = (0.0, x_sd**-2, 0) if at is None else (1 / n, 1.0, 2)
@@ -152,6 +151,33 @@ def coefficient_laws(process: Process, x: Floats | None, with_shape: bool = True
     if x is None:
         return {"intercept": random_x_law(process, 0.0), "slope": random_x_law(process, None, with_shape)}
     return {name: linear_law(process, process.truth[name], w) for name, w in weights(x).items()}
+
+
+def coefficient_covariance(process: Process, x: Floats | None) -> Theory:
+    """Of intercept and slope: −σ²x̄/Sxx, averaged over x if that is random."""
+    tails, variance = tails_of(process), process.sigma**2
+    if x is not None:
+        w = weights(x)
+        return tails.theory(2, variance * float(dot(w["intercept"], w["slope"])), "exact")
+    (mean, sd), design = process.x_moments(), random_design(process.x.name, process.n)
+    if design and tails.has(2):
+        return Theory(-variance / sd * design.expect(mean / sd, 1, 1), "exact")
+    return tails.theory(2, -variance * mean / (process.n * sd**2), "asymptotic")
+
+
+def rss_variance(process: Process, x: Floats | None) -> Theory:
+    """σ⁴(2(n − 2) + κΣ(1 − hᵢ)²), for noise of excess kurtosis κ and leverages h."""
+    n, kurtosis = process.n, process.noise.excess_kurtosis()
+    squares = (n - 2) ** 2 / n if x is None else float(((1 - Design([x]).leverage) ** 2).sum())
+    kind: Kind = "exact" if x is not None or kurtosis == 0 else "asymptotic"
+    return noise_tails(process).theory(4, process.sigma**4 * (2 * (n - 2) + kurtosis * squares), kind)
+
+
+def t_theory(process: Process, value: float) -> Theory:
+    """For anything that follows from the t distribution of a studentised estimate."""
+    if process.normal:
+        return Theory(value, "exact")
+    return Theory(value, "asymptotic") if tails_of(process).has(2) else Theory()
 
 
 def mean_band(law: SamplingLaw, m: Floats, level: float) -> tuple[Floats, Floats] | None:

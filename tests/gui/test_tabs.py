@@ -33,7 +33,7 @@ def test_every_tab_steps_runs_paints_and_agrees_with_the_library(qtbot, window, 
     assert coloured_pixels(tab.stage.canvas) > 200
     assert tab.stage.heading.text() == experiment.question
     tab.form.edit("m", 120)
-    tab.transport.reset.click()
+    tab.player.go_to(0)
     for step, m in ((1, 1), (10, 11)):
         tab.transport.steps[step].click()
         assert settle().m == m

@@ -9,6 +9,7 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from betahat.canvas.axes import left_margin
+from betahat.canvas.handling import Handling
 from betahat.canvas.panel_view import PanelView
 from betahat.look import Look
 from simcore.figure.report import Panel, grid_size
@@ -24,6 +25,7 @@ class Canvas(QWidget):
         super().__init__()
         self.views: list[PanelView] = []  # those in use
         self._all: list[PanelView] = []  # views are reused, never destroyed
+        self.handling = Handling()
         self._look = Look()
         self._arranged: object = None
         self._arrived = 0.0
@@ -51,7 +53,7 @@ class Canvas(QWidget):
             self._animate()
 
     def _new_view(self) -> PanelView:
-        view = PanelView()
+        view = PanelView(self.handling)
         view.setParent(self)
         view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         view.customContextMenuRequested.connect(

@@ -11,7 +11,7 @@ from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPixmap, QPolygo
 from betahat.canvas.scales import Plane
 from betahat.look import Look
 from simcore.figure.marks import Band, Bars, Line, Mark, Points, Rule, Segments, Text
-from simcore.figure.theme import FILL_OPACITY, STYLES, Symbol
+from simcore.figure.theme import FILL_OPACITY, STYLES, Role, Symbol
 from simcore.stats.arrays import Floats
 
 _FADE_LEVELS = 8
@@ -100,7 +100,7 @@ def _draw_line(painter: QPainter, pen: QPen, x: Floats, y: Floats) -> None:
 
 
 def _draw_bars(painter: QPainter, mark: Bars, plane: Plane, look: Look) -> None:
-    edges, tops, floor = plane.x.pixels(mark.edges), plane.y.pixels(mark.heights), plane.y.pixels(0.0)
+    edges, tops, floor = plane.x.pixels(mark.edges), plane.y.pixels(mark.base + mark.heights), plane.y.pixels(mark.base)
     if mark.outline:
         if mark.heights.any():
             _draw_line(painter, pen_for(mark, look), np.repeat(edges, 2)[1:-1], np.repeat(tops, 2))
@@ -157,6 +157,9 @@ def draw_mark(painter: QPainter, mark: Mark, plane: Plane, look: Look, arrival: 
         case Text() if np.isfinite(mark.x + mark.y):
             width, box = look.metrics().horizontalAdvance(mark.text), plane.box
             left = max(box.left() + 2, min(float(x(mark.x)) - width / 2, box.right() - width))
+            if mark.role != Role.DATA:  # so that no rule strikes through it
+                backing = QRectF(left, float(y(mark.y)) - 1.35 * look.em, width, 1.1 * look.em)
+                painter.fillRect(backing, look.theme.background)
             painter.setFont(look.font())
             painter.setPen(look.colour(mark.role))
             painter.drawText(QPointF(left, float(y(mark.y)) - 0.45 * look.em), mark.text)

@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt
-from PySide6.QtGui import QMouseEvent, QPainter, QPixmap, QResizeEvent
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPen, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy
 
 from betahat.canvas import axes
+from betahat.canvas.handling import Handling, Spot
 from betahat.canvas.painting import draw_mark
 from betahat.canvas.picking import readout
 from betahat.canvas.scales import Plane, Scale
@@ -19,12 +20,15 @@ _WHOLE = [[0, 1], [0, 1]]
 
 
 class PanelView(pg.GraphicsView):
-    def __init__(self) -> None:
+    def __init__(self, handling: Handling) -> None:
         self.panel: Panel | None = None
         super().__init__(background=None)
         self.look = Look()
         self.left = 0.0  # the margin, which the canvas makes equal down a column
         self.arrival = 1.0
+        self._handling = handling
+        self._pressed = QPointF()
+        self._moved = False
         self._pointer: QPointF | None = None
         self._backdrop: tuple[object, QPixmap] = (None, QPixmap())
         # The box works in shares of the panel's own limits, so that log axes need no special case.
@@ -116,6 +120,7 @@ class PanelView(pg.GraphicsView):
         painter.setClipRect(plane.box.toRect())
         for mark in panel.marks:
             draw_mark(painter, mark, plane, look, self.arrival)
+        self._ring_selected(painter, plane)
         painter.setClipping(False)
         if note := " ".join(filter(None, [tag and f"{tag.capitalize()}.", panel.note])):
             axes.draw_note(painter, note, plane.box, look)
@@ -131,10 +136,58 @@ class PanelView(pg.GraphicsView):
         assert self.panel is not None
         return readout(self.panel, self.plane(), at, 0.8 * self.look.em)
 
+    def _ring_selected(self, painter: QPainter, plane: Plane) -> None:
+        index, points = self._handling.selected, self._spot(QPointF()).editable()
+        if self.hasFocus() and points and index is not None and index < len(points.x):
+            painter.setPen(QPen(self.look.colour(points.role), 2))
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            centre = QPointF(float(plane.x.pixels(points.x[index])), float(plane.y.pixels(points.y[index])))
+            painter.drawEllipse(centre, 0.7 * self.look.em, 0.7 * self.look.em)
+
+    def _spot(self, at: QPointF) -> Spot:
+        assert self.panel is not None
+        return Spot(self.panel, self.plane(), at, 0.7 * self.look.em)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._pressed, self._moved = event.position(), False
+        left = event.button() == Qt.MouseButton.LeftButton
+        self._handling.held = self._spot(event.position()).handle() if left else None
+        if left and not self._handling.held:
+            super().mousePressEvent(event)
+
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        self._pointer = None if event.buttons() else event.position()
+        spot = self._spot(event.position())
+        self._pointer = None if event.buttons() else spot.at
+        self._moved = self._moved or (spot.at - self._pressed).manhattanLength() > 3
         self.viewport().update()
-        super().mouseMoveEvent(event)
+        if not event.buttons():
+            shapes = Qt.CursorShape
+            shape = (
+                shapes.SizeAllCursor
+                if spot.handle()
+                else shapes.PointingHandCursor
+                if spot.linked()
+                else shapes.ArrowCursor
+            )
+            self.viewport().setCursor(shape)
+        if not self._handling.held:
+            super().mouseMoveEvent(event)
+        elif self._moved:
+            self._handling.move(spot, dragging=True)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if self._handling.held:
+            if self._moved:
+                self._handling.move(self._spot(event.position()), dragging=False)
+            self._handling.held = None
+        elif event.button() == Qt.MouseButton.LeftButton:
+            super().mouseReleaseEvent(event)
+            if not self._moved:
+                self._handling.click(self._spot(event.position()))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        event.setAccepted(self._handling.key(self._spot(QPointF()), event.key()))
+        self.viewport().update()
 
     def leaveEvent(self, event: QEvent) -> None:
         self._pointer = None
@@ -142,4 +195,6 @@ class PanelView(pg.GraphicsView):
         super().leaveEvent(event)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self.reset_view()
+        self._moved = True  # so that the release is no click
+        if not self._handling.add_or_delete(self._spot(event.position())):
+            self.reset_view()

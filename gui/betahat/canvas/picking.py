@@ -37,7 +37,12 @@ def _distances(mark: Mark, plane: Plane, at: QPointF, reach: float) -> Floats:
         case Bars():
             edges = x(mark.edges)
             return np.where(
-                (edges[:-1] <= at.x()) & (at.x() < edges[1:]) & (y(mark.heights) <= at.y()), reach / 2, np.inf
+                (edges[:-1] <= at.x())
+                & (at.x() < edges[1:])
+                & (y(mark.base + mark.heights) <= at.y())
+                & (at.y() <= y(mark.base)),
+                reach / 2,
+                np.inf,
             )
         case Band() if mark.label:
             inside = (y(mark.high) <= at.y()) & (at.y() <= y(mark.low))
@@ -76,6 +81,8 @@ def readout(panel: Panel, plane: Plane, at: QPointF, reach: float) -> str:
         case Rule():
             xs, ys = ([mark.value], []) if mark.axis == "x" else ([], [mark.value])
     lines = [mark.label if mark else ""]
+    if isinstance(mark, Points | Segments) and mark.link:
+        lines.append("Click to see its sample")
     if xs and panel.x.ticks is None:
         lines.append(say(panel.x.label, plane.x, *xs))
     if ys and panel.y.ticks is None:

@@ -1,0 +1,131 @@
+"""The confidence band for the line, and the prediction band for a new observation."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from simcore.engine.draws import Draws
+from simcore.experiment import Experiment, Preset, Progress
+from simcore.experiments import _settings as settings
+from simcore.experiments._curves import rate_panel
+from simcore.experiments._results import rate_result
+from simcore.experiments._scatter import data_points, fan, padded, sample_axes, straight, true_line
+from simcore.experiments._words import Lesson, formula, words
+from simcore.figure.marks import Band, Line, Mark, Points, Rule
+from simcore.figure.report import Panel, Report
+from simcore.figure.tables import result_table
+from simcore.figure.theme import Role
+from simcore.numbers import Range, percent, readable
+from simcore.params import Number
+from simcore.stats.arrays import Columns, Floats
+from simcore.stats.least_squares import LineFit
+from simcore.stats.model import Process, Sample
+from simcore.stats.shapes import normal_critical, t_critical
+from simcore.stats.theory import Theory, t_theory, tails_of
+
+_BANDS = ((True, "Prediction band", Role.SECOND), (False, "Confidence band", Role.SAMPLE))
+
+
+def measure(sample: Sample) -> Columns:
+    assert sample.new_noise is not None
+    fit = LineFit(sample.x, sample.y)
+    return fit.coefficients | {
+        "s": np.sqrt(fit.s2),
+        "x_mean": fit.x_mean,
+        "sxx": fit.sxx,
+        "new_noise": sample.new_noise[:, 0],
+    }
+
+
+def _error(columns: Columns, x: Floats | float, n: int, predicting: bool) -> Floats:
+    return columns["s"] * np.sqrt(predicting + 1 / n + (x - columns["x_mean"]) ** 2 / columns["sxx"])
+
+
+def _covers(columns: Columns, process: Process, x0: float, critical: float, predicting: bool) -> Floats:
+    target = process.beta0 + process.beta1 * x0 + predicting * columns["new_noise"]
+    miss = np.abs(columns["intercept"] + columns["slope"] * x0 - target)
+    return np.heaviside(critical * _error(columns, x0, process.n, predicting) - miss, 1)
+
+
+def _band_marks(x: Floats, centre: Floats, half: Floats, label: str, role: Role) -> list[Mark]:
+    edges = [Line(x, centre + side * half, role=role, weight=0.7) for side in (-1, 1)]
+    return [Band(x, centre - half, centre + half, role=role), replace(edges[0], label=label), edges[1]]
+
+
+def _sample_panel(progress: Progress, draws: Draws, critical: float) -> Panel:
+    process, x0, level = draws.cell.process, progress["x0"], progress["level"]
+    x_axis, y_axis = sample_axes(draws.cell)
+    low, high = padded(*x_axis.limits, 0.15)
+    limits = (low, high) if low <= x0 <= high else padded(min(low, x0), max(high, x0))
+    ends, reach = (
+        process.line(np.array(limits)),
+        (np.ptp(y_axis.limits) - np.ptp(process.line(np.array(x_axis.limits)))) / 2,
+    )
+    x_axis, y_axis = replace(x_axis, limits=limits), replace(y_axis, limits=(ends.min() - reach, ends.max() + reach))
+    x = np.linspace(*padded(*limits, 0.5), 81)
+    marks: list[Mark] = [fan(draws, (x[0], x[-1]), 40)]
+    if draws.count:
+        last, sample = {name: draws[name].latest() for name in draws.names}, draws.cell.sample(draws.count - 1)
+        for predicting, label, role in _BANDS:
+            half = critical * _error(last, x, process.n, predicting)
+            marks += _band_marks(x, last["intercept"] + last["slope"] * x, half, label, role)
+        new = process.line(np.array([x0])) + last["new_noise"]
+        marks += [
+            data_points(sample.x, sample.y),
+            straight(last["intercept"][0], last["slope"][0], Role.SAMPLE, ""),
+            Points(np.array([x0]), new, arrive="pulse", role=Role.MISS, label="New observation", weight=1.8),
+        ]
+    elif tails_of(process).has(2):
+        design = settings.design_of(process, draws.cell.seed)
+        mean, sd = process.x_moments() if design is None else (design.mean(), design.std())
+        half = normal_critical(level) * process.sigma * np.sqrt((1 + ((x - mean) / sd) ** 2) / process.n)
+        marks += _band_marks(x, process.line(x), half, f"Where {percent(level)} of fitted lines pass", Role.THEORY)
+    marks += [true_line(process), Rule("x", x0, "x0", role=Role.DATA, label="x₀: drag it", weight=0.6)]
+    title = f"Sample {draws.count:,} and its {percent(level)} bands" if draws.count else "The true line"
+    return Panel("bands", title, x_axis, y_axis, marks, (0, 0), (2, 1))
+
+
+def report(progress: Progress) -> Report:
+    (draws,) = progress.draws.values()
+    process, x0, level = draws.cell.process, progress["x0"], progress["level"]
+    critical, panels, results = t_critical(level, process.n - 2), [], []
+    for row, (predicting, label, role) in enumerate(reversed(_BANDS)):
+        covers = draws.derive(_covers, process, x0, critical, predicting)
+        # No sample size makes one new observation normal.
+        theory = Theory() if predicting and not process.normal else t_theory(process, level)
+        name, target = label.split()[0].lower(), "a new y" if predicting else "the true line"
+        results.append(rate_result(covers, f"{name}.coverage", f"covers {target}", theory))
+        panel = rate_panel(
+            progress, name, f"Covers {target} at x₀ = {readable(x0, 4)}", [(covers, "", role)], level, theory
+        )
+        panels.append(replace(panel, at=(row, 1)))
+    lesson: Lesson = [
+        "The confidence band says where the true line is at one x₀. It is narrowest at x̄ and shrinks as n grows.",
+        formula(r"\hat y_0 \pm @\,s\,\sqrt{\frac1n + \frac{(x_0 - \bar x)^2}{S_{xx}}}", critical, digits=4),
+        "The prediction band says where one new observation will fall. That has noise of its own, which no amount "
+        "of data removes, and its level holds only if the noise is normal.",
+        formula(r"\hat y_0 \pm @\,s\,\sqrt{1 + \frac1n + \frac{(x_0 - \bar x)^2}{S_{xx}}}", critical, digits=4),
+        f"Each covers {percent(level)} of the time at any one x₀. To cover the whole line takes a wider band.",
+    ]
+    tables = [
+        result_table(title, [r]) for title, r in zip(("Confidence band", "Prediction band"), results, strict=True)
+    ]
+    return Report([_sample_panel(progress, draws, critical), *panels], results, tables, words(progress, lesson))
+
+
+EXPERIMENT = Experiment(
+    "band",
+    "Inference",
+    6,
+    "Bands",
+    "Where is the true line, and where will the next observation fall?",
+    [
+        *settings.process_params(15, (1, 0.5), 1.5, "uniform(0,10)", "fixed", (3, 120), settings.ONE_DESIGN),
+        Number("x0", "At x₀", 8, Range(-1e11, 1e11, (-2, 12)), display=True, symbol="x₀"),
+        settings.level_param(0.89),
+    ],
+    2000,
+    lambda setup: settings.design_cells(setup, measure, forecast=True),
+    report,
+    presets=[Preset("Far outside the data", {"x0": 20}), Preset("Plenty of data", {"n": 500})],
+)

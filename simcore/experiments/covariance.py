@@ -1,0 +1,93 @@
+"""Intercept against slope, with raw and with centred x on the same draws."""
+
+import math
+
+import numpy as np
+
+from simcore.engine.cells import Cell
+from simcore.experiment import Experiment, Preset, Progress, Setup
+from simcore.experiments import _settings as settings
+from simcore.experiments._clouds import Pair, cloud_axis, cloud_panel, joint_results
+from simcore.experiments._results import mean_result, moment_results, variance_result
+from simcore.experiments._words import Lesson, formula, words
+from simcore.figure.report import Report, in_rows
+from simcore.figure.tables import result_table
+from simcore.numbers import Range, readable
+from simcore.params import Number
+from simcore.stats.arrays import Columns, centred
+from simcore.stats.least_squares import LineFit
+from simcore.stats.model import Process, Sample
+from simcore.stats.theory import SamplingLaw, coefficient_covariance, linear_law, noise_tails, tails_of
+
+
+def measure(sample: Sample) -> Columns:
+    return LineFit(sample.x, sample.y).coefficients | {"centred": LineFit(centred(sample.x), sample.y).intercept}
+
+
+def cells(setup: Setup) -> list[Cell[Process]]:
+    return settings.design_cells(setup, measure, x_offset=setup["x_offset"])
+
+
+def _centred_law(process: Process, x_mean: float) -> SamplingLaw:
+    """With centred x the intercept is ȳ, which also varies with x̄ if that is random."""
+    truth = process.beta0 + process.beta1 * x_mean
+    law = linear_law(process, truth, np.full(process.n, 1 / process.n))
+    if process.fixed:
+        return law
+    variance = law.spread**2 + (process.beta1 * process.x_moments()[1]) ** 2 / process.n
+    tails = noise_tails(process)
+    return SamplingLaw(truth, tails, law.mean, tails.theory(2, variance, "exact"), math.sqrt(variance), None)
+
+
+def report(progress: Progress) -> Report:
+    (draws,) = progress.draws.values()
+    process, laws = draws.cell.process, settings.laws_of(draws.cell)
+    x = settings.design_of(process, draws.cell.seed)
+    x_mean = process.x_moments()[0] if x is None else float(x.mean())
+    slope, moved = laws["slope"], _centred_law(process, x_mean)
+    raw = Pair(draws, ("slope", "intercept"), (slope, laws["intercept"]), coefficient_covariance(process, x))
+    centre = Pair(draws, ("slope", "centred"), (slope, moved), tails_of(process).theory(2, 0.0, "exact"))
+    across, spread = cloud_axis("estimated slope", slope, "slope"), max(laws["intercept"].spread, moved.spread)
+    panels = [
+        cloud_panel(
+            pair, key, title, across, cloud_axis("estimated intercept", pair.laws[1], spread=spread), progress["level"]
+        )
+        for pair, key, title in (
+            (raw, "raw", f"Raw x: x̄ = {readable(x_mean, 3)}"),
+            (centre, "centred", "Centred x: x̄ = 0"),
+        )
+    ]
+    joint = [joint_results(raw, "raw"), joint_results(centre, "centred")]
+    own = [make(draws["centred"], "centred", moved) for make in (mean_result, variance_result)]
+    lesson: Lesson = [
+        "Every fitted line passes through (x̄, ȳ). If x̄ is positive, a line that is too steep must start too low.",
+        formula(
+            r"Cov(\hat\beta_0, \hat\beta_1) = -\sigma^2\,E\left[\frac{\bar x}{S_{xx}}\right] = @", raw.covariance.value
+        ),
+        "Centring x removes the covariance and leaves every slope as it was. It also changes what the intercept "
+        "estimates: the height of the line at x̄.",
+        formula(r"\beta_0 + \beta_1\,\bar x = @", moved.truth),
+        "Drag “Move x̄ by” and the cloud turns over as x̄ passes zero.",
+    ]
+    tables = [result_table("Raw x", joint[0]), result_table("Centred x", joint[1])]
+    return Report(
+        in_rows(panels), [*moment_results(draws), *own, *joint[0], *joint[1]], tables, words(progress, lesson)
+    )
+
+
+EXPERIMENT = Experiment(
+    "covariance",
+    "Inference",
+    3,
+    "Covariance",
+    "If the slope comes out too high, what happens to the intercept?",
+    [
+        Number("x_offset", "Move x̄ by", 0, Range(-1e4, 1e4, (-15, 5)), symbol="x̄ moved by"),
+        *settings.process_params(25, (2, -2), 4, "uniform(0,10)", "fixed", (3, 120), settings.ONE_DESIGN),
+        settings.level_param(0.89, "Ellipse holds"),
+    ],
+    1000,
+    cells,
+    report,
+    presets=[Preset("x below zero", {"x_offset": -10}), Preset("x far from zero", {"x_offset": 50})],
+)

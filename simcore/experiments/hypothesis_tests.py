@@ -1,0 +1,182 @@
+"""The t and F tests of a slope, their p-values and their power."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from simcore.engine.cells import Cell
+from simcore.engine.draws import Column, Draws
+from simcore.experiment import Experiment, Preset, Progress, Setup
+from simcore.experiments import _settings as settings
+from simcore.experiments._histograms import density_top, newest, tag
+from simcore.experiments._results import rate_result
+from simcore.experiments._words import Lesson, formula, words
+from simcore.figure.marks import Curve, Histogram, Line, Mark, Points, Rule, Segments
+from simcore.figure.report import Axis, Limits, Panel, Report, Result, in_rows
+from simcore.figure.tables import result_table
+from simcore.figure.theme import Role
+from simcore.numbers import Range, percent, readable
+from simcore.params import Number
+from simcore.stats import shapes
+from simcore.stats.arrays import Columns, Floats
+from simcore.stats.least_squares import LineFit
+from simcore.stats.model import Process, Sample
+from simcore.stats.noise_laws import normal_density, t_density
+from simcore.stats.theory import Theory, t_theory
+
+_OFFSETS = np.array([-4, -2.5, -1.25, 0, 1.25, 2.5, 4])  # of the slopes on the power curve, in standard deviations
+
+
+def _ratio(fit: LineFit, null: float) -> Floats:
+    return (fit.slope - null) / np.sqrt(fit.s2 / fit.sxx)
+
+
+def measure(sample: Sample, null: float, tilts: tuple[float, ...]) -> Columns:
+    """Also fits the sample that the same x and noise give under each slope of the power curve."""
+    fit = LineFit(sample.x, sample.y)
+    t = _ratio(fit, null)
+    tilted = {f"t_{i + 1}": _ratio(LineFit(sample.x, sample.y + tilt * sample.x), null) for i, tilt in enumerate(tilts)}
+    return fit.coefficients | {"t": t, "p": shapes.two_sided_p(t, fit.n - 2)} | tilted
+
+
+def _slope_sd(process: Process, seed: int) -> float:
+    """σ/√Sxx, with the expected Sxx if x is random."""
+    x = settings.design_of(process, seed)
+    return process.sigma / math.sqrt((process.n - 1) * process.x_moments()[1] ** 2 if x is None else LineFit(x, x).sxx)
+
+
+def cells(setup: Setup) -> list[Cell[Process]]:
+    (cell,) = settings.design_cells(setup, measure)
+    tilts = setup["null"] + _OFFSETS * _slope_sd(cell.process, cell.seed) - setup["beta1"]
+    return [replace(cell, options=(setup["null"], tuple(tilts.tolist())))]
+
+
+def _rejects(columns: Columns, name: str, critical: float) -> Floats:
+    return np.heaviside(np.abs(columns[name]) - critical, 0)
+
+
+def _f(columns: Columns) -> Floats:
+    return columns["t"] ** 2
+
+
+def _rejection(draws: Draws, column: str, shift: float, level: float, name: str, label: str) -> Result:
+    process = draws.cell.process
+    theory = t_theory(
+        process, float(shapes.t_test_power(np.array(shift), process.n - 2, level)) if shift else 1 - level
+    )
+    if shift and not process.fixed and theory.value is not None:  # Sxx, and so the shift, varies between samples
+        theory = replace(theory, kind="asymptotic")
+    return rate_result(draws.derive(_rejects, column, shapes.t_critical(level, process.n - 2)), name, label, theory)
+
+
+def _histogram(
+    progress: Progress, key: str, column: Column, x: Axis, density: Callable[[Floats], Floats], theory: Theory
+) -> Panel:
+    bins, goal, (low, high) = progress["bins"], progress.setup.goal, x.limits
+    peak = float(density(low + (high - low) * (np.arange(bins) + 0.3) / bins).max())
+    marks: list[Mark] = [Histogram(column, bins, goal, role=Role.SIMULATED, label="Simulated")]
+    if theory.value is not None:
+        at = low + (high - low) * np.linspace(0.002, 1, 161)
+        marks.append(Line(at, density(at), role=Role.THEORY, label="Theory"))
+    y = Axis("density", (0, density_top(max(peak, 1 / (high - low)), x.limits, bins, goal)))
+    return Panel(key, f"The {x.label}", x, y, [*marks, newest(column, label="")], tag=tag(theory))
+
+
+def _distribution_panels(progress: Progress, draws: Draws, shift: float, theory: Theory) -> list[Panel]:
+    df, level = progress["n"] - 2, progress["level"]
+    critical = shapes.t_critical(level, df)
+
+    def of_t(t: Floats) -> Floats:
+        return shapes.noncentral_t_density(t, df, shift) if shift else t_density(t, df)
+
+    def of_f(f: Floats) -> Floats:
+        return (of_t(np.sqrt(f)) + of_t(-np.sqrt(f))) / (2 * np.sqrt(f))
+
+    def of_p(p: Floats) -> Floats:
+        t = shapes.student(df).quantile(p / 2)
+        return (of_t(t) + of_t(-t)) / (2 * t_density(t, df))
+
+    far = abs(shift) * (1 + min(3.5 / math.sqrt(2 * df), 2)) + 4.5
+    t_limits: Limits = (-far if shift < 0 else -4.5, far if shift > 0 else 4.5)
+    t = _histogram(progress, "t", draws["t"], Axis("t ratio", t_limits), of_t, theory)
+    f = _histogram(progress, "f", draws.derive(_f), Axis("F ratio", (0, (far - 1.5) ** 2)), of_f, theory)
+    p = _histogram(progress, "p", draws["p"], Axis("p-value", (0, 1)), of_p, theory)
+
+    def cut(panel: Panel, *places: float) -> Panel:
+        rules = [Rule("x", place, role=Role.MISS, label="Critical value", weight=0.6) for place in places]
+        return replace(panel, marks=[*panel.marks, *rules])
+
+    normal = Curve(lambda z: normal_density(z - shift), role=Role.TEXTBOOK, label="Normal")
+    t = replace(t, marks=[*t.marks, normal], y=replace(t.y, limits=(0, max(t.y.limits[1], 0.45))))
+    return [cut(t, -critical, critical), cut(f, critical**2), cut(p, 1 - level)]
+
+
+def _power_panel(progress: Progress, sd: float, curve: list[Result], here: Result) -> Panel:
+    null, shifts = progress["null"], np.linspace(-5, 5, 81)
+    marks: list[Mark] = []
+    if curve[0].theory.value is not None:
+        power = shapes.t_test_power(shifts, progress["n"] - 2, progress["level"])
+        marks.append(Line(null + sd * shifts, power, role=Role.THEORY, label="Theory"))
+    slopes, (rates, errors) = null + sd * _OFFSETS, np.array([(r.value, r.mc_se) for r in curve]).T
+    marks += [
+        Segments(slopes, rates - 2 * errors, slopes, rates + 2 * errors, role=Role.SIMULATED, weight=0.7),
+        Points(slopes, rates, role=Role.SIMULATED, weight=1.3),
+        Points(np.array([progress["beta1"]]), np.array([here.value]), role=Role.SAMPLE, label="At this β₁", weight=1.8),
+    ]
+    x, y = Axis("true slope", (null - 5 * sd, null + 5 * sd)), Axis("share rejected", (-0.03, 1.05))
+    return Panel("power", "Power", x, y, marks, tag=tag(curve[0].theory))
+
+
+def report(progress: Progress) -> Report:
+    (draws,) = progress.draws.values()
+    null, level, df = progress["null"], progress["level"], progress["n"] - 2
+    sd = _slope_sd(draws.cell.process, draws.cell.seed)
+    shift = (progress["beta1"] - null) / sd
+    here = _rejection(draws, "t", shift, level, "slope.rejection", f"at β₁ = {readable(progress['beta1'])}")
+    curve = [
+        _rejection(draws, f"t_{i}", offset, level, f"power.point{i}", f"at β₁ = {readable(null + offset * sd, 3)}")
+        for i, offset in enumerate(_OFFSETS.tolist(), start=1)
+    ]
+    t, f, p = _distribution_panels(progress, draws, shift, here.theory)
+    lesson: Lesson = [
+        f"The test asks whether the slope is {readable(null)}, and rejects when p is below {readable(1 - level)}.",
+        formula(
+            r"t = \frac{\hat\beta_1 - @}{s/\sqrt{S_{xx}}},\quad F = t^2,\quad |t| > @",
+            null,
+            shapes.t_critical(level, df),
+            digits=4,
+        ),
+        f"If that is true and the noise is normal, t follows a t distribution on {df:,} degrees of freedom, "
+        f"p is flat, and {percent(1 - level)} of samples reject by bad luck.",
+        "Move β₁ and t shifts to a noncentral t, small p-values pile up, and the share rejected is the power.",
+        formula(r"\text{noncentrality} = \frac{\beta_1 - @}{\sigma/\sqrt{S_{xx}}} = @", null, shift, digits=4),
+    ]
+    tables = [result_table("Rejects", [here]), result_table("Power", [curve[-2]])]
+    return Report(
+        in_rows([t, f], [p, _power_panel(progress, sd, curve, here)]), [here, *curve], tables, words(progress, lesson)
+    )
+
+
+EXPERIMENT = Experiment(
+    "tests",
+    "Inference",
+    5,
+    "Tests",
+    "How often does a test cry wolf, and how often does it find a real slope?",
+    [
+        *settings.altered(
+            settings.process_params(10, (1, 0), 3, "uniform(0,10)", "fixed", (3, 120), settings.ONE_DESIGN),
+            "beta1",
+            range=replace(settings.COEFFICIENT, typical=(-2, 2)),
+        ),
+        Number("null", "Slope tested", 0, Range(-1e6, 1e6, (-2, 2))),
+        settings.level_param(0.95),
+        replace(settings.BINS, default=40),
+    ],
+    10_000,
+    cells,
+    report,
+    presets=[Preset("A real slope", {"beta1": 0.75}), Preset("Heavy t tails at n = 4", {"n": 4})],
+)

@@ -1,0 +1,168 @@
+"""Confidence intervals: each sample makes its own, and a known share of them catch the truth."""
+
+import math
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from simcore.engine.draws import Column, Draws
+from simcore.experiment import Experiment, Preset, Progress, Setup
+from simcore.experiments import _settings as settings
+from simcore.experiments._curves import rate_panel
+from simcore.experiments._histograms import histogram_panel, tag
+from simcore.experiments._results import designs, moment_results, rate_result, result, tabulate
+from simcore.experiments._words import Lesson, formula, words
+from simcore.figure.marks import Link, Mark, Points, Rule, Segments, Text
+from simcore.figure.report import Axis, Panel, Report, Result, in_rows
+from simcore.figure.theme import Role
+from simcore.numbers import digits_for, percent, readable
+from simcore.params import Choice
+from simcore.stats.arrays import Columns, Floats
+from simcore.stats.least_squares import COEFFICIENTS, LineFit, with_standard_errors
+from simcore.stats.shapes import normal_critical, t_critical, two_sided_p
+from simcore.stats.summaries import Estimate
+from simcore.stats.theory import Theory, t_theory
+from simcore.stats.x_laws import class_sample
+
+_STACK = 50
+
+
+def _critical(setup: Setup) -> float:
+    return t_critical(setup["level"], setup["n"] - 2) if setup["quantile"] == "t" else normal_critical(setup["level"])
+
+
+def _covers(columns: Columns, name: str, truth: float, critical: float) -> Floats:
+    return np.heaviside(critical * columns[f"{name}_se"] - np.abs(columns[name] - truth), 1)
+
+
+def _coverage(setup: Setup, draws: Draws, name: str) -> tuple[Column, Theory]:
+    process, critical = draws.cell.process, _critical(setup)
+    share = setup["level"] if setup["quantile"] == "t" else 1 - float(two_sided_p(np.array(critical), process.n - 2))
+    return draws.derive(_covers, name, process.truth[name], critical), t_theory(process, share)
+
+
+def _quantile_results(setup: Setup, draws: Draws) -> list[Result]:
+    """The error of a quantile is read off the neighbouring order statistics."""
+    shape, slopes = settings.laws_of(draws.cell)["slope"].shape, draws["slope"]
+    p = np.array([1 - setup["level"], 1 + setup["level"]]) / 2
+    step = 2 * np.sqrt(p * (1 - p) / max(draws.count, 1))
+    below, at, above = slopes.quantiles(np.clip(np.concatenate([p - step, p, p + step]), 0, 1)).reshape(3, 2)
+    return [
+        result(
+            slopes,
+            f"slope.{name}",
+            f"slope {percent(p[i])} quantile",
+            Estimate(at[i], (above[i] - below[i]) / 4 if step[i] < p[0] else math.nan),
+            Theory(float(shape.quantile(p)[i]), shape.kind) if shape else Theory(),
+        )
+        for i, name in enumerate(("quantile_low", "quantile_high"))
+    ]
+
+
+def _results(setup: Setup, draws: Draws) -> list[Result]:
+    results = moment_results(draws)
+    for name in COEFFICIENTS:
+        covers, theory = _coverage(setup, draws, name)
+        results.append(rate_result(covers, f"{name}.coverage", f"{name} coverage", theory))
+    return results + _quantile_results(setup, draws)
+
+
+def _three_panel(setup: Setup, draws: Draws, histogram: Panel) -> Panel:
+    law = settings.laws_of(draws.cell)["slope"]
+    link, whose = None, "The class sample’s"
+    if settings.is_class_process(draws.cell.process):
+        fit = LineFit(*class_sample())
+        slope, se = float(fit.slope), float(fit.standard_errors["slope"])
+    else:
+        slope, se = (float(draws[name].values(0, 1)[0]) if draws.count else math.nan for name in ("slope", "slope_se"))
+        link, whose = Link(draws.cell.name, np.zeros(1)), "The first sample’s"
+    simulated = draws["slope"].quantiles(np.array([1 - setup["level"], 1 + setup["level"]]) / 2)
+    intervals = [
+        ("Theoretical", Role.THEORY, law.shape.central(setup["level"]) if law.shape else (math.nan, math.nan), None),
+        ("Simulated", Role.SIMULATED, tuple(simulated), None),
+        (whose, Role.SAMPLE, (slope - _critical(setup) * se, slope + _critical(setup) * se), link),
+    ]
+    marks: list[Mark] = [Rule("x", law.truth, role=Role.TRUTH, label="Truth", weight=0.5, opacity=0.4)]
+    for row, (name, role, (low, high), behind) in enumerate(intervals):
+        ends, y = np.array([low, high]), np.full(2, 2.0 - row)
+        numbers = " to ".join(readable(end, digits_for(end, law.spread / 3)) for end in ends)
+        marks += [
+            Segments(ends[:1], y[:1], ends[1:], y[1:], link=behind, role=role, weight=1.4),
+            Points(ends, y, role=role, weight=1.3),
+            Text((low + high) / 2, y[0], f"{name}: {numbers}", role=role),
+        ]
+    y_axis, title = Axis("", (-0.3, 2.75), ticks=()), f"Three {percent(setup['level'])} intervals"
+    return Panel(f"{draws.cell.name}.three", title, histogram.x, y_axis, marks, tag=tag(law.shape))
+
+
+def _stack_panel(setup: Setup, draws: Draws) -> Panel:
+    law, critical = settings.laws_of(draws.cell)["slope"], _critical(setup)
+    slopes, half = draws["slope"].latest(_STACK), critical * draws["slope_se"].latest(_STACK)
+    place, missed = np.arange(1.0, len(slopes) + 1), np.abs(slopes - law.truth) > half
+    marks: list[Mark] = []
+    for chosen, role, label, weight in ((~missed, Role.SIMULATED, "Covers", 0.7), (missed, Role.MISS, "Misses", 1.2)):
+        at, centre = place[chosen], slopes[chosen]
+        link = Link(draws.cell.name, at - 1 + draws.count - len(slopes))
+        marks += [
+            Segments(at, centre - half[chosen], at, centre + half[chosen], link=link, role=role, weight=weight),
+            Points(at, centre, link, role=role, label=label, weight=weight),
+        ]
+    marks.append(Rule("y", law.truth, role=Role.TRUTH, label="Truth", weight=0.8))
+    reach = law.spread * (3 + 1.2 * min(critical, 6))
+    title = f"The latest {len(slopes)}: {missed.sum()} miss" if len(slopes) > 1 else "Each sample’s interval"
+    x_axis, y_axis = Axis("oldest to newest", (0, _STACK + 1)), Axis("slope", (law.truth - reach, law.truth + reach))
+    return Panel(f"{draws.cell.name}.stack", title, x_axis, y_axis, marks)
+
+
+def report(progress: Progress) -> Report:
+    setup, groups = progress.setup, []
+    for draws in designs(progress):
+        title = "All slopes" if len(progress.draws) == 1 else f"{settings.design_title(draws.cell)}: slopes"
+        histogram = histogram_panel(progress, draws["slope"], settings.laws_of(draws.cell)["slope"], "slope", title)
+        covers, theory = _coverage(setup, draws, "slope")
+        series = [(covers, "", Role.SIMULATED)]
+        running = rate_panel(
+            progress, f"{draws.cell.name}.coverage", "Share that cover", series, setup["level"], theory
+        )
+        groups.append([histogram, _stack_panel(setup, draws), _three_panel(setup, draws, histogram), running])
+    panels = in_rows(*groups) if len(groups) > 1 else in_rows(groups[0][:2], groups[0][2:])
+    level = percent(setup["level"])
+    lesson: Lesson = [
+        f"The theoretical and the simulated interval hold the middle {level} of all slopes. Both need the truth. "
+        "A confidence interval needs only one sample, and is centred on that sample’s estimate.",
+        formula(r"\hat\beta_1 \pm @\cdot\frac{s}{\sqrt{S_{xx}}}", _critical(setup)),
+        f"One interval either covers the truth or does not. The {level} describes the method, over many samples.",
+        "The t quantile allows for s being an estimate. The normal quantile does not, and falls short at small n.",
+        formula(
+            r"t_@ = @,\quad z = @",
+            setup["n"] - 2,
+            t_critical(setup["level"], setup["n"] - 2),
+            normal_critical(setup["level"]),
+        ),
+    ]
+    only = ("coverage", "_low", "_high")
+    return Report(panels, *tabulate(progress, partial(_results, setup), only), words(progress, lesson))
+
+
+EXPERIMENT = Experiment(
+    "intervals",
+    "Inference",
+    2,
+    "Intervals",
+    "How often does a confidence interval catch the truth?",
+    [
+        *settings.class_params(settings.ANY_DESIGN),
+        settings.level_param(0.89),
+        Choice("quantile", "Quantile", "t", {"t": "t on n − 2 df", "normal": "Normal"}, display=True),
+        replace(settings.BINS, default=30),
+        settings.TEXTBOOK,
+    ],
+    1000,
+    lambda setup: settings.design_cells(setup, with_standard_errors),
+    report,
+    presets=[
+        Preset("Normal quantile at n = 5", {"n": 5, "quantile": "normal", "m": 10_000}),
+        Preset("Random x, n = 10", {"x": "exponential(2)", "n": 10, "design": "random"}),
+    ],
+)
