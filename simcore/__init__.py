@@ -19,7 +19,7 @@ def run(experiment: str, *, workers: int | None = None, **settings: object) -> "
     """Runs an experiment to the end. `settings` include `m` and `seed`. Raises InputError."""
     from simcore.engine.runs import Pool
     from simcore.experiments import find
-    from simcore.outcome import simulate
+    from simcore.session import simulate
 
     setup = find(experiment).setup(settings)
     with Pool(workers) as pool:

@@ -17,7 +17,10 @@ from simcore.experiments import experiments, find
 from simcore.figure.report import Table
 from simcore.files.atomic import make_folder
 from simcore.files.export import write_all
-from simcore.outcome import simulate
+from simcore.files.lectures import read_lecture
+from simcore.scripts.languages import LANGUAGES
+from simcore.scripts.writer import script
+from simcore.session import simulate
 from simcore.version import __version__
 
 
@@ -100,6 +103,18 @@ def _run(args: argparse.Namespace) -> None:
         print(note, file=sys.stderr)
 
 
+def _handout(args: argparse.Namespace) -> None:
+    from simcore.files.handout import write_handouts
+
+    lecture = read_lecture(args.lecture)
+    for path in write_handouts(lecture, args.out, _progress(len(lecture.scenes))):
+        print(path)
+
+
+def _code(args: argparse.Namespace) -> None:
+    print(script(_setup(args), next(one for one in LANGUAGES if one.name.lower() == args.language)), end="")
+
+
 def _add_run_options(command: argparse.ArgumentParser) -> None:
     command.add_argument("experiment")
     command.add_argument("--set", action="append", default=[], metavar="KEY=VALUE", help="a setting; see list")
@@ -122,6 +137,18 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("--json", action="store_true")
     run.add_argument("--out", type=Path, metavar="DIR", help="write the summary, data and figures there")
     run.set_defaults(act=_run)
+
+    code = commands.add_parser("code", help="print a standalone script for one experiment")
+    _add_run_options(code)
+    code.add_argument("--language", type=str.lower, choices=["r", "python"], default="r")
+    code.set_defaults(act=_code)
+
+    handout = commands.add_parser("handout", help="write a lecture as PDF, for students and for the teacher")
+    handout.add_argument("lecture", type=Path)
+    handout.add_argument(
+        "--out", type=Path, required=True, metavar="FILE.pdf", help="the teacher's is FILE-teacher.pdf"
+    )
+    handout.set_defaults(act=_handout)
     return parser
 
 

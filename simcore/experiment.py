@@ -11,6 +11,7 @@ from simcore.errors import InputError, quoted
 from simcore.figure.report import Report
 from simcore.numbers import Range
 from simcore.params import Number, Param
+from simcore.recipe import MOMENTS, Recipe
 from simcore.stats.x_laws import XLaw
 
 CHAPTERS = ("Estimates", "Inference", "Assumptions", "Your data")
@@ -43,6 +44,7 @@ class Experiment:
     m: int
     cells: Callable[["Setup"], Sequence[Cell[Any]]]
     report: Callable[["Progress"], Report]
+    recipe: Callable[["Setup"], Recipe] = lambda setup: MOMENTS  # for “Show the code”
     presets: Sequence[Preset] = ()
     counter: Counter = Counter("m", "replications")  # noqa: RUF009 (immutable)
     seed: int = 1
@@ -98,6 +100,9 @@ class Setup:
     def with_preset(self, preset: Preset) -> "Setup":
         base = self if preset.keeps_others else self.experiment.setup({"seed": self["seed"]})
         return base.changed(preset.values)
+
+    def differences(self, other: "Setup") -> list[str]:
+        return [key for key, value in self.values.items() if value != other[key]]
 
     def settings(self) -> dict[str, Any]:
         """As JSON, without the seed and m."""

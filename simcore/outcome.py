@@ -1,19 +1,15 @@
 """A run and its finished report: what the window shows, and what is exported."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from simcore.engine.runs import Pool, Run
 from simcore.experiment import Progress, Setup
-from simcore.experiments._scatter import replication_panel
-from simcore.figure.layout import Held, resolve
-from simcore.figure.marks import highlights
 from simcore.figure.report import Panel, Report
+from simcore.staging import Staging
 from simcore.version import __version__
 
 if TYPE_CHECKING:
@@ -29,6 +25,7 @@ def defined(value: float | None) -> float | None:
 class Outcome:
     progress: Progress
     report: Report
+    staging: Staging
     detail: Panel | None = None  # the sample behind a chosen replication
 
     @property
@@ -38,6 +35,10 @@ class Outcome:
     @property
     def m(self) -> int:
         return self.progress.m
+
+    @property
+    def question(self) -> str:
+        return self.staging.question or self.setup.experiment.question
 
     @property
     def results(self) -> dict[str, dict[str, Any]]:
@@ -84,45 +85,18 @@ class Outcome:
         reasons = [result.theory.why for result in self.report.results]
         return list(dict.fromkeys(filter(None, [*self.report.words.notes, *reasons])))
 
+    def count(self) -> str:
+        return f"{self.setup.experiment.counter.symbol} = {self.m:,}"
+
     def caption(self) -> str:
-        counter = self.setup.experiment.counter
-        count = f"{counter.symbol} = {self.m:,} {counter.noun if self.m != 1 else counter.noun[:-1]}"
-        return f"{self.report.words.process}; {count}; seed {self.setup['seed']}"
+        """All that it takes to make the same picture again."""
+        setup, noun = self.setup, self.setup.experiment.counter.noun
+        own = [p for p in setup.experiment.params if not (p.shared or p.in_words)]
+        parts = [self.report.words.process, *(f"{p.name} = {p.show(setup[p.key])}" for p in own)]
+        return "; ".join([*parts, f"{self.count()} {noun if self.m != 1 else noun[:-1]}", f"seed {setup['seed']}"])
 
     def figure(self, panel: str | None = None) -> "Figure":
         """The whole report, or the panel with this key, as a matplotlib Figure."""
         from simcore.files.figures import draw_outcome
 
         return draw_outcome(self, panel)
-
-
-def report_of(progress: Progress) -> Report:
-    report = progress.setup.experiment.report(progress)
-    notes = list(report.words.notes)
-    for name, draws in progress.draws.items():
-        if undefined := draws.undefined():
-            share = f"{undefined:,} of {draws.count:,} replications ({undefined / draws.count:.1%})"
-            notes.append(f"In “{name}”, {share} have an undefined estimate. Each is counted, and none is redrawn.")
-    return replace(report, words=replace(report.words, notes=notes))
-
-
-def outcome_of(setup: Setup, run: Run, m: int, held: Held | None = None) -> Outcome:
-    progress = Progress(setup, m, run.draws(m))
-    return Outcome(progress, resolve(report_of(progress), held))
-
-
-def inspected(outcome: Outcome, cell: str, row: int) -> Outcome:
-    """Adds the sample behind one replication, and points that replication out wherever it is drawn."""
-    draws = outcome.progress.draws.get(cell)
-    if draws is None or row >= draws.count:
-        return outcome
-    detail = resolve(replace(outcome.report, panels=[replication_panel(draws, row)])).panels[0]
-    panels = [replace(p, marks=[*p.marks, *highlights(p.marks, cell, row)]) for p in outcome.report.panels]
-    return Outcome(outcome.progress, replace(outcome.report, panels=panels), detail)
-
-
-def simulate(setup: Setup, pool: Pool, on_progress: Callable[[int], None] = lambda m: None) -> Outcome:
-    run = Run(setup.cells)
-    while (m := run.advance(setup.goal, pool, stop=lambda: True)) < setup.goal:
-        on_progress(m)
-    return outcome_of(setup, run, setup.goal)

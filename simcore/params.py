@@ -16,6 +16,8 @@ class Param:
     default: Any
     _: KW_ONLY
     display: bool = False  # changes how the draws are shown or judged, not the draws
+    shared: bool = False  # only a matter of drawing, so pinned runs follow it
+    in_words: bool = False  # the report's own description of the process states it
     symbol: str = ""  # its name in messages and legends, if not the key
 
     @property

@@ -1,29 +1,79 @@
-"""Starts the window."""
+"""The `betahat` command. Qt is imported late, so that its absence can be explained."""
 
+import argparse
 import signal
 import sys
 from functools import cache
+from pathlib import Path
 
-from PySide6.QtWidgets import QApplication
-
-from betahat.canvas import GarbageCollector
-from betahat.window import Window
+from betahat import display
+from simcore.errors import InputError
+from simcore.version import __version__
 
 
 @cache
-def prepare() -> GarbageCollector:
-    """Once the QApplication exists, and before any window does."""
+def prepare() -> object:
+    """Call it once the QApplication exists, and before any window does."""
+    from PySide6.QtGui import QIcon
+    from PySide6.QtWidgets import QApplication
+
+    from betahat.canvas import GarbageCollector
+    from betahat_resources import FOLDER
+
     QApplication.setApplicationName("Betahat")
+    QApplication.setApplicationVersion(__version__)
+    QApplication.setDesktopFileName("Betahat")
+    QApplication.setWindowIcon(QIcon(str(FOLDER / "icon.png")))
     QApplication.setStyle("Fusion")
+    if sys.platform == "win32":  # or the task bar shows Python's name and icon
+        import ctypes
+
+        ctypes.windll.shell32.SetCurrentProcessExplicitAppUserModelID("Betahat")
     sys.setswitchinterval(0.001)  # a busy thread hands the interpreter back to the GUI sooner
     return GarbageCollector(interval=1.0)  # collecting Qt objects on a worker thread would crash
 
 
-def main() -> int:
-    application = QApplication(sys.argv)
-    prepare()
+def _arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="betahat", description="Shows a room how least squares behaves.")
+    parser.add_argument("--version", action="version", version=__version__)
+    one = parser.add_mutually_exclusive_group()
+    one.add_argument("file", nargs="?", type=Path, metavar="FILE", help="a lecture or a data file to open")
+    one.add_argument("--install-shortcut", action="store_true", help="put an icon on the desktop and in the menu")
+    one.add_argument("--remove-shortcut", action="store_true", help="take it away again")
+    one.add_argument("--self-test", action="store_true", help="try every tab and export, then exit with 0 or a reason")
+    return parser.parse_args()
+
+
+def _open_window(file: Path | None) -> int:
+    from PySide6.QtWidgets import QApplication
+
+    from betahat.window import Window
+
     window = Window()
     sys.excepthook = lambda kind, error, traceback: window.toast.raised.emit(error)
-    signal.signal(signal.SIGINT, lambda *_: window.close())
+    for interruption in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(interruption, lambda *_: window.close_without_asking())
     window.show()
-    return application.exec()
+    if file:
+        window.open_file(file)
+    return QApplication.exec()
+
+
+def main() -> int:
+    args = _arguments()
+    try:
+        if args.install_shortcut or args.remove_shortcut:
+            from betahat import shortcuts
+
+            print(shortcuts.install() if args.install_shortcut else shortcuts.remove())
+            return 0
+        _application = display.connect()
+    except InputError as error:
+        display.complain(str(error))
+        return 2
+    prepare()
+    if args.self_test:
+        from betahat import self_test
+
+        return self_test.main()
+    return _open_window(args.file)

@@ -89,7 +89,7 @@ def paper(widget: W) -> W:
     return widget
 
 
-def ask(parent: QWidget, text: str, buttons: QMessageBox.StandardButton) -> int:
+def ask(parent: QWidget | None, text: str, buttons: QMessageBox.StandardButton) -> int:
     box = QMessageBox(QMessageBox.Icon.Question, "Betahat", text, buttons, parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     answer = box.exec()

@@ -10,6 +10,7 @@ from PySide6.QtGui import QGuiApplication, QImage
 
 from simcore.files import export
 from simcore.files.table_text import TABLE_FORMATS
+from simcore.lecture import Lecture
 from simcore.outcome import Outcome
 
 if TYPE_CHECKING:
@@ -23,6 +24,12 @@ def _png(outcome: Outcome, panel: str | None) -> bytes:
 
     save(outcome.figure(panel), buffer := io.BytesIO(), "png")
     return buffer.getvalue()
+
+
+def _handouts(lecture: Lecture, path: Path) -> list[Path]:
+    from simcore.files.handout import write_handouts
+
+    return write_handouts(lecture, path)
 
 
 class Exporter:
@@ -65,6 +72,19 @@ class Exporter:
             stem = f"betahat-{outcome.setup.experiment.name}"
             folder = self._window.dialogs.new_folder("Export all into a new folder inside…", stem)
             self.write(folder, partial(export.write_all, outcome))
+
+    def handout(self) -> None:
+        lecture, window = self._window.desk.lecture, self._window
+        if not lecture.scenes:
+            window.toast.say("A handout is made of a lecture’s scenes. Open a lecture, or add a scene first.")
+            return
+        path = window.dialogs.to_save("Save handout", "handout", {".pdf": "PDF document"})
+        if path and window.dialogs.may_replace(export.teacher_path(path)):
+            window.toast.say(f"Writing {path}…", stay=True)
+            window.jobs.start(
+                partial(_handouts, lecture, path),
+                lambda paths: window.toast.say(f"Saved {paths[0]} and {paths[1].name}"),
+            )
 
     def copy(self, panel: str | None = None) -> None:
         def paste(png: bytes) -> None:

@@ -23,12 +23,16 @@ class FileDialogs:
         if not name:
             return None
         path, self.folder = Path(name), Path(name).parent
-        if not name.lower().endswith(tuple(kinds)):
+        if not name.lower().endswith(tuple(map(str.lower, kinds))):
             path = Path(name + filters.get(chosen, next(iter(kinds))))
-            yes, no = QMessageBox.StandardButton.Yes, QMessageBox.StandardButton.No
-            if path.exists() and ask(self._parent, f"{path.name} exists. Replace it?", yes | no) != yes:
+            if not self.may_replace(path):
                 return None
         return path
+
+    def may_replace(self, path: Path) -> bool:
+        """For a name that the dialog itself did not see."""
+        yes, no = QMessageBox.StandardButton.Yes, QMessageBox.StandardButton.No
+        return not path.exists() or ask(self._parent, f"{path.name} exists. Replace it?", yes | no) == yes
 
     def to_open(self, title: str, filters: str) -> Path | None:
         name, _ = QFileDialog.getOpenFileName(self._parent, title, str(self.folder), filters)

@@ -108,5 +108,4 @@ class Form(QScrollArea):
             self.errors[key].hide()
 
     def set_look(self, look: Look) -> None:
-        self.setFixedWidth(round(23 * look.controls))
         self.equation.set_style(look.theme, look.controls * 1.25)

@@ -3,10 +3,13 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
+from PySide6.QtCore import QSize
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPalette
 from PySide6.QtWidgets import QApplication
 
-from simcore.figure.theme import LIGHT, Role, Theme
+from simcore.figure.theme import DARK, LIGHT, Role, Theme
+
+_EIGHTEEN_POINTS = 24  # pixels, which Qt counts at 96 to the inch on any screen
 
 
 @lru_cache(maxsize=64)
@@ -22,6 +25,16 @@ class Look:
     theme: Theme = LIGHT
     em: int = 14  # the size of text on the stage, in pixels
     controls: int = 13  # and in the controls around it
+    presenting: bool = False
+
+    @classmethod
+    def fitting(cls, window: QSize, dark: bool, zoom: float, presenting: bool) -> "Look":
+        """Text grows with the window, since a large window is usually a projector."""
+        growth = min(max(min(window.width() / 1280, window.height() / 720), 1), 2.5)
+        em = round(zoom * (max(_EIGHTEEN_POINTS, 21.5 * growth) if presenting else 14 * growth))
+        em = max(em, _EIGHTEEN_POINTS * presenting)
+        controls = min(round(13 * growth**0.6 * zoom), max(window.width() // 70, 11))
+        return cls(DARK if dark else LIGHT, em, controls, presenting)
 
     @property
     def line(self) -> float:

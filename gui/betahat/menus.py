@@ -8,7 +8,10 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu
 
+from betahat import help
+from betahat.code_dialog import show_code
 from betahat.transport import STEPS
+from simcore.files.lectures import shipped
 from simcore.files.table_text import TABLE_FORMATS
 
 if TYPE_CHECKING:
@@ -33,6 +36,12 @@ def panel_menu(window: "Window", key: str, at: QPoint) -> None:
     add(menu, "Save this panel…", partial(window.exporter.figure, key))
     add(menu, "Copy this panel", partial(window.exporter.copy, key))
     menu.addSeparator()
+    shown = [panel.key for panel in window.tab.stage.canvas.panels]
+    if len(shown) > 1:
+        add(menu, "Show only this panel", partial(window.tab.show_only, key))
+        add(menu, "Hide this panel", partial(window.tab.show_only, *(other for other in shown if other != key)))
+    if window.tab.player.staging.panels:
+        add(menu, "Show all panels", window.tab.show_only)
     add(menu, "Reset view", window.tab.reset_view)
     menu.popup(at)
 
@@ -74,14 +83,18 @@ def export_menu(window: "Window") -> QMenu:
 
 
 def _file(window: "Window", menu: QMenu) -> None:
+    kinds = "Lectures (*.json);;All files (*)"
+    add(menu, "&Open…", lambda: window.open_file(window.dialogs.to_open("Open", kinds)), "Ctrl+O")
+    menu.addSeparator()
     menu.addMenu(window.export_menu)
+    add(menu, "Show the &code", partial(show_code, window), "Ctrl+K")
     menu.addSeparator()
     add(menu, "&Quit", window.close, "Ctrl+Q")
 
 
 def _edit(window: "Window", menu: QMenu) -> None:
-    add(menu, "&Undo", lambda: window.tab.player.undo(), "Ctrl+Z")
-    add(menu, "&Redo", lambda: window.tab.player.undo(redo=True), "Ctrl+Shift+Z", "Ctrl+Y")
+    add(menu, "&Undo", window.undo, "Ctrl+Z")
+    add(menu, "&Redo", partial(window.undo, redo=True), "Ctrl+Shift+Z", "Ctrl+Y")
 
 
 def _run(window: "Window", menu: QMenu) -> None:
@@ -96,16 +109,61 @@ def _run(window: "Window", menu: QMenu) -> None:
     add(menu, "Restore &defaults", lambda: window.tab.form.restore_defaults(), "Ctrl+D")
 
 
+def _teach(window: "Window", menu: QMenu) -> None:
+    add(menu, "&Pin this run", lambda: window.tab.teaching.add_pin(), "P")
+    add(menu, "&Remove the pins", lambda: window.tab.teaching.unpin.click(), "Shift+P")
+    menu.addSeparator()
+    add(menu, "Predict, then re&veal", lambda: window.tab.teaching.advance(), "H")
+    add(menu, "Type the class’s &guess…", lambda: window.tab.type_guess(), "G")
+    menu.addSeparator()
+    add(menu, "Pre&sent", window.presenter.start, "F5")
+    add(menu, "Present this &tab only", partial(window.presenter.start, lecture=False), "Shift+F5")
+
+
+def _lecture(window: "Window", menu: QMenu) -> None:
+    desk, panel = window.desk, window.lecture_panel
+    add(menu, "&Add this as a scene…", panel.add, "Ctrl+L")
+    add(menu, "Show or hide the s&cenes", lambda: panel.setVisible(not panel.isVisible()), "Ctrl+Shift+L")
+    menu.addSeparator()
+    add(menu, "&New lecture", desk.new, "Ctrl+N")
+    add(menu, "&Open lecture…", lambda: desk.open(window.dialogs.to_open("Open lecture", "Lectures (*.json)")))
+    add(menu, "&Save lecture", panel.save, "Ctrl+S")
+    add(menu, "Save lecture as…", partial(panel.save, choose=True), "Ctrl+Shift+S")
+    add(menu, "Save &handout…", window.exporter.handout)
+    menu.addSeparator()
+    for title, path in shipped():
+        add(menu, title, partial(desk.open, path))
+
+
 def _view(window: "Window", menu: QMenu) -> None:
     add(menu, "The &theory", lambda: window.tab.stage.theory_button.toggle(), "T")
     add(menu, "&Reset view", lambda: window.tab.reset_view(), "0")
+    add(menu, "&One panel at a time", lambda: window.tab.next_panel(), "O")
+    add(menu, "&All panels", lambda: window.tab.show_only(), "A")
+    menu.addSeparator()
+    add(menu, "&Larger", lambda: window.restyle(zoom=window.memory.zoom + 0.1), "Ctrl++", "Ctrl+=")
+    add(menu, "&Smaller", lambda: window.restyle(zoom=window.memory.zoom - 0.1), "Ctrl+-")
+    add(menu, "&Usual size", partial(window.restyle, zoom=1), "Ctrl+0")
+    add(menu, "&Dark or light", lambda: window.restyle(dark=not window.memory.dark), "D")
     menu.addSeparator()
     add(menu, "&Next tab", partial(window.turn, 1), "Ctrl+Tab")
     add(menu, "&Previous tab", partial(window.turn, -1), "Ctrl+Shift+Tab", "Ctrl+Shift+Backtab")
 
 
+def _help(window: "Window", menu: QMenu) -> None:
+    add(menu, "&Manual", lambda: help.Manual(window).show(), "F1")
+    add(menu, "&Test this computer", partial(help.test_this_computer, window))
+    menu.addSeparator()
+    add(menu, "Put an &icon on the desktop", partial(help.change_shortcut, window, True))
+    add(menu, "&Remove the icon", partial(help.change_shortcut, window, False))
+    menu.addSeparator()
+    add(menu, "&About Betahat", partial(help.about, window))
+
+
 def build_menus(window: "Window") -> None:
-    for title, fill in {"&File": _file, "&Edit": _edit, "&Run": _run, "&View": _view}.items():
+    fills = {"&File": _file, "&Edit": _edit, "&Run": _run, "&Teach": _teach, "&Lecture": _lecture, "&View": _view}
+    window.addActions(window.export_menu.actions())
+    for title, fill in (fills | {"&Help": _help}).items():
         menu = window.menuBar().addMenu(title)
         fill(window, menu)
         window.addActions(menu.actions())  # so that the keys work while the menu bar is hidden

@@ -1,7 +1,9 @@
 """The state of one tab's run. Every action becomes a numbered Request; only the newest Frame is shown."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from itertools import count
+from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -12,6 +14,7 @@ from simcore.experiment import MAX_M, Setup
 from simcore.figure.layout import Held
 from simcore.outcome import Outcome
 from simcore.params import PointsParam
+from simcore.staging import Staging
 
 DEFAULT_SECONDS = 10.0
 _numbers = count(1)
@@ -25,18 +28,20 @@ class Player(QObject):
     def __init__(self, setup: Setup, worker: Worker, parent: QObject) -> None:
         super().__init__(parent)
         self.setup = setup
+        self.staging = Staging()
         self.outcome: Outcome | None = None
         self.seconds: float | None = DEFAULT_SECONDS
-        self.running = False  # heading for the goal
+        self.running = False
+        self._errand: tuple[int, float] | None = None  # a target and pace in place of the goal and the usual pace
         self.busy = False  # the last request is not yet fully on screen
         self._worker = worker
         self.inspecting: tuple[str, int] | None = None
         self.history: History[tuple[Setup, int]] = History()
         self._dragging = False
-        self._position = setup.experiment.start  # the m that a change of settings replays to
+        self.position = setup.experiment.start  # the m that a change of settings replays to
         self._latest = self._oldest_wanted = 0
         self._arrived: Frame | None = None
-        self._catching_up = False
+        self._catching_up = self._axes_stale = False
         self._timer = QTimer(self, singleShot=True, interval=0)
         self._timer.timeout.connect(self._show_newest)
         worker.frame_ready.connect(self._receive)
@@ -51,8 +56,12 @@ class Player(QObject):
 
     def run(self) -> None:
         """From a finished run, this extends it."""
-        self._make_room(self._position + 1)
-        self.running = self._position < self.setup.goal
+        self._make_room(self.position + 1)
+        self.running, self._errand = self.position < self.setup.goal, None
+        self.refresh()
+
+    def run_to(self, m: int, seconds: float) -> None:
+        self.running, self._errand = True, (m, seconds)
         self.refresh()
 
     def pause(self) -> None:
@@ -62,20 +71,29 @@ class Player(QObject):
         self.pause() if self.can_pause else self.run()
 
     def step(self, replications: int) -> None:
-        self.go_to(self._position + replications)
+        self.go_to(self.position + replications)
 
     def go_to(self, m: int) -> None:
         self._make_room(m)
-        self._position, self.running = max(0, min(m, self.setup.goal)), False
+        self.position, self.running = max(0, min(m, self.setup.goal)), False
         self.refresh()
 
     def reset(self) -> None:
         self.inspecting = None
-        self.go_to(self.setup.experiment.start)
+        self.go_to(0 if self.staging.hidden else self.setup.experiment.start)
 
     def inspect(self, replication: tuple[str, int] | None) -> None:
         self.inspecting = replication
         self.refresh()
+
+    def stage(self, m: int | None = None, **changes: Any) -> None:
+        """Changes fields of the staging."""
+        refit = any(
+            changes.get(key, old) != old
+            for key, old in (("pins", self.staging.pins), ("predicting", self.staging.predicting))
+        )
+        self.staging = replace(self.staging, **changes)
+        self.load(self.setup, keep_axes=not refit, m=m)
 
     def set_pace(self, seconds: float | None) -> None:
         self.seconds = seconds
@@ -88,19 +106,30 @@ class Player(QObject):
         by_hand = any(isinstance(setup.experiment.all_params[key], PointsParam) for key in values)
         self.load(setup, keep_axes=True, dragging=dragging, m=1 if by_hand else None)
 
-    def load(self, setup: Setup, keep_axes: bool = False, dragging: bool = False, m: int | None = None) -> None:
+    def load(
+        self,
+        setup: Setup,
+        keep_axes: bool = False,
+        dragging: bool = False,
+        m: int | None = None,
+        staging: Staging | None = None,
+    ) -> None:
         """Stays at the current m, unless given another."""
         if setup != self.setup and not self._dragging:  # a whole drag is one step to undo
-            self.history.record((self.setup, self._position))
+            self.history.record((self.setup, self.position))
         self._dragging = dragging and (self._dragging or setup != self.setup)
+        if staging:
+            self.staging, self.inspecting = staging, None
+        elif any(not setup.experiment.all_params[key].shared for key in setup.differences(self.setup)):
+            self.staging = replace(self.staging, question="", answer="")  # they were written for other settings
         self.setup = setup
         if m is not None:
-            self._position, self.running = m, False
+            self.position, self.running = m, False
         self.refresh(keep_axes, dragging)
 
     def undo(self, redo: bool = False) -> None:
-        if state := self.history.travel((self.setup, self._position), forward=redo):
-            (self.setup, self._position), self.running = state, False
+        if state := self.history.travel((self.setup, self.position), forward=redo):
+            (self.setup, self.position), self.running = state, False
             self.refresh()
 
     def suspend(self) -> None:
@@ -112,13 +141,17 @@ class Player(QObject):
         self._latest = next(_numbers)
         if not dragging:  # while a slider moves, a picture just behind it is better than none
             self._oldest_wanted = self._latest
-        floor = min(self._position, self.setup.goal)
+        floor = min(self.position, self.setup.goal)
         if not dragging:
-            self._position = floor
-        held = Held.of(self.outcome.report, dragging) if self.outcome and keep_axes else None
-        target, seconds = (self.setup.goal, self.seconds) if self.running else (floor, None)
+            self.position = floor
+        # Until a picture on fresh axes has been shown, later requests must not bring the old ones back.
+        self._axes_stale = self._axes_stale or not keep_axes
+        held = Held.of(self.outcome.report, dragging) if self.outcome and not self._axes_stale else None
+        target, seconds = (self._errand or (self.setup.goal, self.seconds)) if self.running else (floor, None)
         self.busy, self._catching_up = True, False
-        self._worker.submit(Request(self._latest, self.setup, floor, target, seconds, held, self.inspecting))
+        self._worker.submit(
+            Request(self._latest, self.setup, floor, target, seconds, held, self.staging, self.inspecting)
+        )
         self.changed.emit()
 
     def _make_room(self, m: int) -> None:
@@ -127,7 +160,7 @@ class Player(QObject):
             goal = min(max(2 * goal, 20), MAX_M)
         if goal != self.setup.goal:
             self.setup = self.setup.changed({"m": goal})
-        elif m > MAX_M and self._position == MAX_M:
+        elif m > MAX_M and self.position == MAX_M:
             self.failed.emit(InputError(f"A run stops at {MAX_M:,} replications."))
 
     def _receive(self, frame: Frame) -> None:
@@ -144,11 +177,11 @@ class Player(QObject):
             self.running = self.running and not frame.done
         if frame.outcome is None:
             if self.outcome:  # back to the last good run
-                self.setup, self._position = self.outcome.setup, self.m
+                self.setup, self.position, self.staging = self.outcome.setup, self.m, self.outcome.staging
             self.failed.emit(frame.error)
         else:
-            self.outcome = frame.outcome
+            self.outcome, self._axes_stale = frame.outcome, False
             if frame.request.target > frame.request.floor:
-                self._position = max(self._position, self.m)
+                self.position = max(self.position, self.m)
             self.shown.emit()
         self.changed.emit()

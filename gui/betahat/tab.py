@@ -9,6 +9,7 @@ from betahat.form import Form
 from betahat.look import Look
 from betahat.player import Player
 from betahat.stage import Stage
+from betahat.teaching_bar import TeachingBar
 from betahat.transport import Transport
 from betahat.worker import Worker
 from simcore.errors import InputError
@@ -23,11 +24,17 @@ class Tab(QWidget):
         self.form = Form(self.player)
         self.stage = Stage(setup.experiment.question)
         self.transport = Transport(self.player)
-        top = row(self.form, self.stage, grow=self.stage, gap=0)
+        self.teaching = TeachingBar(self.player)
+        self.teaching.setContentsMargins(8, 0, 8, 0)
+        self._side = QWidget()
+        self._side.setLayout(column(self.form, self.teaching, grow=self.form, gap=0))
+        self._look: Look | None = None
+        top = row(self._side, self.stage, grow=self.stage, gap=0)
         self.setLayout(column(top, self.transport, grow=top, gap=0))
         self.player.shown.connect(self._show)
         self.stage.canvas.handling.edited.connect(self._edit)
         self.stage.canvas.handling.inspected.connect(lambda cell, row: self.player.inspect((cell, row)))
+        self.stage.canvas.handling.guessed.connect(lambda guess: self.player.stage(guess=guess))
         self.stage.detail_close.clicked.connect(lambda: self.player.inspect(None))
 
     def _edit(self, key: str, value: object, dragging: bool) -> None:
@@ -42,8 +49,30 @@ class Tab(QWidget):
         self.form.equation.set_items(self.player.outcome.report.words.equation)
 
     def set_look(self, look: Look) -> None:
+        if look == self._look:
+            return
+        self._look = look
+        self._side.setVisible(not look.presenting)
+        self._side.setFixedWidth(23 * look.controls)
+        self.transport.setVisible(not look.presenting)
         for part in (self.form, self.stage, self.transport):
             part.set_look(look)
+
+    def show_only(self, *keys: str) -> None:
+        """With no keys, all panels."""
+        self.player.stage(panels=keys)
+
+    def next_panel(self) -> None:
+        """Fills the stage with each panel in turn, and then shows all again."""
+        if self.player.outcome:
+            keys, shown = self.player.outcome.report.all_keys, self.player.staging.panels
+            place = keys.index(shown[0]) + 1 if len(shown) == 1 and shown[0] in keys else 0
+            self.show_only(*keys[place : place + 1])
+
+    def type_guess(self) -> None:
+        views = self.stage.canvas.views
+        if views and (panel := next((view for view in views if view.hasFocus()), views[-1]).panel):
+            self.teaching.type_guess(panel)
 
     def reset_view(self) -> None:
         self.stage.canvas.reset_views()
@@ -52,4 +81,5 @@ class Tab(QWidget):
     def as_seen(self) -> Outcome | None:
         """The outcome on screen, zoomed as it is."""
         outcome = self.player.outcome
-        return outcome and replace(outcome, report=replace(outcome.report, panels=self.stage.canvas.as_seen()))
+        seen = self.stage.canvas.as_seen()
+        return replace(outcome, report=replace(outcome.report, panels=seen)) if outcome and seen else None

@@ -54,7 +54,7 @@ class TableView(QWidget):
         needs = [sum(widths) for widths in self._widths] or [1.0]
         for across in range(len(needs), 0, -1):
             need = max(sum(needs[first : first + across]) for first in range(0, len(needs), across))
-            fitting = [scale for scale in _SCALES if need * scale <= room]
+            fitting = [scale for scale in (_SCALES[:1] if self._look.presenting else _SCALES) if need * scale <= room]
             if fitting or across == 1:
                 self._across, self._scale = across, fitting[0] if fitting else max(room / need, 0.5)
                 break

@@ -1,46 +1,65 @@
 """The main window: one worker, and a tab for each experiment, built when first opened."""
 
 from functools import partial
+from pathlib import Path
 
-from PySide6.QtGui import QCloseEvent, QResizeEvent
+from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QResizeEvent
 from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
 from betahat import menus
-from betahat.controls import button, column
+from betahat.controls import button, column, row
 from betahat.exporting import Exporter
 from betahat.file_dialogs import FileDialogs
 from betahat.jobs import Jobs
+from betahat.lecture_desk import LectureDesk
+from betahat.lecture_panel import LecturePanel
 from betahat.look import Look
-from betahat.messages import Toast
+from betahat.memory import Memory
+from betahat.messages import Toast, home
 from betahat.navigator import Navigator
+from betahat.presenter import Presenter
 from betahat.tab import Tab
+from betahat.welcome import Welcome
 from betahat.worker import Worker
 from simcore.experiments import experiments
+from simcore.lecture import OTHER_DRAWS, Scene
 
 
 class Window(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
-        self.setWindowTitle("Betahat")
-        self.look = Look()
+        self.memory = Memory(home() / "settings.json")
+        size = QSize(*self.memory.size).boundedTo(self.screen().availableSize().expandedTo(QSize(1280, 720)))
+        self.look = Look.fitting(size, self.memory.dark, self.memory.zoom, presenting=False)
         self.look.apply()
         self.tabs: dict[str, Tab] = {}
         self.worker = Worker()
-        self.navigator, self._stack = Navigator(), QStackedWidget()
-        body = QWidget()
-        body.setLayout(column(self.navigator, self._stack, grow=self._stack, gap=0))
-        self.setCentralWidget(body)
+        self._ask_before_closing, self._lecture_was_shown = True, False
         self.toast, self.jobs, self.dialogs = Toast(self), Jobs(self), FileDialogs(self)
-        self.jobs.failed.connect(self.toast.show_error)
-        self.exporter = Exporter(self)
+        self.exporter, self.desk, self.presenter = Exporter(self), LectureDesk(self), Presenter(self)
+        self.navigator, self._stack, self.lecture_panel = Navigator(), QStackedWidget(), LecturePanel(self)
+        self.welcome = Welcome(self.desk.open)
+        body, middle = QWidget(), row(self._stack, self.lecture_panel, grow=self._stack, gap=0)
+        body.setLayout(column(self.navigator, self.welcome, middle, grow=middle, gap=0))
+        self.setCentralWidget(body)
+        self.welcome.setVisible(self.memory.first_start)
         self.export_menu = menus.export_menu(self)
         menus.build_menus(self)
+        self.jobs.failed.connect(self.toast.show_error)
         self.navigator.chosen.connect(self.open_tab)
-        self.navigator.set_look(self.look)
+        self.desk.changed.connect(self._show_title)
+        self.desk.opened.connect(self.welcome.hide)
         self.setMinimumSize(800, 500)
-        self.resize(1280, 720)
-        self.open_tab(next(iter(experiments())))
+        self.setAcceptDrops(True)
+        self._show_title()
+        self.open_tab(self.memory.tab if self.memory.tab in experiments() else next(iter(experiments())))
         self.worker.start()
+        self._spread_look()
+        self.resize(size)
+        if self.memory.maximized:
+            self.setWindowState(Qt.WindowState.WindowMaximized)
+        self.desk.recover()
 
     @property
     def tab(self) -> Tab:
@@ -57,13 +76,16 @@ class Window(QMainWindow):
         tab.set_look(self.look)
         self._stack.setCurrentWidget(tab)
         self.navigator.show_current(name)
-        if not self.navigator.isAncestorOf(self.focusWidget()):
+        if not self.navigator.isAncestorOf(self.focusWidget()) and not self.lecture_panel.list.hasFocus():
             tab.stage.setFocus()
         tab.player.refresh()
         return tab
 
     def _new_tab(self, name: str) -> Tab:
-        tab = Tab(experiments()[name].setup(), self.worker)
+        tab = Tab(self.memory.setup(experiments()[name]), self.worker)
+        if self.memory.problem:
+            self.toast.say(self.memory.problem, stay=True)
+            self.memory.problem = ""
         tab.player.failed.connect(self.toast.show_error)
         tab.stage.canvas.menu_wanted.connect(partial(menus.panel_menu, self))
         tab.stage.tables.customContextMenuRequested.connect(partial(menus.table_menu, self))
@@ -76,23 +98,91 @@ class Window(QMainWindow):
     def turn(self, by: int) -> None:
         names = list(experiments())
         self.open_tab(names[(names.index(self.tab.player.setup.experiment.name) + by) % len(names)])
+        if self.presenter.active:
+            self.presenter.follow_tab()
 
-    def restyle(self) -> None:
-        """Text grows with the window, since a large window is usually a projector."""
-        growth = min(max(min(self.width() / 1280, self.height() / 720), 1), 2.5)
-        look = Look(self.look.theme, round(14 * growth), round(13 * growth**0.6))
+    def show_scene(self, scene: Scene, m: int | None = None, place: str = "") -> None:
+        tab = self.open_tab(scene.setup.experiment.name)
+        tab.stage.clear()
+        tab.stage.place = place
+        tab.player.load(scene.setup, m=scene.m if m is None else m, staging=scene.staging)
+        self.jobs.start(scene.draws_differ, lambda differ: self.toast.say(OTHER_DRAWS) if differ else None)
+
+    def open_file(self, path: Path | None) -> None:
+        self.desk.open(path)
+
+    def undo(self, redo: bool = False) -> None:
+        """Whichever was changed last: the lecture or the settings."""
+        lecture_last = self.desk.history.recency(redo) > self.tab.player.history.recency(redo)
+        (self.desk.undo if lecture_last else self.tab.player.undo)(redo)
+
+    def _show_title(self) -> None:
+        lecture = self.desk.lecture
+        name = f"{lecture.title}{' (not saved)' * self.desk.unsaved} – " if lecture.scenes or self.desk.unsaved else ""
+        self.setWindowTitle(f"{name}Betahat".replace("[*]", "[*][*]"))
+
+    def fold_controls(self, folded: bool) -> None:
+        if folded:
+            self._lecture_was_shown = self.lecture_panel.isVisible()
+        self.lecture_panel.setVisible(self._lecture_was_shown and not folded)
+        self.menuBar().setVisible(not folded)
+        self.navigator.setVisible(not folded)
+        self.welcome.hide()
+        self.toast.hide()
+        self.restyle()
+        self.tab.stage.place = ""
+        self.tab.stage.setFocus()
+
+    def restyle(self, dark: bool | None = None, zoom: float | None = None) -> None:
+        memory = self.memory
+        memory.dark = memory.dark if dark is None else dark
+        memory.zoom = round(min(max(zoom or memory.zoom, 0.7), 2.0), 2)
+        look = Look.fitting(self.size(), memory.dark, memory.zoom, self.presenter.active)
         if look != self.look:
             self.look = look
             look.apply()
-            self.navigator.set_look(look)
-            self.tab.set_look(look)
+            self._spread_look()
+
+    def _spread_look(self) -> None:
+        for part in (self.navigator, self.lecture_panel, self.tab):
+            part.set_look(self.look)
+        self.toast.setFont(self.look.font())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.restyle()
         self.toast.place()
+        self.presenter.blank.setGeometry(self.rect())
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        path = next(Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile())
+        QTimer.singleShot(0, self, partial(self.open_file, path))  # after the drop has ended, as it may ask questions
+
+    def _remember(self) -> None:
+        size = self.normalGeometry().size() if self.isMaximized() or self.isFullScreen() else self.size()
+        self.memory.size = self.memory.size if size.isEmpty() else (size.width(), size.height())
+        self.memory.maximized, self.memory.tab = self.isMaximized(), self.tab.player.setup.experiment.name
+        for tab in self.tabs.values():
+            self.memory.remember(tab.player.setup)
+        self.memory.save()
+
+    def close_without_asking(self) -> None:
+        """An unsaved lecture comes back at the next start."""
+        self._ask_before_closing = False
+        self.close()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        self.hide()
+        if self.worker.isFinished():
+            return
+        self.lecture_panel.commit_title()
+        if self._ask_before_closing and not self.desk.may_discard():
+            event.ignore()
+            return
+        self._remember()
         self.tab.player.suspend()
         self.worker.stop()
         self.jobs.finish_all()
+        self.desk.close(keep_unsaved=not self._ask_before_closing)

@@ -8,10 +8,12 @@ from time import monotonic
 from PySide6.QtCore import QThread, Signal
 
 from simcore.engine.pace import Pace
-from simcore.engine.runs import Pool, Run
+from simcore.engine.runs import Pool
 from simcore.experiment import Setup
 from simcore.figure.layout import Held
-from simcore.outcome import Outcome, inspected, outcome_of
+from simcore.outcome import Outcome
+from simcore.session import Session
+from simcore.staging import Staging
 
 _TICK = 1 / 45  # seconds between frames
 _PATIENCE = 0.5  # how long a replay may keep the old picture up before it shows its progress
@@ -25,6 +27,7 @@ class Request:
     target: int
     seconds: float | None = None  # that a whole run should take; None is full speed
     held: Held | None = None
+    staging: Staging | None = None
     inspect: tuple[str, int] | None = None  # a cell and a row
 
     @property
@@ -50,7 +53,7 @@ class Worker(QThread):
         super().__init__()
         self._changed = threading.Condition()
         self._waiting: Request | None = None
-        self._runs: dict[str, Run] = {}  # the latest of each experiment
+        self._sessions: dict[str, Session] = {}  # the latest of each experiment
 
     def submit(self, request: Request) -> None:
         """Replaces any request that is still waiting."""
@@ -70,7 +73,7 @@ class Worker(QThread):
                 try:
                     self._serve(request, pool)
                 except Exception as error:
-                    self._runs.pop(request.setup.experiment.name, None)
+                    self._sessions.pop(request.setup.experiment.name, None)
                     self.frame_ready.emit(Frame(request, error=error))
 
     def _called_away(self) -> bool:
@@ -87,35 +90,35 @@ class Worker(QThread):
 
     def _serve(self, request: Request, pool: Pool) -> None:
         name = request.setup.experiment.name
-        run = self._runs[name] = Run(request.setup.cells, [self._runs[name]] if name in self._runs else [])
+        session = self._sessions[name] = Session(request.setup, request.staging, self._sessions.get(name))
         try:
-            if self._replay(request, run, pool):
-                self._play(request, run, pool)
+            if self._replay(request, session, pool):
+                self._play(request, session, pool)
         finally:
-            run.rest()
+            session.run.rest()
 
-    def _replay(self, request: Request, run: Run, pool: Pool) -> bool:
+    def _replay(self, request: Request, session: Session, pool: Pool) -> bool:
         """Catches up unseen. A drag does not cut this short, or dragging would never show a picture."""
 
         def cancelled() -> bool:
             waiting = self._waiting
             return self.isInterruptionRequested() or (waiting is not None and not waiting.dragging)
 
+        session.finish_pins(pool, cancelled)
         deadline = monotonic() + _PATIENCE
-        run.advance(request.floor, pool, lambda: cancelled() or monotonic() > deadline)
+        session.run.advance(request.floor, pool, lambda: cancelled() or monotonic() > deadline)
         return not cancelled()
 
-    def _play(self, request: Request, run: Run, pool: Pool) -> None:
-        pace = Pace(request.setup.goal, request.seconds) if request.seconds else None
+    def _play(self, request: Request, session: Session, pool: Pool) -> None:
+        run = session.run
+        pace = Pace(request.target, request.seconds) if request.seconds else None
         origin = monotonic() - (pace.time_of(request.floor + 1) if pace else 0)
         m, shown, held = min(run.reached, request.floor), -1, request.held
         while True:
             due = monotonic() + _TICK
             if m != shown:
-                outcome, shown = outcome_of(request.setup, run, m, held), m
+                outcome, shown = session.outcome(m, held, request.inspect), m
                 held = Held.of(outcome.report, request.dragging)
-                if request.inspect:
-                    outcome = inspected(outcome, *request.inspect)
                 self.frame_ready.emit(Frame(request, outcome))
             if m >= request.target or self._called_away():
                 return

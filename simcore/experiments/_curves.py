@@ -22,7 +22,7 @@ from simcore.stats.model import Process
 from simcore.stats.theory import SamplingLaw, Theory
 
 BAND_LEVEL = 0.95
-FRESH = Flag("fresh", "Fresh run at each checkpoint", False)
+FRESH = Flag("fresh", "Fresh run at each checkpoint", False, symbol="fresh runs")
 _CHECKPOINTS = (
     *range(100, 1000, 100),
     *range(1000, 20_000, 500),
@@ -102,5 +102,5 @@ def rate_panel(
     for column, label, role in series:
         marks += running_marks(*column.running(grid)[:2], label, role)
     low = max(0, min(nominal, nominal if theory.value is None else theory.value) - 0.25)
-    y = Axis("coverage", (low, min(1.03, nominal + 0.25)))
+    y = Axis("coverage", (low, min(1.03, nominal + 0.25)), closed=True)
     return Panel(key, title, m_axis(progress), y, marks, tag=tag(theory))

@@ -79,6 +79,7 @@ def histogram_panel(
         [*marks, *extra, newest(column)],
         at,
         note=law.variance.why,
+        answer="x",
         tag=tag(law.shape),
     )
 

@@ -8,12 +8,13 @@ from typing import Any
 from simcore.engine.cells import Cell
 from simcore.engine.streams import fixed_design
 from simcore.experiment import Preset, Setup
-from simcore.numbers import Range
+from simcore.numbers import Range, percent
 from simcore.params import Choice, Flag, LawParam, Number, Param
 from simcore.stats.arrays import Columns, Floats
 from simcore.stats.least_squares import coefficients
 from simcore.stats.model import Process
 from simcore.stats.noise_laws import NOISE_LAWS, NormalNoise
+from simcore.stats.shapes import t_critical
 from simcore.stats.theory import SamplingLaw, coefficient_laws
 from simcore.stats.x_laws import X_LAWS, ClassX, RandomX
 
@@ -22,9 +23,9 @@ COEFFICIENT = Range(-1e12, 1e12, (-10, 10))
 ONE_DESIGN = {"fixed": "Fixed: drawn once", "random": "Random: redrawn"}
 ANY_DESIGN = ONE_DESIGN | {"both": "Both"}
 
-BINS = Number("bins", "Bins", 50, Range(5, 500, (10, 100), whole=True), display=True)
-LOG_M = Flag("log", "Log axis for m", True, display=True)
-TEXTBOOK = Flag("textbook", "Large-sample formula too", False, display=True)
+BINS = Number("bins", "Bins", 50, Range(5, 500, (10, 100), whole=True), display=True, shared=True)
+LOG_M = Flag("log", "Log axis for m", True, display=True, shared=True)
+TEXTBOOK = Flag("textbook", "Large-sample formula too", False, display=True, shared=True)
 
 HEAVY_TAILS = Preset("Heavy tails: Cauchy noise", {"noise": "cauchy", "n": 30})
 SMALL_SAMPLE = Preset("Small sample: n = 10", {"n": 10, "textbook": True})
@@ -39,7 +40,7 @@ def process_params(
     typical_n: tuple[int, int] = (3, 2000),
     designs: dict[str, str] = ANY_DESIGN,
 ) -> list[Param]:
-    return [
+    params = [
         Number("n", "Sample size n", n, Range(3, MAX_N, typical_n, whole=True, log=True)),
         Number("beta0", "Intercept β₀", beta[0], COEFFICIENT, symbol="β₀"),
         Number("beta1", "Slope β₁", beta[1], COEFFICIENT, symbol="β₁"),
@@ -48,6 +49,7 @@ def process_params(
         LawParam("noise", "Noise law", "normal", NOISE_LAWS),
         Choice("design", "Design", design, designs),
     ]
+    return [replace(param, in_words=True) for param in params]
 
 
 def altered(params: list[Param], key: str, **changes: Any) -> list[Param]:
@@ -78,6 +80,14 @@ def class_params(designs: dict[str, str] = ONE_DESIGN) -> list[Param]:
 
 def is_class_process(process: Process) -> bool:
     return process == Process(30, 1, 5, 1, ClassX(), NormalNoise(), fixed=True)
+
+
+def t_constant(setup: Setup, coefficients: int = 2) -> dict[str, tuple[float, str]]:
+    """For a recipe."""
+    df = setup["n"] - coefficients
+    return {
+        "critical": (t_critical(setup["level"], df), f"the two-sided {percent(setup['level'])} point of t on {df} df")
+    }
 
 
 def level_param(default: float, label: str = "Level") -> Number:

@@ -55,12 +55,14 @@ def words(progress: Progress, lesson: Sequence[str | Formula], n: str = "") -> W
         f"x: {process.x.describe()}{moved}, {'fixed and random' if design == 'both' else design}",
         n or f"n = {process.n:,}",
     ]
+    law = "" if process.normal else f", {process.noise.describe()} noise"
+    gist = f"{plain[0]}, σ = {readable(process.sigma)}{law}, {plain[-1]}"
     notes = []
     if not has_sd:
         notes.append(f"The noise has no variance, so σ = {readable(process.sigma)} is its scale.")
     if design != progress["design"]:
         notes.append("This x is not random, so there is only a fixed design.")
-    return Words([Formula(line) for line in equation], "; ".join(plain), lesson, notes)
+    return Words([Formula(line) for line in equation], "; ".join(plain), lesson, notes, gist)
 
 
 def variance_lesson(cell: Cell[Process]) -> Lesson:
@@ -74,7 +76,9 @@ def variance_lesson(cell: Cell[Process]) -> Lesson:
         return [
             "With x fixed, both variances are exact for any noise that has a variance. Sxx is Σ(x − x̄)².",
             formula(r"Var(\hat\beta_1) = \frac{\sigma^2}{S_{xx}} = \frac{@^2}{@} = @", sigma, sxx, slope.value),
-            formula(r"Var(\hat\beta_0) = \sigma^2\left(\frac1n + \frac{\bar x^2}{S_{xx}}\right) = @", intercept.value),
+            formula(
+                r"Var(\hat\beta_0) = \sigma^2\left(\frac{1}{n} + \frac{\bar x^2}{S_{xx}}\right) = @", intercept.value
+            ),
         ]
     if slope.kind == "asymptotic":
         return [
@@ -84,7 +88,9 @@ def variance_lesson(cell: Cell[Process]) -> Lesson:
     return [
         "With x random, Sxx varies too, and the exact variance averages over it.",
         formula(r"Var(\hat\beta_1) = \sigma^2\,E\left[\frac{1}{S_{xx}}\right] = @", slope.value),
-        formula(r"Var(\hat\beta_0) = \sigma^2\,E\left[\frac1n + \frac{\bar x^2}{S_{xx}}\right] = @", intercept.value),
+        formula(
+            r"Var(\hat\beta_0) = \sigma^2\,E\left[\frac{1}{n} + \frac{\bar x^2}{S_{xx}}\right] = @", intercept.value
+        ),
         "Textbooks give its large-sample limit, which is too small when n is small.",
         formula(r"\frac{\sigma^2}{n\,Var(x)} = @", laws["slope"].textbook_variance),
     ]

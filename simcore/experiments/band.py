@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from simcore.engine.draws import Draws
-from simcore.experiment import Experiment, Preset, Progress
+from simcore.experiment import Experiment, Preset, Progress, Setup
 from simcore.experiments import _settings as settings
 from simcore.experiments._curves import rate_panel
 from simcore.experiments._results import rate_result
@@ -17,6 +17,7 @@ from simcore.figure.tables import result_table
 from simcore.figure.theme import Role
 from simcore.numbers import Range, percent, readable
 from simcore.params import Number
+from simcore.recipe import FIT_WITH_ERROR, Recipe
 from simcore.stats.arrays import Columns, Floats
 from simcore.stats.least_squares import LineFit
 from simcore.stats.model import Process, Sample
@@ -101,16 +102,28 @@ def report(progress: Progress) -> Report:
         panels.append(replace(panel, at=(row, 1)))
     lesson: Lesson = [
         "The confidence band says where the true line is at one x₀. It is narrowest at x̄ and shrinks as n grows.",
-        formula(r"\hat y_0 \pm @\,s\,\sqrt{\frac1n + \frac{(x_0 - \bar x)^2}{S_{xx}}}", critical, digits=4),
+        formula(r"\hat y_0 \pm @\,s\,\sqrt{\frac{1}{n} + \frac{(x_0 - \bar x)^2}{S_{xx}}}", critical, digits=4),
         "The prediction band says where one new observation will fall. That has noise of its own, which no amount "
         "of data removes, and its level holds only if the noise is normal.",
-        formula(r"\hat y_0 \pm @\,s\,\sqrt{1 + \frac1n + \frac{(x_0 - \bar x)^2}{S_{xx}}}", critical, digits=4),
+        formula(r"\hat y_0 \pm @\,s\,\sqrt{1 + \frac{1}{n} + \frac{(x_0 - \bar x)^2}{S_{xx}}}", critical, digits=4),
         f"Each covers {percent(level)} of the time at any one x₀. To cover the whole line takes a wider band.",
     ]
     tables = [
         result_table(title, [r]) for title, r in zip(("Confidence band", "Prediction band"), results, strict=True)
     ]
     return Report([_sample_panel(progress, draws, critical), *panels], results, tables, words(progress, lesson))
+
+
+def recipe(setup: Setup) -> Recipe:
+    steps = [
+        *FIT_WITH_ERROR,
+        "leverage = 1 / n + (x0 - mean(x))**2 / sxx",
+        "miss = intercept + slope * x0 - (beta0 + beta1 * x0)",
+        "covers_line = abs(miss) <= critical * sqrt(s2 * leverage)",
+        "covers_new_y = abs(miss - sigma * last(draw_noise(1))) <= critical * sqrt(s2 * (1 + leverage))",
+    ]
+    results = {"confidence.coverage": "mean(covers_line)", "prediction.coverage": "mean(covers_new_y)"}
+    return Recipe(steps, results, {"x0": (setup["x0"], "where the bands are judged"), **settings.t_constant(setup)})
 
 
 EXPERIMENT = Experiment(
@@ -127,5 +140,6 @@ EXPERIMENT = Experiment(
     2000,
     lambda setup: settings.design_cells(setup, measure, forecast=True),
     report,
+    recipe,
     presets=[Preset("Far outside the data", {"x0": 20}), Preset("Plenty of data", {"n": 500})],
 )

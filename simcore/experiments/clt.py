@@ -16,6 +16,7 @@ from simcore.figure.marks import Curve, KernelDensity, Line, Mark, Points, Rule,
 from simcore.figure.report import Axis, Formula, Panel, Report, Result
 from simcore.figure.tables import result_table
 from simcore.figure.theme import Role
+from simcore.recipe import FIT, MOMENTS, Recipe
 from simcore.stats.arrays import Columns, Floats
 from simcore.stats.least_squares import COEFFICIENTS
 from simcore.stats.model import Process
@@ -54,6 +55,7 @@ def _density_panel(draws: Draws, law: SamplingLaw, name: str, m: int, at: tuple[
         [*marks, newest(z, label="")],
         at,
         note=law.variance.why,
+        answer="x",
     )
 
 
@@ -104,12 +106,14 @@ def report(progress: Progress) -> Report:
         Formula(r"\sqrt{m}\ \frac{\text{mean} - \beta}{\text{sd}(\hat\beta)} \to N(0, 1)"),
         "With normal noise and fixed x it is normal at every m. Skewed noise makes one estimate from a small sample "
         "skewed too, but the skewness of a mean shrinks with √m. For the slope, under noise of skewness γ:",
-        formula(r"\frac{\gamma\,\sum w^3}{(\sum w^2)^{3/2}\,\sqrt m} = \frac@{\sqrt m}", laws["slope"].skewness.value),
+        formula(
+            r"\frac{\gamma\,\sum w^3}{(\sum w^2)^{3/2}\,\sqrt{m}} = \frac@{\sqrt{m}}", laws["slope"].skewness.value
+        ),
     ]
     if not laws["slope"].sd:
         lesson.append(f"{laws['slope'].variance.why} So the central limit theorem does not apply.")
     tables = [result_table(f"{name.capitalize()} skewness", skews[name]) for name in COEFFICIENTS]
-    return Report(panels, results, tables, words(progress, lesson))
+    return Report(panels, results, tables, words(progress, lesson), focus=("m1.slope", "m1000.slope"))
 
 
 EXPERIMENT = Experiment(
@@ -122,6 +126,7 @@ EXPERIMENT = Experiment(
     2000,
     cells,
     report,
+    recipe=lambda setup: Recipe(FIT, {**MOMENTS.results, **{f"{b}.skewness": f"skewness({b})" for b in COEFFICIENTS}}),
     presets=[
         Preset("Normal noise", {"noise": "normal", "sigma": 3}, keeps_others=True),
         Preset(

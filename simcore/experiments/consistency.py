@@ -17,6 +17,7 @@ from simcore.figure.report import Axis, Panel, Report, Result
 from simcore.figure.theme import Role
 from simcore.numbers import Range
 from simcore.params import Flag
+from simcore.recipe import FIT, Recipe
 from simcore.stats.arrays import Columns, Floats
 from simcore.stats.least_squares import COEFFICIENTS, with_standard_errors
 from simcore.stats.model import Process
@@ -111,11 +112,12 @@ EXPERIMENT = Experiment(
             label="Largest n",
             range=Range(3, MAX_N, (1000, 100_000), whole=True, log=True),
         ),
-        Flag("log", "Log axis for n", True, display=True),
+        Flag("log", "Log axis for n", True, display=True, shared=True),
     ],
     STEPS,
     cells,
     report,
+    recipe=lambda setup: Recipe(FIT, {f"{name}.estimate": f"last({name})" for name in COEFFICIENTS}),
     presets=[Preset("Cauchy noise: no convergence", {"noise": "cauchy"})],
     counter=Counter("m", "fits"),
 )

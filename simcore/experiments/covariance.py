@@ -14,6 +14,7 @@ from simcore.figure.report import Report, in_rows
 from simcore.figure.tables import result_table
 from simcore.numbers import Range, readable
 from simcore.params import Number
+from simcore.recipe import FIT, Recipe
 from simcore.stats.arrays import Columns, centred
 from simcore.stats.least_squares import LineFit
 from simcore.stats.model import Process, Sample
@@ -82,12 +83,21 @@ EXPERIMENT = Experiment(
     "Covariance",
     "If the slope comes out too high, what happens to the intercept?",
     [
-        Number("x_offset", "Move x̄ by", 0, Range(-1e4, 1e4, (-15, 5)), symbol="x̄ moved by"),
+        Number("x_offset", "Move x̄ by", 0, Range(-1e4, 1e4, (-15, 5)), symbol="move of x̄", in_words=True),
         *settings.process_params(25, (2, -2), 4, "uniform(0,10)", "fixed", (3, 120), settings.ONE_DESIGN),
         settings.level_param(0.89, "Ellipse holds"),
     ],
     1000,
     cells,
     report,
+    lambda setup: Recipe(
+        [*FIT, "centred = mean(y)  # the intercept when x is centred"],
+        {
+            "raw.covariance": "cov(intercept, slope)",
+            "raw.correlation": "cor(intercept, slope)",
+            "centred.covariance": "cov(centred, slope)",
+            "centred.correlation": "cor(centred, slope)",
+        },
+    ),
     presets=[Preset("x below zero", {"x_offset": -10}), Preset("x far from zero", {"x_offset": 50})],
 )

@@ -41,7 +41,7 @@ EXPERIMENT = Experiment(
     "What shape do the estimates take over many samples?",
     [
         *process_params(),
-        Choice("view", "View", "histogram", {"histogram": "Histogram", "qq": "Q–Q plot"}, display=True),
+        Choice("view", "View", "histogram", {"histogram": "Histogram", "qq": "Q–Q plot"}, display=True, shared=True),
         BINS,
         TEXTBOOK,
     ],

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from simcore.engine.draws import Draws
-from simcore.experiment import Experiment, Preset, Progress
+from simcore.experiment import Experiment, Preset, Progress, Setup
 from simcore.experiments import _curves as curves
 from simcore.experiments import _settings as settings
 from simcore.experiments._histograms import density_top, newest, tag, theory_curve
@@ -16,6 +16,7 @@ from simcore.figure.marks import Histogram, Mark, Points, Rule, Segments
 from simcore.figure.report import Axis, Panel, Report, Result, in_rows
 from simcore.figure.tables import result_table
 from simcore.figure.theme import Role
+from simcore.recipe import FIT, Recipe
 from simcore.stats import shapes
 from simcore.stats.arrays import Columns, Floats
 from simcore.stats.least_squares import LineFit
@@ -83,7 +84,7 @@ def _histogram(progress: Progress, draws: Draws, less: int) -> Panel:
     note = "" if process.normal or less else "The χ² curve holds for normal noise only."
     marks += [*_truth(draws, "x"), newest(values)]
     x = Axis("estimate of σ²", limits, share="rss")
-    return Panel(name, f"RSS/{shown}", x, y, marks, note=note, tag=tag(shape) if process.normal else "")
+    return Panel(name, f"RSS/{shown}", x, y, marks, note=note, tag=tag(shape) if process.normal else "", answer="x")
 
 
 def _means_panel(progress: Progress, draws: Draws, means: list[Result]) -> Panel:
@@ -144,6 +145,14 @@ def report(progress: Progress) -> Report:
     return Report(panels, [*means, *biases, *errors], tables, words(progress, lesson))
 
 
+def recipe(setup: Setup) -> Recipe:
+    results: dict[str, str] = {}
+    for name, divisor, _ in _DIVISORS.values():
+        error = f"rss / {divisor.replace('−', '-')} - sigma**2"
+        results |= {f"{name}.bias": f"mean({error})", f"{name}.mse": f"mean(({error})**2)"}
+    return Recipe([*FIT, "rss = sum((y - intercept - slope * x)**2)"], results)
+
+
 EXPERIMENT = Experiment(
     "error-variance",
     "Inference",
@@ -157,5 +166,6 @@ EXPERIMENT = Experiment(
     10_000,
     lambda setup: settings.design_cells(setup, measure),
     report,
+    recipe,
     presets=[Preset("Four observations", {"n": 4}), Preset("A hundred observations", {"n": 100})],
 )

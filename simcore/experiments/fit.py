@@ -13,10 +13,11 @@ from simcore.experiments._settings import class_params, design_cells, is_class_p
 from simcore.experiments._words import Lesson, formula, words
 from simcore.figure.marks import Bars, Mark, Rule, Segments, Text
 from simcore.figure.report import Axis, Panel, Report, Result, Table
-from simcore.figure.tables import anova_table, coefficient_table, number_table
+from simcore.figure.tables import anova_table, brief_coefficient_table, coefficient_table, number_table
 from simcore.figure.theme import Role
 from simcore.numbers import readable
 from simcore.params import PointsParam
+from simcore.recipe import FIT_WITH_ERROR, Recipe
 from simcore.stats.arrays import Floats, centred, dot
 from simcore.stats.least_squares import COEFFICIENTS, with_standard_errors
 from simcore.stats.model import Process
@@ -92,7 +93,7 @@ def _sum_panel(anova: Anova) -> Panel:
 
 def _results(cell: Cell[Process], fit: Coefficients, anova: Anova, sums: dict[str, float]) -> list[Result]:
     def plain(name: str, value: float, error: float = math.nan, theory: Theory = Theory()) -> Result:  # noqa: B008
-        return Result(f"{cell.name}.{name}", name, float(value), float(error), theory, 1)
+        return Result(f"{cell.name}.{name}", name.replace(".", " "), float(value), float(error), theory, 1)
 
     results, has_error = [], tails_of(cell.process).has(2)
     for i, name in enumerate(COEFFICIENTS):
@@ -129,10 +130,9 @@ def report(progress: Progress) -> Report:
             sums["s"] = regression.residual_sd
     if not noise_tails(cell.process).has(2):
         notes.append("Standard errors assume that it has one.")
+    hint = "Drag a point to move it. Double-click to add one, or on a point to delete it." * (0 < len(x) <= MOST_POINTS)
     if progress["points"] and progress.m == 1:
-        notes.append("These points are edited, so the settings move only the true line. Ctrl+Z undoes an edit.")
-    elif 0 < len(x) <= MOST_POINTS:
-        notes.append("Drag a point to move it. Double-click to add one, or on a point to delete it.")
+        hint = "These points are edited, so the settings move only the true line. Ctrl+Z undoes an edit."
     intercept, slope = fit.estimate
     lesson: Lesson = [
         "Least squares picks the line with the smallest sum of squared residuals.",
@@ -160,7 +160,15 @@ def report(progress: Progress) -> Report:
     ]
     said = words(progress, lesson, f"n = {len(x) or cell.process.n:,}")
     panels = _panels(progress, x, y, intercept, slope, anova)
-    return Report(panels, _results(cell, fit, anova, sums), tables, replace(said, notes=[*said.notes, *notes]))
+    return Report(
+        panels,
+        _results(cell, fit, anova, sums),
+        tables,
+        replace(said, notes=[*said.notes, *notes], hint=hint),
+        focus=("sample", "sums"),
+        headline=(f"{cell.name}.slope.estimate", f"{cell.name}.slope.se"),
+        brief=[brief_coefficient_table(COEFFICIENTS, fit, progress["level"])],
+    )
 
 
 EXPERIMENT = Experiment(
@@ -169,10 +177,14 @@ EXPERIMENT = Experiment(
     1,
     "One fit",
     "What can one sample tell us about the line?",
-    [*class_params(), level_param(0.89), PointsParam("points", "Points", (), MOST_POINTS)],
+    [*class_params(), level_param(0.89), PointsParam("points", "Points", (), MOST_POINTS, in_words=True)],
     1,
     cells,
     report,
+    recipe=lambda setup: Recipe(
+        FIT_WITH_ERROR,
+        {"intercept.estimate": "last(intercept)", "slope.estimate": "last(slope)", "slope.se": "last(se)"},
+    ),
     presets=[
         Preset("A weak relation", {"beta1": 0.5, "sigma": 2}),
         Preset("Eight points", {"n": 8, "beta1": 1, "sigma": 2}),

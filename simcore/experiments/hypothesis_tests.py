@@ -19,6 +19,7 @@ from simcore.figure.tables import result_table
 from simcore.figure.theme import Role
 from simcore.numbers import Range, percent, readable
 from simcore.params import Number
+from simcore.recipe import FIT_WITH_ERROR, Recipe
 from simcore.stats import shapes
 from simcore.stats.arrays import Columns, Floats
 from simcore.stats.least_squares import LineFit
@@ -81,7 +82,7 @@ def _histogram(
         at = low + (high - low) * np.linspace(0.002, 1, 161)
         marks.append(Line(at, density(at), role=Role.THEORY, label="Theory"))
     y = Axis("density", (0, density_top(max(peak, 1 / (high - low)), x.limits, bins, goal)))
-    return Panel(key, f"The {x.label}", x, y, [*marks, newest(column, label="")], tag=tag(theory))
+    return Panel(key, f"The {x.label}", x, y, [*marks, newest(column, label="")], tag=tag(theory), answer="x")
 
 
 def _distribution_panels(progress: Progress, draws: Draws, shift: float, theory: Theory) -> list[Panel]:
@@ -102,7 +103,7 @@ def _distribution_panels(progress: Progress, draws: Draws, shift: float, theory:
     t_limits: Limits = (-far if shift < 0 else -4.5, far if shift > 0 else 4.5)
     t = _histogram(progress, "t", draws["t"], Axis("t ratio", t_limits), of_t, theory)
     f = _histogram(progress, "f", draws.derive(_f), Axis("F ratio", (0, (far - 1.5) ** 2)), of_f, theory)
-    p = _histogram(progress, "p", draws["p"], Axis("p-value", (0, 1)), of_p, theory)
+    p = _histogram(progress, "p", draws["p"], Axis("p-value", (0, 1), closed=True), of_p, theory)
 
     def cut(panel: Panel, *places: float) -> Panel:
         rules = [Rule("x", place, role=Role.MISS, label="Critical value", weight=0.6) for place in places]
@@ -125,7 +126,7 @@ def _power_panel(progress: Progress, sd: float, curve: list[Result], here: Resul
         Points(slopes, rates, role=Role.SIMULATED, weight=1.3),
         Points(np.array([progress["beta1"]]), np.array([here.value]), role=Role.SAMPLE, label="At this β₁", weight=1.8),
     ]
-    x, y = Axis("true slope", (null - 5 * sd, null + 5 * sd)), Axis("share rejected", (-0.03, 1.05))
+    x, y = Axis("true slope", (null - 5 * sd, null + 5 * sd)), Axis("share rejected", (-0.03, 1.05), closed=True)
     return Panel("power", "Power", x, y, marks, tag=tag(curve[0].theory))
 
 
@@ -171,12 +172,17 @@ EXPERIMENT = Experiment(
             "beta1",
             range=replace(settings.COEFFICIENT, typical=(-2, 2)),
         ),
-        Number("null", "Slope tested", 0, Range(-1e6, 1e6, (-2, 2))),
+        Number("null", "Slope tested", 0, Range(-1e6, 1e6, (-2, 2)), symbol="slope tested"),
         settings.level_param(0.95),
         replace(settings.BINS, default=40),
     ],
     10_000,
     cells,
     report,
+    lambda setup: Recipe(
+        [*FIT_WITH_ERROR, "rejects = abs(slope - tested) / se > critical"],
+        {"slope.rejection": "mean(rejects)"},
+        {"tested": (setup["null"], "the slope under the null hypothesis"), **settings.t_constant(setup)},
+    ),
     presets=[Preset("A real slope", {"beta1": 0.75}), Preset("Heavy t tails at n = 4", {"n": 4})],
 )

@@ -18,6 +18,7 @@ from simcore.figure.report import Axis, Panel, Report, Result, in_rows
 from simcore.figure.theme import Role
 from simcore.numbers import digits_for, percent, readable
 from simcore.params import Choice
+from simcore.recipe import FIT_WITH_ERROR, MOMENTS, Recipe
 from simcore.stats.arrays import Columns, Floats
 from simcore.stats.least_squares import COEFFICIENTS, LineFit, with_standard_errors
 from simcore.stats.shapes import normal_critical, t_critical, two_sided_p
@@ -93,7 +94,9 @@ def _three_panel(setup: Setup, draws: Draws, histogram: Panel) -> Panel:
             Text((low + high) / 2, y[0], f"{name}: {numbers}", role=role),
         ]
     y_axis, title = Axis("", (-0.3, 2.75), ticks=()), f"Three {percent(setup['level'])} intervals"
-    return Panel(f"{draws.cell.name}.three", title, histogram.x, y_axis, marks, tag=tag(law.shape))
+    return Panel(
+        f"{draws.cell.name}.three", title, histogram.x, y_axis, marks, tag=tag(law.shape), answer="x", results=()
+    )
 
 
 def _stack_panel(setup: Setup, draws: Draws) -> Panel:
@@ -142,7 +145,15 @@ def report(progress: Progress) -> Report:
         ),
     ]
     only = ("coverage", "_low", "_high")
-    return Report(panels, *tabulate(progress, partial(_results, setup), only), words(progress, lesson))
+    results, tables = tabulate(progress, partial(_results, setup), only)
+    headline = tuple(f"{cell}.slope.coverage" for cell in progress.draws)
+    return Report(panels, results, tables, words(progress, lesson), (groups[0][1].key, groups[0][3].key), headline)
+
+
+def recipe(setup: Setup) -> Recipe:
+    steps = [*FIT_WITH_ERROR, "covers = abs(slope - beta1) <= critical * se"]
+    critical = (_critical(setup), f"the two-sided {percent(setup['level'])} point of {setup['quantile']}")
+    return Recipe(steps, {**MOMENTS.results, "slope.coverage": "mean(covers)"}, {"critical": critical})
 
 
 EXPERIMENT = Experiment(
@@ -161,6 +172,7 @@ EXPERIMENT = Experiment(
     1000,
     lambda setup: settings.design_cells(setup, with_standard_errors),
     report,
+    recipe,
     presets=[
         Preset("Normal quantile at n = 5", {"n": 5, "quantile": "normal", "m": 10_000}),
         Preset("Random x, n = 10", {"x": "exponential(2)", "n": 10, "design": "random"}),

@@ -17,6 +17,7 @@ from simcore.figure.report import Axis, Panel, Report
 from simcore.figure.tables import result_table
 from simcore.figure.theme import Role
 from simcore.params import Flag
+from simcore.recipe import FIT, Recipe
 from simcore.stats.least_squares import with_standard_errors
 from simcore.stats.model import Process
 
@@ -73,15 +74,15 @@ def report(progress: Progress) -> Report:
     panels = [
         panel(0, 0, "One slope, as n grows", points(np.abs(grown["slope"].values() - law.truth))),
         panel(0, 1, "The mean slope, as m grows", running_marks(m * cost, np.abs(means - law.truth), mean_label)),
-        panel(1, 0, "Its variance, σ²/Sxx(n)", points(grown["slope_se"].values() ** 2)),
-        panel(1, 1, "Its variance, σ²/(m·Sxx)", running_marks(m * cost, variances / m, mean_label)),
+        panel(1, 0, "Its variance", points(grown["slope_se"].values() ** 2)),
+        panel(1, 1, "Its variance", running_marks(m * cost, variances / m, mean_label)),
     ]
     one, mean = latest_result(grown, "slope", law.truth), mean_result(repeated["slope"], "slope", law)
     lesson: Lesson = [
         "The mean of m slopes seems to reach the truth far sooner than one slope does as n grows. "
         f"But each replication uses {progress['n']:,} observations.",
         formula(r"Var(\hat\beta_1) = \frac{\sigma^2}{S_{xx}} \approx \frac{\sigma^2}{n\,Var(x)}"),
-        formula(r"Var(\text{mean}) = \frac@m \approx \frac{\sigma^2}{m\,n\,Var(x)}", law.variance.value),
+        formula(r"Var(\text{mean}) = \frac@{m} \approx \frac{\sigma^2}{m\,n\,Var(x)}", law.variance.value),
         "Tick “Against observations used”: both lie on one line, and four times the data halve the error. "
         "In the lower panels the simulated variances are s²/Sxx of each sample, and the variance of the slopes over m.",
     ]
@@ -90,6 +91,7 @@ def report(progress: Progress) -> Report:
         [one, mean, variance_result(repeated["slope"], "slope", law)],
         [result_table("One sample", [one]), result_table("Many samples", [mean])],
         words(progress, lesson),
+        focus=("n.error", "m.error"),
     )
 
 
@@ -101,10 +103,11 @@ EXPERIMENT = Experiment(
     "Which closes in faster: a larger sample, or more replications?",
     [
         *process_params(design="fixed", designs=ONE_DESIGN),
-        Flag("observations", "Against observations used", False, display=True),
-        Flag("log", "Log axes", True, display=True),
+        Flag("observations", "Against observations used", False, display=True, shared=True),
+        Flag("log", "Log axes", True, display=True, shared=True),
     ],
     20_000,
     cells,
     report,
+    recipe=lambda setup: Recipe(FIT, {"slope.estimate": "last(slope)", "slope.mean": "mean(slope)"}),
 )

@@ -30,7 +30,7 @@ def _sample_panel(draws: Draws, prefix: str, at: tuple[int, int], span: tuple[in
         true_line(cell.process),
         straight(intercept, slope, Role.SAMPLE, "Newest sample", weight=1.3),
     ]
-    return Panel(f"{cell.name}.sample", prefix + title, x_axis, y_axis, marks, at, span)
+    return Panel(f"{cell.name}.sample", prefix + title, x_axis, y_axis, marks, at, span, results=())
 
 
 def report(progress: Progress) -> Report:
@@ -49,7 +49,9 @@ def report(progress: Progress) -> Report:
         "they are the sampling distributions of the two estimates.",
         *variance_lessons(progress),
     ]
-    return Report(panels, *tabulate(progress, moment_results), words(progress, lesson))
+    return Report(
+        panels, *tabulate(progress, moment_results), words(progress, lesson), focus=(panels[0].key, panels[2].key)
+    )
 
 
 EXPERIMENT = Experiment(

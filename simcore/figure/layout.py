@@ -125,4 +125,4 @@ def _smooth(mark: KernelDensity, low: float, high: float, look: dict[str, Any]) 
     x = (low + width * (np.arange(bins) + 0.5))[::4]
     if not mark.values.moments.count:
         x = density = np.empty(0)
-    return [Band(x, np.zeros_like(x), density, role=mark.role), Line(x, density, **look)]
+    return [*[Band(x, np.zeros_like(x), density, role=mark.role)] * (not mark.outline), Line(x, density, **look)]

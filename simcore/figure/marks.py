@@ -76,6 +76,7 @@ class Rule(Mark):
     axis: Literal["x", "y"]
     value: float
     drags: str = ""  # the parameter that dragging it sets
+    end: float | None = None  # makes it a shaded range
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,3 +134,4 @@ class Histogram(Mark):
 class KernelDensity(Mark):
     values: Values
     bandwidth: float
+    outline: bool = False

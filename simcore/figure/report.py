@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from simcore.figure.marks import Mark, Text
 from simcore.stats.theory import Theory
@@ -19,6 +19,7 @@ class Axis:
     share: str = ""  # axes with the same name get the same limits
     ticks: tuple[tuple[float, str], ...] | None = None  # in place of round numbers
     holds: bool = True  # whether it may keep its old limits when a setting changes
+    closed: bool = False  # its limits are those of the quantity itself, as for a share
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class Panel:
     span: tuple[int, int] = (1, 1)
     note: str = ""
     tag: str = ""  # whether its theory is exact or asymptotic
+    answer: Literal["x", "y"] = "y"  # the axis on which a class marks its guess
+    results: tuple[str, ...] | None = None  # those it illustrates, if not the ones named after its key
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,7 @@ class Table:
     rows: Sequence[tuple[str, ...]]
     alerts: frozenset[int] = frozenset()  # rows to call out
     exact: Sequence[Sequence[str | float | None]] = ()  # header and rows for CSV, numbers unrounded
+    results: Sequence[Result] = ()  # behind its rows
 
 
 class Formula(NamedTuple):
@@ -69,6 +73,8 @@ class Words:
     process: str = ""  # the same in plain text, for captions
     lesson: Sequence[str | Formula] = ()
     notes: Sequence[str] = ()
+    gist: str = ""  # the process in a few words, for the foot of a slide
+    hint: str = ""  # what the pointer can do here; never exported
 
 
 @dataclass(frozen=True)
@@ -77,6 +83,10 @@ class Report:
     results: Sequence[Result]
     tables: Sequence[Table]
     words: Words
+    focus: tuple[str, ...] = ()  # the panels to keep where there is no room for all; by default the last two
+    headline: tuple[str, ...] = ()  # the results that matter most; by default the last of each table
+    brief: Sequence[Table] = ()  # in place of `tables` on a slide; by default made of the headline
+    all_keys: tuple[str, ...] = ()  # of its panels, also those that staging has left out
 
 
 def legend(panels: Iterable[Panel]) -> list[Mark]:

@@ -19,5 +19,7 @@ def series(mark: Mark) -> Columns:
         case Bars():
             return {"x": mark.edges[:-1], "y": mark.heights, "x_end": mark.edges[1:]}
         case Rule():
-            return {mark.axis: np.array([mark.value])}
+            return {mark.axis: np.array([mark.value])} | (
+                {} if mark.end is None else {f"{mark.axis}_end": np.array([mark.end])}
+            )
     return {}

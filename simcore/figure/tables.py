@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
-from simcore.figure.report import Result, Table
+from simcore.figure.report import Panel, Report, Result, Table
 from simcore.numbers import digits_for, percent, readable, with_error
 from simcore.stats.regression import Anova, Coefficients
+from simcore.stats.theory import HIDDEN
 
 # With fewer replications the Monte Carlo error is itself too uncertain to judge a gap by.
 _ENOUGH_TO_JUDGE = 100
@@ -15,12 +17,43 @@ def is_called_out(result: Result) -> bool:
     return result.theory.kind == "exact" and result.count >= _ENOUGH_TO_JUDGE and abs(result.gap) > 3
 
 
-def result_table(title: str, results: Sequence[Result]) -> Table:
-    rows = [(r.label, with_error(r.value, r.mc_se), _theory(r), _gap(r)) for r in results]
-    alerts = frozenset(row for row, result in enumerate(results) if is_called_out(result))
+def result_table(title: str, results: Sequence[Result], with_gap: bool = True) -> Table:
+    rows = [(r.label, with_error(r.value, r.mc_se), _theory(r), _gap(r))[: 3 + with_gap] for r in results]
+    alerts = frozenset(row for row, result in enumerate(results) if with_gap and is_called_out(result))
     exact = [(r.label, r.value, r.mc_se, r.theory.value, r.theory.kind, r.gap) for r in results]
     header = (title, "Simulated", "Monte Carlo error", "Theory", "Kind", "Gap")
-    return Table((title, "Simulated", "Theory", "Gap"), rows, alerts, [header, *exact])
+    return Table((title, "Simulated", "Theory", "Gap")[: 3 + with_gap], rows, alerts, [header, *exact], results)
+
+
+def headline(report: Report, panels: Sequence[Panel]) -> list[Result]:
+    """The results that these panels illustrate, or with none given the report's own. Labels stand alone."""
+    titles = {result.name: table.header[0] for table in report.tables for result in table.results}
+    names = report.headline or tuple(table.results[-1].name for table in report.tables if table.results)
+    if panels:
+        named = [[name for name in titles if name.startswith(f"{panel.key}.")] or names for panel in panels]
+        chosen = [found if panel.results is None else panel.results for panel, found in zip(panels, named, strict=True)]
+        names = tuple(dict.fromkeys(name for found in chosen for name in found))[-4:]
+    by_name = {result.name: result for result in report.results}
+    results = [by_name[name] for name in names]
+    if len(set(titles.values())) < 2:
+        return results
+    return [replace(r, label=f"{titles[r.name]}: {r.label}") if r.name in titles else r for r in results]
+
+
+def ratio_table(now: Result, pinned: Sequence[tuple[str, Result]]) -> Table:
+    """A row for each pinned run."""
+
+    def ratio(new: float | None, old: float | None) -> float:
+        return new / old if new is not None and old else math.nan
+
+    rows, exact = [], []
+    for label, old in pinned:
+        simulated, theory = ratio(now.value, old.value), ratio(now.theory.value, old.theory.value)
+        kind = "" if math.isnan(theory) else "exact" if now.theory.kind == old.theory.kind == "exact" else "asymptotic"
+        rows.append((label, readable(simulated, 4), "?" if now.theory is HIDDEN else f"{readable(theory, 4)} {kind}"))
+        exact.append((label, simulated, theory))
+    header = (now.label, "Now ÷ pinned", "Theory")
+    return Table(header, rows, exact=[header, *exact])
 
 
 def number_table(header: tuple[str, ...], rows: Sequence[Sequence[str | float | None]]) -> Table:
@@ -40,6 +73,14 @@ def coefficient_table(terms: Sequence[str], fit: Coefficients, level: float, kin
     return number_table(header, list(zip(terms, fit.estimate, fit.se, fit.t, fit.p, fit.low, fit.high, strict=True)))
 
 
+def brief_coefficient_table(terms: Sequence[str], fit: Coefficients, level: float) -> Table:
+    rows = [
+        (term, readable(estimate, 4), readable(se, 3), f"{readable(low, 4)} to {readable(high, 4)}")
+        for term, estimate, se, low, high in zip(terms, fit.estimate, fit.se, fit.low, fit.high, strict=True)
+    ]
+    return Table(("", "Estimate", "Std. error", f"{percent(level)} interval"), rows)
+
+
 def anova_table(anova: Anova, centred: bool = True) -> Table:
     model, residual, total = zip(anova.df, anova.ss, strict=True)
     rows: list[Sequence[str | float | None]] = [
@@ -52,6 +93,8 @@ def anova_table(anova: Anova, centred: bool = True) -> Table:
 
 def _theory(result: Result) -> str:
     theory = result.theory
+    if theory is HIDDEN:
+        return "?"
     if theory.value is None:
         return "does not exist" if theory.why else "no formula"
     return f"{readable(theory.value, max(4, digits_for(theory.value, result.mc_se)))} {theory.kind}"

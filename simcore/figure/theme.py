@@ -20,6 +20,10 @@ class Role(StrEnum):
     THIRD = auto()
     FOURTH = auto()
     FIFTH = auto()
+    GUESS = auto()
+    GHOST1 = auto()  # pinned runs
+    GHOST2 = auto()
+    GHOST3 = auto()
 
 
 class Style(NamedTuple):
@@ -41,7 +45,12 @@ STYLES: Mapping[Role, Style] = {
     Role.THIRD: Style((1, 1), "triangle", "#A87B00", "#F0E442"),
     Role.FOURTH: Style((3, 1, 1, 1), "diamond", "#B05C9A", "#E39BCB"),
     Role.FIFTH: Style((7, 1), "cross", "#3D2B1F", "#F2E3D0"),
+    Role.GUESS: Style((2, 1), "triangle", "#8A6D00", "#FFD83D"),
+    Role.GHOST1: Style((), "square", "#8C8C8C", "#8F8F8F"),
+    Role.GHOST2: Style((2.5, 1), "diamond", "#C2A05A", "#B59A5E"),
+    Role.GHOST3: Style((1, 1), "triangle", "#6FA8C9", "#5F93B0"),
 }
+GHOSTS = (Role.GHOST1, Role.GHOST2, Role.GHOST3)
 FILL_OPACITY = {"band": 0.16, "bars": 0.55}
 
 

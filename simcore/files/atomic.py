@@ -1,4 +1,4 @@
-"""A file is written whole or not at all."""
+"""A file is written whole or not at all, and every failure names its cause."""
 
 import os
 import secrets
@@ -36,6 +36,13 @@ def writing(path: Path, binary: bool = False) -> Iterator[IO[Any]]:
         finally:
             with suppress(OSError):
                 draft.unlink()
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    with explained("read", path), path.open("rb") as file:
+        if path.stat().st_size > limit or len(content := file.read(limit + 1)) > limit:
+            raise InputError(f"{path.name} is larger than the limit of {limit // 10**6:,} MB.")
+        return content
 
 
 def write_text(path: Path, text: str) -> None:

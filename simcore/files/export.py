@@ -17,6 +17,10 @@ from simcore.outcome import Outcome
 FIGURE_FORMATS = ("png", "svg", "pdf")
 
 
+def teacher_path(handout: Path) -> Path:
+    return handout.with_name(f"{handout.stem}-teacher{handout.suffix}")
+
+
 def write_figure(outcome: Outcome, path: Path, panel: str | None = None) -> None:
     from simcore.files.figures import save
 

@@ -10,10 +10,11 @@ from typing import IO, TYPE_CHECKING, Any
 
 import matplotlib
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 from matplotlib.transforms import Bbox, ScaledTranslation
 
 from simcore.errors import InputError, quoted
-from simcore.figure.report import Panel, Table, grid_size, legend
+from simcore.figure.report import Formula, Panel, Table, grid_size, legend
 from simcore.figure.theme import LIGHT
 from simcore.files.panels import FONT, draw_panel, left_margin, legend_handle, text_width
 
@@ -65,6 +66,18 @@ class Sheet:
             self.top += 1.35 * size / 72
             self._write(self.left, self.top - 0.3 * size / 72, line, size, bold, colour)
         self.top += 0.05
+
+    def formula(self, formula: Formula) -> None:
+        """Only Betahat's own formulas are parsed, never a user's text."""
+        self.top += 0.36
+        look: dict[str, Any] = {"parse_math": True, "math_fontfamily": "stix", "fontsize": FONT + 3}
+        self.figure.text(self.left + 0.4, 0.14 - self.top, f"${formula.tex}$", transform=self._corner, **look)
+
+    def ruled_lines(self, count: int, gap: float) -> None:
+        for _ in range(count):
+            self.top += gap
+            ends = ([self.left, self.left + self.width], [-self.top] * 2)
+            self.figure.add_artist(Line2D(*ends, transform=self._corner, color="#BBBBBB", linewidth=0.5))
 
     def panels(self, panels: Sequence[Panel], height: float) -> None:
         self._legend(panels)
@@ -131,7 +144,7 @@ def draw_outcome(outcome: "Outcome", key: str | None = None) -> Figure:
     if key is None:
         rows, columns = grid_size(report.panels)
         sheet = Sheet(9.0 if columns < 4 else 10.0)
-        sheet.text(outcome.setup.experiment.question, FONT + 3, bold=True)
+        sheet.text(outcome.question, FONT + 3, bold=True)
         sheet.panels(report.panels, 3.8 if rows == 1 else 2.4 * rows)
         sheet.tables(report.tables)
     else:

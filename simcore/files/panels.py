@@ -70,10 +70,14 @@ def _draw_mark(axes: Axes, mark: Mark, order: int) -> None:
             axes.stairs(
                 mark.base + mark.heights, mark.edges, baseline=mark.base, fill=True, zorder=order, **_fill(mark)
             )
+        case Rule(end=float(end)):
+            colour = LIGHT.colour(mark.role)
+            look: dict[str, Any] = {"facecolor": to_rgba(colour, FILL_OPACITY["band"]), "edgecolor": colour}
+            (axes.axvspan if mark.axis == "x" else axes.axhspan)(mark.value, end, zorder=order, **look)
         case Rule():
             (axes.axvline if mark.axis == "x" else axes.axhline)(mark.value, zorder=order, **_stroke(mark))
         case Text():
-            look: dict[str, Any] = {"color": LIGHT.colour(mark.role), "fontsize": FONT - 1, "clip_on": True}
+            look = {"color": LIGHT.colour(mark.role), "fontsize": FONT - 1, "clip_on": True}
             axes.annotate(
                 mark.text, (mark.x, mark.y), (0, 3), textcoords="offset points", ha="center", zorder=order, **look
             )

@@ -25,6 +25,9 @@ class Theory:
     why: str = ""
 
 
+HIDDEN = Theory(why="The theory is hidden.")
+
+
 @dataclass(frozen=True)
 class Tails:
     """Moments exist below the order `index`, for the reason `cause`."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from simcore.engine.runs import Pool
 from simcore.experiments import find
-from simcore.outcome import simulate
+from simcore.session import simulate
 
 
 def best(*jobs, repeats=7):

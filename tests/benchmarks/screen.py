@@ -43,7 +43,7 @@ def window():
     made.resize(1920, 1080)
     made.show()
     yield made
-    made.close()
+    made.close_without_asking()
 
 
 def ready(shown, name, **settings):

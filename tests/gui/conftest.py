@@ -21,7 +21,7 @@ def open_window(qtbot, recwarn):
 
     yield open_one
     for window in opened:
-        window.close()
+        window.close_without_asking()
         assert window.worker.isFinished()
         window.deleteLater()
     assert not [t for t in threading.enumerate() if t.name.startswith(("betahat-block", "betahat-files"))]

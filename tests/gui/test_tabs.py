@@ -126,7 +126,7 @@ def test_a_law_and_its_arguments_are_edited_in_the_form(qtbot, window, settle):
 
 def test_an_unexpected_error_is_shown_and_logged_and_the_window_goes_on(window, settle, monkeypatch, private_home):
     with monkeypatch.context() as patch:
-        patch.setattr(worker, "outcome_of", lambda *args: 1 / 0)
+        patch.setattr(worker.Session, "outcome", lambda *args: 1 / 0)
         window.tab.form.edit("sigma", 5)
         settle()
     assert "ZeroDivisionError" in window.toast.text.text()

@@ -7,20 +7,19 @@ import numpy as np
 import pytest
 
 from simcore import InputError
-from simcore.engine.runs import Pool, Run
+from simcore.engine.runs import Pool
 from simcore.figure.report import grid_size
 from simcore.figure.series import series
 from simcore.files.figures import save
-from simcore.outcome import outcome_of
 from simcore.params import Choice, Flag, LawParam, Number
+from simcore.session import Session
 
 
 def outcome(setup, *stops, workers=2):
-    run = Run(setup.cells)
+    session = Session(setup)
     with Pool(workers) as pool:
         for m in stops:
-            run.advance(m, pool)
-            result = outcome_of(setup, run, m)
+            result = session.play(m, pool)
     return result
 
 

@@ -9,6 +9,7 @@ from betahat.canvas.picking import Hit, pick
 from betahat.canvas.scales import Plane, Scale
 from simcore.figure.marks import Mark, Points, Rule, Segments
 from simcore.figure.report import Panel
+from simcore.figure.veil import Guess
 from simcore.numbers import digits_for
 
 _NUDGES: dict[int, QPointF] = {
@@ -57,9 +58,11 @@ class Spot:
 class Handling(QObject):
     edited = Signal(str, object, bool)  # a parameter, its new value, and whether the drag goes on
     inspected = Signal(str, int)  # a cell and a row
+    guessed = Signal(object)
 
     def __init__(self) -> None:
         super().__init__()
+        self.guessing = False  # a click or a drag marks the class's guess
         self.held: Hit | None = None
         self.selected: int | None = None  # the point that the keys act on
 
@@ -75,6 +78,10 @@ class Handling(QObject):
         pairs = list(zip(points.x.tolist(), points.y.tolist(), strict=True))
         pairs[index : index + 1] = new
         self.edited.emit(points.edits, pairs, dragging)
+
+    def guess(self, start: Spot, end: Spot) -> None:
+        ends = [spot.values()[start.panel.answer == "y"] for spot in (start, end)]
+        self.guessed.emit(Guess(start.panel.key, min(ends), max(ends)))
 
     def click(self, spot: Spot) -> None:
         if (hit := spot.linked()) and isinstance(hit.mark, Points | Segments) and hit.mark.link:

@@ -128,6 +128,21 @@ def _draw_points(painter: QPainter, mark: Points, plane: Plane, look: Look, arri
     draw_symbols(painter, mark, look, x, y)
 
 
+def _draw_rule(painter: QPainter, mark: Rule, plane: Plane, look: Look) -> None:
+    box, lines = plane.box, []
+    for value in (mark.value,) if mark.end is None else (mark.value, mark.end):
+        at = float((plane.x if mark.axis == "x" else plane.y).pixels(value))
+        lines.append(
+            QLineF(at, box.bottom(), at, box.top()) if mark.axis == "x" else QLineF(box.left(), at, box.right(), at)
+        )
+    if mark.end is not None:
+        painter.fillRect(
+            QRectF(lines[0].p1(), lines[1].p2()).normalized(), look.colour(mark.role, FILL_OPACITY["band"])
+        )
+    painter.setPen(pen_for(mark, look))
+    painter.drawLines(lines)
+
+
 def draw_mark(painter: QPainter, mark: Mark, plane: Plane, look: Look, arrival: float = 1.0) -> None:
     """`arrival` runs from 0 to 1 while a new replication is announced."""
     x, y = plane.x.pixels, plane.y.pixels
@@ -150,10 +165,7 @@ def draw_mark(painter: QPainter, mark: Mark, plane: Plane, look: Look, arrival: 
         case Bars():
             _draw_bars(painter, mark, plane, look)
         case Rule() if np.isfinite(mark.value):
-            box, at = plane.box, float((x if mark.axis == "x" else y)(mark.value))
-            painter.setPen(pen_for(mark, look))
-            upright, level = QLineF(at, box.bottom(), at, box.top()), QLineF(box.left(), at, box.right(), at)
-            painter.drawLine(upright if mark.axis == "x" else level)
+            _draw_rule(painter, mark, plane, look)
         case Text() if np.isfinite(mark.x + mark.y):
             width, box = look.metrics().horizontalAdvance(mark.text), plane.box
             left = max(box.left() + 2, min(float(x(mark.x)) - width / 2, box.right() - width))

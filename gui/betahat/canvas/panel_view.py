@@ -28,7 +28,7 @@ class PanelView(pg.GraphicsView):
         self.arrival = 1.0
         self._handling = handling
         self._pressed = QPointF()
-        self._moved = False
+        self._moved = self._guessing = False
         self._pointer: QPointF | None = None
         self._backdrop: tuple[object, QPixmap] = (None, QPixmap())
         # The box works in shares of the panel's own limits, so that log axes need no special case.
@@ -88,6 +88,7 @@ class PanelView(pg.GraphicsView):
         self.left = left
         box = self.plane().box
         self.box.setGeometry(box)
+        self.reset_button.setFont(self.look.font())
         self.reset_button.adjustSize()
         self.reset_button.move(round(box.right()) - self.reset_button.width(), round(box.top()))
 
@@ -151,8 +152,12 @@ class PanelView(pg.GraphicsView):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._pressed, self._moved = event.position(), False
         left = event.button() == Qt.MouseButton.LeftButton
-        self._handling.held = self._spot(event.position()).handle() if left else None
-        if left and not self._handling.held:
+        spot = self._spot(event.position())
+        self._guessing = left and self._handling.guessing
+        self._handling.held = spot.handle() if left and not self._guessing else None
+        if self._guessing:
+            self._handling.guess(spot, spot)
+        elif left and not self._handling.held:
             super().mousePressEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
@@ -170,13 +175,17 @@ class PanelView(pg.GraphicsView):
                 else shapes.ArrowCursor
             )
             self.viewport().setCursor(shape)
-        if not self._handling.held:
+        if self._guessing:
+            self._handling.guess(self._spot(self._pressed), spot if self._moved else self._spot(self._pressed))
+        elif not self._handling.held:
             super().mouseMoveEvent(event)
         elif self._moved:
             self._handling.move(spot, dragging=True)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        if self._handling.held:
+        if self._guessing:
+            self._guessing = False
+        elif self._handling.held:
             if self._moved:
                 self._handling.move(self._spot(event.position()), dragging=False)
             self._handling.held = None

@@ -1,0 +1,67 @@
+"""Connects to the screen, or says what is missing. Left alone, Qt would abort with a core dump."""
+
+import ctypes
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from betahat_resources import FOLDER
+from simcore.errors import InputError
+
+_OFFSCREEN = "To run --self-test without a screen, set QT_QPA_PLATFORM=offscreen."
+
+
+def missing_library(error: Exception) -> str:
+    packages = " ".join((FOLDER / "debian-packages.txt").read_text(encoding="utf-8").split())
+    name = re.search(r"lib[\w.+-]+\.so[\d.]*(?=: cannot open)", str(error))
+    return (
+        f"Betahat cannot start: a system library is missing ({name[0] if name else error}).\n"
+        f"On Debian or Ubuntu, install all that it needs with:\n  sudo apt-get install {packages}"
+    )
+
+
+def complain(message: str) -> None:
+    """After a double click nobody sees standard error, so the desktop is told too."""
+    print(message, file=sys.stderr)
+    if not (sys.stderr and sys.stderr.isatty()) and (notifier := shutil.which("notify-send")):
+        subprocess.run([notifier, "--urgency=critical", "Betahat", message], capture_output=True)
+
+
+def _diagnosis(details: list[str]) -> str:
+    from PySide6.QtCore import QLibraryInfo
+
+    plugin = Path(QLibraryInfo.path(QLibraryInfo.LibraryPath.PluginsPath), "platforms", "libqxcb.so")
+    try:
+        if plugin.exists():
+            ctypes.CDLL(str(plugin))
+    except OSError as error:
+        return missing_library(error)
+    screen = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
+    cause = f"it cannot connect to the display {screen}" if screen else "there is no display"
+    if sys.platform != "linux" or os.environ.get("QT_QPA_PLATFORM", "xcb") not in ("xcb", "wayland"):
+        cause = details[0]
+    return f"Betahat cannot start: {cause}. Start it from a desktop, or use ssh -X, or install xvfb.\n{_OFFSCREEN}"
+
+
+def connect() -> object:
+    """Returns the QApplication."""
+    try:
+        from PySide6.QtCore import QtMsgType, qInstallMessageHandler
+        from PySide6.QtWidgets import QApplication
+    except ImportError as error:
+        raise InputError(missing_library(error)) from error
+    details: list[str] = []
+
+    def listen(kind: QtMsgType, context: object, message: str) -> None:
+        details.append(message)
+        if kind == QtMsgType.QtFatalMsg:  # Qt aborts as soon as this returns
+            complain(_diagnosis(details))
+            os._exit(2)
+
+    qInstallMessageHandler(listen)
+    application = QApplication(["Betahat"])
+    qInstallMessageHandler(None)
+    return application

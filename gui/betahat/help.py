@@ -1,0 +1,58 @@
+"""The Help menu's commands."""
+
+from typing import TYPE_CHECKING
+
+from PySide6 import QtCore
+from PySide6.QtCore import QProcess, Qt, QUrl
+from PySide6.QtWidgets import QDialog, QMessageBox, QTextBrowser, QWidget
+
+from betahat.controls import button, column, row
+from betahat_resources import MANUAL
+from simcore.version import __version__
+
+if TYPE_CHECKING:
+    from betahat.window import Window
+
+
+class Manual(QDialog):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Betahat manual")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.browser = QTextBrowser(openExternalLinks=True)
+        self.browser.setAccessibleName("Manual")
+        self.browser.document().setDocumentMargin(18)
+        self.browser.setSource(QUrl.fromLocalFile(MANUAL / "manual.md"))
+        buttons = row(button("Back", self.browser.backward), button("Contents", self.browser.home), None)
+        buttons.addWidget(button("Close", self.close))
+        self.setLayout(column(self.browser, buttons, margin=8))
+        self.resize(parent.size() * 0.8)
+
+
+def about(parent: QWidget) -> None:
+    text = (
+        f"<h3>Betahat {__version__}</h3><p>Shows a room how least squares behaves.</p>"
+        f"<p>Built on NumPy, SciPy, Matplotlib, pyqtgraph and ziamath, and on Qt {QtCore.qVersion()} "
+        "with PySide6 under the LGPL, version 3.</p>"
+    )
+    QMessageBox.about(parent, "About Betahat", text)
+
+
+def change_shortcut(window: "Window", wanted: bool) -> None:
+    from betahat import shortcuts
+
+    window.jobs.start(shortcuts.install if wanted else shortcuts.remove, window.toast.say)
+
+
+def test_this_computer(window: "Window") -> None:
+    from betahat import shortcuts
+
+    def ended() -> None:
+        verdict = bytes(process.readAllStandardOutput().data()).decode(errors="replace").strip()
+        window.toast.say(verdict or f"The self-test ended with code {process.exitCode()}.", stay=True)
+        process.deleteLater()
+
+    process, (program, *arguments) = QProcess(window), shortcuts.command()
+    process.finished.connect(ended)
+    process.start(program, [*arguments, "--self-test"])
+    window.toast.say("Testing in a second window. It takes about a minute.", stay=True)

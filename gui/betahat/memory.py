@@ -1,0 +1,78 @@
+"""What comes back at the next start. A file that cannot be understood is set aside, never overwritten."""
+
+import json
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from simcore.errors import InputError
+from simcore.experiment import Experiment, Setup
+from simcore.files.atomic import make_folder, write_text
+from simcore.files.json_file import Record, read_json
+
+FORMAT, VERSION = "betahat-settings", 1
+_LIMIT = 5_000_000  # bytes
+_LARGEST_SETUP = 200_000  # characters; settings that embed much data belong in a lecture
+
+
+def set_aside(path: Path) -> Path:
+    names = (path.with_name(f"{path.stem}.damaged-{number}{path.suffix}") for number in count(1))
+    return path.rename(next(name for name in names if not name.exists()))
+
+
+class Memory:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.problem = ""
+        self._may_write = True
+        self.size, self.maximized, self.tab = (1280, 720), False, ""
+        self.dark, self.zoom = False, 1.0
+        self.first_start = True
+        self._setups: dict[str, Any] = {}
+        with suppress(OSError):
+            self.first_start = not path.exists()
+        try:
+            if not self.first_start:
+                self._read(read_json(path, FORMAT, VERSION, _LIMIT))
+        except InputError as error:
+            self._give_up(error)
+
+    def _read(self, saved: Record) -> None:
+        self.size = (int(saved.number("width", 100, 30_000)), int(saved.number("height", 100, 30_000)))
+        self.maximized, self.tab = saved.get("maximized", bool), saved.get("tab", str)
+        self.dark, self.zoom = saved.get("dark", bool), saved.number("zoom", 0.5, 3)
+        self._setups = saved.get("experiments", dict)
+
+    def _give_up(self, error: InputError) -> None:
+        self.problem = f"Some saved settings could not be used. {error}"
+        try:
+            self.problem += f" They are kept in {set_aside(self.path)}."
+        except FileNotFoundError:
+            pass
+        except OSError:
+            self._may_write = False
+
+    def setup(self, experiment: Experiment) -> Setup:
+        try:
+            return experiment.setup(Record(self._setups, "experiments").get(experiment.name, dict, {}))
+        except InputError as error:
+            del self._setups[experiment.name]
+            self._give_up(error)
+            return experiment.setup()
+
+    def remember(self, setup: Setup) -> None:
+        changed = setup.differences(setup.experiment.setup())
+        values = {key: setup.experiment.all_params[key].dump(setup[key]) for key in changed}
+        # Without its n, a law of x that brings its own size would bring it again.
+        values |= {"n": setup["n"]} if "x" in values and "n" in setup.values else {}
+        self._setups[setup.experiment.name] = values if len(json.dumps(values)) < _LARGEST_SETUP else {}
+
+    def save(self) -> None:
+        """An unwritable home is no reason to trouble a lecturer."""
+        window = {"width": self.size[0], "height": self.size[1], "maximized": self.maximized, "tab": self.tab}
+        saved = {"format": FORMAT, "version": VERSION, **window, "dark": self.dark, "zoom": self.zoom}
+        with suppress(InputError):
+            if self._may_write:
+                make_folder(self.path.parent)
+                write_text(self.path, json.dumps(saved | {"experiments": self._setups}, indent=2))

@@ -1,0 +1,58 @@
+"""The icon on the desktop and in the menu of applications."""
+
+import re
+import shlex
+import shutil
+import sys
+from pathlib import Path
+
+import pyshortcuts
+
+from betahat_resources import FOLDER
+from simcore.files.atomic import explained, write_text
+
+
+def command() -> list[str]:
+    """What starts this very installation, with no console window."""
+    if getattr(sys, "frozen", False):
+        return [sys.executable]
+    python = Path(sys.executable)
+    return [str(python.with_name("pythonw.exe") if sys.platform == "win32" else python), "-m", "betahat"]
+
+
+def desktop_quoted(word: str) -> str:
+    """For an Exec line, where a backslash is first a string escape and then a quoting one."""
+    return '"' + re.sub(r'(["`$\\])', r"\\\1", word).replace("\\", "\\\\").replace("%", "%%") + '"'
+
+
+def _places() -> list[Path]:
+    folders = pyshortcuts.get_folders()
+    return [
+        Path(folder, f"Betahat.{pyshortcuts.scut_ext}") for folder in (folders.desktop, folders.startmenu) if folder
+    ]
+
+
+def install() -> str:
+    program, *arguments = command()
+    if sys.platform == "win32":
+        script, options = " ".join(arguments) or "--", {"executable": program, "icon": FOLDER / "icon.ico"}
+    elif sys.platform == "darwin":
+        script, options = shlex.join(command()), {"noexe": True, "icon": FOLDER / "icon.icns"}
+    else:
+        script = " ".join([desktop_quoted(program), *arguments, "%f"])
+        options = {"noexe": True, "icon": FOLDER / "icon.png"}
+    with explained("make the shortcut", _places()[0]):
+        about = "Shows how least squares behaves"
+        pyshortcuts.make_shortcut(script, name="Betahat", description=about, terminal=False, **options)
+        for place in _places() if sys.platform == "linux" else []:
+            more = "Categories=Education;Math;\nStartupWMClass=Betahat\n"
+            write_text(place, place.read_text(encoding="utf-8") + more)
+    return "Made " + " and ".join(map(str, _places()))
+
+
+def remove() -> str:
+    found = [place for place in _places() if place.exists()]
+    for place in found:
+        with explained("remove", place):
+            shutil.rmtree(place) if place.is_dir() else place.unlink()
+    return "Removed " + " and ".join(map(str, found)) if found else "There is no shortcut to remove."

@@ -1,0 +1,64 @@
+# The PyInstaller recipe. build.py runs it.
+import re
+import sys
+from pathlib import Path
+
+from PyInstaller.utils.hooks import collect_data_files, collect_submodules
+
+from betahat_resources import FOLDER, MANUAL
+from simcore.version import __version__
+
+HERE = Path(SPECPATH)
+UNUSED_MODULES = [
+    *("tkinter", "pandas", "statsmodels", "pytest", "hypothesis", "mypy", "IPython", "setuptools", "wx"),
+    *("dask", "distributed", "readline", "sqlite3", "PIL.AvifImagePlugin", "PIL._avif", "PIL._webp"),
+    *(f"PySide6.Qt{name}" for name in ("Network", "Qml", "Quick", "Test", "UiTools", "DBus", "Designer")),
+    *(f"scipy.{name}" for name in "cluster datasets differentiate fft fftpack integrate interpolate io".split()),
+    *(f"scipy.{name}" for name in "ndimage odr optimize signal spatial stats".split()),
+]
+UNUSED_FILES = re.compile(
+    r"Qt6(Network|Qml|Quick|Pdf|VirtualKeyboard|EglF)|/translations/|sample_data|pyqtgraph/(examples|colors)"
+    r"|plugins/(tls|networkinformation|egldeviceintegrations|generic)/|imageformats/(lib)?q(tiff|webp|tga|wbmp|pdf)"
+    r"|q(eglfs|linuxfb|vnc|vkkhrdisplay|minimalegl|gtk3)"
+)
+
+analysis = Analysis(
+    [str(HERE / "entry.py")],
+    datas=[
+        *collect_data_files("betahat_resources"),
+        *(data for name in ("ziamath", "ziafont", "latex2mathml") for data in collect_data_files(name)),
+        (str(MANUAL), "betahat_resources/manual"),
+    ],
+    hiddenimports=[
+        *collect_submodules("simcore"),
+        *(f"matplotlib.backends.backend_{name}" for name in ("agg", "svg", "pdf")),
+        *("scipy.special", "ziamath.fonts", "ziafont.fonts"),
+    ],
+    hooksconfig={"matplotlib": {"backends": ["Agg"]}},
+    excludes=UNUSED_MODULES,
+)
+
+
+def used(entries):
+    return [entry for entry in entries if not UNUSED_FILES.search(Path(entry[0]).as_posix())]
+
+
+def from_the_desktop(entry):
+    """Every Linux desktop has its own build of these, and its graphics drivers need that one."""
+    return entry[1].startswith(("/lib/", "/usr/lib/")) and not re.search(
+        r"python|libxcb-(cursor|icccm|image|keysyms|render-util|util|xkb|shape)|libxkbcommon|libffi|libbz2|liblzma|libssl|libcrypto",
+        entry[1],
+    )
+
+
+archive = PYZ(analysis.pure)
+icon = str(FOLDER / ("icon.icns" if sys.platform == "darwin" else "icon.ico"))
+programs = [
+    EXE(archive, analysis.scripts, exclude_binaries=True, name=name, console=console, icon=icon)
+    for name, console in (("betahat", False), ("betahat-cli", True))
+]
+binaries = [entry for entry in used(analysis.binaries) if not from_the_desktop(entry)]
+folder = COLLECT(*programs, binaries, used(analysis.datas), name="betahat")
+if sys.platform == "darwin":
+    BUNDLE(folder, name="Betahat.app", icon=icon, bundle_identifier="betahat", version=__version__,
+           info_plist={"CFBundleExecutable": "betahat", "LSBackgroundOnly": False})

@@ -1,0 +1,73 @@
+"""The part of a script that draws a sample from a process."""
+
+from collections.abc import Iterable
+
+from simcore.numbers import typed
+from simcore.scripts.languages import Language
+from simcore.stats.arrays import Floats
+from simcore.stats.laws import Law
+from simcore.stats.model import Process
+from simcore.stats.noise_laws import BetaNoise, StudentNoise
+from simcore.stats.x_laws import ListedX
+
+_MOST_LISTED = 60
+
+# A law in terms of Language.draws. {a} and {b} are its arguments.
+_X = {
+    "exponential": "{exponential} / {a}",
+    "uniform": "{a} + ({b} - {a}) * {uniform}",
+    "normal": "{a} + {b} * {normal}",
+    "lognormal": "{lognormal}",
+    "grid": "{a} + ({b} - {a}) * {count} / (n - 1)",
+    "dummy": "floor(({count} + 1) * {a} + 0.5) - floor({count} * {a} + 0.5)",
+}
+_NOISE = {
+    "normal": "{normal}",
+    "uniform": "sqrt(12) * ({uniform} - 0.5)",
+    "exponential": "{exponential} - 1",
+    "laplace": "({exponential} - {exponential}) / sqrt(2)",
+    "cauchy": "{cauchy}",
+}
+
+
+def literal(value: float) -> str:
+    return f"({typed(value)})" if value < 0 else typed(value)
+
+
+def numbers(values: Iterable[float]) -> list[str]:
+    return [typed(value) for value in values]
+
+
+def _spelled(template: str, law: Law, language: Language) -> str:
+    a, b = [*map(literal, law.args), "", ""][:2]
+    return template.format(a=a, b=b, **{name: code.format(a, b) for name, code in language.draws.items()})
+
+
+def x_definitions(process: Process, language: Language) -> list[str]:
+    law, moved = process.x, f" + {literal(process.x_offset)}" if process.x_offset else ""
+    if isinstance(law, ListedX):
+        draw = language.draws["recycle"].format("x_values") + moved
+        return [language.vector("x_values", numbers(law.listed())), language.function("draw_x", "n", [], draw)]
+    return [language.function("draw_x", "n", [], _spelled(_X[law.name], law, language) + moved)]
+
+
+def fixed_x_definition(x: Floats, language: Language) -> str:
+    if len(x) <= _MOST_LISTED:
+        return "# The same fixed x as on screen\n" + language.vector("x_fixed", (f"{value:.12g}" for value in x))
+    matched = f"x_fixed = {typed(x.mean())} + {typed(x.std(ddof=1))} * (x_fixed - mean(x_fixed)) / sqrt(var(x_fixed))"
+    comment = "# A fixed x with the same mean and spread as the one on screen"
+    return "\n".join([comment, language.line(f"x_fixed = draw_x({len(x)})"), language.line(matched)])
+
+
+def noise_definitions(process: Process, language: Language) -> list[str]:
+    law = process.noise
+    if isinstance(law, BetaNoise):
+        template = "({{beta}} - {:.10g}) / {:.10g}".format(*law.raw_moments())
+    else:
+        template = f"{law.scale():.10g} * {{t}}" if isinstance(law, StudentNoise) else _NOISE[law.name]
+    return [language.function("draw_noise", "n", [], _spelled(template, law, language))]
+
+
+def sample_steps(process: Process, language: Language) -> list[str]:
+    """From n and x to y."""
+    return ["y = beta0 + beta1 * x + sigma * draw_noise(n)"]

@@ -1,0 +1,62 @@
+"""A run together with the runs pinned under it. It turns them into outcomes."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from simcore.engine.runs import Pool, Run
+from simcore.experiment import Progress, Setup
+from simcore.experiments._scatter import replication_panel
+from simcore.figure.layout import Held, resolve
+from simcore.figure.marks import highlights
+from simcore.figure.report import Report
+from simcore.outcome import Outcome
+from simcore.staging import Pin, Staging, staged
+
+
+def _report(progress: Progress) -> Report:
+    report = progress.setup.experiment.report(progress)
+    notes = list(report.words.notes)
+    for name, draws in progress.draws.items():
+        if undefined := draws.undefined():
+            share = f"{undefined:,} of {draws.count:,} replications ({undefined / draws.count:.1%})"
+            notes.append(f"In “{name}”, {share} have an undefined estimate. Each is counted, and none is redrawn.")
+    return replace(report, words=replace(report.words, notes=notes))
+
+
+class Session:
+    def __init__(self, setup: Setup, staging: Staging | None = None, earlier: "Session | None" = None) -> None:
+        """Whatever `earlier` has computed that still holds is reused."""
+        self.setup, self.staging = setup, staging or Staging()
+        known: list[Run] = [earlier.run, *earlier._pin_runs] if earlier else []
+        self.run: Run = Run(setup.cells, known)
+        self._pins = [pin.viewed_like(setup) for pin in self.staging.pins]
+        self._pin_runs: list[Run] = [Run(pin.setup.cells, [*known, self.run]) for pin in self._pins]
+        self._pinned: list[tuple[Pin, Report]] = [p for p in earlier._pinned if p[0] in self._pins] if earlier else []
+
+    def finish_pins(self, pool: Pool, stop: Callable[[], bool] = lambda: False) -> None:
+        for pin, run in zip(self._pins, self._pin_runs, strict=True):
+            reached = run.advance(pin.m, pool, stop)
+            run.rest()
+            if reached == pin.m and all(pin != done for done, _ in self._pinned):
+                self._pinned.append((pin, _report(Progress(pin.setup, pin.m, run.draws(pin.m)))))
+
+    def outcome(self, m: int, held: Held | None = None, inspect: tuple[str, int] | None = None) -> Outcome:
+        """`inspect` is a cell and a row, whose sample is added and whose marks are pointed out."""
+        progress = Progress(self.setup, m, self.run.draws(m))
+        pinned = [next(report for done, report in self._pinned if done == pin) for pin in self._pins]
+        report = resolve(staged(_report(progress), self.setup, self.staging, pinned), held)
+        if inspect is None or inspect[0] not in progress.draws or inspect[1] >= progress.draws[inspect[0]].count:
+            return Outcome(progress, report, self.staging)
+        detail = resolve(replace(report, panels=[replication_panel(progress.draws[inspect[0]], inspect[1])])).panels[0]
+        panels = [replace(p, marks=[*p.marks, *highlights(p.marks, *inspect)]) for p in report.panels]
+        return Outcome(progress, replace(report, panels=panels), self.staging, detail)
+
+    def play(self, m: int, pool: Pool, on_progress: Callable[[int], None] = lambda m: None) -> Outcome:
+        self.finish_pins(pool)
+        while (reached := self.run.advance(m, pool, stop=lambda: True)) < m:
+            on_progress(reached)
+        return self.outcome(m)
+
+
+def simulate(setup: Setup, pool: Pool, on_progress: Callable[[int], None] = lambda m: None) -> Outcome:
+    return Session(setup).play(setup.goal, pool, on_progress)
