@@ -6,7 +6,7 @@ import json
 import os
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -15,12 +15,18 @@ from simcore.errors import InputError, quoted
 from simcore.experiment import Setup
 from simcore.experiments import experiments, find
 from simcore.figure.report import Table
+from simcore.figure.tables import anova_table, coefficient_table
 from simcore.files.atomic import make_folder
 from simcore.files.export import write_all
 from simcore.files.lectures import read_lecture
+from simcore.files.tables.options import DECIMALS, SEPARATORS, Options
+from simcore.numbers import readable
+from simcore.outcome import defined
 from simcore.scripts.languages import LANGUAGES
 from simcore.scripts.writer import script
 from simcore.session import simulate
+from simcore.stats.multiple import ERROR_KINDS
+from simcore.stats.regression import Regression
 from simcore.version import __version__
 
 
@@ -103,6 +109,57 @@ def _run(args: argparse.Namespace) -> None:
         print(note, file=sys.stderr)
 
 
+def _fit(args: argparse.Namespace) -> None:
+    from simcore.files.tables.columns import listed, read_columns
+    from simcore.files.tables.layout import find_layout
+    from simcore.files.tables.sources import open_source
+
+    params = find("data").all_params
+    degree, level, kind = (params[key].parse(getattr(args, key)) for key in ("degree", "level", "se"))
+    options = Options(args.sheet, args.header_row, args.separator, args.decimal, tuple(args.missing))
+    layout = find_layout(open_source(args.file), options, names := [args.y, *args.x])
+    reading = read_columns(layout, [layout.place(name) for name in names], options)
+    fit = Regression(reading.data.regressors, reading.data.y, degree, not args.no_intercept)
+    table, anova, notes = (
+        fit.coefficients(level, kind),
+        fit.anova,
+        [*filter(None, [reading.data.note]), *fit.notes(kind)],
+    )
+    if reading.skipped:
+        print(f"Not data, and skipped: {listed(reading.skipped)}.", file=sys.stderr)
+    if not args.json:
+        print(f"{fit.n:,} rows used. {kind} standard errors, with t quantiles on {fit.df:,} degrees of freedom.")
+        print(
+            f"s = {readable(fit.residual_sd, 6)}, {'uncentred ' * args.no_intercept}R² = {readable(anova.r_squared, 6)}"
+        )
+        _print_tables([coefficient_table(fit.terms, table, level, kind), anova_table(anova, fit.intercept)])
+        print(*notes, sep="\n", end="\n" * bool(notes), file=sys.stderr)
+        return
+    columns = {
+        "coef": table.estimate,
+        "se": table.se,
+        "t": table.t,
+        "p": table.p,
+        "ci_low": table.low,
+        "ci_high": table.high,
+    }
+    _print_json(
+        {
+            "n_used": fit.n,
+            "n_dropped": len(reading.dropped),
+            "terms": fit.terms,
+            **{name: list(map(defined, values)) for name, values in columns.items()},
+            "residual_sd": defined(fit.residual_sd),
+            "r_squared": defined(anova.r_squared),
+            "anova": {"df": anova.df, "ss": list(map(defined, anova.ss)), "f": defined(anova.f), "p": defined(anova.p)},
+            "notes": notes,
+            "level": level,
+            "se_kind": kind,
+            "dropped_rows": reading.dropped,
+        }
+    )
+
+
 def _handout(args: argparse.Namespace) -> None:
     from simcore.files.handout import write_handouts
 
@@ -113,6 +170,11 @@ def _handout(args: argparse.Namespace) -> None:
 
 def _code(args: argparse.Namespace) -> None:
     print(script(_setup(args), next(one for one in LANGUAGES if one.name.lower() == args.language)), end="")
+
+
+def _named(marks: Mapping[str, str]) -> Callable[[str], str]:
+    """Takes a mark as well as its name."""
+    return lambda text: next((name for name, mark in marks.items() if mark == text), text.lower())
 
 
 def _add_run_options(command: argparse.ArgumentParser) -> None:
@@ -137,6 +199,22 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("--json", action="store_true")
     run.add_argument("--out", type=Path, metavar="DIR", help="write the summary, data and figures there")
     run.set_defaults(act=_run)
+
+    fit = commands.add_parser("fit", help="fit a table in a text file or a workbook")
+    fit.add_argument("file", type=Path)
+    fit.add_argument("--y", required=True, metavar="COL")
+    fit.add_argument("--x", required=True, action="append", metavar="COL", help="once for each regressor")
+    fit.add_argument("--degree", default=1, metavar="D", help="of the polynomial in each regressor")
+    fit.add_argument("--no-intercept", action="store_true")
+    fit.add_argument("--level", default=0.95, metavar="L", help="of the intervals (0.95)")
+    fit.add_argument("--se", default="classical", metavar="|".join(ERROR_KINDS))
+    fit.add_argument("--missing", action="append", default=[], metavar="CODE", help='a code for "missing", or none')
+    fit.add_argument("--sheet", metavar="NAME")
+    fit.add_argument("--header-row", type=int, metavar="ROW", help="counted from 1; 0 if there is no header")
+    fit.add_argument("--separator", type=_named(SEPARATORS), choices=SEPARATORS)
+    fit.add_argument("--decimal", type=_named(DECIMALS), choices=DECIMALS)
+    fit.add_argument("--json", action="store_true")
+    fit.set_defaults(act=_fit)
 
     code = commands.add_parser("code", help="print a standalone script for one experiment")
     _add_run_options(code)

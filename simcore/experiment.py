@@ -90,9 +90,9 @@ class Setup:
                 values[key] = params[key].parse(raw)
             except InputError as error:
                 raise InputError(str(error), key) from None
-        law = values.get("x")
-        if isinstance(law, XLaw) and law != self.values["x"] and "n" in values and "n" not in given:
-            values["n"] = law.natural_size() or values["n"]
+        law, n = values.get("x"), params.get("n")
+        if isinstance(law, XLaw) and law != self["x"] and isinstance(n, Number) and n.follows_x and "n" not in given:
+            values["n"] = int(min(max(law.natural_size() or values["n"], n.range.low), n.range.high))
         setup = Setup(self.experiment, values)
         setup.cells  # noqa: B018 (building the cells checks the settings against each other)
         return setup

@@ -1,11 +1,12 @@
 """A parameter is declared once. The form, the command line and saved files all work from that."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from simcore.errors import InputError, quoted
 from simcore.numbers import Range, readable
+from simcore.stats.datasets import EXAMPLES, Dataset, Values, example
 from simcore.stats.laws import Law, parse_law
 
 
@@ -18,6 +19,7 @@ class Param:
     display: bool = False  # changes how the draws are shown or judged, not the draws
     shared: bool = False  # only a matter of drawing, so pinned runs follow it
     in_words: bool = False  # the report's own description of the process states it
+    carried: bool = False  # it follows the user to the next tab that has it
     symbol: str = ""  # its name in messages and legends, if not the key
 
     @property
@@ -35,6 +37,10 @@ class Param:
     def show(self, value: Any) -> str:
         return str(value)
 
+    def size(self, value: Any) -> int:
+        """How many numbers of observed data it embeds."""
+        return 0
+
     def limits(self) -> dict[str, Any]:
         return {}
 
@@ -46,6 +52,7 @@ class Param:
 @dataclass(frozen=True)
 class Number(Param):
     range: Range
+    follows_x: bool = False  # a law of x that has a size of its own sets it
 
     def parse(self, raw: object) -> float:
         return self.range.parse(raw, self.name)
@@ -94,13 +101,20 @@ class LawParam(Param):
     families: Mapping[str, type[Law]]
 
     def parse(self, raw: object) -> Law:
+        if isinstance(raw, dict) and (family := self.families.get(str(raw.get("law")))) and family.observed:
+            return family(data=Values(raw.get("values")))
+        if isinstance(raw, Law) and raw.observed and type(raw) in self.families.values():
+            return raw
         return parse_law(str(raw), self.families, self.name)
 
     def dump(self, value: Law) -> Any:
-        return str(value)
+        return {"law": value.name, "values": value.listed().tolist()} if value.observed else str(value)
+
+    def size(self, value: Law) -> int:
+        return len(value.data or ())
 
     def limits(self) -> dict[str, Any]:
-        return {"choices": [family.usage() for family in self.families.values()]}
+        return {"choices": [family.usage() for family in self.families.values() if not family.observed]}
 
 
 @dataclass(frozen=True)
@@ -126,3 +140,41 @@ class PointsParam(Param):
 
     def legal(self) -> str:
         return f"x,y; x,y; … up to {self.most:,} points"
+
+
+@dataclass(frozen=True)
+class DataParam(Param):
+    """A data set, or the name of an example. Never a path: a lecture must not be able to read files."""
+
+    def parse(self, raw: object) -> Dataset:
+        if isinstance(raw, Dataset):
+            return raw
+        return Dataset.undump(raw) if isinstance(raw, dict) else example(str(raw).strip().lower())
+
+    def dump(self, value: Dataset) -> Any:
+        return value.example or value.dump()
+
+    def show(self, value: Dataset) -> str:
+        return value.title
+
+    def size(self, value: Dataset) -> int:
+        return len(value.y) * len(value.names)
+
+    def limits(self) -> dict[str, Any]:
+        return {"choices": list(EXAMPLES)}
+
+
+@dataclass(frozen=True)
+class NameChoice(Param):
+    """One of the names that the other settings give. Empty is the first of them."""
+
+    names: Callable[[Mapping[str, Any]], list[str]]
+
+    def parse(self, raw: object) -> str:
+        return str(raw)
+
+    def show(self, value: str) -> str:
+        return value or "the first"
+
+    def legal(self) -> str:
+        return "a name"

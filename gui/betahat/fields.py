@@ -6,10 +6,12 @@ from typing import Any
 from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QLabel, QLineEdit, QSlider, QWidget
 
-from betahat.controls import column, combo, control, label, row
+from betahat.controls import button, column, combo, control, label, row
 from simcore.errors import InputError
+from simcore.experiment import Setup
 from simcore.numbers import Range, typed
-from simcore.params import Choice, Flag, LawParam, Number, Param
+from simcore.params import Choice, DataParam, Flag, LawParam, NameChoice, Number, Param
+from simcore.stats.datasets import Dataset
 from simcore.stats.laws import Law
 
 _POSITIONS = 400
@@ -25,6 +27,9 @@ class Field(QWidget):
 
     def show_value(self, value: Any) -> None:
         raise NotImplementedError
+
+    def follow(self, setup: Setup, key: str) -> None:
+        self.show_value(setup[key])
 
     def fit_font(self) -> None:
         self.caption.setMinimumWidth(self.fontMetrics().horizontalAdvance("Replications m "))
@@ -105,6 +110,38 @@ class ChoiceField(Field):
         self.box.setCurrentIndex(self.box.findData(value))
 
 
+class NameField(ChoiceField):
+    def __init__(self, param: NameChoice) -> None:
+        super().__init__(param.label, {})
+        self._names = param.names
+
+    def follow(self, setup: Setup, key: str) -> None:
+        self.box.clear()
+        for place, name in enumerate(self._names(setup.values)):
+            self.box.addItem(name, name if place else "")
+        self.box.setCurrentIndex(max(self.box.findData(setup[key]), 0))
+
+
+class DataField(Field):
+    """Says which data these are. The window wires its buttons."""
+
+    def __init__(self) -> None:
+        super().__init__("")
+        self.caption.setWordWrap(True)
+        self.open, self.paste, self.truth = (
+            button("Open…", name="Open data"),
+            button("Paste", name="Paste data"),
+            button("Use as the truth"),
+        )
+        self.setLayout(column(self.caption, row(self.open, self.paste), self.truth, gap=4))
+
+    def show_value(self, value: Dataset) -> None:
+        y, *xs = (name[:30] for name in value.names)
+        self.caption.setText(
+            f"{value.title[:32]}: {len(value.y):,} rows\ny: {y}\nx: {', '.join(xs[:6])}{', …' * (len(xs) > 6)}"
+        )
+
+
 class FlagField(Field):
     def __init__(self, text: str) -> None:
         super().__init__(text)
@@ -122,7 +159,9 @@ class LawField(Field):
     def __init__(self, param: LawParam) -> None:
         super().__init__(param.label)
         self._law: Law | None = None
-        self.family = ChoiceField(param.label, {name: law.title for name, law in param.families.items()})
+        self.family = ChoiceField(
+            param.label, {name: law.title for name, law in param.families.items() if not law.observed}
+        )
         self.family.edited.connect(self._chosen)
         self.arguments: list[NumberField] = []
         self._rows = column(self.family, gap=3)
@@ -158,6 +197,7 @@ class LawField(Field):
                 QWidget.setTabOrder(previous, field.slider)
                 QWidget.setTabOrder(field.slider, previous := field.entry)
         self._law = value
+        self.family.box.setPlaceholderText(value.title)  # an observed law is not in the list
         self.family.show_value(value.name)
         for field, number in zip(self.arguments, value.args, strict=True):
             field.show_value(number)
@@ -170,6 +210,10 @@ def field_for(param: Param) -> Field | None:
             return NumberField(param.label, param.range)
         case Choice():
             return ChoiceField(param.label, dict(param.options))
+        case NameChoice():
+            return NameField(param)
+        case DataParam():
+            return DataField()
         case Flag():
             return FlagField(param.label)
         case LawParam():

@@ -13,6 +13,8 @@ from betahat.player import Player
 from simcore.engine.streams import new_seed
 from simcore.errors import InputError
 from simcore.experiment import Preset, Setup
+from simcore.params import DataParam
+from simcore.staging import Staging
 
 
 class Form(QScrollArea):
@@ -83,7 +85,7 @@ class Form(QScrollArea):
             self._show_values()
 
     def _refuse(self, key: str, message: str) -> None:
-        self.fields[key].show_value(self._player.setup[key])
+        self.fields[key].follow(self._player.setup, key)
         self.errors[key].setText(message)
         self.errors[key].show()
         self.ensureWidgetVisible(self.errors[key])
@@ -92,10 +94,15 @@ class Form(QScrollArea):
         self._player.load(self._player.setup.changed({"seed": new_seed()}))
 
     def apply_preset(self, preset: Preset) -> None:
-        self._player.load(self._player.setup.with_preset(preset))
+        try:
+            self._player.load(self._player.setup.with_preset(preset))
+        except InputError as error:
+            self._player.failed.emit(error)
 
     def restore_defaults(self) -> None:
-        self._player.load(self._player.setup.experiment.setup())
+        setup = self._player.setup
+        data = {param.key: setup[param.key] for param in setup.experiment.params if isinstance(param, DataParam)}
+        self._player.load(setup.experiment.setup(data), staging=Staging(self._player.staging.pins))
 
     def _follow(self) -> None:
         if self._player.setup is not self._showing:
@@ -104,7 +111,7 @@ class Form(QScrollArea):
     def _show_values(self) -> None:
         self._showing = self._player.setup
         for key, field in self.fields.items():
-            field.show_value(self._showing[key])
+            field.follow(self._showing, key)
             self.errors[key].hide()
 
     def set_look(self, look: Look) -> None:

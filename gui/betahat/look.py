@@ -48,7 +48,7 @@ class Look:
 
     def colour(self, role: Role, opacity: float = 1.0) -> QColor:
         colour = QColor(self.theme.colour(role))
-        colour.setAlphaF(opacity)
+        colour.setAlphaF(min(opacity, 1))
         return colour
 
     def apply(self) -> None:

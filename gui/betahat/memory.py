@@ -12,8 +12,8 @@ from simcore.files.atomic import make_folder, write_text
 from simcore.files.json_file import Record, read_json
 
 FORMAT, VERSION = "betahat-settings", 1
-_LIMIT = 5_000_000  # bytes
-_LARGEST_SETUP = 200_000  # characters; settings that embed much data belong in a lecture
+_LIMIT = 20_000_000  # bytes
+_MOST_DATA = 10_000  # numbers in one setup; more than that belong in a lecture
 
 
 def set_aside(path: Path) -> Path:
@@ -29,7 +29,8 @@ class Memory:
         self.size, self.maximized, self.tab = (1280, 720), False, ""
         self.dark, self.zoom = False, 1.0
         self.first_start = True
-        self._setups: dict[str, Any] = {}
+        self._setups: dict[str, Any] = {}  # as read from the file
+        self._current: dict[str, Setup] = {}
         with suppress(OSError):
             self.first_start = not path.exists()
         try:
@@ -54,6 +55,8 @@ class Memory:
             self._may_write = False
 
     def setup(self, experiment: Experiment) -> Setup:
+        if experiment.name in self._current:
+            return self._current[experiment.name]
         try:
             return experiment.setup(Record(self._setups, "experiments").get(experiment.name, dict, {}))
         except InputError as error:
@@ -62,17 +65,23 @@ class Memory:
             return experiment.setup()
 
     def remember(self, setup: Setup) -> None:
-        changed = setup.differences(setup.experiment.setup())
-        values = {key: setup.experiment.all_params[key].dump(setup[key]) for key in changed}
+        self._current[setup.experiment.name] = setup
+
+    @staticmethod
+    def _dump(setup: Setup) -> dict[str, Any]:
+        params = setup.experiment.all_params
+        if sum(param.size(setup[key]) for key, param in params.items()) > _MOST_DATA:
+            return {}
+        values = {key: params[key].dump(setup[key]) for key in setup.differences(setup.experiment.setup())}
         # Without its n, a law of x that brings its own size would bring it again.
-        values |= {"n": setup["n"]} if "x" in values and "n" in setup.values else {}
-        self._setups[setup.experiment.name] = values if len(json.dumps(values)) < _LARGEST_SETUP else {}
+        return values | ({"n": setup["n"]} if "x" in values and "n" in params else {})
 
     def save(self) -> None:
         """An unwritable home is no reason to trouble a lecturer."""
         window = {"width": self.size[0], "height": self.size[1], "maximized": self.maximized, "tab": self.tab}
         saved = {"format": FORMAT, "version": VERSION, **window, "dark": self.dark, "zoom": self.zoom}
+        setups = self._setups | {name: self._dump(setup) for name, setup in self._current.items()}
         with suppress(InputError):
             if self._may_write:
                 make_folder(self.path.parent)
-                write_text(self.path, json.dumps(saved | {"experiments": self._setups}, indent=2))
+                write_text(self.path, json.dumps(saved | {"experiments": setups}, indent=1))

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QMenu
 
 from betahat import help
 from betahat.code_dialog import show_code
+from betahat.data_desk import DATA_FILES
 from betahat.transport import STEPS
 from simcore.files.lectures import shipped
 from simcore.files.table_text import TABLE_FORMATS
@@ -82,9 +83,18 @@ def export_menu(window: "Window") -> QMenu:
     return menu
 
 
+def truth_menu(window: "Window") -> QMenu:
+    menu = QMenu("&Use the fit as the truth", window)
+    add(menu, "With &normal noise", partial(window.data_desk.use_as_truth, False))
+    add(menu, "With its own &residuals", partial(window.data_desk.use_as_truth, True))
+    return menu
+
+
 def _file(window: "Window", menu: QMenu) -> None:
-    kinds = "Lectures (*.json);;All files (*)"
+    kinds = f"Lectures and tables (*.json {DATA_FILES});;All files (*)"
     add(menu, "&Open…", lambda: window.open_file(window.dialogs.to_open("Open", kinds)), "Ctrl+O")
+    add(menu, "&Paste data", window.data_desk.paste, "Ctrl+V")
+    menu.addMenu(window.truth_menu)
     menu.addSeparator()
     menu.addMenu(window.export_menu)
     add(menu, "Show the &code", partial(show_code, window), "Ctrl+K")

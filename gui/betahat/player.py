@@ -41,7 +41,7 @@ class Player(QObject):
         self.position = setup.experiment.start  # the m that a change of settings replays to
         self._latest = self._oldest_wanted = 0
         self._arrived: Frame | None = None
-        self._catching_up = self._axes_stale = False
+        self._catching_up = self._axes_stale = self._on_screen = False
         self._timer = QTimer(self, singleShot=True, interval=0)
         self._timer.timeout.connect(self._show_newest)
         worker.frame_ready.connect(self._receive)
@@ -132,9 +132,13 @@ class Player(QObject):
             (self.setup, self.position), self.running = state, False
             self.refresh()
 
+    def resume(self) -> None:
+        self._on_screen = True
+        self.refresh()
+
     def suspend(self) -> None:
         """The tab is leaving the screen, and the worker is about to serve another."""
-        self.running = self.busy = False
+        self.running = self.busy = self._on_screen = False
         self._oldest_wanted, self._arrived = next(_numbers), None
 
     def refresh(self, keep_axes: bool = True, dragging: bool = False) -> None:
@@ -148,10 +152,10 @@ class Player(QObject):
         self._axes_stale = self._axes_stale or not keep_axes
         held = Held.of(self.outcome.report, dragging) if self.outcome and not self._axes_stale else None
         target, seconds = (self._errand or (self.setup.goal, self.seconds)) if self.running else (floor, None)
-        self.busy, self._catching_up = True, False
-        self._worker.submit(
-            Request(self._latest, self.setup, floor, target, seconds, held, self.staging, self.inspecting)
-        )
+        self.busy, self._catching_up = self._on_screen, False
+        if self._on_screen:
+            request = Request(self._latest, self.setup, floor, target, seconds, held, self.staging, self.inspecting)
+            self._worker.submit(request)
         self.changed.emit()
 
     def _make_room(self, m: int) -> None:

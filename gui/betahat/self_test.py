@@ -12,9 +12,15 @@ from PySide6.QtWidgets import QMessageBox
 
 from betahat.controls import ask
 from betahat.window import Window
-from betahat_resources import MANUAL
+from betahat_resources import FOLDER, MANUAL
 from simcore.experiments import experiments
 from simcore.files import export
+from simcore.files.handout import write_handouts
+from simcore.files.lectures import read_lecture, shipped
+from simcore.files.tables.layout import find_layout
+from simcore.files.tables.options import Options
+from simcore.files.tables.sources import open_source
+from simcore.lecture import MAX_SCENES
 
 _PATIENCE = 120  # seconds for any one step, on a slow machine
 
@@ -60,6 +66,12 @@ class SelfTest:
         for name in experiments():
             self.try_tab(name)
             print(f"ok  {name}", file=sys.stderr)
+        self.step = "reading a table"
+        import python_calamine  # noqa: F401 (it reads workbooks)
+
+        find_layout(open_source(FOLDER / "class30.csv"), Options()).place("y")
+        self.step = "reading the lectures"
+        write_handouts(read_lecture(shipped()[0][1]).spliced(1, MAX_SCENES), self.folder / "handout.pdf")
         self.step = "reading the manual"
         (MANUAL / "manual.md").read_bytes()
 

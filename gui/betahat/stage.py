@@ -18,6 +18,15 @@ _SMALLEST_PANEL = (13.5, 9)  # ems of width and height that a panel needs to be 
 _AROUND_PANELS = 10  # ems of height that the rest of a slide takes
 
 
+def _scrolling(content: QWidget, name: str) -> QScrollArea:
+    frame = QScrollArea(widgetResizable=True)
+    frame.setAccessibleName(name)
+    frame.setWidget(paper(content))
+    frame.setFrameShape(QFrame.Shape.NoFrame)
+    frame.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    return frame
+
+
 class Stage(QWidget):
     def __init__(self, question: str) -> None:
         super().__init__()
@@ -31,12 +40,10 @@ class Stage(QWidget):
         self.theory_button.setCheckable(True)
         self.theory_button.toggled.connect(self._fold)
         self.legend, self.canvas, self.tables = Legend(), Canvas(), TableView()
+        self._table_frame = _scrolling(self.tables, "Tables")
+        self.tables.resized.connect(self._fit_tables)
         self.lesson = Passage()
-        self.drawer = QScrollArea(widgetResizable=True)
-        self.drawer.setAccessibleName("The theory")
-        self.drawer.setWidget(paper(self.lesson))
-        self.drawer.setFrameShape(QFrame.Shape.NoFrame)
-        self.drawer.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.drawer = _scrolling(self.lesson, "The theory")
         self.drawer.hide()
         self.detail, self.detail_box = Canvas(), QWidget()
         self.detail_close = button("Close this sample")
@@ -48,12 +55,16 @@ class Stage(QWidget):
             row(self.heading, self.theory_button, grow=self.heading),
             row(self.notes, self.counter, grow=self.notes),
         )
-        rows = column(top, middle, self.tables, foot, grow=middle, gap=2)
+        rows = column(top, middle, self._table_frame, foot, grow=middle, gap=2)
         rows.setContentsMargins(12, 6, 10, 2)
         self.setLayout(rows)
         self.setAccessibleName("The experiment")
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         paper(self)
+
+    def _fit_tables(self) -> None:
+        """A model with many coefficients scrolls, so that the plots keep their room."""
+        self._table_frame.setFixedHeight(min(self.tables.height(), round(0.36 * self.height())))
 
     def _fold(self, opened: bool) -> None:
         self.drawer.setVisible(opened)
@@ -90,7 +101,8 @@ class Stage(QWidget):
         prompt = "▶ Press Run (Space) to test the theory, or +1 to take one step."
         if staging.hidden:
             prompt = "▶ Mark the class’s guess: click a value or drag a range on a plot. Then Run, then Reveal."
-        lead = words.gist if presenting else prompt if not outcome.m else answer or words.hint
+        hint = "Press A to show all panels again." if staging.panels else words.hint
+        lead = f"{words.gist}." if presenting else prompt if not outcome.m else answer or hint
         self.notes.setForegroundRole(
             QPalette.ColorRole.Link if lead in (prompt, answer or None) else QPalette.ColorRole.Text
         )
@@ -126,6 +138,7 @@ class Stage(QWidget):
         self.notes.setText(" ")
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_tables()
         if self._look.presenting:
             self._show_again()
 

@@ -1,8 +1,9 @@
 """A report's tables, side by side. They are painted, because their numbers change in every frame."""
 
+import math
 from collections.abc import Sequence
 
-from PySide6.QtCore import QLineF, QPointF, Qt
+from PySide6.QtCore import QLineF, QPointF, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
@@ -13,12 +14,14 @@ _SCALES = (1.0, 0.93, 0.86)
 
 
 class TableView(QWidget):
+    resized = Signal()
+
     def __init__(self) -> None:
         super().__init__()
         self.tables: Sequence[Table] = ()
         self._look = Look()
         self._widths: list[list[float]] = []  # in ems; they only grow, so that columns do not jitter
-        self._scale, self._across = 1.0, 1
+        self.scale, self._bands = 1.0, list[list[int]]()
         self.setAccessibleName("Results")
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -43,23 +46,29 @@ class TableView(QWidget):
         self.setAccessibleDescription("\n".join(", ".join(row) for t in tables for row in (t.header, *t.rows)))
         self._arrange()
 
-    def _bands(self) -> list[range]:
-        """The tables in each horizontal band."""
-        count = len(self.tables)
-        return [range(first, min(first + self._across, count)) for first in range(0, count, self._across)]
+    def _pack(self, scale: float) -> list[list[int]]:
+        """The tables in each horizontal band, as many in each as fit."""
+        bands: list[list[int]] = []
+        room, used = self.width() / (self._look.em * scale), math.inf
+        for index, widths in enumerate(self._widths):
+            if used + sum(widths) > room:
+                bands.append([])
+                used = 0
+            bands[-1].append(index)
+            used += sum(widths)
+        return bands
+
+    def _rows(self, bands: list[list[int]]) -> float:
+        return sum(1.2 + max(len(self.tables[index].rows) for index in band) for band in bands)
 
     def _arrange(self) -> None:
-        """As many across as fit, in type made a little smaller if that helps."""
-        room = self.width() / self._look.em
-        needs = [sum(widths) for widths in self._widths] or [1.0]
-        for across in range(len(needs), 0, -1):
-            need = max(sum(needs[first : first + across]) for first in range(0, len(needs), across))
-            fitting = [scale for scale in (_SCALES[:1] if self._look.presenting else _SCALES) if need * scale <= room]
-            if fitting or across == 1:
-                self._across, self._scale = across, fitting[0] if fitting else max(room / need, 0.5)
-                break
-        rows = sum(1.2 + max(len(self.tables[i].rows) for i in band) for band in self._bands())
-        self.setFixedHeight(round(rows * self._row_height))
+        """Type is made a little smaller if that saves rows, and as small as it must be to fit."""
+        widest = max(map(sum, self._widths), default=1) * self._look.em
+        scales = _SCALES[:1] if self._look.presenting else _SCALES
+        self.scale = min(min(scales, key=lambda s: self._rows(self._pack(s))), max(self.width() / widest, 0.5))
+        self._bands = self._pack(self.scale)
+        self.setFixedHeight(round(self._rows(self._bands) * self._row_height))
+        self.resized.emit()
         self.update()
 
     @property
@@ -70,9 +79,9 @@ class TableView(QWidget):
         self._arrange()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        em, top = self._look.em * self._scale, 0.0
+        em, top = self._look.em * self.scale, 0.0
         with QPainter(self) as painter:
-            for band in self._bands():
+            for band in self._bands:
                 needs = [em * sum(self._widths[index]) for index in band]
                 even = max(needs) <= self.width() / len(band)
                 spare, left = max(0, self.width() - sum(needs)) / len(band), 0.0
@@ -80,7 +89,7 @@ class TableView(QWidget):
                     width = self.width() / len(band) if even else need + spare
                     self._paint_table(painter, index, QPointF(left, top), em * min(width / need, 1.15))
                     left += width
-                top += (1.2 + max(len(self.tables[index].rows) for index in band)) * self._row_height
+                top += self._rows([band]) * self._row_height
 
     def _paint_table(self, painter: QPainter, index: int, corner: QPointF, unit: float) -> None:
         table, widths, theme = self.tables[index], self._widths[index], self._look.theme
@@ -88,7 +97,7 @@ class TableView(QWidget):
         painter.setPen(theme.muted)
         painter.drawLine(QLineF(corner.x(), rule, corner.x() + unit * (sum(widths) - 0.9), rule))
         for row, cells in enumerate([table.header, *table.rows]):
-            painter.setFont(self._look.font(self._scale, bold=row == 0))
+            painter.setFont(self._look.font(self.scale, bold=row == 0))
             painter.setPen(theme.alert if row - 1 in table.alerts else theme.text)
             left = corner.x()
             for text, width in zip(cells, widths, strict=True):

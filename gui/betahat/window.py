@@ -9,7 +9,9 @@ from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
 
 from betahat import menus
 from betahat.controls import button, column, row
+from betahat.data_desk import DataDesk
 from betahat.exporting import Exporter
+from betahat.fields import DataField
 from betahat.file_dialogs import FileDialogs
 from betahat.jobs import Jobs
 from betahat.lecture_desk import LectureDesk
@@ -22,8 +24,10 @@ from betahat.presenter import Presenter
 from betahat.tab import Tab
 from betahat.welcome import Welcome
 from betahat.worker import Worker
+from simcore.experiment import Setup
 from simcore.experiments import experiments
 from simcore.lecture import OTHER_DRAWS, Scene
+from simcore.staging import Staging
 
 
 class Window(QMainWindow):
@@ -34,10 +38,12 @@ class Window(QMainWindow):
         self.look = Look.fitting(size, self.memory.dark, self.memory.zoom, presenting=False)
         self.look.apply()
         self.tabs: dict[str, Tab] = {}
+        self._carried: dict[str, object] = {}
         self.worker = Worker()
         self._ask_before_closing, self._lecture_was_shown = True, False
         self.toast, self.jobs, self.dialogs = Toast(self), Jobs(self), FileDialogs(self)
         self.exporter, self.desk, self.presenter = Exporter(self), LectureDesk(self), Presenter(self)
+        self.data_desk = DataDesk(self)
         self.navigator, self._stack, self.lecture_panel = Navigator(), QStackedWidget(), LecturePanel(self)
         self.welcome = Welcome(self.desk.open)
         body, middle = QWidget(), row(self._stack, self.lecture_panel, grow=self._stack, gap=0)
@@ -45,6 +51,7 @@ class Window(QMainWindow):
         self.setCentralWidget(body)
         self.welcome.setVisible(self.memory.first_start)
         self.export_menu = menus.export_menu(self)
+        self.truth_menu = menus.truth_menu(self)
         menus.build_menus(self)
         self.jobs.failed.connect(self.toast.show_error)
         self.navigator.chosen.connect(self.open_tab)
@@ -70,6 +77,8 @@ class Window(QMainWindow):
     def open_tab(self, name: str) -> Tab:
         if self.tabs:
             self.tab.player.suspend()
+            left = self.tab.player.setup
+            self._carried |= {param.key: left[param.key] for param in left.experiment.params if param.carried}
         if name not in self.tabs:
             self.tabs[name] = self._new_tab(name)
         tab = self.tabs[name]
@@ -78,8 +87,20 @@ class Window(QMainWindow):
         self.navigator.show_current(name)
         if not self.navigator.isAncestorOf(self.focusWidget()) and not self.lecture_panel.list.hasFocus():
             tab.stage.setFocus()
-        tab.player.refresh()
+        carried = {key: value for key, value in self._carried.items() if key in tab.player.setup.values}
+        if any(value != tab.player.setup[key] for key, value in carried.items()):
+            tab.stage.clear()
+            tab.player.load(tab.player.setup.changed(carried), m=0, staging=Staging())
+        tab.player.resume()
         return tab
+
+    def set_up(self, setup: Setup) -> None:
+        """Gives a tab new settings, without opening it."""
+        if tab := self.tabs.get(setup.experiment.name):
+            tab.stage.clear()
+            tab.player.load(setup, m=setup.experiment.start, staging=Staging())
+        else:
+            self.memory.remember(setup)
 
     def _new_tab(self, name: str) -> Tab:
         tab = Tab(self.memory.setup(experiments()[name]), self.worker)
@@ -89,6 +110,10 @@ class Window(QMainWindow):
         tab.player.failed.connect(self.toast.show_error)
         tab.stage.canvas.menu_wanted.connect(partial(menus.panel_menu, self))
         tab.stage.tables.customContextMenuRequested.connect(partial(menus.table_menu, self))
+        for field in tab.form.findChildren(DataField):
+            field.open.clicked.connect(lambda: self.data_desk.choose())
+            field.paste.clicked.connect(lambda: self.data_desk.paste())
+            field.truth.setMenu(self.truth_menu)
         export = button("Export")
         export.setMenu(self.export_menu)
         tab.transport.extras.addWidget(export)
@@ -109,7 +134,7 @@ class Window(QMainWindow):
         self.jobs.start(scene.draws_differ, lambda differ: self.toast.say(OTHER_DRAWS) if differ else None)
 
     def open_file(self, path: Path | None) -> None:
-        self.desk.open(path)
+        (self.desk.open if path and path.suffix.lower() == ".json" else self.data_desk.open)(path)
 
     def undo(self, redo: bool = False) -> None:
         """Whichever was changed last: the lecture or the settings."""

@@ -24,6 +24,10 @@ class Source(Protocol):
     @property
     def n(self) -> int: ...
 
+    @property
+    def cost(self) -> int:
+        """How many values of regressors one sample has."""
+
     def draw(self, random: Randomness) -> Sample: ...
 
 
@@ -70,7 +74,7 @@ class Cell(Generic[S]):
         """
         if self.sizes:
             return range(fit, fit + 1)
-        largest = 1 << max(0, (BLOCK_NUMBERS // self.process.n).bit_length() - 1)
+        largest = 1 << max(0, (BLOCK_NUMBERS // self.process.cost).bit_length() - 1)
         start, size = 0, 1
         while size < largest and fit >= start + size:
             start += size

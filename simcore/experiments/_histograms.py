@@ -64,7 +64,7 @@ def histogram_panel(
     marks: list[Mark] = [
         Histogram(column, bins, goal, role=Role.SIMULATED, label="Simulated"),
         *theory_curve(law.shape),
-        Rule("x", law.truth, role=Role.TRUTH, label="Truth", weight=0.7),
+        Rule("x", law.truth, role=Role.TRUTH, label="Truth", weight=0.7, tells=True),
     ]
     peak = peak_of(law)
     if progress.setup.values.get("textbook") and law.textbook_variance:

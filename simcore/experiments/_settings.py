@@ -41,7 +41,7 @@ def process_params(
     designs: dict[str, str] = ANY_DESIGN,
 ) -> list[Param]:
     params = [
-        Number("n", "Sample size n", n, Range(3, MAX_N, typical_n, whole=True, log=True)),
+        Number("n", "Sample size n", n, Range(3, MAX_N, typical_n, whole=True, log=True), follows_x=True),
         Number("beta0", "Intercept β₀", beta[0], COEFFICIENT, symbol="β₀"),
         Number("beta1", "Slope β₁", beta[1], COEFFICIENT, symbol="β₁"),
         Number("sigma", "Noise size σ", sigma, Range(1e-9, 1e12, (0.1, 10)), symbol="σ"),

@@ -58,7 +58,7 @@ def _panel(progress: Progress, draws: Draws, name: str, title: str, at: tuple[in
     n, estimates = draws["n"].latest(_SHOWN), draws[name].latest(_SHOWN)
     link = Link(cell.name, np.arange(draws.count - len(n), draws.count, dtype=float))
     marks: list[Mark] = [
-        Rule("y", law.truth, role=Role.TRUTH, label="Truth"),
+        Rule("y", law.truth, role=Role.TRUTH, label="Truth", tells=True),
         Points(n, estimates, link, total=len(n), role=Role.SIMULATED, label="One fit", weight=0.85),
         Points(n[-1:], estimates[-1:], arrive="pulse", role=Role.SIMULATED, weight=1.4),
     ]
@@ -110,6 +110,7 @@ EXPERIMENT = Experiment(
             process_params(n=100_000),
             "n",
             label="Largest n",
+            follows_x=False,
             range=Range(3, MAX_N, (1000, 100_000), whole=True, log=True),
         ),
         Flag("log", "Log axis for n", True, display=True, shared=True),

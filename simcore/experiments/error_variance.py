@@ -130,7 +130,8 @@ def report(progress: Progress) -> Report:
     (draws,) = progress.draws.values()
     means, biases, errors = map(list, zip(*(_results(draws, less) for less in _DIVISORS), strict=True))
     histograms = [_histogram(progress, draws, less) for less in _DIVISORS]
-    panels = in_rows(histograms, [_means_panel(progress, draws, means), _mse_panel(errors)])
+    lower = ((_means_panel(progress, draws, means), biases), (_mse_panel(errors), errors))
+    panels = in_rows(histograms, [replace(panel, results=tuple(r.name for r in own)) for panel, own in lower])
     n = progress["n"]
     lesson: Lesson = [
         "The fitted line hugs its own sample, so the residuals are smaller than the noise. It has two coefficients "

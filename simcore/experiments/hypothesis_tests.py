@@ -106,8 +106,8 @@ def _distribution_panels(progress: Progress, draws: Draws, shift: float, theory:
     p = _histogram(progress, "p", draws["p"], Axis("p-value", (0, 1), closed=True), of_p, theory)
 
     def cut(panel: Panel, *places: float) -> Panel:
-        rules = [Rule("x", place, role=Role.MISS, label="Critical value", weight=0.6) for place in places]
-        return replace(panel, marks=[*panel.marks, *rules])
+        rules = [Rule("x", place, role=Role.MISS, label="Critical value", weight=0.6, tells=True) for place in places]
+        return replace(panel, marks=[*panel.marks, *rules], results=(f"{draws.cell.name}.slope.rejection",))
 
     normal = Curve(lambda z: normal_density(z - shift), role=Role.TEXTBOOK, label="Normal")
     t = replace(t, marks=[*t.marks, normal], y=replace(t.y, limits=(0, max(t.y.limits[1], 0.45))))

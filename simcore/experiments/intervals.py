@@ -84,7 +84,7 @@ def _three_panel(setup: Setup, draws: Draws, histogram: Panel) -> Panel:
         ("Simulated", Role.SIMULATED, tuple(simulated), None),
         (whose, Role.SAMPLE, (slope - _critical(setup) * se, slope + _critical(setup) * se), link),
     ]
-    marks: list[Mark] = [Rule("x", law.truth, role=Role.TRUTH, label="Truth", weight=0.5, opacity=0.4)]
+    marks: list[Mark] = [Rule("x", law.truth, role=Role.TRUTH, label="Truth", weight=0.5, opacity=0.4, tells=True)]
     for row, (name, role, (low, high), behind) in enumerate(intervals):
         ends, y = np.array([low, high]), np.full(2, 2.0 - row)
         numbers = " to ".join(readable(end, digits_for(end, law.spread / 3)) for end in ends)
@@ -123,6 +123,7 @@ def report(progress: Progress) -> Report:
     for draws in designs(progress):
         title = "All slopes" if len(progress.draws) == 1 else f"{settings.design_title(draws.cell)}: slopes"
         histogram = histogram_panel(progress, draws["slope"], settings.laws_of(draws.cell)["slope"], "slope", title)
+        histogram = replace(histogram, results=tuple(f"{histogram.key}.quantile_{end}" for end in ("low", "high")))
         covers, theory = _coverage(setup, draws, "slope")
         series = [(covers, "", Role.SIMULATED)]
         running = rate_panel(

@@ -8,7 +8,7 @@ from simcore.experiments._histograms import histogram_panel
 from simcore.experiments._results import designs, moment_results, tabulate
 from simcore.experiments._scatter import data_points, fan, sample_axes, straight, true_line
 from simcore.experiments._settings import BINS, TEXTBOOK, altered, design_cells, design_title, laws_of, process_params
-from simcore.experiments._words import variance_lessons, words
+from simcore.experiments._words import signed, variance_lessons, words
 from simcore.figure.report import Formula, Panel, Report
 from simcore.figure.theme import Role
 from simcore.numbers import readable
@@ -23,7 +23,9 @@ def _sample_panel(draws: Draws, prefix: str, at: tuple[int, int], span: tuple[in
         sample = cell.sample(draws.count - 1)
         intercept, slope = (float(draws[name].latest()[0]) for name in COEFFICIENTS)
         points = data_points(sample.x, sample.y)
-        title = f"Sample {draws.count:,}: intercept {readable(intercept, 3)}, slope {readable(slope, 3)}"
+        title = (
+            f"Sample {draws.count:,}: ŷ = {readable(intercept, 3)} {signed(float(f'{slope:.3g}'), 'x', typeset=False)}"
+        )
     marks = [
         fan(draws, x_axis.limits),
         points,

@@ -16,8 +16,8 @@ def _panel(progress: Progress, draws: Draws, name: str, title: str, at: tuple[in
     law, m = laws_of(draws.cell)[name], curves.checkpoints(progress.setup.goal, True, 80)
     marks = curves.band_marks(m, mean_band(law, m, curves.BAND_LEVEL))
     if law.mean.value is not None:
-        marks.append(Rule("y", law.truth, role=Role.TRUTH, label="Truth"))
-    reach = 2.6 * law.spread / curves.first_shown(progress) ** 0.5 if law.sd else 12 * law.spread
+        marks.append(Rule("y", law.truth, role=Role.TRUTH, label="Truth", tells=True))
+    reach = 2.6 * law.spread / curves.first_shown(progress) ** 0.5 if law.sd else 6 * law.spread
     return Panel(
         f"{draws.cell.name}.{name}",
         title,

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from simcore.figure.marks import Bars, Histogram, KernelDensity, Mark, Points, Rule, Segments, Text
+from simcore.figure.marks import Band, Bars, Histogram, KernelDensity, Mark, Points, Rule, Segments, Text
 from simcore.figure.report import Axis, Panel
 from simcore.figure.theme import Role
 
@@ -33,6 +33,8 @@ def _ghosts(panel: Panel, role: Role, label: str) -> Iterator[Mark]:
                 yield replace(ghost, link=None, edits="", total=0, opacity=0.6 * mark.opacity)
             case Segments():
                 yield replace(ghost, link=None)
+            case Band():
+                yield replace(ghost, label="")
             case Rule():
                 yield replace(ghost, drags="", weight=0.5)
             case _:

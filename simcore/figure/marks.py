@@ -26,6 +26,7 @@ class Mark:
     label: str = ""
     weight: float = 1.0  # scales line width or symbol size
     opacity: float = 1.0
+    tells: bool = False  # it gives the answer away, so it is hidden with the theory
 
 
 @dataclass(frozen=True, eq=False)

@@ -69,14 +69,14 @@ def number_table(header: tuple[str, ...], rows: Sequence[Sequence[str | float | 
 
 def coefficient_table(terms: Sequence[str], fit: Coefficients, level: float, kind: str = "classical") -> Table:
     error = "Std. error" if kind == "classical" else f"{kind} error"
-    header = ("Coefficient", "Estimate", error, "t", "p", f"{percent(level)} from", "to")
+    header = ("Coefficient", "Estimate", error, "t", "p", f"{percent(level)} t from", "to")
     return number_table(header, list(zip(terms, fit.estimate, fit.se, fit.t, fit.p, fit.low, fit.high, strict=True)))
 
 
 def brief_coefficient_table(terms: Sequence[str], fit: Coefficients, level: float) -> Table:
     rows = [
         (term, readable(estimate, 4), readable(se, 3), f"{readable(low, 4)} to {readable(high, 4)}")
-        for term, estimate, se, low, high in zip(terms, fit.estimate, fit.se, fit.low, fit.high, strict=True)
+        for term, estimate, se, low, high in zip(terms, fit.estimate, fit.se, fit.low, fit.high, strict=False)
     ]
     return Table(("", "Estimate", "Std. error", f"{percent(level)} interval"), rows)
 

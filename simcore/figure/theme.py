@@ -34,14 +34,14 @@ class Style(NamedTuple):
 
 
 STYLES: Mapping[Role, Style] = {
-    Role.SIMULATED: Style((), "circle", "#333399", "#9FA8FF"),
+    Role.SIMULATED: Style((), "circle", "#333399", "#B9BEFF"),
     Role.THEORY: Style((4, 1.6), "diamond", "#FF6633", "#FF7A45"),
     Role.TRUTH: Style((5, 1.5, 1, 1.5), "cross", "#FF6633", "#FF7A45"),
     Role.TEXTBOOK: Style((1, 1.4), "square", "#5F5F5F", "#C4C4C4"),
     Role.SAMPLE: Style((), "drop", "#008566", "#2FD6A7"),
     Role.DATA: Style((), "circle", "#222222", "#EEEEEE"),
     Role.MISS: Style((), "cross", "#C2185B", "#FF6FAE"),
-    Role.SECOND: Style((3, 1), "square", "#2E9BDA", "#56C7F2"),
+    Role.SECOND: Style((3, 1), "square", "#2E9BDA", "#2B8FE0"),
     Role.THIRD: Style((1, 1), "triangle", "#A87B00", "#F0E442"),
     Role.FOURTH: Style((3, 1, 1, 1), "diamond", "#B05C9A", "#E39BCB"),
     Role.FIFTH: Style((7, 1), "cross", "#3D2B1F", "#F2E3D0"),

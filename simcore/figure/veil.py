@@ -10,6 +10,8 @@ from simcore.figure.tables import result_table
 from simcore.figure.theme import Role
 from simcore.stats.theory import HIDDEN
 
+_THEORY = (Role.THEORY, Role.TEXTBOOK)
+
 
 @dataclass(frozen=True)
 class Guess:
@@ -21,13 +23,13 @@ class Guess:
 
 
 def veiled(report: Report) -> Report:
-    """Without any theory. The truth stays, since it is one of the settings."""
+    """Without any theory. The true line stays, since it is one of the settings."""
 
     def hide(results: Sequence[Result]) -> list[Result]:
         return [replace(result, theory=HIDDEN) for result in results]
 
     panels = [
-        replace(panel, marks=[m for m in panel.marks if m.role not in (Role.THEORY, Role.TEXTBOOK)], note="", tag="")
+        replace(panel, marks=[m for m in panel.marks if not m.tells and m.role not in _THEORY], note="", tag="")
         for panel in report.panels
     ]
     tables = [result_table(t.header[0], hide(t.results)) if t.results else t for t in report.tables]

@@ -7,7 +7,7 @@ from simcore.scripts.languages import Language
 from simcore.stats.arrays import Floats
 from simcore.stats.laws import Law
 from simcore.stats.model import Process
-from simcore.stats.noise_laws import BetaNoise, StudentNoise
+from simcore.stats.noise_laws import BetaNoise, ResidualNoise, StudentNoise
 from simcore.stats.x_laws import ListedX
 
 _MOST_LISTED = 60
@@ -61,6 +61,9 @@ def fixed_x_definition(x: Floats, language: Language) -> str:
 
 def noise_definitions(process: Process, language: Language) -> list[str]:
     law = process.noise
+    if isinstance(law, ResidualNoise):
+        draw = language.draws["resample"].format("residuals")
+        return [language.vector("residuals", numbers(law.standard)), language.function("draw_noise", "n", [], draw)]
     if isinstance(law, BetaNoise):
         template = "({{beta}} - {:.10g}) / {:.10g}".format(*law.raw_moments())
     else:

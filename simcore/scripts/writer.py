@@ -10,7 +10,9 @@ from simcore.numbers import typed
 from simcore.recipe import Recipe
 from simcore.scripts import process as drawing
 from simcore.scripts.languages import Language
+from simcore.scripts.resampling import resampling_blocks
 from simcore.stats.model import Process
+from simcore.stats.resampling import Resampler
 from simcore.stats.x_laws import RandomX
 
 DIFFERENT_NUMBERS = "Its random numbers differ from Betahat's, so its results agree within Monte Carlo error."
@@ -67,7 +69,9 @@ def script(setup: Setup, language: Language) -> str:
     constants = [
         language.line(f"{name} = {typed(value)}  # {note}") for name, (value, note) in recipe.constants.items()
     ]
-    if cells[0].given and setup.goal == 1:
+    if isinstance(cells[0].process, Resampler):
+        blocks = resampling_blocks(cells, setup.goal, language)
+    elif cells[0].given and setup.goal == 1:
         blocks = _observed(cells[0], recipe, language)
     else:
         blocks = _simulated(cells, setup.goal, recipe, language)

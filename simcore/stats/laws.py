@@ -7,6 +7,8 @@ from typing import ClassVar, NamedTuple, TypeVar
 
 from simcore.errors import InputError, quoted
 from simcore.numbers import Range, readable, tex, typed
+from simcore.stats.arrays import Floats
+from simcore.stats.datasets import Values
 
 
 class Argument(NamedTuple):
@@ -18,9 +20,11 @@ class Argument(NamedTuple):
 @dataclass(frozen=True)
 class Law:
     args: tuple[float, ...] = ()
+    data: Values | None = None  # for a law made of observed values
 
     name: ClassVar[str]
     title: ClassVar[str]
+    observed: ClassVar[bool] = False
     arguments: ClassVar[tuple[Argument, ...]] = ()
 
     def __str__(self) -> str:
@@ -30,6 +34,10 @@ class Law:
     def usage(cls) -> str:
         names = ",".join(argument.name.upper() for argument in cls.arguments)
         return cls.name + (f"({names})" if names else "")
+
+    def listed(self) -> Floats:
+        assert self.data is not None
+        return self.data.array
 
     def describe(self) -> str:
         parts = [f"{a.name} {readable(v, 10)}" for a, v in zip(self.arguments, self.args, strict=True)]
@@ -45,6 +53,7 @@ L = TypeVar("L", bound=Law)
 
 def parse_law(text: str, families: Mapping[str, type[L]], what: str) -> L:
     match = re.fullmatch(r"(\w+) *(?:\((.*)\))?", text.strip().lower())
+    families = {name: family for name, family in families.items() if not family.observed}
     if not match or match[1] not in families:
         known = ", ".join(family.usage() for family in families.values())
         raise InputError(f"{what} must be one of {known}; not {quoted(text)}.")

@@ -55,6 +55,10 @@ class Process:
     forecast: bool = False  # also draws the noise of one further observation
 
     @property
+    def cost(self) -> int:
+        return self.n
+
+    @property
     def truth(self) -> dict[str, float]:
         return {"intercept": self.beta0, "slope": self.beta1}
 

@@ -128,6 +128,9 @@ class MultipleFit:
         self.residuals, self.loads = design.project(y)
         self.coefficients = [design.combine(self.loads, term) for term in range(len(self.loads))]
 
+    def value(self, contrast: Sequence[float]) -> Floats:
+        return sum((c * b for c, b in zip(contrast, self.coefficients, strict=True)), np.zeros(()))
+
     def standard_errors(self, term: int, *kinds: str) -> list[Floats]:
         return self.design.standard_errors(self.design.unit(term), self.residuals, kinds)
 

@@ -1,10 +1,12 @@
 """The laws of the noise, each with mean 0 and variance 1 where those exist, and scale 1 where not."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
 
+from simcore.errors import InputError
 from simcore.numbers import Range
 from simcore.stats.arrays import Floats
 from simcore.stats.laws import Argument, Law
@@ -161,7 +163,48 @@ class CauchyNoise(NoiseLaw):
         return math.inf
 
 
+class ResidualNoise(NoiseLaw):
+    """Draws from the residuals of a fit."""
+
+    name, title, observed = "residuals", "Your residuals", True
+
+    @cached_property
+    def standard(self) -> Floats:
+        deviations = self.listed() - self.listed().mean()
+        if not deviations.std() > 0:
+            raise InputError("These residuals do not vary.")
+        return deviations / deviations.std()
+
+    @cached_property
+    def _shape(self) -> tuple[float, float, Floats, Floats]:
+        heights, edges = np.histogram(self.standard, min(60, 3 + int(len(self.standard) ** 0.5)), density=True)
+        return float((self.standard**3).mean()), float((self.standard**4).mean()) - 3, np.pad(heights, 1), edges
+
+    def draw(self, rng: Generator, shape: tuple[int, ...]) -> Floats:
+        return self.standard[(rng.random(shape) * len(self.standard)).astype(np.intp)]
+
+    def density(self, z: Floats) -> Floats:
+        """Their histogram."""
+        *_, heights, edges = self._shape
+        return heights[np.searchsorted(edges, z)]
+
+    def skewness(self) -> float:
+        return self._shape[0]
+
+    def excess_kurtosis(self) -> float:
+        return self._shape[1]
+
+
 NOISE_LAWS: dict[str, type[NoiseLaw]] = {
     law.name: law
-    for law in (NormalNoise, BetaNoise, UniformNoise, ExponentialNoise, LaplaceNoise, StudentNoise, CauchyNoise)
+    for law in (
+        NormalNoise,
+        BetaNoise,
+        UniformNoise,
+        ExponentialNoise,
+        LaplaceNoise,
+        StudentNoise,
+        CauchyNoise,
+        ResidualNoise,
+    )
 }

@@ -25,6 +25,10 @@ MAX_TERMS = 40
 _REFINEMENTS = 8
 
 
+def term_title(name: str, power: int) -> str:
+    return name if power == 1 else f"{name}^{power}"
+
+
 @dataclass(frozen=True)
 class _Term:
     """The column ((x − centre)/scale)^power. Scale is a power of two, so dividing by it is exact."""
@@ -43,7 +47,7 @@ class _Term:
 
     @property
     def title(self) -> str:
-        return self.name if self.power == 1 else f"{self.name}^{self.power}"
+        return term_title(self.name, self.power)
 
 
 @dataclass(frozen=True)
@@ -190,9 +194,13 @@ class Regression:
         r_squared = model / (model + residual) if model + residual else math.nan
         return Anova(df, (model, residual, model + residual), f, float(scipy.special.fdtrc(*df[:2], f)), r_squared)
 
+    def basis_at(self, at: Mapping[str, Floats]) -> list[Floats]:
+        """The centred and scaled columns, for other values of the regressors."""
+        return [((at[term.name] - term.centre) / term.scale) ** term.power for term in self._terms]
+
     def predict(self, at: Mapping[str, Floats], kind: str = "classical") -> tuple[Floats, Floats]:
         """The fitted values at new points, and their standard errors."""
-        columns = [term.column(at[term.name])[0] for term in self._terms]
+        columns = self.basis_at(at)
         rows = np.array([np.ones_like(columns[0])] * self.intercept + columns)
         weights = np.array([self.design.weights(self.design.unit(term)) for term in range(len(rows))])
         factor = self.design.error_weights(self.residuals, kind)

@@ -165,9 +165,6 @@ class ListedX(XLaw):
     def design(self, rng: Generator, n: int) -> Floats:
         return np.resize(self.listed(), n)
 
-    def listed(self) -> Floats:
-        raise NotImplementedError
-
     def span(self) -> tuple[float, float]:
         return float(self.listed().min()), float(self.listed().max())
 
@@ -186,6 +183,10 @@ class ClassX(ListedX):
         return class_sample()[0]
 
 
+class ObservedX(ListedX):
+    name, title, observed = "observed", "Your data", True
+
+
 X_LAWS: dict[str, type[XLaw]] = {
-    law.name: law for law in (ExponentialX, UniformX, NormalX, LognormalX, GridX, DummyX, ClassX)
+    law.name: law for law in (ExponentialX, UniformX, NormalX, LognormalX, GridX, DummyX, ClassX, ObservedX)
 }

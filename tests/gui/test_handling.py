@@ -82,7 +82,7 @@ def test_x0_is_dragged_on_the_plot(qtbot, window, settle):
 
 @pytest.mark.parametrize(
     ("ending", "expected"),
-    [(".csv", "slope,4.92575860264"), (".md", "| slope | 4.92576 | 0.0746623 |"), (".tex", r"p & 89\% from & to")],
+    [(".csv", "slope,4.92575860264"), (".md", "| slope | 4.92576 | 0.0746623 |"), (".tex", r"p & 89\% t from & to")],
 )
 def test_tables_are_copied(window, settle, ending, expected):
     window.open_tab("fit")

@@ -59,13 +59,13 @@ def draw_title(painter: QPainter, panel: Panel, box: QRectF, look: Look, width: 
     painter.setFont(look.font(bold=True))
     painter.setPen(look.theme.text)
     painter.drawText(QPointF(end - bold.horizontalAdvance(title), baseline), title)
-    start = box.right() - look.metrics().horizontalAdvance(panel.tag)
-    if start < end + look.em:
-        return panel.tag
-    painter.setFont(look.font())
-    painter.setPen(look.theme.muted)
-    painter.drawText(QPointF(start, baseline), panel.tag)
-    return ""
+    for tag in (panel.tag, panel.tag.removeprefix("theory ")):
+        if (start := box.right() - look.metrics().horizontalAdvance(tag)) > end + 0.6 * look.em:
+            painter.setFont(look.font())
+            painter.setPen(look.theme.muted)
+            painter.drawText(QPointF(start, baseline), tag)
+            return ""
+    return panel.tag
 
 
 def draw_note(painter: QPainter, text: str, box: QRectF, look: Look, near: QPointF | None = None) -> None:

@@ -1,0 +1,78 @@
+"""What the two tabs of “Your data” share."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from simcore.engine.draws import Draws
+from simcore.errors import InputError, quoted
+from simcore.experiment import Preset, Setup
+from simcore.experiments._results import result
+from simcore.experiments._settings import level_param
+from simcore.figure.report import Formula, Result, Words
+from simcore.numbers import Range
+from simcore.params import DataParam, Flag, NameChoice, Number
+from simcore.stats.arrays import dot
+from simcore.stats.datasets import EXAMPLES
+from simcore.stats.regression import term_title
+from simcore.stats.resampling import Model, Resampler
+from simcore.stats.summaries import Estimate
+from simcore.stats.theory import Theory
+
+_CHECKED_AT_ONCE = 100_000  # numbers; a larger model is left for the run to check, so that a form never waits
+
+
+def _slopes(values: Mapping[str, Any]) -> list[str]:
+    return [term_title(name, power) for name in values["data"].names[1:] for power in range(1, values["degree"] + 1)]
+
+
+MODEL_PARAMS = (
+    DataParam("data", "Data", "cars", in_words=True, carried=True),
+    Number("degree", "Degree", 1, Range(1, 10, (1, 10), whole=True), in_words=True, carried=True),
+    Flag("intercept", "With an intercept", True, in_words=True, carried=True),
+    NameChoice("term", "Coefficient", "", _slopes, in_words=True, carried=True),
+    level_param(0.95),
+)
+PRESETS = [Preset(title, {"data": name}) for name, (title, *_) in EXAMPLES.items()]
+
+
+def model_and_term(setup: Setup) -> tuple[Model, int]:
+    """The place of the coefficient under study counts the intercept."""
+    model, slopes = Model(setup["data"], setup["degree"], setup["intercept"]), _slopes(setup.values)
+    term = setup["term"] or slopes[0]
+    if term not in slopes:
+        raise InputError(f"The coefficient under study, {quoted(term)}, is not in this model.", "term")
+    if len(model.data.y) * len(slopes) <= _CHECKED_AT_ONCE:
+        try:
+            model.fit  # noqa: B018
+        except InputError as error:
+            raise InputError(str(error), "degree" if model.degree > 1 else "data") from None
+    return model, slopes.index(term) + model.intercept
+
+
+def bootstrap_se(draws: Draws) -> Result:
+    """The residual and the wild bootstrap have a standard error that can be written down."""
+    resampler: Resampler = draws.cell.process
+    fit = resampler.model.fit
+    squares, noise = fit.design.weights(fit.contrasts[resampler.term]) ** 2, resampler.noise() ** 2
+    theory = {
+        "pairs": Theory(float(np.sqrt(dot(squares, fit.residuals**2))), "asymptotic"),
+        "residual": Theory(float(np.sqrt(squares.sum() * noise.mean())), "exact"),
+        "wild": Theory(float(np.sqrt(dot(squares, noise))), "exact"),
+    }[resampler.method]
+    variance, error = draws["slope"].moments.variance()
+    estimate = Estimate(variance**0.5, error / (2 * variance**0.5) if variance > 0 else np.nan)
+    return result(draws["slope"], "slope.se", f"{resampler.method} SE", estimate, theory)
+
+
+def data_words(model: Model, lesson: Sequence[str | Formula], notes: Sequence[str], hint: str = "") -> Words:
+    data, count = model.data, (len(model.data.names) - 1) * model.degree
+    last = rf"x^{{{count}}}" if count == model.degree else rf"x_{{{count}}}"
+    first = "x" if count == model.degree else "x_1"
+    terms = [r"\beta_0"] * model.intercept + [rf"\beta_1\,{first}"]
+    terms += [r"\cdots"] * (count > 2) + [rf"\beta_{{{count}}}\,{last}"] * (count > 1)
+    shape = [f"degree {model.degree}"] * (model.degree > 1) + ["no intercept"] * (not model.intercept)
+    gist = ", ".join([f"{data.title}: {data.names[0]} on {', '.join(data.names[1:])}", *shape, f"n = {len(data.y):,}"])
+    equation = [Formula(f"y = {' + '.join(terms)} + \\varepsilon")]
+    return Words(equation, gist, lesson, [*filter(None, [data.note]), *notes], gist, hint)

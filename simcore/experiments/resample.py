@@ -1,0 +1,118 @@
+"""Three bootstraps and the permutation test, beside the classical answer."""
+
+import math
+
+import numpy as np
+
+from simcore.engine.cells import Cell
+from simcore.engine.draws import Column
+from simcore.experiment import Counter, Experiment, Progress, Setup
+from simcore.experiments import _data
+from simcore.experiments._histograms import density_top, newest
+from simcore.experiments._results import result
+from simcore.experiments._settings import BINS
+from simcore.experiments._words import Lesson, formula
+from simcore.figure.marks import Curve, Histogram, Mark, Rule
+from simcore.figure.report import Axis, Panel, Report, Table, in_rows
+from simcore.figure.tables import result_table
+from simcore.figure.theme import Role
+from simcore.numbers import digits_for, percent, readable
+from simcore.stats import shapes
+from simcore.stats.arrays import Columns, Floats
+from simcore.stats.resampling import Method, Resampler, refit
+from simcore.stats.summaries import Estimate
+from simcore.stats.theory import Theory
+
+_BOOTSTRAPS: tuple[Method, ...] = ("pairs", "residual", "wild")
+
+
+def cells(setup: Setup) -> list[Cell[Resampler]]:
+    model, term = _data.model_and_term(setup)
+    methods: list[Method] = [*_BOOTSTRAPS, "permutation"]
+    resamplers = [Resampler(model, method, term) for method in methods]
+    return [Cell(resampler.method, resampler, setup["seed"], refit, (resampler,)) for resampler in resamplers]
+
+
+def _as_extreme(columns: Columns, observed: float) -> Floats:
+    return np.heaviside(np.abs(columns["t"]) - abs(observed) * (1 - 1e-9), 1)  # a tie must survive rounding
+
+
+def _panel(
+    progress: Progress, column: Column, title: str, x: Axis, shape: shapes.Shape | None, rules: list[Mark]
+) -> Panel:
+    bins, goal, (low, high) = progress["bins"], progress.setup.goal, x.limits
+    peak = float(shape.density(np.linspace(low, high, 41)).max()) if shape else 1 / (high - low or 1)
+    marks: list[Mark] = [Histogram(column, bins, goal, role=Role.SIMULATED, label="Resampled")]
+    if shape:
+        marks.append(Curve(shape.density, role=Role.THEORY, label="Classical t curve"))
+    y = Axis("density", (0, density_top(1.1 * peak, (low, high if high > low else low + 1), bins, goal)), share=x.share)
+    return Panel(column.draws.cell.name, title, x, y, [*marks, *rules, newest(column, label="")], answer="x")
+
+
+def report(progress: Progress) -> Report:
+    resampler, level = progress.setup.cells[0].process, progress["level"]
+    fit, term = resampler.model.fit, resampler.term
+    classical = fit.coefficients(level)
+    estimate, se, t, p = (float(v[term]) for v in (classical.estimate, classical.se, classical.t, classical.p))
+    errors = [_data.bootstrap_se(progress.draws[method]) for method in _BOOTSTRAPS]
+    reach = 4.5 * max(error.theory.value or 0 for error in errors)
+    x = Axis(f"coefficient of {fit.terms[term]}", (estimate - reach, estimate + reach), share="slope")
+    curve = shapes.student(fit.df).placed(estimate, se) if se > 0 else None
+    intervals, panels, results = list[tuple[str, float, float]](), [], [*errors]
+    for method in _BOOTSTRAPS:
+        slopes = progress.draws[method]["slope"]
+        low, high = slopes.quantiles(np.array([1 - level, 1 + level]) / 2)
+        intervals.append((method, low, high))
+        results += [
+            result(slopes, f"slope.{name}", name, Estimate(end), Theory())
+            for name, end in (("ci_low", low), ("ci_high", high))
+        ]
+        rules: list[Mark] = [
+            Rule("x", end, role=Role.SECOND, label=f"{percent(level)} percentile interval") for end in (low, high)
+        ]
+        panels.append(_panel(progress, slopes, f"{method.capitalize()} bootstrap", x, curve, rules))
+    intervals.append(("classical", classical.low[term], classical.high[term]))
+
+    shuffled = progress.draws["permutation"]
+    extreme = shuffled.derive(_as_extreme, t)
+    share, count = extreme.moments.rate(), extreme.moments.count
+    chance = Estimate((share.value * count + 1) / (count + 1), share.error)  # the observed order counts as one
+    test = result(
+        extreme, "slope.p", "permutation p", chance, Theory(p, "asymptotic") if math.isfinite(p) else Theory()
+    )
+    far = min(max(4.5, 1.1 * abs(np.nan_to_num(t))), 12)
+    rules = [Rule("x", t, role=Role.MISS, label=f"Observed t = {readable(t, 3)}")]
+    null = shapes.student(fit.df) if fit.df else None
+    panels.append(
+        _panel(progress, shuffled["t"], "Permutation test", Axis("t if there were no effect", (-far, far)), null, rules)
+    )
+
+    header = (f"{percent(level)} interval", "from", "to")
+    rows = [(name, *(readable(end, digits_for(end, se / 3)) for end in ends)) for name, *ends in intervals]
+    lesson: Lesson = [
+        "The bootstrap treats the sample as the population. Pairs draws whole rows. Residual keeps x and reshuffles "
+        "the residuals, which assumes equal noise and gives the classical standard error. Wild keeps each residual "
+        "with its x and flips its sign at random, which gives the HC1 error.",
+        formula(r"y^* = \hat y \pm e\,\sqrt{\frac{n}{n - k}}"),
+        "The permutation test shuffles what the model without this term leaves unexplained, so any effect is chance.",
+        formula(r"p = \frac{1 + \text{as extreme}}{1 + m}"),
+    ]
+    tables = [result_table("Method", [*errors, test]), Table(header, rows, exact=[header, *intervals])]
+    words = _data.data_words(resampler.model, lesson, fit.notes())
+    headline = (errors[0].name, test.name)
+    return Report(in_rows(panels[:2], panels[2:]), [*results, test], tables, words, ("pairs", "permutation"), headline)
+
+
+EXPERIMENT = Experiment(
+    "resample",
+    "Your data",
+    2,
+    "Resample",
+    "What would we find if the study were repeated?",
+    [*_data.MODEL_PARAMS, BINS],
+    5000,
+    cells,
+    report,
+    presets=_data.PRESETS,
+    counter=Counter("m", "resamples"),
+)

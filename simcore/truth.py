@@ -1,0 +1,30 @@
+"""“Use as the truth”: a fitted line becomes the process of the Estimates and Inference tabs."""
+
+from simcore.errors import InputError
+from simcore.experiment import Setup
+from simcore.experiments import experiments
+from simcore.stats.datasets import Values
+from simcore.stats.noise_laws import ResidualNoise
+from simcore.stats.resampling import Model
+from simcore.stats.x_laws import ObservedX
+
+
+def setups_from(fitted: Setup, own_residuals: bool) -> list[Setup]:
+    """`fitted` is a setup of either data tab."""
+    model = Model(fitted["data"], fitted["degree"], fitted["intercept"])
+    fit, x = model.fit, model.data.columns[1]
+    if len(fit.terms) - model.intercept > 1:
+        raise InputError("Only a straight line on one regressor can become the truth.")
+    if not fit.residual_sd > 0:
+        raise InputError("This fit leaves no residuals, so there is no noise to simulate.")
+    values = {
+        "beta0": float(fit.estimates[0]) * model.intercept,
+        "beta1": float(fit.estimates[-1]),
+        "sigma": fit.residual_sd,
+        "x": ObservedX(data=x),
+        "noise": ResidualNoise(data=Values(fit.residuals)) if own_residuals else "normal",
+        "design": "fixed",
+        "x0": float(x.array.mean()),
+    }
+    chosen = [e for e in experiments().values() if e.chapter in ("Estimates", "Inference")]
+    return [e.setup({key: value for key, value in values.items() if key in e.all_params}) for e in chosen]

@@ -1,0 +1,233 @@
+"""Pins, prediction, presenter mode and lectures, in the real window."""
+
+import re
+from dataclasses import replace
+
+import pytest
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractSlider,
+    QComboBox,
+    QFileDialog,
+    QLabel,
+    QLineEdit,
+    QListWidget,
+    QMessageBox,
+    QScrollBar,
+    QTabBar,
+    QWidget,
+)
+
+from betahat import lecture_desk, lecture_panel, presenter
+from simcore.figure.marks import Bars
+from simcore.figure.theme import Role
+from simcore.files.lectures import read_lecture, shipped
+
+Key = Qt.Key
+HOSTILE = r"=1+1 <b>bold</b> $\frac{a}$ & \n"
+Answer = QMessageBox.StandardButton
+
+
+@pytest.fixture
+def press(qtbot, window, settle):
+    def one(key, modifier=Qt.KeyboardModifier.NoModifier):
+        qtbot.keyClick(window.focusWidget() or window, key, modifier)
+        return settle()
+
+    return one
+
+
+@pytest.fixture
+def add_scene(window, settle, monkeypatch):
+    def add(title):
+        def fill_in(dialog):
+            for entry in (dialog.title, dialog.question, dialog.answer):
+                entry.setText(title)
+            return 1
+
+        monkeypatch.setattr(lecture_panel.SceneDialog, "exec", fill_in)
+        window.lecture_panel.add()
+        settle()
+
+    return add
+
+
+def titles(window):
+    return [scene.title for scene in window.desk.lecture.scenes]
+
+
+@pytest.mark.parametrize("path", [path for _, path in shipped()], ids=lambda path: path.stem)
+def test_a_shipped_lecture_is_given_to_its_end_and_back_with_the_clicker_alone(
+    window, settle, press, monkeypatch, path
+):
+    monkeypatch.setattr(presenter, "_RUN_SECONDS", 0.05)
+    window.open_file(path)
+    settle()
+    expected = [(scene.setup, *step) for scene in read_lecture(path).scenes for step in scene.steps()]
+
+    def seen(key):
+        outcome, stage = press(key), window.tab.stage
+        assert stage.heading.text() == (outcome.question if outcome.staging.hidden else outcome.staging.answer)
+        assert stage.canvas.panels
+        assert not stage.grab().isNull()
+        return outcome.setup, outcome.m, outcome.staging.hidden
+
+    assert [seen(Key.Key_F5), *(seen(Key.Key_PageDown) for _ in expected[1:])] == expected
+    assert window.isFullScreen()
+    assert seen(Key.Key_PageDown) == expected[-1]
+    for key in (Key.Key_B, Key.Key_Period):
+        press(key)
+        assert window.grab().toImage().pixelColor(300, 300) == Qt.GlobalColor.black
+        assert seen(key) == expected[-1]
+    assert [seen(Key.Key_PageUp) for _ in expected[1:]] == expected[-2::-1]
+    press(Key.Key_Escape)
+    assert not window.isFullScreen()
+    assert window.tab.form.isVisible()
+    assert not window.toast.isVisible()
+
+
+def test_every_tab_presents_at_1024_by_768_in_18_points(qtbot, window, settle, experiment):
+    window.open_tab(experiment.name).player.go_to(20)
+    window.presenter.start()
+    window.showNormal()
+    window.resize(1024, 768)
+    settle()
+    qtbot.wait(50)
+    stage = window.tab.stage
+    assert (window.width(), window.height(), window.tab.form.isVisible()) == (1024, 768, False)
+    assert all(text.font().pixelSize() >= 24 for text in window.findChildren(QLabel) if text.isVisible())
+    assert window.look.em * stage.tables.scale >= 24
+    assert all(view.plane().box.height() > 100 and view.plane().box.width() > 180 for view in stage.canvas.views)
+
+
+def test_pins_share_bins_and_random_numbers_and_name_what_differs(window, settle, press):
+    tab = window.tab
+    tab.player.go_to(1000)
+    settle()
+    press(Key.Key_P)
+    tab.form.edit("sigma", 6)
+    report = settle().report
+    ghost, now = [mark for mark in report.panels[2].marks if isinstance(mark, Bars)]
+    assert (ghost.role, ghost.label, ghost.edges.tolist()) == (Role.GHOST1, "σ = 6, was 3", now.edges.tolist())
+    assert report.tables[-1].rows == [("σ = 6, was 3", "4", "4 exact")]
+    for n in (30, 40, 50):
+        press(Key.Key_P)
+        tab.form.edit("n", n)
+        settle()
+    assert [m.label for m in tab.stage.legend.entries if "was" in m.label] == [f"n = 50, was {n}" for n in (20, 30, 40)]
+
+
+def test_a_guess_is_marked_and_nothing_leaks_before_the_reveal(qtbot, window, settle, press):
+    tab = window.open_tab("variance")
+    tab.stage.theory_button.click()
+    theory = settle().results["fixed.slope.variance"]["theory"]
+    press(Key.Key_H)
+    view = tab.stage.canvas.views[1]
+    start, end = (QPoint(200, round(float(view.plane().y.pixels(value)))) for value in (0.02, 0.06))
+    qtbot.mousePress(view.viewport(), Qt.MouseButton.LeftButton, pos=start)
+    qtbot.mouseMove(view.viewport(), end)
+    qtbot.mouseRelease(view.viewport(), Qt.MouseButton.LeftButton, pos=end)
+    guess = settle().staging.guess
+    assert (guess.panel, guess.low, guess.high) == (
+        "fixed.slope",
+        pytest.approx(0.02, abs=0.002),
+        pytest.approx(0.06, abs=0.002),
+    )
+
+    def on_screen():
+        texts = [w.accessibleDescription() + w.toolTip() for w in window.findChildren(QWidget)]
+        return " ".join([*texts, *map(str, tab.stage.lesson.items)])
+
+    hidden = press(Key.Key_2)
+    assert f"{theory:.4f}"[:6] not in on_screen()
+    assert not re.search("exact|asymptotic|Theory", " ".join(mark.label for mark in tab.stage.legend.entries))
+    revealed = press(Key.Key_H)
+    assert f"{theory:.4g}" in on_screen()
+    assert [p.y for p in revealed.report.panels] == [p.y for p in hidden.report.panels]
+    assert revealed.report.panels[1].marks[-1].role == Role.GUESS
+
+
+def test_scenes_are_added_moved_deleted_undone_saved_and_replayed(
+    window, settle, press, add_scene, monkeypatch, tmp_path
+):
+    window.tab.player.go_to(200)
+    settle()
+    press(Key.Key_P)
+    window.tab.form.edit("n", 40)
+    add_scene(HOSTILE)
+    recorded = settle()
+    window.open_tab("clt")
+    add_scene("second")
+    panel = window.lecture_panel
+    panel.move_scene(-1)
+    assert titles(window) == ["second", HOSTILE]
+    panel.delete()
+    assert titles(window) == [HOSTILE]
+    press(Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
+    assert titles(window) == ["second", HOSTILE]
+    window.undo()
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *args: (str(tmp_path / "mine"), ""))
+    panel.save()
+    settle()
+    assert not window.desk.unsaved
+    window.open_file(tmp_path / "mine.json")
+    replayed = settle()
+    assert (replayed.results, replayed.report.tables[-1].rows) == (recorded.results, recorded.report.tables[-1].rows)
+    assert [(p.x, p.y) for p in replayed.report.panels] == [(p.x, p.y) for p in recorded.report.panels]
+    assert window.tab.stage.heading.text() == HOSTILE
+    assert {label.textFormat() for label in window.findChildren(QLabel)} == {Qt.TextFormat.PlainText}
+
+
+def test_other_random_numbers_are_pointed_out(window, settle):
+    window.show_scene(replace(read_lecture(shipped()[0][1]).scenes[0], fingerprint="0" * 16))
+    settle()
+    assert "other random numbers" in window.toast.text.text()
+
+
+def test_closing_asks_first_and_unsaved_work_survives_a_crash(qtbot, window, open_window, add_scene, monkeypatch):
+    add_scene("precious")
+    monkeypatch.setattr(lecture_desk, "ask", lambda *args: Answer.Cancel)
+    assert not window.close()
+    alongside = open_window()
+    qtbot.waitUntil(lambda: alongside.jobs.idle)
+    assert titles(alongside) == []
+    window.close_without_asking()
+    later = open_window()
+    qtbot.waitUntil(lambda: titles(later) == ["precious"])
+    monkeypatch.setattr(lecture_desk, "ask", lambda *args: Answer.Discard)
+    assert later.close()
+    assert lecture_desk.Recovery.abandoned() is None
+
+
+def test_a_damaged_file_is_refused_and_the_open_lecture_stays(window, settle, add_scene, tmp_path):
+    add_scene("mine")
+    (path := tmp_path / "broken.json").write_text('{"format": "betahat-lecture", "ver')
+    window.open_file(path)
+    settle()
+    assert "damaged" in window.toast.text.text()
+    assert titles(window) == ["mine"]
+
+
+def test_every_control_has_a_name_and_takes_the_keyboard(window, settle, experiment):
+    window.open_tab(experiment.name)
+    window.lecture_panel.show()
+    settle()
+    kinds = (QAbstractButton, QAbstractSlider, QComboBox, QLineEdit, QListWidget, QTabBar)
+    controls = [
+        w for kind in kinds for w in window.findChildren(kind) if w.isVisible() and not isinstance(w, QScrollBar)
+    ]
+    controls = [w for w in controls if not isinstance(w.parent(), QTabBar)] + window.tab.stage.canvas.views
+    assert len(controls) > 25
+    assert [w for w in controls if not (w.accessibleName() and w.focusPolicy() & Qt.FocusPolicy.TabFocus)] == []
+
+
+def test_zoom_dark_theme_and_one_panel(window, press):
+    em = window.look.em
+    press(Key.Key_Plus, Qt.KeyboardModifier.ControlModifier)
+    assert window.look.em > em
+    press(Key.Key_D)
+    assert window.tab.stage.canvas.grab().toImage().pixelColor(1, 1).lightness() < 40
+    assert [panel.key for panel in press(Key.Key_O).report.panels] == ["fixed.sample"]
+    assert window.tab.stage.canvas.views[0].size() == window.tab.stage.canvas.size()
+    assert len(press(Key.Key_A).report.panels) == 3

@@ -1,0 +1,52 @@
+"""“Show the code”: both scripts run alone and agree with Betahat within Monte Carlo error."""
+
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import simcore
+from simcore.scripts.languages import Python, R
+from simcore.scripts.writer import script
+
+NO_R = pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed (Debian: r-base-core)")
+LANGUAGES = pytest.mark.parametrize(
+    "language", [pytest.param(R(), marks=NO_R, id="R"), pytest.param(Python(), id="numpy")]
+)
+SHORTER = {"clt": {"m": 30}, "consistency": {"n": 5000}, "fit": {}}
+
+
+def agree(outcome, language, folder):
+    (path := folder / f"script{language.ending}").write_text(script(outcome.setup, language), "utf-8")
+    program = ["Rscript", "--vanilla"] if isinstance(language, R) else [sys.executable, "-I"]
+    done = subprocess.run([*program, path], capture_output=True, text=True, cwd=folder)
+    assert done.returncode == 0, done.stderr
+    printed = {name: float(value) for name, value in map(str.split, done.stdout.splitlines())}
+    shared = printed.keys() & outcome.results.keys()
+    assert {name.split(".")[0] for name in shared} == set(outcome.progress.draws)
+    for name in shared:
+        ours, observed = outcome.results[name], outcome.m == 1
+        tolerance = 1e-8 if observed or not ours["mc_se"] else 4.5 * np.sqrt(2) * ours["mc_se"]
+        assert printed[name] == pytest.approx(ours["value"], abs=tolerance), name
+
+
+@LANGUAGES
+def test_every_experiment(experiment, language, tmp_path):
+    agree(simcore.run(experiment.name, **SHORTER.get(experiment.name, {"m": 1200})), language, tmp_path)
+
+
+@LANGUAGES
+@pytest.mark.parametrize(
+    ("x", "noise"),
+    [
+        ("uniform(-3,-1)", "beta(1.1,9)"),
+        ("normal(-2,3)", "uniform"),
+        ("lognormal(0,0.4)", "exponential"),
+        ("grid(-1,4)", "laplace"),
+        ("dummy(0.3)", "t(12)"),
+    ],
+)
+def test_every_law(language, tmp_path, x, noise):
+    agree(simcore.run("variance", x=x, noise=noise, n=40, beta1=-1, m=3000), language, tmp_path)
