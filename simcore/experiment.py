@@ -12,7 +12,7 @@ from simcore.figure.report import Report
 from simcore.numbers import Range
 from simcore.params import Number, Param
 from simcore.recipe import MOMENTS, Recipe
-from simcore.stats.x_laws import XLaw
+from simcore.stats.x_laws import RandomX, XLaw
 
 CHAPTERS = ("Estimates", "Inference", "Assumptions", "Your data")
 MAX_M = 10_000_000
@@ -26,11 +26,17 @@ class Counter(NamedTuple):
     noun: str
 
 
+class Published(NamedTuple):
+    source: str
+    figures: Mapping[str, float]  # by the name of the result
+
+
 @dataclass(frozen=True)
 class Preset:
     name: str
     values: Mapping[str, object]
     keeps_others: bool = False  # otherwise every setting it does not name returns to its default
+    published: Published | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,6 +99,13 @@ class Setup:
         law, n = values.get("x"), params.get("n")
         if isinstance(law, XLaw) and law != self["x"] and isinstance(n, Number) and n.follows_x and "n" not in given:
             values["n"] = int(min(max(law.natural_size() or values["n"], n.range.low), n.range.high))
+        if (
+            isinstance(law, XLaw)
+            and not isinstance(law, RandomX)
+            and values["design"] == "random"
+            and "design" not in given
+        ):
+            values["design"] = "fixed"
         setup = Setup(self.experiment, values)
         setup.cells  # noqa: B018 (building the cells checks the settings against each other)
         return setup
@@ -100,6 +113,17 @@ class Setup:
     def with_preset(self, preset: Preset) -> "Setup":
         base = self if preset.keeps_others else self.experiment.setup({"seed": self["seed"]})
         return base.changed(preset.values)
+
+    @cached_property
+    def published(self) -> Published | None:
+        """The figures of a published design, for as long as these settings are that design."""
+        params = self.experiment.all_params
+        for preset in self.experiment.presets:
+            if preset.published and all(
+                key == "m" or params[key].shared for key in self.differences(self.with_preset(preset))
+            ):
+                return preset.published
+        return None
 
     def differences(self, other: "Setup") -> list[str]:
         return [key for key, value in self.values.items() if value != other[key]]

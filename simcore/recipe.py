@@ -1,6 +1,6 @@
 """What an experiment computes, in the small language that R and Python have in common.
 
-That is `name = expression`, with arithmetic, `**`, comparisons, and the functions in scripts/languages.py.
+That is `name = expression`, with arithmetic, `**`, comparisons, and the functions in scripts/functions.py.
 """
 
 from collections.abc import Mapping, Sequence

@@ -9,12 +9,15 @@ from simcore.experiments._scatter import replication_panel
 from simcore.figure.layout import Held, resolve
 from simcore.figure.marks import highlights
 from simcore.figure.report import Report
+from simcore.figure.tables import beside_published
 from simcore.outcome import Outcome
 from simcore.staging import Pin, Staging, staged
 
 
 def _report(progress: Progress) -> Report:
     report = progress.setup.experiment.report(progress)
+    if published := progress.setup.published:
+        report = beside_published(report, *published)
     notes = list(report.words.notes)
     for name, draws in progress.draws.items():
         if undefined := draws.undefined():

@@ -32,7 +32,7 @@ class Field(QWidget):
         self.show_value(setup[key])
 
     def fit_font(self) -> None:
-        self.caption.setMinimumWidth(self.fontMetrics().horizontalAdvance("Replications m "))
+        self.caption.setMinimumWidth(self.fontMetrics().horizontalAdvance("Replications m  "))
 
     def event(self, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.FontChange, QEvent.Type.Polish):
@@ -208,7 +208,7 @@ def field_for(param: Param) -> Field | None:
     match param:
         case Number():
             return NumberField(param.label, param.range)
-        case Choice():
+        case Choice() if len(param.options) > 1:
             return ChoiceField(param.label, dict(param.options))
         case NameChoice():
             return NameField(param)

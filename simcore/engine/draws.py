@@ -4,7 +4,7 @@ A summary is built from chunks at fixed positions, so it is the same however the
 """
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -109,6 +109,18 @@ class Column:
         with np.errstate(divide="ignore", invalid="ignore"):
             variance = np.where(count > 1, (squares - total**2 / count) / (count - 1), np.nan)
             return m[keep], (shift + total / count)[keep], variance[keep]
+
+    def running_median(self, checkpoints: Floats) -> tuple[Floats, Floats]:
+        """The checkpoints reached and the current m, with the median at each."""
+        known = self.draws.store.memo((self.formula, self.args, "median", checkpoints.tobytes()))
+        reached = checkpoints[checkpoints < len(self)]
+
+        def median(count: int) -> float:
+            return float(replace(self, draws=Draws(self.draws.store, count)).quantiles(np.array([0.5]))[0])
+
+        known += [median(int(count)) for count in reached[len(known) :]]
+        m, medians = np.append(reached, len(self)), np.array([*known[: len(reached)], median(len(self))])
+        return m[m > 0], medians[m > 0]
 
     def counts(self, low: float, high: float, bins: int) -> Floats:
         """How many values fall in each of `bins` equal bins from low to high."""

@@ -21,7 +21,8 @@ _QQ_POINTS = 160
 def view_of(law: SamplingLaw) -> Limits:
     """Four standard deviations of a normal law, and a bounded view of a heavy-tailed one."""
     if law.shape is None:
-        return law.centre - 10 * law.spread, law.centre + 10 * law.spread
+        half = law.spread * (4.5 if law.tails.has(4) or law.sd else 10)
+        return law.centre - half, law.centre + half
     middle, near, far = law.shape.quantile(np.array([0.5, 0.9, 0.99997]))
     half = min(far - middle, 3.5 * (near - middle))
     return middle - half, middle + half

@@ -1,14 +1,18 @@
 """Named results that experiments share. None carries a Monte Carlo error that does not exist."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
 
 from simcore.engine.draws import Column, Draws
 from simcore.experiment import Progress
 from simcore.experiments._settings import design_title, laws_of
 from simcore.figure.report import Result, Table
 from simcore.figure.tables import result_table
+from simcore.numbers import percent
 from simcore.stats.least_squares import COEFFICIENTS
+from simcore.stats.shapes import Shape
 from simcore.stats.summaries import Estimate
 from simcore.stats.theory import SamplingLaw, Theory
 
@@ -31,6 +35,22 @@ def variance_result(column: Column, quantity: str, law: SamplingLaw, label: str 
 
 def rate_result(column: Column, name: str, label: str, theory: Theory) -> Result:
     return result(column, name, label, column.moments.rate(), theory)
+
+
+def quantile_results(
+    column: Column, quantity: str, shape: Shape | None, at: Mapping[str, float], label: str
+) -> list[Result]:
+    """`at` maps names to probabilities. The error of a quantile is read off the order statistics around it."""
+    p = np.array(list(at.values()))
+    step = 2 * np.sqrt(p * (1 - p) / max(len(column), 1))
+    below, value, above = column.quantiles(np.clip(np.concatenate([p - step, p, p + step]), 0, 1)).reshape(3, -1)
+    errors = np.where(step < np.minimum(p, 1 - p), (above - below) / 4, np.nan)
+    theories = [Theory(float(q), shape.kind) for q in shape.quantile(p)] if shape else [Theory()] * len(p)
+    labels = [f"{label} {'median' if share == 0.5 else f'{percent(share)} quantile'}".strip() for share in p]
+    return [
+        result(column, f"{quantity}.{name}", labels[i], Estimate(value[i], errors[i]), theories[i])
+        for i, name in enumerate(at)
+    ]
 
 
 def latest_result(draws: Draws, name: str, truth: float) -> Result:

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from simcore.engine.cells import Cell
-from simcore.engine.streams import fixed_design
+from simcore.engine.streams import BlockStreams
 from simcore.experiment import Preset, Setup
 from simcore.numbers import Range, percent
 from simcore.params import Choice, Flag, LawParam, Number, Param
@@ -22,6 +22,8 @@ MAX_N = 1_000_000
 COEFFICIENT = Range(-1e12, 1e12, (-10, 10))
 ONE_DESIGN = {"fixed": "Fixed: drawn once", "random": "Random: redrawn"}
 ANY_DESIGN = ONE_DESIGN | {"both": "Both"}
+RANDOM_ONLY = {"random": ONE_DESIGN["random"]}
+HANCK = "Hanck, Arnold, Gerber and Schmelzer, Introduction to Econometrics with R"
 
 BINS = Number("bins", "Bins", 50, Range(5, 500, (10, 100), whole=True), display=True, shared=True)
 LOG_M = Flag("log", "Log axis for m", True, display=True, shared=True)
@@ -54,6 +56,23 @@ def process_params(
 
 def altered(params: list[Param], key: str, **changes: Any) -> list[Param]:
     return [replace(param, **changes) if param.key == key else param for param in params]
+
+
+def random_law_params(
+    n: int, beta: tuple[float, float], sigma: float, design: str, designs: dict[str, str]
+) -> list[Param]:
+    """For a model that needs the mean and spread of x's law, and one more degree of freedom."""
+    params = process_params(n, beta, sigma, "normal(0,1)", design, designs=designs)
+    params = altered(params, "n", range=Range(4, MAX_N, (4, 500), whole=True, log=True))
+    return altered(params, "x", families={name: law for name, law in X_LAWS.items() if issubclass(law, RandomX)})
+
+
+def two_regressor_params(rho: float, n: int, beta: tuple[float, float, float], sigma: float) -> list[Param]:
+    return [
+        Number("rho", "x with z, ρ", rho, Range(-0.9999, 0.9999, (0, 0.99)), symbol="ρ", in_words=True),
+        Number("beta2", "Slope of z, β₂", beta[2], COEFFICIENT, symbol="β₂", in_words=True),
+        *random_law_params(n, beta[:2], sigma, "random", RANDOM_ONLY),
+    ]
 
 
 def processes(setup: Setup, **parts: Any) -> dict[str, Process]:
@@ -96,10 +115,7 @@ def level_param(default: float, label: str = "Level") -> Number:
 
 def design_of(process: Process, seed: int) -> Floats | None:
     """The fixed values of x, or None if they are redrawn."""
-    if not process.fixed:
-        return None
-    x = fixed_design(seed, "x", process.x, process.n)
-    return x + process.x_offset if process.x_offset else x
+    return process.draw_x(BlockStreams(seed, "", 0, 1))[0] if process.fixed else None
 
 
 @lru_cache(maxsize=32)

@@ -1,13 +1,14 @@
 """The process in words and formulas, with the current numbers filled in."""
 
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from simcore.engine.cells import Cell
 from simcore.experiment import Progress
 from simcore.experiments._settings import laws_of
 from simcore.figure.report import Formula, Words
-from simcore.numbers import readable, tex
+from simcore.numbers import percent, readable, tex
 from simcore.stats.model import Process
 from simcore.stats.theory import noise_tails
 from simcore.stats.x_laws import RandomX
@@ -26,10 +27,6 @@ def signed(value: float, symbol: str, typeset: bool = True) -> str:
     return f"{('-' if typeset else '−') if value < 0 else '+'} {size}{symbol}"
 
 
-def line_tex(intercept: float, slope: float) -> str:
-    return tex(intercept, 6) + " " + signed(slope, r"\,x")
-
-
 def noise_tex(process: Process) -> str:
     if process.normal:
         return rf"\varepsilon \sim N(0,\ {{{tex(process.sigma)}}}^2)"
@@ -37,32 +34,67 @@ def noise_tex(process: Process) -> str:
     return rf"\varepsilon \sim {process.noise.tex()},\ \text{{{size}}}\ {tex(process.sigma)}"
 
 
-def words(progress: Progress, lesson: Sequence[str | Formula], n: str = "") -> Words:
+def _departures(process: Process) -> Iterator[tuple[str, str]]:
+    """Each part of the process, typeset and plain."""
+    if unequal := process.unequal:
+        typeset, plain = (" " + signed(unequal.shift, "", flag) if unequal.shift else "" for flag in (True, False))
+        yield (
+            rf"\text{{times}}\ |x{typeset}|^{{{tex(unequal.gamma)}}}",
+            f"noise times |x{plain}|^{readable(unequal.gamma)}",
+        )
+    if outliers := process.outliers:
+        share, size = tex(100 * outliers.share), tex(outliers.size)
+        yield (
+            rf"{share}\%\ \text{{of it times}}\ {size}",
+            f"{percent(outliers.share)} of the noise times {readable(outliers.size)}",
+        )
+    if memory := process.persistence:
+        plain = f"AR(1) with ρ = {readable(memory.rho_x)} in x and {readable(memory.rho_noise)} in ε"
+        yield rf"\text{{AR(1):}}\ \rho_x = {tex(memory.rho_x)},\ \rho_\varepsilon = {tex(memory.rho_noise)}", plain
+    if process.second:
+        yield rf"\text{{Corr}}(x, z) = {tex(process.second.rho)}", f"Corr(x, z) = {readable(process.second.rho)}"
+    if part := process.endogeneity:
+        tangle = part.rho * math.sqrt(1 - part.strength**2)
+        plain = f"ρ = {readable(part.rho)}, instrument {readable(part.strength)}"
+        yield rf"\text{{Corr}}(x, \varepsilon) = {tex(tangle, 3)},\ \text{{Corr}}(x, z) = {tex(part.strength)}", plain
+        if part.x_error:
+            yield (
+                rf"x\ \text{{is seen with error of sd}}\ {tex(part.x_error, 3)}",
+                f"error in x of sd {readable(part.x_error, 3)}",
+            )
+
+
+def words(progress: Progress, lesson: Sequence[str | Formula], n: str = "", notes: Sequence[str] = ()) -> Words:
     process: Process = progress.setup.cells[0].process
     has_sd, random = noise_tails(process).has(2), isinstance(process.x, RandomX)
-    equation = [
-        rf"y = {line_tex(process.beta0, process.beta1)} + \varepsilon",
-        noise_tex(process),
-        (r"x \sim " if random else r"x:\ ")
-        + process.x.tex()
-        + (signed(process.x_offset, "") if process.x_offset else ""),
-    ]
-    design = progress["design"] if random else "fixed"
-    moved = " " + signed(process.x_offset, "", typeset=False) if process.x_offset else ""
-    plain = [
-        f"y = {readable(process.beta0, 6)} {signed(process.beta1, 'x', typeset=False)} + ε",
-        f"ε: {process.noise.describe()} with {'sd' if has_sd else 'scale'} {readable(process.sigma)}",
-        f"x: {process.x.describe()}{moved}, {'fixed and random' if design == 'both' else design}",
-        n or f"n = {process.n:,}",
-    ]
-    law = "" if process.normal else f", {process.noise.describe()} noise"
-    gist = f"{plain[0]}, σ = {readable(process.sigma)}{law}, {plain[-1]}"
-    notes = []
+    departures = list(_departures(process))
+
+    def model(typeset: bool) -> str:
+        terms = [(process.beta1, "x"), *([(process.second.beta2, "z")] if process.second else [])]
+        slopes = " ".join(signed(value, r"\," * typeset + name, typeset) for value, name in terms)
+        return f"y = {(tex if typeset else readable)(process.beta0, 6)} {slopes} + " + (
+            r"\varepsilon" if typeset else "ε"
+        )
+
+    def moved(typeset: bool) -> str:
+        return " " + signed(process.x_offset, "", typeset) if process.x_offset else ""
+
+    x_line = (r"x \sim " if random else r"x:\ ") + process.x.tex() + moved(True)
+    equation = [model(True), x_line, noise_tex(process), *(typeset for typeset, _ in departures)]
+    design, size = progress["design"] if random else "fixed", n or f"n = {process.n:,}"
+    noise = f"ε: {process.noise.describe()} with {'sd' if has_sd else 'scale'} {readable(process.sigma)}"
+    x = f"x: {process.x.describe()}{moved(False)}, {'fixed and random' if design == 'both' else design}"
+    broken = [plain for _, plain in departures]
+    usual = [f"σ = {readable(process.sigma)}", *[f"{process.noise.describe()} noise"] * (not process.normal)]
+    said = list(notes)
     if not has_sd:
-        notes.append(f"The noise has no variance, so σ = {readable(process.sigma)} is its scale.")
+        said.append(f"The noise has no variance, so σ = {readable(process.sigma)} is its scale.")
     if design != progress["design"]:
-        notes.append("This x is not random, so there is only a fixed design.")
-    return Words([Formula(line) for line in equation], "; ".join(plain), lesson, notes, gist)
+        said.append("This x is not random, so there is only a fixed design.")
+    gist = ", ".join([model(False), *(broken or usual), size])
+    return Words(
+        [Formula(line) for line in equation], "; ".join([model(False), noise, x, *broken, size]), lesson, said, gist
+    )
 
 
 def variance_lesson(cell: Cell[Process]) -> Lesson:

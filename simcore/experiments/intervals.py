@@ -11,7 +11,7 @@ from simcore.experiment import Experiment, Preset, Progress, Setup
 from simcore.experiments import _settings as settings
 from simcore.experiments._curves import rate_panel
 from simcore.experiments._histograms import histogram_panel, tag
-from simcore.experiments._results import designs, moment_results, rate_result, result, tabulate
+from simcore.experiments._results import designs, moment_results, quantile_results, rate_result, tabulate
 from simcore.experiments._words import Lesson, formula, words
 from simcore.figure.marks import Link, Mark, Points, Rule, Segments, Text
 from simcore.figure.report import Axis, Panel, Report, Result, in_rows
@@ -22,7 +22,6 @@ from simcore.recipe import FIT_WITH_ERROR, MOMENTS, Recipe
 from simcore.stats.arrays import Columns, Floats
 from simcore.stats.least_squares import COEFFICIENTS, LineFit, with_standard_errors
 from simcore.stats.shapes import normal_critical, t_critical, two_sided_p
-from simcore.stats.summaries import Estimate
 from simcore.stats.theory import Theory, t_theory
 from simcore.stats.x_laws import class_sample
 
@@ -43,30 +42,15 @@ def _coverage(setup: Setup, draws: Draws, name: str) -> tuple[Column, Theory]:
     return draws.derive(_covers, name, process.truth[name], critical), t_theory(process, share)
 
 
-def _quantile_results(setup: Setup, draws: Draws) -> list[Result]:
-    """The error of a quantile is read off the neighbouring order statistics."""
-    shape, slopes = settings.laws_of(draws.cell)["slope"].shape, draws["slope"]
-    p = np.array([1 - setup["level"], 1 + setup["level"]]) / 2
-    step = 2 * np.sqrt(p * (1 - p) / max(draws.count, 1))
-    below, at, above = slopes.quantiles(np.clip(np.concatenate([p - step, p, p + step]), 0, 1)).reshape(3, 2)
-    return [
-        result(
-            slopes,
-            f"slope.{name}",
-            f"slope {percent(p[i])} quantile",
-            Estimate(at[i], (above[i] - below[i]) / 4 if step[i] < p[0] else math.nan),
-            Theory(float(shape.quantile(p)[i]), shape.kind) if shape else Theory(),
-        )
-        for i, name in enumerate(("quantile_low", "quantile_high"))
-    ]
-
-
 def _results(setup: Setup, draws: Draws) -> list[Result]:
     results = moment_results(draws)
     for name in COEFFICIENTS:
         covers, theory = _coverage(setup, draws, name)
         results.append(rate_result(covers, f"{name}.coverage", f"{name} coverage", theory))
-    return results + _quantile_results(setup, draws)
+    ends = {"quantile_low": (1 - setup["level"]) / 2, "quantile_high": (1 + setup["level"]) / 2}
+    return results + quantile_results(
+        draws["slope"], "slope", settings.laws_of(draws.cell)["slope"].shape, ends, "slope"
+    )
 
 
 def _three_panel(setup: Setup, draws: Draws, histogram: Panel) -> Panel:

@@ -87,7 +87,9 @@ def _draw(panel: Panel) -> Panel:
             brick = mark.bins / (whole * (high - low))
             marks.append(Bars(np.linspace(low, high, mark.bins + 1), counts * brick, mark.outline, **look))
             tallest = counts.max() - (3 * math.sqrt(counts.max()) if len(mark.values) < mark.goal else 0)
-            if tallest * brick > top:
+            if tallest * brick > top and mark.may_tower:
+                outside.append(f"{mark.label} runs off the top.")
+            elif tallest * brick > top:
                 top *= 1.25 ** math.ceil(math.log(tallest * brick / top, 1.25))
             if 0 < count < whole:
                 outside.append(f"Piling up: {count} of the first {whole}.")

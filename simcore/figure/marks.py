@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import KW_ONLY, dataclass
 from typing import Literal, NamedTuple, Protocol
 
-from simcore.figure.theme import Role
+from simcore.figure.theme import GHOSTS, STYLES, Role
 from simcore.stats.arrays import Floats
 from simcore.stats.summaries import Moments
 
@@ -89,6 +89,11 @@ class Text(Mark):
     text: str
 
 
+def dash_of(mark: Mark) -> tuple[float, ...]:
+    """A stepped outline is told apart by its shape, and dashes would only fray it."""
+    return () if isinstance(mark, Bars) and mark.role not in GHOSTS else STYLES[mark.role].dash
+
+
 def highlights(marks: Iterable[Mark], cell: str, row: int) -> Iterator[Mark]:
     """A bold copy of each element that stands for this replication."""
     for mark in marks:
@@ -129,6 +134,7 @@ class Histogram(Mark):
     bins: int
     goal: int  # the number of values it will have in the end
     outline: bool = False
+    may_tower: bool = False  # it may run off the top, so as not to flatten the others
 
 
 @dataclass(frozen=True, eq=False)

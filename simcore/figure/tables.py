@@ -1,7 +1,7 @@
 """Results as a table: simulated value ± Monte Carlo error beside theory."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from simcore.figure.report import Panel, Report, Result, Table
@@ -23,6 +23,20 @@ def result_table(title: str, results: Sequence[Result], with_gap: bool = True) -
     exact = [(r.label, r.value, r.mc_se, r.theory.value, r.theory.kind, r.gap) for r in results]
     header = (title, "Simulated", "Monte Carlo error", "Theory", "Kind", "Gap")
     return Table((title, "Simulated", "Theory", "Gap")[: 3 + with_gap], rows, alerts, [header, *exact], results)
+
+
+def beside_published(report: Report, source: str, figures: Mapping[str, float]) -> Report:
+    """The first table that holds these results gives way to one that has the published figures too."""
+    results = [result for result in report.results if result.name in figures]
+    old = next(table for table in report.tables if any(result.name in figures for result in table.results))
+    plain = result_table(old.header[0], results, with_gap=False)
+    rows = [(*row, readable(figures[result.name])) for row, result in zip(plain.rows, results, strict=True)]
+    published: list[str | float] = ["Published", *(figures[result.name] for result in results)]
+    exact = [(*row, last) for row, last in zip(plain.exact, published, strict=True)]
+    new = replace(plain, header=(*plain.header, "Published"), rows=rows, exact=exact)
+    words = replace(report.words, notes=[f"Published: {source}.", *report.words.notes])
+    tables = [new if table is old else table for table in report.tables]
+    return replace(report, tables=tables, words=words, headline=tuple(figures), brief=[new])
 
 
 def headline(report: Report, panels: Sequence[Panel]) -> list[Result]:

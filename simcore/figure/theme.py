@@ -19,7 +19,6 @@ class Role(StrEnum):
     SECOND = auto()  # further simulated series in the same panel
     THIRD = auto()
     FOURTH = auto()
-    FIFTH = auto()
     GUESS = auto()
     GHOST1 = auto()  # pinned runs
     GHOST2 = auto()
@@ -41,10 +40,9 @@ STYLES: Mapping[Role, Style] = {
     Role.SAMPLE: Style((), "drop", "#008566", "#2FD6A7"),
     Role.DATA: Style((), "circle", "#222222", "#EEEEEE"),
     Role.MISS: Style((), "cross", "#C2185B", "#FF6FAE"),
-    Role.SECOND: Style((3, 1), "square", "#2E9BDA", "#2B8FE0"),
-    Role.THIRD: Style((1, 1), "triangle", "#A87B00", "#F0E442"),
-    Role.FOURTH: Style((3, 1, 1, 1), "diamond", "#B05C9A", "#E39BCB"),
-    Role.FIFTH: Style((7, 1), "cross", "#3D2B1F", "#F2E3D0"),
+    Role.SECOND: Style((6, 0.8), "square", "#2E9BDA", "#2B8FE0"),
+    Role.THIRD: Style((2.2, 0.7), "triangle", "#A87B00", "#F0E442"),
+    Role.FOURTH: Style((5, 0.7, 1.2, 0.7), "diamond", "#B05C9A", "#E39BCB"),
     Role.GUESS: Style((2, 1), "triangle", "#8A6D00", "#FFD83D"),
     Role.GHOST1: Style((), "square", "#8C8C8C", "#8F8F8F"),
     Role.GHOST2: Style((2.5, 1), "diamond", "#C2A05A", "#B59A5E"),

@@ -32,9 +32,12 @@ def veiled(report: Report) -> Report:
         replace(panel, marks=[m for m in panel.marks if not m.tells and m.role not in _THEORY], note="", tag="")
         for panel in report.panels
     ]
-    tables = [result_table(t.header[0], hide(t.results)) if t.results else t for t in report.tables]
+    tables, brief = (
+        [result_table(t.header[0], hide(t.results), with_gap) if t.results else t for t in group]
+        for group, with_gap in ((report.tables, True), (report.brief, False))
+    )
     words = replace(report.words, lesson=["The theory is hidden until it is revealed."])
-    return replace(report, panels=panels, results=hide(report.results), tables=tables, words=words)
+    return replace(report, panels=panels, results=hide(report.results), tables=tables, brief=brief, words=words)
 
 
 def _off_centre(axis: Axis, salt: str) -> Axis:

@@ -13,7 +13,7 @@ from matplotlib.patches import Patch
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import NullLocator
 
-from simcore.figure.marks import Band, Bars, Line, Mark, Points, Rule, Segments, Text
+from simcore.figure.marks import Band, Bars, Line, Mark, Points, Rule, Segments, Text, dash_of
 from simcore.figure.report import Panel
 from simcore.figure.theme import FILL_OPACITY, LIGHT, STYLES
 from simcore.figure.ticks import ticks
@@ -25,7 +25,7 @@ _MOST_VECTOR_POINTS = 2500
 
 
 def _stroke(mark: Mark) -> dict[str, Any]:
-    dash = STYLES[mark.role].dash
+    dash = dash_of(mark)
     return {
         "color": LIGHT.colour(mark.role),
         "linewidth": _LINE * mark.weight,

@@ -5,17 +5,8 @@ import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from typing import ClassVar
 
-# name → its definition in R and in Python; empty where the language has it already
-FUNCTIONS: dict[str, tuple[str, str]] = {
-    "var": ("", "def var(v):\n    return np.var(v, ddof=1)"),
-    "cov": ("", "def cov(a, b):\n    return np.cov(a, b)[0, 1]"),
-    "cor": ("", "def cor(a, b):\n    return np.corrcoef(a, b)[0, 1]"),
-    "last": ("last <- function(v) tail(v, 1)", "def last(v):\n    return v[-1]"),
-    "skewness": (
-        "skewness <- function(v) mean((v - mean(v))^3) / mean((v - mean(v))^2)^1.5",
-        "def skewness(v):\n    return np.mean((v - v.mean()) ** 3) / v.std() ** 3",
-    ),
-}
+from simcore.scripts.functions import FUNCTIONS
+
 _FROM_NUMPY = ("cumsum", "diff", "floor", "mean", "median", "quantile", "sqrt", "sum")
 
 

@@ -10,7 +10,7 @@ from simcore.stats.model import Process
 from simcore.stats.noise_laws import BetaNoise, ResidualNoise, StudentNoise
 from simcore.stats.x_laws import ListedX
 
-_MOST_LISTED = 60
+_MOST_LISTED = 100
 
 # A law in terms of Language.draws. {a} and {b} are its arguments.
 _X = {
@@ -48,7 +48,11 @@ def x_definitions(process: Process, language: Language) -> list[str]:
     if isinstance(law, ListedX):
         draw = language.draws["recycle"].format("x_values") + moved
         return [language.vector("x_values", numbers(law.listed())), language.function("draw_x", "n", [], draw)]
-    return [language.function("draw_x", "n", [], _spelled(_X[law.name], law, language) + moved)]
+    draw = _spelled(_X[law.name], law, language)
+    if process.persistence:
+        mean = literal(process.x_moments()[0])
+        draw = f"{mean} + ar1({draw} - {mean}, {typed(process.persistence.rho_x)})"
+    return [language.function("draw_x", "n", [], draw + moved)]
 
 
 def fixed_x_definition(x: Floats, language: Language) -> str:
@@ -73,4 +77,25 @@ def noise_definitions(process: Process, language: Language) -> list[str]:
 
 def sample_steps(process: Process, language: Language) -> list[str]:
     """From n and x to y."""
-    return ["y = beta0 + beta1 * x + sigma * draw_noise(n)"]
+    normal, uniform = language.draws["normal"], language.draws["uniform"]
+    steps, line = ["noise = draw_noise(n)"], "beta0 + beta1 * x"
+
+    def mix(rho: float, shared: str, own: str) -> str:
+        return f"{literal(rho)} * {shared} + sqrt(1 - {literal(rho)}**2) * {own}"
+
+    if part := process.endogeneity:
+        mean, sd = map(literal, process.x_moments())
+        steps += [f"z = {normal}  # the instrument", f"v = (x - {mean}) / {sd}"]
+        steps += [f"x = {mean} + {sd} * ({mix(part.strength, 'z', 'v')})", f"noise = {mix(part.rho, 'v', 'noise')}"]
+    if outliers := process.outliers:
+        steps.append(f"noise = noise * (1 + {typed(outliers.size - 1)} * ({uniform} < {typed(outliers.share)}))")
+    if process.persistence:
+        steps.append(f"noise = ar1(noise, {typed(process.persistence.rho_noise)})")
+    if process.unequal:
+        steps.append(f"noise = noise * abs(x + {literal(process.unequal.shift)})**{typed(process.unequal.gamma)}")
+    if process.second:
+        mean, sd = map(literal, process.x_moments())
+        steps.append(f"z = {mix(process.second.rho, f'(x - {mean})', f'{sd} * {normal}')}")
+        line += f" + {literal(process.second.beta2)} * z"
+    steps.append(f"y = {line} + sigma * noise")
+    return steps + ([f"x = x + {typed(part.x_error)} * {normal}  # as measured"] if part and part.x_error else [])

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from simcore.engine.cells import Cell
-from simcore.engine.streams import fixed_design
+from simcore.engine.streams import BlockStreams
 from simcore.experiment import Setup
 from simcore.numbers import typed
 from simcore.recipe import Recipe
@@ -33,7 +34,9 @@ def _simulated(cells: Sequence[Cell[Process]], goal: int, recipe: Recipe, langua
     if reused:
         size = max(max(cell.sizes, default=process.n) for cell in reused)
         blocks.append(
-            drawing.fixed_x_definition(fixed_design(cells[0].seed, "x", process.x, size) + process.x_offset, language)
+            drawing.fixed_x_definition(
+                replace(reused[0].process, n=size).draw_x(BlockStreams(cells[0].seed, "", 0, 1))[0], language
+            )
         )
     steps = [*drawing.sample_steps(process, language), *recipe.steps]
     blocks.append(language.simulation(steps, _kept(steps, recipe), recipe.results))

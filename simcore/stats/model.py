@@ -4,14 +4,20 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Protocol
 
+import numpy as np
 from numpy.random import Generator
 
 from simcore.errors import InputError
 from simcore.stats.arrays import Columns, Floats
 from simcore.stats.noise_laws import NoiseLaw, NormalNoise
+from simcore.stats.parts import Endogeneity, Outliers, Persistence, SecondRegressor, UnequalNoise, autoregressive, mixed
 from simcore.stats.x_laws import RandomX, XLaw
 
 Draw = Callable[[Generator, tuple[int, ...]], Floats]
+
+
+def uniform(rng: Generator, shape: tuple[int, ...]) -> Floats:
+    return rng.random(shape)
 
 
 class Randomness(Protocol):
@@ -53,6 +59,11 @@ class Process:
     fixed: bool
     x_offset: float = 0.0  # added to every x
     forecast: bool = False  # also draws the noise of one further observation
+    unequal: UnequalNoise | None = None
+    outliers: Outliers | None = None
+    persistence: Persistence | None = None
+    second: SecondRegressor | None = None
+    endogeneity: Endogeneity | None = None
 
     @property
     def cost(self) -> int:
@@ -83,7 +94,8 @@ class Process:
             raise InputError(f"x = {self.x} is not random, so a random design needs another law of x.", "design")
         self.x.check(self.n)
         largest = abs(self.beta0) + abs(self.beta1) * max(map(abs, self.x_span()))
-        if self.sigma < 1e-13 * largest * self.n**0.5:
+        size = float(self.unequal.factor(np.array(self.x_span())).max()) if self.unequal else 1.0
+        if self.sigma * size < 1e-13 * largest * self.n**0.5:
             raise InputError(f"σ is so small beside y (about {largest:.0e}) that rounding would hide it.", "sigma")
 
     def draw_x(self, random: Randomness) -> Floats:
@@ -92,13 +104,39 @@ class Process:
         else:
             assert isinstance(self.x, RandomX)
             x = random.fresh("x", self.x.draw, self.n)
+        if self.persistence:
+            mean = self.x_moments()[0] - self.x_offset
+            x = mean + autoregressive(x - mean, self.persistence.rho_x)
         return x + self.x_offset if self.x_offset else x
 
+    def _shaped_noise(self, noise: Floats, x: Floats, random: Randomness) -> Floats:
+        if self.outliers:
+            noise *= np.where(random.fresh("outliers", uniform, self.n) < self.outliers.share, self.outliers.size, 1.0)
+        if self.persistence:
+            noise = autoregressive(noise, self.persistence.rho_noise)
+        if self.unequal:
+            noise *= self.unequal.factor(x)
+        return noise
+
     def draw(self, random: Randomness) -> Sample:
-        x = self.draw_x(random)
-        y = random.fresh("noise", self.noise.draw, self.n)
+        x, y, others = self.draw_x(random), random.fresh("noise", self.noise.draw, self.n), {}
+
+        def normal(purpose: str) -> Floats:
+            return random.fresh(purpose, NormalNoise().draw, self.n)
+
+        if self.endogeneity:
+            (mean, sd), others["z"] = self.x_moments(), normal("instrument")
+            own = (x - mean) / sd
+            x, y = mean + sd * mixed(self.endogeneity.strength, others["z"], own), mixed(self.endogeneity.rho, own, y)
+        y = self._shaped_noise(y, x, random)
         y *= self.sigma
         line = self.beta1 * x
         line += self.beta0
         y += line
-        return Sample(x, y, new_noise=self.sigma * random.fresh("new", self.noise.draw, 1) if self.forecast else None)
+        if self.second:
+            mean, sd = self.x_moments()
+            others["z2" if others else "z"] = z = mixed(self.second.rho, x - mean, sd * normal("second"))
+            y += self.second.beta2 * z
+        if self.endogeneity and self.endogeneity.x_error:
+            x = x + self.endogeneity.x_error * normal("measurement")
+        return Sample(x, y, others, self.sigma * random.fresh("new", self.noise.draw, 1) if self.forecast else None)

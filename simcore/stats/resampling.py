@@ -10,7 +10,7 @@ from numpy.random import Generator
 
 from simcore.stats.arrays import Columns, Floats, centred, dot
 from simcore.stats.datasets import Dataset
-from simcore.stats.model import Randomness, Sample
+from simcore.stats.model import Randomness, Sample, uniform
 from simcore.stats.multiple import Design, MultipleFit
 from simcore.stats.regression import Regression
 
@@ -34,10 +34,6 @@ class Model:
 @lru_cache(maxsize=5)
 def _fit(model: Model) -> Regression:
     return Regression(model.data.regressors, model.data.y, model.degree, model.intercept)
-
-
-def _uniform(rng: Generator, shape: tuple[int, ...]) -> Floats:
-    return rng.random(shape)
 
 
 def _shuffled(rng: Generator, shape: tuple[int, ...]) -> Floats:
@@ -70,7 +66,7 @@ class Resampler:
     def draw(self, random: Randomness) -> Sample:
         data, n = self.model.data, self.n
         regressors: list[Floats] = [column[None] for column in data.regressors.values()]
-        luck = random.fresh("rows", _shuffled if self.method == "permutation" else _uniform, n)
+        luck = random.fresh("rows", _shuffled if self.method == "permutation" else uniform, n)
         if self.method == "pairs":
             rows = (luck * n).astype(np.intp)
             y, regressors = data.y[rows], [column[0][rows] for column in regressors]

@@ -55,6 +55,10 @@ def t_critical(level: float, df: int) -> float:
     return -float(scipy.special.stdtrit(df, (1 - level) / 2))
 
 
+def f_critical(level: float, df_model: int, df: int) -> float:
+    return float(scipy.special.fdtri(df_model, df, level))
+
+
 def two_sided_p(t: Floats, df: int) -> Floats:
     return 2 * scipy.special.stdtr(df, -np.abs(t))
 
@@ -68,21 +72,21 @@ def chi_square(df: int, kind: Kind = "exact") -> Shape:
 
 
 @lru_cache(maxsize=16)
-def _scale_mixture(df: int) -> tuple[Floats, Floats]:
+def scale_mixture(df: int, coarse: bool = False) -> tuple[Floats, Floats]:
     """Nodes and weights for an expectation over s/σ = √(χ²/df)."""
     ends = np.log(chi_square_quantile(df, np.array([1e-13, 1 - 1e-13])) / df) / 2
-    logs = np.linspace(ends[0], ends[1], 600 if df < 4 else 150)
+    logs = np.linspace(ends[0], ends[1], (600 if df < 4 else 150) // (4 if coarse else 1))
     weights = np.exp(df * (logs - np.expm1(2 * logs) / 2))
     return np.exp(logs), weights / weights.sum()
 
 
 def noncentral_t_density(t: Floats, df: int, shift: float) -> Floats:
     """Of (Z + shift)/√(χ²/df)."""
-    s, weights = _scale_mixture(df)
+    s, weights = scale_mixture(df)
     return dot(normal_density(t[..., None] * s - shift), s * weights)
 
 
 def t_test_power(shifts: Floats, df: int, level: float) -> Floats:
-    s, weights = _scale_mixture(df)
+    s, weights = scale_mixture(df)
     bound = t_critical(level, df) * s
     return dot(scipy.special.ndtr(shifts[..., None] - bound) + scipy.special.ndtr(-shifts[..., None] - bound), weights)

@@ -149,6 +149,14 @@ def random_x_law(process: Process, at: float | None, with_shape: bool = True) ->
     )
 
 
+def limit_law(process: Process, variance: float, known: bool = True) -> SamplingLaw:
+    """An unbiased slope with this large-sample variance. If it is not `known`, it only sizes the axes."""
+    tails, truth, spread = tails_of(process), process.beta1, math.sqrt(variance)
+    shape = shapes.normal("asymptotic").placed(truth, spread) if known and tails.has(2) else None
+    theory = tails.theory(2, variance, "asymptotic") if known or not tails.has(2) else Theory()
+    return SamplingLaw(truth, tails, tails.theory(1, truth, "exact"), theory, spread, shape)
+
+
 def coefficient_laws(process: Process, x: Floats | None, with_shape: bool = True) -> dict[str, SamplingLaw]:
     """`x` is the fixed design, or None for random x."""
     if x is None:

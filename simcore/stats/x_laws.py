@@ -7,6 +7,7 @@ from statistics import NormalDist
 from typing import ClassVar
 
 import numpy as np
+import scipy
 from numpy.random import Generator
 
 from betahat_resources import FOLDER
@@ -48,6 +49,16 @@ class RandomX(XLaw):
         """Mean and standard deviation."""
         raise NotImplementedError
 
+    def from_normal(self, z: Floats) -> Floats:
+        """Its quantiles at the probabilities of these standard normal values."""
+        raise NotImplementedError
+
+    def nodes(self) -> tuple[Floats, Floats]:
+        """Points and masses for an expectation."""
+        z = np.linspace(-9, 30, 3000)
+        mass = np.exp(-z * z / 2)
+        return self.from_normal(z), mass / mass.sum()
+
     def design(self, rng: Generator, n: int) -> Floats:
         return self.draw(rng, (n,))
 
@@ -69,6 +80,9 @@ class ExponentialX(RandomX):
     def moments(self) -> tuple[float, float]:
         return 1 / self.args[0], 1 / self.args[0]
 
+    def from_normal(self, z: Floats) -> Floats:
+        return -scipy.special.log_ndtr(-z) / self.args[0]
+
     def span(self) -> tuple[float, float]:
         return 0, 5 / self.args[0]
 
@@ -85,6 +99,9 @@ class UniformX(RandomX):
     def moments(self) -> tuple[float, float]:
         low, high = self.args
         return (low + high) / 2, (high - low) / math.sqrt(12)
+
+    def from_normal(self, z: Floats) -> Floats:
+        return self.args[0] + (self.args[1] - self.args[0]) * scipy.special.ndtr(z)
 
     def span(self) -> tuple[float, float]:
         return self.args[0], self.args[1]
@@ -103,6 +120,9 @@ class NormalX(RandomX):
     def span(self) -> tuple[float, float]:
         return self.args[0] - 3 * self.args[1], self.args[0] + 3 * self.args[1]
 
+    def from_normal(self, z: Floats) -> Floats:
+        return self.args[0] + self.args[1] * z
+
     def tex(self) -> str:
         return rf"N({tex(self.args[0], 10)},\ {{{tex(self.args[1])}}}^2)"
 
@@ -118,6 +138,9 @@ class LognormalX(RandomX):
         mu, sd = self.args
         mean = math.exp(mu + sd**2 / 2)
         return mean, mean * math.sqrt(math.expm1(sd**2))
+
+    def from_normal(self, z: Floats) -> Floats:
+        return np.exp(self.args[0] + self.args[1] * z)
 
     def span(self) -> tuple[float, float]:
         logs = NormalDist(*self.args)

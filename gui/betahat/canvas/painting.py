@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPixmap, QPolygo
 
 from betahat.canvas.scales import Plane
 from betahat.look import Look
-from simcore.figure.marks import Band, Bars, Line, Mark, Points, Rule, Segments, Text
+from simcore.figure.marks import Band, Bars, Line, Mark, Points, Rule, Segments, Text, dash_of
 from simcore.figure.theme import FILL_OPACITY, STYLES, Role, Symbol
 from simcore.stats.arrays import Floats
 
@@ -31,7 +31,7 @@ def pen_for(mark: Mark, look: Look, fade: float = 1.0) -> QPen:
     """Not cosmetic, so it is as thick on a high-DPI screen as on any other."""
     pen = QPen(look.colour(mark.role, mark.opacity * fade), max(1.0, look.line * mark.weight))
     pen.setCapStyle(Qt.PenCapStyle.FlatCap)
-    if dash := STYLES[mark.role].dash:
+    if dash := dash_of(mark):
         pen.setDashPattern(dash)
     return pen
 

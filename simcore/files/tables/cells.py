@@ -10,7 +10,10 @@ _MISSING = frozenset(
 )
 _SPREADSHEET_ERROR = re.compile(r"#(n/a|nv|[\w/]+[!?])")
 _INFINITE = re.compile(r"[+-]?(inf(inity)?|∞)")
-_PLAIN = str.maketrans({"−": "-", "–": "-", "\u00a0": " ", "\u202f": " ", "\u2009": " ", "’": "'"})
+_PLAIN = str.maketrans(
+    {"−": "-", "–": "-", "\u00a0": " ", "\u202f": " ", "\u2009": " ", "’": "'"}
+    | {chr(ord(c) + 0xFEE0): c for c in "0123456789.,+-"}
+)  # and full-width forms
 _LONGEST = 64
 
 

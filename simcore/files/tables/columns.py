@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -19,8 +20,9 @@ from simcore.stats.datasets import MAX_COLUMNS, MAX_ROWS, Dataset, Values
 OnProgress = Callable[[float], None]  # takes the share done, and may raise to cancel
 
 _CODE = re.compile(r"-9|-?(9{2,}[78]?|8{3,}|7{3,})(\.(9+|25))?")
-_SUMMARY = re.compile(r"(grand )?(total|sum|mean|average|summe|gesamt)s?:?", re.IGNORECASE)
+_SUMMARY = re.compile(r"(grand )?(total|sum|mean|average|median|std\.? ?dev|summe|gesamt)s?:?", re.IGNORECASE)
 _ORDINARY = re.compile(r"(?:-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?\n)*", re.ASCII)
+_UNIT = re.compile(r"[-−+]?[\d.,]+\s?([^\W\d_]{1,10}(/[^\W\d_]{1,5})?|°[CF]?)")
 _CHUNK = 4096
 
 
@@ -41,7 +43,7 @@ def _gather(layout: Layout, places: Sequence[int], tell: OnProgress) -> tuple[li
     source, width, length = layout.source, len(layout.names), max(layout.source.length(layout.part), 1)
     numbers, columns, skipped = list[int](), [list[Cell]() for _ in places], list[int]()
     notes: list[tuple[int, list[Cell]]] = []  # lone remarks, which are a footer unless data follow them
-    last: list[Cell] = []
+    last: deque[list[Cell]] = deque(maxlen=10)
     for count, (row, cells) in enumerate(source.rows(layout.part)):
         if count % _CHUNK == 0:
             tell(0.7 * min(row / length, 1))
@@ -52,7 +54,9 @@ def _gather(layout: Layout, places: Sequence[int], tell: OnProgress) -> tuple[li
         first = cells[0]
         if len(cells) != width or not numbers or notes or (isinstance(first, str) and not first[:1].isdigit()):
             chosen = [cells[place] for place in places if place < len(cells)]
-            leading = not numbers and not any(map(is_number, chosen)) and any(map(is_text, chosen))
+            leading = (
+                not numbers and not any(map(is_number, chosen)) and (any(map(is_text, chosen)) or set(cells) == {"-"})
+            )
             if leading or cells == layout.header or (is_comment(cells) and not any(map(is_number, chosen))):
                 skipped.append(row)
                 continue
@@ -69,14 +73,23 @@ def _gather(layout: Layout, places: Sequence[int], tell: OnProgress) -> tuple[li
                 raise InputError(f"{cause} Check the separator, and the quotes around cells that contain it.")
             cells += [""] * (width - len(cells))
         numbers.append(row)
-        last = cells
+        last.append(cells)
         for column, place in zip(columns, places, strict=True):
             column.append(cells[place])
-    if any(isinstance(cell, str) and _SUMMARY.fullmatch(cell) for cell in last):
+    while last and any(isinstance(cell, str) and _SUMMARY.fullmatch(cell) for cell in last.pop()):
         skipped.append(numbers.pop())
         for column in columns:
             column.pop()
     return numbers, columns, sorted([*skipped, *(row for row, _ in notes)])
+
+
+def _without_unit(cells: list[Cell]) -> list[Cell]:
+    """Takes “cm” off “173 cm”, if every value of the column has just that unit."""
+    known = (cell for cell in cells if not is_missing(cell))
+    match = _UNIT.fullmatch(str(next(known, "")))
+    if not (match and all(isinstance(cell, str) and cell.endswith(match[1]) for cell in known)):
+        return cells
+    return [cell if is_missing(cell) else str(cell).removesuffix(match[1]).strip() for cell in cells]
 
 
 def _evidence(cells: Sequence[Cell]) -> tuple[dict[str, int], int | None]:
@@ -188,6 +201,7 @@ def read_columns(
     rows, columns, skipped = _gather(layout, places, tell)
     table = np.empty((len(places), len(rows)))
     for index, (label, cells) in enumerate(zip(labels, columns, strict=True)):
+        cells = _without_unit(cells)
         if cells and not any(map(is_number, cells)):
             raise InputError(f"The column {quoted(label)} holds no numbers: row {rows[0]} has {quoted(cells[0])}.")
         mark = DECIMALS[options.decimal] if options.decimal else _decimal_mark(layout, label, cells, rows)

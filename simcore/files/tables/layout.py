@@ -62,6 +62,8 @@ class Layout:
         if found:
             choices = " or ".join(f"“{self.labels[index]}”" for index in found[:3])
             raise InputError(f"{self.source.name} has {len(found)} columns called {quoted(name)}. Name {choices}.")
+        if not self.numeric():
+            raise InputError(f"{self.source.name} has no rows of numbers.")
         listed = ", ".join(map(quoted, self.labels[:20])) + ", …" * (len(self.names) > 20)
         raise InputError(f"{self.source.name} has no column {quoted(name)}. It has {listed}.")
 

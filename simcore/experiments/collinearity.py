@@ -1,0 +1,186 @@
+"""Two regressors that move together."""
+
+import math
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from simcore.engine.cells import Cell
+from simcore.experiment import Experiment, Preset, Progress, Published, Setup
+from simcore.experiments import _broken as broken
+from simcore.experiments import _settings as settings
+from simcore.experiments._clouds import Pair, cloud_axis, cloud_panel, joint_results
+from simcore.experiments._results import mean_result, result, variance_result
+from simcore.experiments._scatter import data_points, padded, straight
+from simcore.experiments._words import Lesson, formula, words
+from simcore.figure.marks import Line
+from simcore.figure.report import Axis, Panel, Report
+from simcore.figure.tables import result_table
+from simcore.figure.theme import Role
+from simcore.recipe import Recipe
+from simcore.stats.arrays import Columns, Floats
+from simcore.stats.broken_regressors import TwoRegressors
+from simcore.stats.model import Process, Sample
+from simcore.stats.multiple import Design, MultipleFit
+from simcore.stats.parts import SecondRegressor
+from simcore.stats.shapes import f_critical
+from simcore.stats.theory import Theory
+
+
+def measure(sample: Sample) -> Columns:
+    fit = MultipleFit(design := Design([sample.x, sample.others["z"]]), sample.y)
+    errors = {name: fit.standard_errors(term, "classical")[0] for term, name in ((1, "slope_se"), (2, "slope_z_se"))}
+    inflation = design.variance_factor(design.unit(1)) * design.squares[1]
+    return (
+        dict(zip(("intercept", "slope", "slope_z"), fit.coefficients, strict=True))
+        | errors
+        | {"f": fit.f, "vif": inflation}
+    )
+
+
+def cells(setup: Setup) -> list[Cell[Process]]:
+    return settings.design_cells(setup, measure, second=SecondRegressor(setup["rho"], setup["beta2"]))
+
+
+def _above(columns: Columns, name: str, critical: float) -> Floats:
+    return np.heaviside(columns[name] - critical, 0)
+
+
+@lru_cache(maxsize=8)
+def _powers(theory: TwoRegressors, beta2: float, level: float) -> tuple[Theory, Theory, Theory]:
+    return theory.t_power(theory.process.beta1, level), theory.t_power(beta2, level), theory.f_power(level)
+
+
+def report(progress: Progress) -> Report:
+    (draws,) = progress.draws.values()
+    process, level, df, rho = draws.cell.process, progress["level"], progress["n"] - 3, progress["rho"]
+    theory, sample = TwoRegressors(process), broken.latest_sample(draws)
+    first, second = laws = theory.long()
+    pair, (x_power, z_power, f_power) = (
+        Pair(draws, ("slope", "slope_z"), laws, theory.covariance()),
+        _powers(theory, progress["beta2"], level),
+    )
+    tests = [
+        broken.Test(
+            "slope.rejection",
+            "t of x",
+            broken.rejects(draws, "slope", "slope_se", 0, level, df),
+            x_power,
+            Role.SIMULATED,
+        ),
+        broken.Test(
+            "slope_z.rejection",
+            "t of z",
+            broken.rejects(draws, "slope_z", "slope_z_se", 0, level, df),
+            z_power,
+            Role.THIRD,
+        ),
+        broken.Test(
+            "joint.rejection", "F of both", draws.derive(_above, "f", f_critical(level, 2, df)), f_power, Role.SECOND
+        ),
+    ]
+    (mean, sd), span = process.x_moments(), padded(*process.x_span())
+    points = data_points(*((sample.x, sample.others["z"]) if sample else (np.empty(0), np.empty(0))), label="")
+    z_axis = Axis("z", (min(span[0] - mean, -3.3 * sd), max(span[1] - mean, 3.3 * sd)))
+    title = f"x and z of sample {draws.count:,}" if draws.count else "x and z"
+    regressors = Panel(
+        "sample",
+        title,
+        Axis("x", span),
+        z_axis,
+        [points, straight(-rho * mean, rho, Role.TRUTH, "", 0.7)],
+        (0, 1),
+        results=(),
+    )
+    cloud = cloud_panel(
+        pair, "cloud", "Both slopes", cloud_axis("slope of x", first), cloud_axis("slope of z", second), level
+    )
+    if second.sd:
+        radius, angle = second.sd * math.sqrt(-2 * math.log1p(-level) * (1 - rho**2)), np.linspace(0, 2 * math.pi, 61)
+        circle = Line(
+            first.truth + radius * np.cos(angle),
+            second.truth + radius * np.sin(angle),
+            role=Role.TEXTBOOK,
+            label="If ρ were 0",
+        )
+        cloud = replace(cloud, marks=[*cloud.marks, circle])
+    inflation = result(
+        draws["vif"], "vif.mean", "mean inflation", draws["vif"].moments.mean(), theory.mean_inflation(), df > 3
+    )
+    covariance, correlation = joint_results(pair, "slopes")
+    spread = [inflation, correlation, variance_result(draws["slope"], "slope", first)]
+    others = [
+        mean_result(draws["slope"], "slope", first),
+        variance_result(draws["slope_z"], "slope_z", second),
+        covariance,
+    ]
+    panels = [
+        replace(broken.tall(cloud), results=(spread[2].name,)),
+        regressors,
+        broken.rejection_panel(progress, "“No effect” is rejected", tests, 1.05),
+    ]
+    lesson: Lesson = [
+        "When x and z move together, the data show their joint effect and not whose it is. Both slopes stay unbiased "
+        "and their standard errors stay honest, but they are large.",
+        formula(
+            r"Var(\hat\beta_1) = \frac{\sigma^2}{S_{xx}}\cdot\frac{1}{1 - r^2},\quad \frac{1}{1 - \rho^2} = @",
+            1 / (1 - rho**2),
+            digits=3,
+        ),
+        "One slope is too high just when the other is too low. So each t test can miss what the F test of both finds.",
+    ]
+    rates = [test.result() for test in tests]
+    tables = [result_table("Slopes", spread), result_table("Rejects", rates)]
+    return Report(panels, [*spread, *others, *rates], tables, words(progress, lesson), ("cloud", "rejections"))
+
+
+def recipe(setup: Setup) -> Recipe:
+    steps = [
+        "own_x = residual_on(z, x)  # the part of x that z does not explain",
+        "slope = slope_on(own_x, y)",
+        "slope_z = slope_on(residual_on(x, z), y)",
+        "rss = sum(residual_on(own_x, residual_on(z, y))**2)",
+        "t = slope / sqrt(rss / (n - 3) / sum(own_x**2))",
+        "f = (sum((y - mean(y))**2) - rss) / 2 / (rss / (n - 3))",
+    ]
+    results = {
+        "slope.variance": "var(slope)",
+        "slopes.correlation": "cor(slope, slope_z)",
+        "slope.rejection": "mean(abs(t) > critical)",
+        "joint.rejection": "mean(f > critical_f)",
+    }
+    critical_f = (f_critical(setup["level"], 2, setup["n"] - 3), "the same for F")
+    return Recipe(steps, results, {**settings.t_constant(setup, 3), "critical_f": critical_f})
+
+
+def _hanck(rho: float, variance: float) -> Preset:
+    values = {
+        "rho": rho,
+        "beta0": 5,
+        "beta1": 2.5,
+        "beta2": 3,
+        "sigma": 5,
+        "x": f"normal(0,{math.sqrt(10):.6f})",
+        "m": 10_000,
+    }
+    return Preset(
+        f"Hanck et al. 6.4, ρ = {rho}",
+        values,
+        published=Published(f"{settings.HANCK}, 6.4", {"random.slope.variance": variance}),
+    )
+
+
+EXPERIMENT = Experiment(
+    "collinearity",
+    "Assumptions",
+    3,
+    "Collinearity",
+    "If two regressors move together, can we tell their effects apart?",
+    [*settings.two_regressor_params(0.95, 50, (1, 0.5, 0.5), 1.2), settings.level_param(0.95)],
+    2000,
+    cells,
+    report,
+    recipe,
+    presets=[Preset("Uncorrelated", {"rho": 0}), _hanck(0.25, 0.057), _hanck(0.85, 0.19)],
+)

@@ -1,0 +1,149 @@
+"""Four estimators of the slope, under heavy tails and outliers."""
+
+import math
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from simcore.engine.cells import Cell
+from simcore.experiment import Experiment, Preset, Progress, Setup
+from simcore.experiments import _broken as broken
+from simcore.experiments import _curves as curves
+from simcore.experiments import _settings as settings
+from simcore.experiments._results import mean_result, variance_result
+from simcore.experiments._scatter import padded, sample_axes, straight, true_line
+from simcore.experiments._words import Lesson, formula, words
+from simcore.figure.marks import Mark, Rule
+from simcore.figure.report import Axis, Panel, Report
+from simcore.figure.tables import result_table
+from simcore.figure.theme import Role
+from simcore.numbers import Range
+from simcore.params import Number
+from simcore.recipe import FIT, Recipe
+from simcore.stats.arrays import Columns, dot
+from simcore.stats.broken_noise import huber_variance, under_outliers
+from simcore.stats.least_squares import LineFit, weights
+from simcore.stats.model import Process, Sample
+from simcore.stats.parts import Outliers
+from simcore.stats.repairs import contrast_weights, huber
+from simcore.stats.theory import SamplingLaw, Tails, Theory, noise_tails
+
+
+def measure(sample: Sample) -> Columns:
+    fit = LineFit(sample.x, sample.y)
+    linear = {name: dot(w, fit.dy) for name, w in contrast_weights(sample.x[0]).items()}
+    return fit.coefficients | linear | dict(zip(("huber_intercept", "huber"), huber(sample.x, sample.y), strict=True))
+
+
+def cells(setup: Setup) -> list[Cell[Process]]:
+    return settings.design_cells(setup, measure, outliers=Outliers(setup["outliers"], setup["outlier_size"]))
+
+
+@lru_cache(maxsize=8)
+def _estimators(cell: Cell[Process]) -> list[broken.Estimator]:
+    process, x = cell.process, settings.design_of(cell.process, cell.seed)
+    assert x is not None
+    laws = {name: under_outliers(process, w) for name, w in (weights(x) | contrast_weights(x)).items()}
+    limit = huber_variance(process, x)
+    # Under very heavy tails we know its limit, but not which of its moments exist at this n.
+    tails = Tails(noise_tails(process).index)
+    robust = SamplingLaw(
+        process.beta1, tails, Theory(process.beta1, "asymptotic"), Theory(limit, "asymptotic"), math.sqrt(limit), None
+    )
+    return [
+        broken.least_squares(laws["slope"]),
+        broken.Estimator("huber", "Huber", Role.SECOND, robust),
+        broken.Estimator("two_group", "Two groups", Role.THIRD, laws["two_group"]),
+        broken.Estimator("end_point", "End points", Role.FOURTH, laws["end_point"]),
+    ]
+
+
+def _variances_panel(progress: Progress, estimators: list[broken.Estimator]) -> Panel:
+    (draws,), grid = progress.draws.values(), curves.checkpoints(progress.setup.goal, True, 100)
+    marks: list[Mark] = [
+        Rule("y", e.law.variance.value, role=Role.THEORY, weight=0.5) for e in estimators if e.law.variance.value
+    ]
+    for estimator in estimators:
+        m, _, variances = draws[estimator.column].running(grid)
+        marks += curves.running_marks(m, variances, estimator.label, estimator.role)
+    sizes, law = [e.law.spread**2 for e in estimators], estimators[0].law
+    top = max(sizes) * (3 if law.sd else 300 * progress.setup.goal ** (2 / law.tails.index - 1))
+    y = Axis("variance", (min(sizes) / 3, top), log=True)
+    return Panel(
+        "variances", "Whose variance is least?", curves.m_axis(progress), y, marks, (1, 1), note=law.variance.why
+    )
+
+
+def report(progress: Progress) -> Report:
+    (draws,) = progress.draws.values()
+    estimators, sample, (x_axis, y_axis) = _estimators(draws.cell), broken.latest_sample(draws), sample_axes(draws.cell)
+    marks = broken.sample_marks(draws, sample)
+    if sample:
+        marks.append(straight(draws["huber_intercept"].latest()[0], draws["huber"].latest()[0], Role.SECOND, ""))
+    extra = 1.5 * progress["sigma"] * (progress["outlier_size"] - 1) * (progress["outliers"] > 0)
+    y_axis = replace(y_axis, limits=padded(*y_axis.limits, extra / np.ptp(y_axis.limits)))
+    # Only a normal approximation is known under outliers: that is the textbook's claim, not the truth.
+    plain, robust = estimators[:2]
+    claim = plain.law.shape if plain.law.shape and plain.law.shape.kind != "exact" else None
+    plain_drawn = plain._replace(law=replace(plain.law, shape=None)) if claim else plain
+    slopes = broken.slopes_panel(progress, draws, [plain_drawn, robust], claim, "Normal approximation")
+    panels = [
+        broken.tall(
+            Panel("sample", broken.sample_title(draws), x_axis, y_axis, [*marks, true_line(draws.cell.process)])
+        ),
+        slopes,
+        _variances_panel(progress, estimators),
+    ]
+    variances = [variance_result(draws[e.column], e.column, e.law, e.label) for e in estimators]
+    means = [mean_result(draws[e.column], e.column, e.law, e.label) for e in estimators]
+    lesson: Lesson = [
+        "Least squares, the line between two group means and the line through the end points are all weighted sums "
+        "of y, and all unbiased. Gauss and Markov showed that among those, least squares has the least variance.",
+        formula(r"Var\left(\sum w_i\,y_i\right) = Var(\varepsilon)\,\sum w_i^2"),
+        "The theorem says nothing of other estimators. Huber’s gives less weight to large residuals. It loses 5% "
+        "under normal noise, and wins by far when there are outliers.",
+        formula(
+            r"\frac{Var(\text{least squares})}{Var(\text{Huber})} \approx @",
+            plain.law.sd and (plain.law.sd / robust.law.spread) ** 2,
+            digits=3,
+        ),
+    ]
+    tables = [result_table("Variance", variances[:2]), result_table("Variance", variances[2:])]
+    headline = (variances[0].name, variances[1].name)
+    return Report(panels, [*variances, *means], tables, words(progress, lesson), ("sample", "slopes"), headline)
+
+
+EXPERIMENT = Experiment(
+    "estimators",
+    "Assumptions",
+    6,
+    "Outliers",
+    "Is least squares still the best estimator when there are outliers?",
+    [
+        Number("outliers", "Outlier share", 0.1, Range(0, 0.5, (0, 0.3)), in_words=True),
+        Number("outlier_size", "Outlier size", 10, Range(1, 100, (1, 30)), symbol="outlier size", in_words=True),
+        *settings.process_params(
+            30, (1, 1), 1, "grid(0,10)", "fixed", (3, 120), {"fixed": settings.ONE_DESIGN["fixed"]}
+        ),
+        replace(settings.BINS, default=40),
+    ],
+    3000,
+    cells,
+    report,
+    lambda setup: Recipe(
+        [
+            *FIT,
+            "upper = 1.0 * (x > mean(x))",
+            "two_group = slope_on(upper, y) / slope_on(upper, x)",
+            "end_point = (mean(y[x == max(x)]) - mean(y[x == min(x)])) / (max(x) - min(x))",
+            "huber = huber_slope(x, y)",
+        ],
+        {f"{name}.variance": f"var({name})" for name in ("slope", "two_group", "end_point", "huber")},
+    ),
+    presets=[
+        Preset("No outliers", {"outliers": 0}),
+        Preset("Heavy tails: t(3)", {"outliers": 0, "noise": "t(3)"}),
+        Preset("Cauchy noise", {"outliers": 0, "noise": "cauchy"}),
+    ],
+)

@@ -1,0 +1,122 @@
+"""A regressor that belongs in the model is left out, or one that does not is put in."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from simcore.engine.cells import Cell
+from simcore.engine.draws import Draws
+from simcore.experiment import Experiment, Preset, Progress, Setup
+from simcore.experiments import _broken as broken
+from simcore.experiments import _settings as settings
+from simcore.experiments._curves import checkpoints
+from simcore.experiments._results import mean_result, variance_result
+from simcore.experiments._scatter import data_points, sample_axes, true_line
+from simcore.experiments._words import Lesson, formula, words
+from simcore.figure.marks import Link, Mark, Points, Rule
+from simcore.figure.report import Axis, Panel, Report, in_rows
+from simcore.figure.tables import result_table
+from simcore.figure.theme import Role
+from simcore.recipe import FIT, Recipe
+from simcore.stats.arrays import Columns
+from simcore.stats.broken_regressors import TwoRegressors
+from simcore.stats.least_squares import LineFit
+from simcore.stats.model import Process, Sample
+from simcore.stats.multiple import Design, MultipleFit
+from simcore.stats.parts import SecondRegressor
+
+_SIZES = (10, 15, 25, 40, 70, 120, 200, 350, 600, 1000, 2000, 5000)
+
+
+def measure(sample: Sample) -> Columns:
+    _, long, second = MultipleFit(Design([sample.x, sample.others["z"]]), sample.y).coefficients
+    return LineFit(sample.x, sample.y).coefficients | {"long": long, "long_z": second}
+
+
+def cells(setup: Setup) -> list[Cell[Process]]:
+    (cell,) = settings.design_cells(setup, measure, second=SecondRegressor(setup["rho"], setup["beta2"]))
+    return [cell, replace(cell, name="ladder", sizes=_SIZES, due=tuple(size // 5 - 1 for size in _SIZES))]
+
+
+def _sample_panel(draws: Draws) -> Panel:
+    process, sample, (x_axis, y_axis) = draws.cell.process, broken.latest_sample(draws), sample_axes(draws.cell)
+    extra = 2.5 * abs(process.second.beta2) * process.x_moments()[1]
+    x, y, z = (sample.x, sample.y, sample.others["z"]) if sample else (np.empty(0),) * 3
+    marks: list[Mark] = [
+        replace(data_points(x[chosen], y[chosen], label), role=role)
+        for chosen, label, role in ((z > 0, "High z", Role.THIRD), (z <= 0, "Low z", Role.DATA))
+    ]
+    marks += [broken.sample_marks(draws, sample)[1], true_line(process)]
+    y_axis = replace(y_axis, limits=(y_axis.limits[0] - extra, y_axis.limits[1] + extra))
+    return Panel("sample", broken.sample_title(draws), x_axis, y_axis, marks, results=())
+
+
+def _ladder_panel(ladder: Draws, estimators: list[broken.Estimator], n: int) -> Panel:
+    short, link = estimators[0].law, Link("ladder", np.arange(ladder.count, dtype=float))
+    marks: list[Mark] = [
+        Rule("y", short.truth, role=Role.TRUTH, weight=0.7),
+        Rule("y", short.centre, role=Role.THEORY, weight=0.6),
+    ]
+    marks += [
+        Points(ladder["n"].values(), ladder[e.column].values(), link, role=e.role, weight=1.3) for e in estimators
+    ]
+    reach = 2 * max(e.law.spread for e in estimators) * math.sqrt(n / _SIZES[0])
+    y = Axis("slope", (min(short.truth, short.centre) - reach, max(short.truth, short.centre) + reach))
+    return Panel("ladder", "One fit at each n", Axis("sample size n", (8, 6500), log=True), y, marks)
+
+
+def report(progress: Progress) -> Report:
+    draws, ladder = progress.draws.values()
+    theory = TwoRegressors(draws.cell.process)
+    short, (long, _) = theory.short(), theory.long()
+    estimators = [
+        broken.least_squares(short, "Short: x alone"),
+        broken.Estimator("long", "Long: x and z", Role.SECOND, long),
+    ]
+    means = [mean_result(draws[e.column], e.column, e.law, e.label.split(":")[0].lower()) for e in estimators]
+    variances = [variance_result(draws[e.column], e.column, e.law, e.label.split(":")[0].lower()) for e in estimators]
+    claim = short.shape and short.shape.placed(short.truth - short.centre, 1)
+    grid = checkpoints(progress.setup.goal, True, 120)
+    running = [(e, *draws[e.column].running(grid)[:2], e.law.mean.value) for e in estimators]
+    panels = in_rows(
+        [_sample_panel(draws), broken.slopes_panel(progress, draws, estimators, claim, "Short fit’s claim")],
+        [_ladder_panel(ladder, estimators, progress["n"]), broken.centres_panel(progress, "Mean slope", running)],
+    )
+    lesson: Lesson = [
+        "Left out, z becomes part of the noise. If it moves with x, then x gets the credit for its effect.",
+        formula(r"E(\hat\beta_1) = \beta_1 + \beta_2\,\frac{Cov(x, z)}{Var(x)} = @", short.mean.value),
+        "That has no n in it: more data only make the short fit surer of the wrong value.",
+        "With β₂ = 0, z is irrelevant and both fits are unbiased. Putting it in then costs variance.",
+        formula(
+            r"\frac{Var(\text{long})}{Var(\text{short})} = @",
+            long.spread**2 / short.spread**2 if long.sd else None,
+            digits=3,
+        ),
+    ]
+    tables = [result_table("Mean slope", means), result_table("Variance", variances)]
+    headline = tuple(r.name for r in (means if progress["beta2"] else variances))
+    return Report(panels, [*means, *variances], tables, words(progress, lesson), ("sample", "slopes"), headline)
+
+
+EXPERIMENT = Experiment(
+    "omitted",
+    "Assumptions",
+    2,
+    "Omitted variable",
+    "What happens to the slope when a related variable is left out?",
+    [*settings.two_regressor_params(0.7, 100, (1, 1, 1), 1), replace(settings.BINS, default=60)],
+    5000,
+    cells,
+    report,
+    lambda setup: Recipe(
+        [*FIT, "long = slope_on(residual_on(z, x), y)  # only the part of x that z does not explain"],
+        {
+            "slope.mean": "mean(slope)",
+            "slope.variance": "var(slope)",
+            "long.mean": "mean(long)",
+            "long.variance": "var(long)",
+        },
+    ),
+    presets=[Preset("z unrelated to x", {"rho": 0}), Preset("An irrelevant z put in", {"beta2": 0, "rho": 0.9})],
+)

@@ -1,0 +1,199 @@
+"""x and the noise both remember their past, up to random walks."""
+
+import math
+from dataclasses import replace
+from functools import lru_cache, partial
+
+import numpy as np
+
+from simcore.engine.cells import Cell
+from simcore.engine.draws import Draws
+from simcore.experiment import Experiment, Preset, Progress, Published, Setup
+from simcore.experiments import _broken as broken
+from simcore.experiments import _settings as settings
+from simcore.experiments._results import mean_result, variance_result
+from simcore.experiments._scatter import padded, true_line
+from simcore.experiments._words import Lesson, formula, words
+from simcore.figure.marks import Line, Mark, Rule
+from simcore.figure.report import Axis, Panel, Report, Result
+from simcore.figure.tables import result_table
+from simcore.figure.theme import Role
+from simcore.numbers import Range
+from simcore.params import Number
+from simcore.recipe import FIT_WITH_ERROR, Recipe
+from simcore.stats.arrays import Columns, Floats
+from simcore.stats.broken_noise import Verdict, under_persistence
+from simcore.stats.least_squares import LineFit
+from simcore.stats.model import Process, Sample
+from simcore.stats.parts import Persistence
+from simcore.stats.repairs import newey_west_error
+from simcore.stats.theory import Theory, noise_tails, t_theory
+
+_MOST_TIMES = 150  # drawn as a line
+
+
+def measure(sample: Sample, lags: int) -> Columns:
+    fit, changes = LineFit(sample.x, sample.y), LineFit(np.diff(sample.x), np.diff(sample.y))
+    errors = {"se_classical": fit.standard_errors["slope"], "se_HAC": newey_west_error(fit, lags)}
+    return (
+        fit.coefficients | errors | {"differences": changes.slope, "differences_se": changes.standard_errors["slope"]}
+    )
+
+
+def cells(setup: Setup) -> list[Cell[Process]]:
+    found = settings.design_cells(setup, measure, persistence=Persistence(setup["rho_x"], setup["rho_noise"]))
+    return [replace(cell, options=(setup["lags"],)) for cell in found]
+
+
+def _typical_x(cell: Cell[Process]) -> Floats:
+    x = settings.design_of(replace(cell.process, fixed=True), cell.seed)
+    assert x is not None
+    return x
+
+
+@lru_cache(maxsize=8)
+def _verdict(cell: Cell[Process]) -> Verdict:
+    return under_persistence(cell.process, _typical_x(cell))
+
+
+def _tests(setup: Setup, draws: Draws) -> list[broken.Test]:
+    process, level = draws.cell.process, setup["level"]
+    rejects = partial(broken.rejects, draws, null=process.beta1, level=level)
+    classical, df = _verdict(draws.cell).classical_rejection(process, level), process.n - 2
+    # A fixed number of lags is right in the limit only if the scores are uncorrelated.
+    hac = Theory(1 - level, "asymptotic") if setup["rho_noise"] == 0 and noise_tails(process).has(2) else Theory()
+    changes = t_theory(process, 1 - level) if setup["rho_noise"] == 1 else Theory()
+    return [
+        broken.Test(
+            "slope.rejection.classical", "classical", rejects("slope", "se_classical", df=df), classical, Role.SIMULATED
+        ),
+        broken.Test("slope.rejection.HAC", "Newey–West", rejects("slope", "se_HAC", df=df), hac, Role.THIRD),
+        broken.Test(
+            "differences.rejection",
+            "differences",
+            rejects("differences", "differences_se", df=df - 1),
+            changes,
+            Role.SECOND,
+        ),
+    ]
+
+
+def _results(setup: Setup, draws: Draws) -> list[Result]:
+    verdict = _verdict(draws.cell)
+    return [
+        *(test.result() for test in _tests(setup, draws)),
+        variance_result(draws["differences"], "differences", verdict.repair, "differences"),
+        broken.claimed_result(draws, verdict),
+        variance_result(draws["slope"], "slope", verdict.slope, "slope"),
+        mean_result(draws["slope"], "slope", verdict.slope),
+    ]
+
+
+def _long_run(rho: float, n: int) -> float:
+    """About how many innovations wide a series wanders."""
+    return math.sqrt(n if abs(rho) == 1 else 1 / (1 - rho**2))
+
+
+def _sample_panels(progress: Progress, draws: Draws) -> list[Panel]:
+    process, sample, shown = draws.cell.process, broken.latest_sample(draws), min(progress["n"], _MOST_TIMES)
+    (mean, sd), x = process.x_moments(), _typical_x(draws.cell)
+    wander = 3 * sd * _long_run(progress["rho_x"], process.n)
+    limits = padded(x.min(), x.max()) if process.fixed else (mean - wander, mean + wander)
+    reach = (3 if noise_tails(process).has(2) else 10) * process.sigma * _long_run(progress["rho_noise"], process.n)
+    ends = process.line(np.array(limits))
+    marks = [*broken.sample_marks(draws, sample), true_line(process)]
+    scatter = Panel(
+        "sample",
+        broken.sample_title(draws),
+        Axis("x", limits),
+        Axis("y", (ends.min() - reach, ends.max() + reach)),
+        marks,
+        results=(),
+    )
+    series: list[Mark] = [Rule("y", 0, role=Role.TRUTH, weight=0.7)]
+    if sample:
+        series.append(
+            Line(np.arange(1.0, shown + 1), (sample.y - process.line(sample.x))[:shown], role=Role.DATA, weight=0.8)
+        )
+    time = Axis("time" if shown == process.n else f"time, the first {shown}", (0, shown + 1), holds=False)
+    return [
+        scatter,
+        Panel("noise", "Its noise over time", time, Axis("ε", (-reach, reach)), series, (1, 0), results=()),
+    ]
+
+
+def report(progress: Progress) -> Report:
+    draws, results, notes = broken.first_design(progress, partial(_results, progress.setup))
+    verdict = _verdict(draws.cell)
+    estimators = [
+        broken.least_squares(verdict.slope),
+        broken.Estimator("differences", "differences", Role.SECOND, verdict.repair),
+    ]
+    slopes = broken.slopes_panel(progress, draws, estimators, broken.classical_claim(verdict), "Classical claim")
+    panels = [
+        *_sample_panels(progress, draws),
+        replace(slopes, results=tuple(r.name for r in results[3:6])),
+        broken.rejection_panel(progress, "The true slope is rejected", _tests(progress.setup, draws), 1),
+    ]
+    lesson: Lesson = [
+        "Neighbouring observations repeat each other, so there is less information than n suggests. It takes both: "
+        "if x has no memory, that of the noise does little harm.",
+        formula(
+            r"Var(\hat\beta_1) = \sum_s\sum_t w_s\,w_t\,Cov(\varepsilon_s, \varepsilon_t) = @",
+            verdict.slope.variance.value,
+            digits=4,
+        ),
+        formula(r"E\left[\frac{s^2}{S_{xx}}\right] = @", verdict.claimed.value, digits=4),
+        f"Newey–West adds the covariances up to lag {progress['lags']}. It helps, but falls short when the memory is "
+        "longer than that. First differences fit changes to changes, which is exactly right for a random walk.",
+    ]
+    tables = [result_table("Rejects", results[:3]), result_table("Variance", results[3:6])]
+    headline = (results[0].name, results[2].name)
+    return Report(panels, results, tables, words(progress, lesson, notes=notes), ("sample", "rejections"), headline)
+
+
+def recipe(setup: Setup) -> Recipe:
+    steps = [
+        *FIT_WITH_ERROR,
+        "hac = sqrt(newey_west((x - mean(x)) * residual / sxx, lags) * n / (n - 2))",
+        "differences = slope_on(diff(x), diff(y))",
+    ]
+    errors = {"classical": "se", "HAC": "hac"}
+    results = {f"slope.rejection.{kind}": f"mean(abs(slope - beta1) > critical * {se})" for kind, se in errors.items()}
+    constants = {"lags": (setup["lags"], "for Newey-West"), **settings.t_constant(setup)}
+    return Recipe(
+        steps, {"slope.variance": "var(slope)", "differences.variance": "var(differences)", **results}, constants
+    )
+
+
+_MEMORY = Range(-0.99, 1, (0, 1))
+EXPERIMENT = Experiment(
+    "time-series",
+    "Assumptions",
+    5,
+    "Time series",
+    "If today resembles yesterday, how often do we find what is not there?",
+    [
+        Number("rho_noise", "Memory of ε", 0.9, _MEMORY, symbol="ρ of ε", in_words=True),
+        Number("rho_x", "Memory of x", 0.9, _MEMORY, symbol="ρ of x", in_words=True),
+        *settings.random_law_params(100, (0, 0), 1, "fixed", settings.ANY_DESIGN),
+        Number("lags", "HAC lags", 4, Range(0, 200, (0, 20), whole=True)),
+        settings.level_param(0.95),
+        replace(settings.BINS, default=40),
+    ],
+    5000,
+    cells,
+    report,
+    recipe,
+    presets=[
+        Preset("No memory in the noise", {"rho_noise": 0}),
+        Preset("No memory in x", {"rho_x": 0, "design": "random"}),
+        Preset(
+            "Two random walks",
+            {"rho_x": 1, "rho_noise": 1, "n": 50, "design": "random", "m": 10_000},
+            published=Published(
+                "Davidson and MacKinnon (1993), as quoted by Wooldridge", {"random.slope.rejection.classical": 0.662}
+            ),
+        ),
+    ],
+)

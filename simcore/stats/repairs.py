@@ -1,0 +1,87 @@
+"""Estimators and standard errors for when an assumption fails. All take arrays of shape (..., n)."""
+
+import numpy as np
+
+from simcore.stats.arrays import Columns, Floats, centred, dot
+from simcore.stats.least_squares import LineFit
+
+HUBER_BOUND = 1.345  # in robust standard deviations: 95% as efficient as least squares under normal noise
+MAD_OF_NORMAL = 0.6744897501960817
+_HUBER_TOLERANCE, _HUBER_ROUNDS = 1e-6, 200
+
+
+def precisions(factor: Floats) -> Floats:
+    """Weights for noise of this relative size. A point with no noise at all gets a huge, finite one."""
+    return np.maximum(factor, 1e-8 * factor.max(axis=-1, keepdims=True)) ** -2.0
+
+
+def _weighted_centre(values: Floats, w: Floats) -> tuple[Floats, Floats]:
+    mean = dot(w, values) / w.sum(axis=-1)
+    return mean, values - mean[..., None]
+
+
+class WeightedFit:
+    def __init__(self, x: Floats, y: Floats, w: Floats) -> None:
+        (x_mean, self._dx), (y_mean, self._dy), self._w = _weighted_centre(x, w), _weighted_centre(y, w), w
+        self.pull = w * self._dx
+        self.sxx = dot(self.pull, self._dx)
+        self.slope = dot(self.pull, self._dy) / self.sxx
+        self.intercept = y_mean - self.slope * x_mean
+
+    def residuals(self) -> Floats:
+        return self._dy - self.slope[..., None] * self._dx
+
+    def slope_error(self) -> Floats:
+        return np.sqrt(dot(self._w, self.residuals() ** 2) / (self._dy.shape[-1] - 2) / self.sxx)
+
+
+def newey_west_error(fit: LineFit, lags: int) -> Floats:
+    """Of the slope, with Bartlett weights and the factor n/(n − 2)."""
+    scores = fit.residuals * fit.dx
+    total = dot(scores, scores)
+    for lag in range(1, min(lags, fit.n - 1) + 1):
+        total += 2 * (1 - lag / (lags + 1)) * dot(scores[..., lag:], scores[..., :-lag])
+    return np.sqrt(total * fit.n / (fit.n - 2)) / fit.sxx
+
+
+def instrumental(x: Floats, y: Floats, z: Floats) -> Columns:
+    """The IV slope, its classical standard error, and the F of the first stage."""
+    first, dy = LineFit(z, x), centred(y)
+    slope = dot(first.dx, dy) / first.sxy
+    residuals = dy - slope[..., None] * first.dy
+    se = np.sqrt(dot(residuals, residuals) / (first.n - 2) * first.sxx) / np.abs(first.sxy)
+    return {"iv": slope, "iv_se": se, "first_stage_f": first.slope * first.sxy / first.s2}
+
+
+def contrast_weights(x: Floats) -> Columns:
+    """For a design of shape (n,): slopes between the means of two groups, as weights on y."""
+
+    def between(low: Floats, high: Floats) -> Floats:
+        difference = high / high.sum() - low / low.sum()
+        return difference / dot(difference, centred(x))
+
+    above = 1.0 * (x > x.mean())
+    return {"two_group": between(1 - above, above), "end_point": between(1.0 * (x == x.min()), 1.0 * (x == x.max()))}
+
+
+def huber(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    """Intercept and slope for y of shape (samples, n), by reweighting from least squares.
+
+    The scale is the median absolute residual, taken anew in each round.
+    """
+    start, n = LineFit(x, y), y.shape[-1]
+    intercept, slope, active = start.intercept, start.slope, np.arange(len(y))
+    residuals, y = np.ascontiguousarray(start.residuals), np.ascontiguousarray(y)
+    for _ in range(_HUBER_ROUNDS):
+        sizes = np.abs(residuals)
+        ordered = np.sort(sizes, axis=-1)
+        bound = HUBER_BOUND / MAD_OF_NORMAL * (ordered[:, n // 2, None] + ordered[:, (n - 1) // 2, None]) / 2
+        bound = np.maximum(bound, 1e-12 * ordered[:, -1:])  # half the points may lie exactly on the line
+        fit = WeightedFit(x if len(x) == 1 else x[active], y[active], bound / np.maximum(sizes, bound))
+        intercept[active], slope[active], before, residuals = fit.intercept, fit.slope, residuals, fit.residuals()
+        change = residuals - before
+        moving = dot(change, change) > n * (_HUBER_TOLERANCE * bound[:, 0]) ** 2
+        active, residuals = active[moving], residuals[moving]
+        if not len(active):
+            break
+    return intercept, slope
