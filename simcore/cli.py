@@ -19,6 +19,7 @@ from simcore.figure.tables import anova_table, coefficient_table
 from simcore.files.atomic import make_folder
 from simcore.files.export import write_all
 from simcore.files.lectures import read_lecture
+from simcore.files.sweeps import SweepFolder
 from simcore.files.tables.options import DECIMALS, SEPARATORS, Options
 from simcore.numbers import readable
 from simcore.outcome import defined
@@ -27,6 +28,8 @@ from simcore.scripts.writer import script
 from simcore.session import simulate
 from simcore.stats.multiple import ERROR_KINDS
 from simcore.stats.regression import Regression
+from simcore.sweeps.grid import Sweep
+from simcore.sweeps.running import locally, on_cluster
 from simcore.version import __version__
 
 
@@ -160,6 +163,27 @@ def _fit(args: argparse.Namespace) -> None:
     )
 
 
+def _sweep(args: argparse.Namespace) -> None:
+    varied = _pairs("--vary", args.vary)
+    if len(varied) < len(args.vary):
+        raise InputError("--vary names the same setting twice.")
+    sweep = Sweep.of(_setup(args), varied)
+    shown = sweep.results_called(args.result)
+    folder = SweepFolder(args.out, sweep)
+    points, tell = folder.open(), _progress(len(sweep))
+    if points:
+        print(f"Resuming: {len(points):,} of {len(sweep):,} are done.", file=sys.stderr)
+    todo = [index for index in range(len(sweep)) if index not in points]
+    for index, point in (
+        on_cluster(sweep, todo, args.scheduler) if args.scheduler else locally(sweep, todo, args.workers)
+    ):
+        folder.keep(index, point)
+        points[index] = point
+        tell(len(points))
+    folder.finish(points, shown)
+    print(args.out / "results.csv")
+
+
 def _handout(args: argparse.Namespace) -> None:
     from simcore.files.handout import write_handouts
 
@@ -215,6 +239,14 @@ def _parser() -> argparse.ArgumentParser:
     fit.add_argument("--decimal", type=_named(DECIMALS), choices=DECIMALS)
     fit.add_argument("--json", action="store_true")
     fit.set_defaults(act=_fit)
+
+    sweep = commands.add_parser("sweep", help="run one experiment over a grid of one or two settings")
+    _add_run_options(sweep)
+    sweep.add_argument("--vary", action="append", required=True, metavar="KEY=V1,V2,...", help="or KEY=LOW:HIGH:COUNT")
+    sweep.add_argument("--result", action="append", default=[], metavar="NAME", help="what the figure shows")
+    sweep.add_argument("--scheduler", metavar="ADDRESS", help="of a Dask cluster")
+    sweep.add_argument("--out", type=Path, required=True, metavar="DIR", help="a sweep found there is resumed")
+    sweep.set_defaults(act=_sweep)
 
     code = commands.add_parser("code", help="print a standalone script for one experiment")
     _add_run_options(code)

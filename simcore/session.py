@@ -14,7 +14,7 @@ from simcore.outcome import Outcome
 from simcore.staging import Pin, Staging, staged
 
 
-def _report(progress: Progress) -> Report:
+def report_of(progress: Progress) -> Report:
     report = progress.setup.experiment.report(progress)
     if published := progress.setup.published:
         report = beside_published(report, *published)
@@ -41,13 +41,13 @@ class Session:
             reached = run.advance(pin.m, pool, stop)
             run.rest()
             if reached == pin.m and all(pin != done for done, _ in self._pinned):
-                self._pinned.append((pin, _report(Progress(pin.setup, pin.m, run.draws(pin.m)))))
+                self._pinned.append((pin, report_of(Progress(pin.setup, pin.m, run.draws(pin.m)))))
 
     def outcome(self, m: int, held: Held | None = None, inspect: tuple[str, int] | None = None) -> Outcome:
         """`inspect` is a cell and a row, whose sample is added and whose marks are pointed out."""
         progress = Progress(self.setup, m, self.run.draws(m))
         pinned = [next(report for done, report in self._pinned if done == pin) for pin in self._pins]
-        report = resolve(staged(_report(progress), self.setup, self.staging, pinned), held)
+        report = resolve(staged(report_of(progress), self.setup, self.staging, pinned), held)
         if inspect is None or inspect[0] not in progress.draws or inspect[1] >= progress.draws[inspect[0]].count:
             return Outcome(progress, report, self.staging)
         detail = resolve(replace(report, panels=[replication_panel(progress.draws[inspect[0]], inspect[1])])).panels[0]

@@ -62,7 +62,7 @@ def staged(report: Report, setup: Setup, staging: Staging, pinned_reports: Seque
     if chosen:
         half = len(chosen) if len(chosen) < 4 else math.ceil(len(chosen) / 2)
         panels = in_rows(*filter(None, (chosen[:half], chosen[half:])))
-    for role, (label, old) in zip(GHOSTS, pinned, strict=False):
+    for role, (label, old) in reversed(list(zip(GHOSTS, pinned, strict=False))):
         panels = with_ghosts(panels, old.panels, role, label)
     if staging.predicting:
         panels = for_guessing(panels, staging.guess, setup["seed"])

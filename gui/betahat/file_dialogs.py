@@ -1,12 +1,18 @@
 """Asks for files and folders, starting where the user last was."""
 
 from collections.abc import Mapping
+from itertools import count
 from pathlib import Path
 
 from PySide6.QtCore import QStandardPaths
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from betahat.controls import ask
+
+
+def unused_path(folder: Path, stem: str) -> Path:
+    names = (folder / (stem if number == 1 else f"{stem}-{number}") for number in count(1))
+    return next(name for name in names if not name.exists())
 
 
 class FileDialogs:
@@ -44,7 +50,5 @@ class FileDialogs:
         """A name not yet taken, inside a folder that the user chooses."""
         if not (name := QFileDialog.getExistingDirectory(self._parent, title, str(self.folder))):
             return None
-        self.folder, number = Path(name), 1
-        while (path := self.folder / (stem if number == 1 else f"{stem}-{number}")).exists():
-            number += 1
-        return path
+        self.folder = Path(name)
+        return unused_path(self.folder, stem)

@@ -117,6 +117,8 @@ def _run(window: "Window", menu: QMenu) -> None:
     add(menu, "&Full speed on or off", lambda: window.tab.transport.full_speed.toggle(), "F")
     add(menu, "&New seed", lambda: window.tab.form.new_seed(), "N")
     add(menu, "Restore &defaults", lambda: window.tab.form.restore_defaults(), "Ctrl+D")
+    menu.addSeparator()
+    add(menu, "S&weep a setting…", window.open_sweep, "W")
 
 
 def _teach(window: "Window", menu: QMenu) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QResizeEvent
-from PySide6.QtWidgets import QMainWindow, QStackedWidget, QWidget
+from PySide6.QtWidgets import QDialog, QMainWindow, QStackedWidget, QWidget
 
 from betahat import menus
 from betahat.controls import button, column, row
@@ -136,6 +136,11 @@ class Window(QMainWindow):
     def open_file(self, path: Path | None) -> None:
         (self.desk.open if path and path.suffix.lower() == ".json" else self.data_desk.open)(path)
 
+    def open_sweep(self) -> None:
+        from betahat.sweep_dialog import SweepDialog
+
+        SweepDialog(self, self.tab.player.setup).show()
+
     def undo(self, redo: bool = False) -> None:
         """Whichever was changed last: the lecture or the settings."""
         lecture_last = self.desk.history.recency(redo) > self.tab.player.history.recency(redo)
@@ -206,6 +211,8 @@ class Window(QMainWindow):
         if self._ask_before_closing and not self.desk.may_discard():
             event.ignore()
             return
+        for dialog in self.findChildren(QDialog):  # each stops its own work
+            dialog.reject()
         self._remember()
         self.tab.player.suspend()
         self.worker.stop()

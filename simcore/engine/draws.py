@@ -11,12 +11,11 @@ from typing import Any, TypeVar
 import numpy as np
 
 from simcore.engine.cells import Cell
-from simcore.engine.store import CHUNK, Store
+from simcore.engine.store import CHUNK, HEAD, Store
 from simcore.stats.arrays import Columns, Floats
 from simcore.stats.summaries import ORDERS, Moments, power_sums
 
 T = TypeVar("T")
-_EXACT_QUANTILES = 2**17
 
 
 @dataclass(frozen=True)
@@ -134,11 +133,11 @@ class Column:
 
     def quantiles(self, p: Floats) -> Floats:
         """Exact up to 131,072 rows. Beyond, interpolated between exact ranks of 2,000 reference values."""
-        head = self.values(0, _EXACT_QUANTILES)
+        head = self.values(0, HEAD)
         head = np.sort(head[np.isfinite(head)])
         if not len(head):
             return np.full(len(p), np.nan)
-        if len(self) <= _EXACT_QUANTILES:
+        if len(self) <= HEAD:
             return np.interp(p * (len(head) - 1), np.arange(len(head)), head)
         logistic = 1 / (1 + np.exp(-np.linspace(-12, 12, 2000)))  # closer together in the tails
         references = np.unique(head[np.round(logistic * (len(head) - 1)).astype(int)])

@@ -9,6 +9,7 @@ from simcore.engine.cells import Cell
 from simcore.stats.arrays import Columns, Floats
 
 CHUNK = 2**14
+HEAD = 2**17  # rows whose quantiles are exact
 _MEMOS = 80
 
 
@@ -20,6 +21,7 @@ class Store:
         self.fits = 0
         self.rows = 0
         self.chunks: list[Columns] = []
+        self._forgotten = HEAD // CHUNK
         self._unpooled: list[Columns] = []
         self._memos: dict[Hashable, list[Any]] = {}
 
@@ -67,6 +69,12 @@ class Store:
         if len(self._memos) > _MEMOS:
             del self._memos[next(iter(self._memos))]
         return found
+
+    def forget(self, before: int) -> None:
+        """Frees rows whose summaries have been taken. The first stay, as the reference for quantiles."""
+        for index in range(self._forgotten, before // CHUNK):
+            self.chunks[index] = {}
+        self._forgotten = max(self._forgotten, before // CHUNK)
 
     def part(self, index: int, start: int, stop: int) -> dict[str, Floats]:
         """Rows start…stop, as far as they lie in chunk `index`."""

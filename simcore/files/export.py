@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,6 +15,9 @@ from simcore.files.csv_text import line, write_columns
 from simcore.files.table_text import TABLE_FORMATS
 from simcore.outcome import Outcome
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
 FIGURE_FORMATS = ("png", "svg", "pdf")
 
 
@@ -21,14 +25,18 @@ def teacher_path(handout: Path) -> Path:
     return handout.with_name(f"{handout.stem}-teacher{handout.suffix}")
 
 
-def write_figure(outcome: Outcome, path: Path, panel: str | None = None) -> None:
+def write_drawing(draw: Callable[[], "Figure"], path: Path) -> None:
     from simcore.files.figures import save
 
     kind = path.suffix.lower().removeprefix(".")
     if kind not in FIGURE_FORMATS:
         raise InputError(f"Cannot write {path}: a figure's name must end in .png, .svg or .pdf.")
     with writing(path, binary=True) as file:
-        save(outcome.figure(panel), file, kind)
+        save(draw(), file, kind)
+
+
+def write_figure(outcome: Outcome, path: Path, panel: str | None = None) -> None:
+    write_drawing(lambda: outcome.figure(panel), path)
 
 
 def write_summary(outcome: Outcome, path: Path) -> None:

@@ -139,6 +139,15 @@ class Sheet:
 
 
 @styled()
+def draw_panels(title: str, panels: Sequence[Panel], caption: str) -> Figure:
+    sheet = Sheet(9.0 if len(panels) > 1 else 6.5)
+    sheet.text(title, FONT + 3, bold=True)
+    sheet.panels(panels, 3.8 if len(panels) < 3 else 5.2)
+    sheet.text(caption, FONT - 1.5, colour=LIGHT.muted)
+    return sheet.finished()
+
+
+@styled()
 def draw_outcome(outcome: "Outcome", key: str | None = None) -> Figure:
     report = outcome.report
     if key is None:

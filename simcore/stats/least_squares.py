@@ -17,17 +17,23 @@ class LineFit:
     def __init__(self, x: Floats, y: Floats) -> None:
         self.n = y.shape[-1]
         self.x_mean, self.y_mean = mean(x), mean(y)
-        self.dx, self.dy = x - self.x_mean[..., None], y - self.y_mean[..., None]
+        self._y, self.dx = y, x - self.x_mean[..., None]
         sxx = dot(self.dx, self.dx)
         # A constant x leaves rounding residue, not zero, when its mean is inexact.
         self.sxx = np.where(sxx > self.n * (16 * EPSILON * self.x_mean) ** 2, sxx, np.nan)
-        self.sxy = dot(self.dx, self.dy)
+        # dx sums to zero but for the rounding of x̄. Only where x̄ dwarfs the spread must y be centred too.
+        near_zero = self.n >= 100 and np.all(self.n * self.x_mean**2 < 16 * sxx)
+        self.sxy = dot(self.dx, y if near_zero else self.dy)
         self.slope = self.sxy / self.sxx
         self.intercept = self.y_mean - self.slope * self.x_mean
 
     @property
     def coefficients(self) -> Columns:
         return {"intercept": self.intercept, "slope": self.slope}
+
+    @cached_property
+    def dy(self) -> Floats:
+        return self._y - self.y_mean[..., None]
 
     @cached_property
     def residuals(self) -> Floats:

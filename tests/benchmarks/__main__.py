@@ -1,14 +1,30 @@
 """Prints the benchmark table: python tests/benchmarks [PART]..."""
 
+import os
 import platform
 import sys
+import tempfile
 
 import engine
+import launch
 import screen
 
 from simcore.engine.runs import default_workers
 
-PARTS = {"fits": engine.fits, "frames": screen.frames}
+PARTS = {
+    part.__name__: part
+    for part in (
+        engine.fits,
+        engine.classic,
+        engine.defaults,
+        engine.growth,
+        launch.start,
+        screen.sliders,
+        screen.frames,
+        screen.extremes,
+    )
+}
+os.environ["BETAHAT_HOME"] = (home := tempfile.TemporaryDirectory()).name
 
 print(f"{platform.platform()}, {default_workers()} cores, Python {platform.python_version()}\n")
 print(f"{'Work':58}{'Measured':56}Aim")

@@ -1,12 +1,33 @@
 """The speed of the engine, beside baselines timed in the same run."""
 
+import importlib.util
+import shutil
+import subprocess
+import sys
 import time
 
 import numpy as np
 
-from simcore.engine.runs import Pool
-from simcore.experiments import find
+from simcore.engine.runs import Pool, default_workers
+from simcore.experiments import experiments, find
 from simcore.session import simulate
+
+R_LOOP = """
+t <- system.time(for (i in 1:20000) {
+  x <- rexp(1000, 2); y <- 5.5 + 2.2 * x + rnorm(1000, 0, 3)
+  dx <- x - mean(x); slope <- sum(dx * y) / sum(dx^2); intercept <- mean(y) - slope * mean(x)
+}); cat(t[["elapsed"]])"""
+R_VECTORISED = """
+t <- system.time(for (i in 1:100) {
+  x <- matrix(rexp(2e5, 2), 200); y <- 5.5 + 2.2 * x + rnorm(2e5, 0, 3)
+  dx <- x - rowMeans(x); slope <- rowSums(dx * y) / rowSums(dx^2); intercept <- rowMeans(y) - slope * rowMeans(x)
+}); cat(t[["elapsed"]])"""
+CLASSIC = [
+    *((name, {}) for name in ("consistency", "rates", "distribution", "fit", "intervals", "covariance", "clt")),
+    ("clt", {"noise": "beta(1.1,9)"}),
+    ("unbiasedness", {"fresh": True}),
+    ("variance", {"fresh": True}),
+]
 
 
 def best(*jobs, repeats=7):
@@ -25,16 +46,88 @@ def run(name, workers=None, **settings):
         simulate(find(name).setup(settings), pool)
 
 
-def draw_alone():
-    rng, block = np.random.Generator(np.random.SFC64(1)), np.empty(125_000)
-    for _ in range(160):
-        rng.standard_exponential(out=block)
-        rng.standard_normal(out=block)
+def draw_alone(normal, exponential=0, beta=0):
+    rng, block = np.random.Generator(np.random.SFC64(1)), np.empty(50_000)
+    draws = (
+        lambda: rng.standard_normal(out=block),
+        lambda: rng.standard_exponential(out=block),
+        lambda: rng.beta(1.1, 9, len(block)),
+    )
+    for count, draw in zip((normal, exponential, beta), draws, strict=True):
+        for _ in range(round(count / len(block))):
+            draw()
+
+
+def statsmodels_loop():
+    import statsmodels.api as sm
+
+    rng = np.random.default_rng(1)
+    for _ in range(20_000):
+        x = rng.exponential(0.5, 1000)
+        sm.OLS(5.5 + 2.2 * x + rng.normal(0, 3, 1000), sm.add_constant(x)).fit()
 
 
 def fits():
     jobs = [lambda w=w: run("unbiasedness", w, design="random") for w in (1, 2)]
-    drawing, one, two = best(draw_alone, *jobs)
+    drawing, one, two = best(lambda: draw_alone(2e7, 2e7), *jobs, repeats=15)
     yield "20,000 fits, n = 1000, random x: drawing alone", f"{drawing:.3f} s", ""
     yield "  one worker", f"{one:.3f} s, {one / drawing:.2f}× drawing", "≤ 1.35×"
     yield "  two workers", f"{two:.3f} s, {one / two:.2f}× as fast", "≥ 1.7×"
+    for name, code, aim in (
+        (("plain R loop", R_LOOP, "≥ 20×"), ("vectorised R", R_VECTORISED, "")) if shutil.which("Rscript") else ()
+    ):
+        seconds = float(subprocess.run(["Rscript", "-e", code], capture_output=True, check=True).stdout)
+        yield f"  {name}", f"{seconds:.2f} s, {seconds / two:.1f}× two workers", aim
+    if importlib.util.find_spec("statsmodels"):
+        (seconds,) = best(statsmodels_loop, repeats=1)
+        yield "  statsmodels loop", f"{seconds:.2f} s, {seconds / two:.1f}× two workers", ""
+
+
+def classic():
+    counts = {"normal": 0, "exponential": 0, "beta": 0}
+    for name, settings in CLASSIC:
+        setup = find(name).setup(settings)
+        for cell in setup.cells:
+            fits = cell.fits_for(cell.rows_at(setup.goal))
+            numbers = sum(cell.sizes[:fits]) if cell.sizes else fits * cell.process.n
+            counts[cell.process.noise.name] += numbers
+            counts["exponential"] += numbers * (not cell.process.fixed)
+    drawing, ours = best(
+        lambda: draw_alone(**counts), lambda: [run(name, **settings) for name, settings in CLASSIC], repeats=2
+    )
+    spread = drawing / default_workers()
+    yield (
+        f"All classic experiments ({sum(counts.values()) / 1e9:.2f} billion numbers)",
+        f"{ours:.1f} s, {ours / spread:.2f}× drawing over the workers",
+        "≤ 1.3×",
+    )
+
+
+def defaults():
+    times = {
+        name: best(lambda name=name: run(name), repeats=2)[0]
+        for name, e in experiments().items()
+        if e.chapter == "Assumptions"
+    }
+    slowest = max(times, key=times.get)
+    yield "Slowest default run of Assumptions, full speed", f"{times[slowest]:.2f} s ({slowest})", "≤ 2 s"
+
+
+def growth():
+    for what, small, large in (
+        ("m", {"n": 30, "m": 10**6}, {"n": 30, "m": 10**7}),
+        ("n", {"n": 10**5, "m": 200}, {"n": 10**6, "m": 200}),
+    ):
+        times = best(*(lambda s=s: run("variance", **s) for s in (small, large)), repeats=3)
+        yield (
+            f"Ten times the {what}, up to its limit",
+            f"{times[0]:.2f} s → {times[1]:.2f} s, {times[1] / times[0]:.1f}×",
+            "≤ 11×",
+        )
+    if sys.platform == "linux":
+        code = "import simcore; simcore.run('{}', n=10, m=10**7); print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
+        for name in ("variance", "tests"):  # the usual two columns, and the most of any tab
+            peak = int(
+                subprocess.run([sys.executable, "-c", code.format(name)], capture_output=True, check=True).stdout
+            )
+            yield f"Peak memory at m = 10,000,000: {name}", f"{peak / 1e6:.2f} GB", "≤ 1.5 GB"

@@ -8,6 +8,7 @@ from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 from betahat.app import prepare
+from betahat.player import DEFAULT_SECONDS
 from betahat.window import Window
 from simcore.experiments import experiments
 
@@ -57,6 +58,7 @@ def ready(shown, name, **settings):
 def play(tab):
     """Frames a second overall and in the worst second, the longest stall, and the duration."""
     paints, start = Paints(tab), time.perf_counter()
+    tab.player.set_pace(DEFAULT_SECONDS)
     tab.player.run()
     stall = wait(lambda: not tab.player.busy, ms=5)
     seconds = time.perf_counter() - start
@@ -70,3 +72,65 @@ def frames(names=None):
             rate, worst, stall, seconds = play(ready(shown, name))
             measured = f"{rate:.0f} fps (worst second {worst}), stall {stall * 1e3:.0f} ms, {seconds:.1f} s"
             yield f"Default run: {name}", measured, "≥ 30 fps, ≤ 100 ms"
+
+
+def drag(shown, tab, key, moves=21):
+    """Milliseconds from each move of a slider until its picture is painted."""
+    slider, times = tab.form.fields[key].slider, []
+    slider.setValue(slider.maximum() // 4)
+    wait(lambda: not tab.player.busy)
+    slider.setSliderDown(True)
+    paints = Paints(tab)
+    for _ in range(moves):
+        start, setup = time.perf_counter(), tab.player.setup
+        while tab.player.setup == setup:
+            slider.setValue(slider.value() + slider.singleStep())
+        wait(lambda: not tab.player.busy)
+        wait(lambda start=start: paints.times and paints.times[-1] > start)
+        times.append(1e3 * (time.perf_counter() - start))
+    slider.setSliderDown(False)
+    return np.median(times)
+
+
+def sliders(names=None):
+    # The others make many fits for each replication, or have no σ.
+    comparable = [name for name in experiments() if name not in ("consistency", "rates", "clt", "data", "resample")]
+    with window() as shown:
+        for name in names or comparable:
+            tab = ready(shown, name, n=30, m=10_000)
+            tab.player.go_to(10_000)
+            yield (
+                f"Slider to picture, n = 30, m = 10,000: {name}",
+                f"median {drag(shown, tab, 'sigma'):.0f} ms",
+                "≤ 50 ms",
+            )
+
+
+def extremes():
+    with window() as shown:
+        stalls, pauses, cancels = {}, {}, {}
+        for name in (name for name, e in experiments().items() if "n" in e.all_params):
+            tab = ready(shown, name, n=1_000_000, m=10_000)
+            tab.player.set_pace(None)
+            for times, act in ((pauses, tab.player.pause), (cancels, tab.player.reset)):
+                tab.player.run()
+                until = time.perf_counter() + 1.2
+                stalls[name] = max(stalls.get(name, 0), wait(lambda until=until: time.perf_counter() > until, ms=5))
+                start = time.perf_counter()
+                act()
+                wait(lambda tab=tab: not tab.player.busy)
+                times[name] = time.perf_counter() - start
+        for what, times in (("longest stall", stalls), ("pause", pauses), ("reset", cancels)):
+            worst = max(times, key=times.get)
+            measured = (
+                f"median {1e3 * np.median(list(times.values())):.0f} ms, worst {1e3 * times[worst]:.0f} ms ({worst})"
+            )
+            yield f"All tabs at n = 1,000,000: {what}", measured, "≤ 100 ms"
+        for m in (10**4, 10**7):
+            for name in ("variance", "distribution"):
+                rate, worst, stall, seconds = play(ready(shown, name, n=6, m=m))
+                yield (
+                    f"Run to m = {m:,}, n = 6: {name}",
+                    f"{rate:.0f} fps (worst second {worst}), stall {stall * 1e3:.0f} ms, {seconds:.1f} s",
+                    "flat",
+                )

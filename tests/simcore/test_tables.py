@@ -38,7 +38,12 @@ def test_awkward_cases_agree_with_exact_arithmetic(fit, name):
     options = [] if case["intercept_fitted"] else ["--no-intercept"]
     found = fit(CASES / name, *options)
     # The residuals of near_perfect are 1e-9, so reading its decimals as binary moves them in the 7th digit.
-    close = lambda value: pytest.approx(value, rel=1e-5 if name == "near_perfect.csv" else 1e-12, abs=0)  # noqa: E731
+
+    def close(value):
+        if isinstance(value, list):
+            return list(map(close, value))
+        return value and pytest.approx(value, rel=1e-5 if name == "near_perfect.csv" else 1e-12, abs=0)
+
     assert (found["n_used"], found["anova"]["df"][1]) == (case["n"], case["df_residual"])
     assert [found[key][-1] for key in ("coef", "se", "p")] == close([case["slope"], case["se_slope"], case["p_slope"]])
     assert [found["r_squared"], found["anova"]["ss"][1], found["anova"]["f"]] == close(
@@ -116,6 +121,7 @@ def test_the_preview_finds_the_header_without_being_told_the_names(tmp_path, nam
     [
         ("x\ty\n1,250\t1\n2,375\t2\n4,125\t4\n", "--decimal", "comma", 4.125),
         ("x\ty\n1.250\t1\n2.375\t2\n4.125\t4\n", "--decimal", "comma", 4125),
+        ("x;y\n1,250;1\n2;2\n4,125;4\n", "--decimal", "comma", 4.125),
         ("x,y\n1,1\n2,2\n-9999,3\n4,4\n", "--missing", "-9999", 4),
         ("x,y\n15000,1\n92000,2\n-9999,3\n40000,4\n", "--missing", "-9999", 92000),
         ("x,y\n1,1\n2,2\n3,3\n999,4\n", "--missing", "none", 999),

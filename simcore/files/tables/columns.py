@@ -95,21 +95,15 @@ def _without_unit(cells: list[Cell]) -> list[Cell]:
 def _evidence(cells: Sequence[Cell]) -> tuple[dict[str, int], int | None]:
     """The first cell that only each mark can read, and the first that both read differently."""
     only: dict[str, int] = {}
-    unclear, whole, padded = None, False, ""
+    unclear = None
     for index, cell in enumerate(cells):
-        if not isinstance(cell, str):
-            continue
-        if "." not in cell and "," not in cell:
-            whole = whole or cell.isdigit()
-        elif len(only) != 1 or ("," if "." in only else ".") in cell:
+        marks = "," if "." in only else "." if "," in only else ".,"  # the ones that can still tell something
+        if isinstance(cell, str) and any(mark in cell for mark in marks):
             point, comma = number(cell, "."), number(cell, ",")
             if (point is None) != (comma is None):
                 only.setdefault("," if point is None else ".", index)
             elif point != comma:
                 unclear = index if unclear is None else unclear
-                padded = padded or cell.endswith("0") * ("," if "." in cell else ".")
-    if unclear is not None and not only and whole and padded:
-        only[padded] = unclear  # beside 950, the zero in 1,250 is no padding, so the mark groups thousands
     return only, unclear
 
 

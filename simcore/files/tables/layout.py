@@ -1,5 +1,6 @@
 """Finds the table in a file from its first rows: the sheet or separator, the header and the columns."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
@@ -14,6 +15,10 @@ from simcore.stats.datasets import tidy
 
 _SAMPLE = 200  # rows
 _MOST_COLUMNS = 2000
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|[%$€£°].?|\w+/\w+|[cmk]m|m|[mk]?g|m?s|min|ml|lbs?|ft|in|(year|day|hour|unit|point)s|usd|eur",
+    re.IGNORECASE,
+)
 
 
 def plain(name: str) -> str:
@@ -92,16 +97,16 @@ def _find_header(sample: list[Row], part: str, wanted: Sequence[str]) -> int:
     for number, cells in sample if wanted else []:
         if set(map(plain, wanted)) <= {plain(as_text(cell)) for cell in _header_cells(cells, part)}:
             return number
-    numeric, best, top, data_rows = _numeric_columns(sample), 0, (0, 0, False), 0
+    numeric, best, most, data_rows = _numeric_columns(sample), 0, 1, 0
     for number, cells in sample[:-1]:
         own = _header_cells(cells, part)
-        named = sum(is_text(own[index]) for index in numeric if index < len(own))
-        data_rows += not named and sum(map(is_number, cells)) >= max(len(numeric), 2)
+        names = [str(own[index]) for index in numeric if index < len(own) and is_text(own[index])]
+        data_rows += not names and sum(map(is_number, cells)) >= max(len(numeric), 2)
         if data_rows > 1:
             break
-        rank = (named, sum(cell != "" for cell in own), not is_comment(cells))
-        if named and rank > top:
-            best, top = number, rank
+        # Titles come above the header and units below it.
+        if len(names) >= most and not (best and all(map(_UNIT.fullmatch, names))):
+            best, most = number, len(names)
     return best
 
 

@@ -1,0 +1,117 @@
+"""A sweep's folder: what it is, a small file for each finished combination, and the final results."""
+
+import json
+import math
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from simcore.errors import InputError
+from simcore.experiments import find
+from simcore.figure.report import Result
+from simcore.files.atomic import explained, make_folder, write_text, writing
+from simcore.files.csv_text import line
+from simcore.files.export import FIGURE_FORMATS, write_drawing
+from simcore.files.json_file import Record, read_json
+from simcore.files.lectures import MAX_BYTES
+from simcore.lecture import Scene
+from simcore.outcome import defined
+from simcore.staging import Staging
+from simcore.stats.theory import Theory
+from simcore.sweeps.grid import Point, Sweep
+from simcore.sweeps.plot import sweep_caption, sweep_panels
+
+FORMAT, POINT_FORMAT, VERSION = "betahat-sweep", "betahat-sweep-point", 1
+DEFINITION = "sweep.json"
+
+
+def read_sweep(folder: Path) -> Sweep:
+    record = read_json(folder / DEFINITION, FORMAT, VERSION, MAX_BYTES)
+    varied = Record(record.get("vary", dict), "vary")
+    setup = find(record.get("experiment", str)).setup(record.get("settings", dict))
+    return Sweep.of(setup, {key: ",".join(map(str, varied.get(key, list))) for key in varied.fields})
+
+
+class SweepFolder:
+    def __init__(self, path: Path, sweep: Sweep) -> None:
+        self.path, self.sweep = path, sweep
+
+    def _point_path(self, index: int) -> Path:
+        return self.path / "points" / f"{index}.json"
+
+    def open(self) -> dict[int, Point]:
+        """Returns the combinations that are already done. Refuses a folder that holds another sweep."""
+        setup, params = self.sweep.setup, self.sweep.setup.experiment.all_params
+        fingerprint = Scene("", self.sweep.setup_at(0), 1, Staging()).draws_here()
+        make_folder(self.path / "points")
+        with explained("read", self.path):
+            started = (self.path / DEFINITION).exists()
+            if not started and any(self.path.glob("points/*.json")):
+                raise InputError(f"{self.path} holds parts of a sweep but no {DEFINITION}. Choose another folder.")
+        if not started:
+            definition = {
+                "format": FORMAT,
+                "version": VERSION,
+                "experiment": setup.experiment.name,
+                "settings": {key: param.dump(setup[key]) for key, param in params.items()},
+                "vary": {key: list(map(params[key].dump, values)) for key, values in self.sweep.varied.items()},
+                "fingerprint": fingerprint,
+            }
+            write_text(self.path / DEFINITION, json.dumps(definition, indent=2) + "\n")
+            return {}
+        saved = read_sweep(self.path)
+        if saved != self.sweep or list(saved.varied) != list(self.sweep.varied):
+            raise InputError(f"{self.path} holds a sweep with other settings. Choose another folder.")
+        if read_json(self.path / DEFINITION, FORMAT, VERSION, MAX_BYTES).text("fingerprint", 64) != fingerprint:
+            raise InputError(f"The sweep in {self.path} was begun with other random numbers, probably another NumPy.")
+        points = {}
+        for index in range(len(self.sweep)):
+            with suppress(InputError, TypeError, ValueError):  # what is missing or damaged is run again
+                points[index] = self._read_point(index)
+        return points
+
+    def _read_point(self, index: int) -> Point:
+        def number(value: Any) -> float:
+            return math.nan if value is None else float(value)
+
+        return [
+            Result(str(name), "", number(value), number(error), Theory(defined(number(theory)), kind), int(count))
+            for name, value, error, theory, kind, count in read_json(
+                self._point_path(index), POINT_FORMAT, VERSION, 10**6
+            ).get("results", list)
+        ]
+
+    def keep(self, index: int, point: Point) -> None:
+        write_text(
+            self._point_path(index),
+            json.dumps({"format": POINT_FORMAT, "version": VERSION, "results": list(map(_row, point))}),
+        )
+
+    def finish(self, points: Mapping[int, Point], shown: Sequence[str]) -> None:
+        from simcore.files.figures import draw_panels
+
+        sweep, params = self.sweep, self.sweep.setup.experiment.all_params
+        with writing(self.path / "results.csv") as file:
+            file.write(line([*sweep.varied, "result", "value", "mc_se", "theory", "theory_kind", "count"]))
+            for index in sorted(points):
+                values = [params[key].dump(value) for key, value in sweep.combinations[index].items()]
+                lead = [str(value).lower() if isinstance(value, bool) else value for value in values]
+                file.writelines(line([*lead, *_row(result)]) for result in points[index])
+        draw = partial(
+            draw_panels, sweep.setup.experiment.question, sweep_panels(sweep, points, shown), sweep_caption(sweep)
+        )
+        for kind in FIGURE_FORMATS:
+            write_drawing(draw, self.path / f"figure.{kind}")
+
+
+def _row(result: Result) -> list[Any]:
+    return [
+        result.name,
+        defined(result.value),
+        defined(result.mc_se),
+        defined(result.theory.value),
+        result.theory.kind,
+        result.count,
+    ]
