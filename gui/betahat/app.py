@@ -17,7 +17,7 @@ def prepare() -> object:
     from PySide6.QtGui import QIcon
     from PySide6.QtWidgets import QApplication
 
-    from betahat.canvas import GarbageCollector
+    from betahat.collector import Collector
     from betahat_resources import FOLDER
 
     QApplication.setApplicationName("Betahat")
@@ -30,7 +30,7 @@ def prepare() -> object:
 
         ctypes.windll.shell32.SetCurrentProcessExplicitAppUserModelID("Betahat")
     sys.setswitchinterval(0.001)  # a busy thread hands the interpreter back to the GUI sooner
-    return GarbageCollector(interval=1.0)  # collecting Qt objects on a worker thread would crash
+    return Collector()
 
 
 def _arguments() -> argparse.Namespace:

@@ -39,7 +39,7 @@ class Player(QObject):
         self.history: History[tuple[Setup, int]] = History()
         self._dragging = False
         self.position = setup.experiment.start  # the m that a change of settings replays to
-        self._latest = self._oldest_wanted = 0
+        self._latest = self._oldest_wanted = self._shown_number = 0
         self._arrived: Frame | None = None
         self._catching_up = self._axes_stale = self._on_screen = False
         self._timer = QTimer(self, singleShot=True, interval=0)
@@ -65,7 +65,13 @@ class Player(QObject):
         self.refresh()
 
     def pause(self) -> None:
-        self.go_to(self.m)
+        if self._shown_number != self._latest:
+            self.go_to(self.m)
+            return
+        # The picture is right as it stands, so there is nothing to wait for.
+        self.position, self.running, self.busy, self._oldest_wanted = self.m, False, False, next(_numbers)
+        self._worker.halt()
+        self.changed.emit()
 
     def toggle(self) -> None:
         self.pause() if self.can_pause else self.run()
@@ -184,7 +190,7 @@ class Player(QObject):
                 self.setup, self.position, self.staging = self.outcome.setup, self.m, self.outcome.staging
             self.failed.emit(frame.error)
         else:
-            self.outcome, self._axes_stale = frame.outcome, False
+            self.outcome, self._axes_stale, self._shown_number = frame.outcome, False, frame.request.number
             if frame.request.target > frame.request.floor:
                 self.position = max(self.position, self.m)
             self.shown.emit()

@@ -53,12 +53,19 @@ class Worker(QThread):
         super().__init__()
         self._changed = threading.Condition()
         self._waiting: Request | None = None
+        self._halted = False
         self._sessions: dict[str, Session] = {}  # the latest of each experiment
 
     def submit(self, request: Request) -> None:
         """Replaces any request that is still waiting."""
         with self._changed:
             self._waiting = request
+            self._changed.notify()
+
+    def halt(self) -> None:
+        """Ends the work in hand, and asks for nothing new."""
+        with self._changed:
+            self._waiting, self._halted = None, True
             self._changed.notify()
 
     def stop(self) -> None:
@@ -77,15 +84,15 @@ class Worker(QThread):
                     self.frame_ready.emit(Frame(request, error=error))
 
     def _called_away(self) -> bool:
-        return self._waiting is not None or self.isInterruptionRequested()
+        return self._waiting is not None or self._halted or self.isInterruptionRequested()
 
     def _must_stop(self, deadline: float) -> bool:
         return self._called_away() or monotonic() > deadline
 
     def _next(self) -> Request | None:
         with self._changed:
-            self._changed.wait_for(self._called_away)
-            request, self._waiting = self._waiting, None
+            self._changed.wait_for(lambda: self._waiting or self.isInterruptionRequested())
+            request, self._waiting, self._halted = self._waiting, None, False
         return None if self.isInterruptionRequested() else request
 
     def _serve(self, request: Request, pool: Pool) -> None:
@@ -102,7 +109,7 @@ class Worker(QThread):
 
         def cancelled() -> bool:
             waiting = self._waiting
-            return self.isInterruptionRequested() or (waiting is not None and not waiting.dragging)
+            return self._called_away() and not (waiting and waiting.dragging and not self.isInterruptionRequested())
 
         session.finish_pins(pool, cancelled)
         deadline = monotonic() + _PATIENCE

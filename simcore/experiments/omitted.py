@@ -21,7 +21,6 @@ from simcore.figure.theme import Role
 from simcore.recipe import FIT, Recipe
 from simcore.stats.arrays import Columns
 from simcore.stats.broken_regressors import TwoRegressors
-from simcore.stats.least_squares import LineFit
 from simcore.stats.model import Process, Sample
 from simcore.stats.multiple import Design, MultipleFit
 from simcore.stats.parts import SecondRegressor
@@ -30,8 +29,9 @@ _SIZES = (10, 15, 25, 40, 70, 120, 200, 350, 600, 1000, 2000, 5000)
 
 
 def measure(sample: Sample) -> Columns:
-    _, long, second = MultipleFit(Design([sample.x, sample.others["z"]]), sample.y).coefficients
-    return LineFit(sample.x, sample.y).coefficients | {"long": long, "long_z": second}
+    fit = MultipleFit(Design([sample.x, sample.others["z"]]), sample.y)
+    intercept, slope = (fit.design.combine(fit.loads[:2], term) for term in (0, 1))  # the fit before z joins the basis
+    return {"intercept": intercept, "slope": slope, "long": fit.coefficients[1], "long_z": fit.coefficients[2]}
 
 
 def cells(setup: Setup) -> list[Cell[Process]]:

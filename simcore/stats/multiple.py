@@ -1,6 +1,6 @@
 """Least squares with several regressors, for a batch of samples at once.
 
-Gram–Schmidt with reorthogonalisation is as stable as Householder QR, and runs on whole batches.
+Modified Gram–Schmidt solves least squares as stably as Householder QR (Björck 1967), and runs on whole batches.
 """
 
 from collections.abc import Sequence
@@ -21,7 +21,8 @@ class Design:
     Coefficients are counted with the intercept first. A sample with a dependent column gives NaN.
     """
 
-    def __init__(self, columns: Sequence[Floats], intercept: bool = True) -> None:
+    def __init__(self, columns: Sequence[Floats], intercept: bool = True, passes: int = 1) -> None:
+        """A second pass keeps the basis orthogonal however nearly collinear the columns are."""
         self.n = columns[0].shape[-1]
         self.intercept = intercept
         self.basis: list[Floats] = []
@@ -30,7 +31,7 @@ class Design:
         if intercept:
             self._extend(np.ones(self.n), np.array(float(self.n)), [np.ones(())])
         for column in columns:
-            rest, loads = self.project(column, passes=2)
+            rest, loads = self.project(column, passes)
             recipe = [-self.combine(loads, j) for j in range(len(loads))]
             square, raw = dot(rest, rest), dot(column, column)
             varying = square + sum(load**2 * s for load, s in list(zip(loads, self.squares, strict=True))[intercept:])
@@ -56,7 +57,8 @@ class Design:
                     values = values - load[..., None]
                 else:
                     load = dot(vector, values) / square
-                    values = values - _scaled(vector, load, like=values)
+                    taken = _scaled(vector, load, like=values)
+                    values = np.subtract(values, taken, out=taken)
                 loads[index] = loads[index] + load
         return values, loads
 

@@ -61,7 +61,9 @@ class Persistence:
 
 def mixed(rho: float, shared: Floats, own: Floats) -> Floats:
     """Has correlation rho with `shared`, if both are independent with equal variance."""
-    return rho * shared + math.sqrt(1 - rho**2) * own
+    mix = math.sqrt(1 - rho**2) * own
+    mix += rho * shared
+    return mix
 
 
 def _start(rho: float) -> float:

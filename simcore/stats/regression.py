@@ -83,7 +83,7 @@ class Regression:
         self.terms = ["intercept"] * intercept + [term.title for term in self._terms]
         columns = [term.column(regressors[term.name]) for term in self._terms]
         self.columns = [high for high, _ in columns]
-        self.design = Design(self.columns, intercept)
+        self.design = Design(self.columns, intercept, passes=2)
         self._refuse_collinear()
         self._solution, self.residuals = self._solve([(np.ones(self.n), np.zeros(self.n))] * intercept + columns)
         self.is_perfect = float(dot(self.residuals, self.residuals)) <= self._rounding_residue()

@@ -125,7 +125,8 @@ def growth():
             "≤ 11×",
         )
     if sys.platform == "linux":
-        code = "import simcore; simcore.run('{}', n=10, m=10**7); print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
+        code = "import simcore; simcore.run('{}', n=10, m=10**7);"
+        code += "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
         for name in ("variance", "tests"):  # the usual two columns, and the most of any tab
             peak = int(
                 subprocess.run([sys.executable, "-c", code.format(name)], capture_output=True, check=True).stdout

@@ -1,7 +1,9 @@
 """From starting a process to its first painted plot."""
 
+import compileall
 import subprocess
 import sys
+from pathlib import Path
 
 from engine import best
 
@@ -38,5 +40,7 @@ app.main()
 
 
 def start():
+    for package in ("simcore", "gui"):  # as installing does
+        compileall.compile_dir(Path(__file__).parents[2] / package, quiet=1)
     bare, ours = best(*(lambda c=c: subprocess.run([sys.executable, "-c", c], check=True) for c in (BARE, OURS)))
     yield "Start to first plot", f"{ours:.2f} s, {ours / bare:.2f}× a bare pyqtgraph window ({bare:.2f} s)", "≤ 1.5×"

@@ -1,0 +1,109 @@
+"""Whatever the parsers are given, they return a sound value or raise InputError."""
+
+import json
+import math
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from simcore import InputError
+from simcore.experiments import experiments
+from simcore.files.lectures import lecture_text, read_lecture
+from simcore.files.tables.cells import number
+from simcore.files.tables.columns import read_columns
+from simcore.files.tables.layout import find_layout
+from simcore.files.tables.options import Options
+from simcore.files.tables.sources import TextSource
+from simcore.stats.laws import parse_law
+from simcore.stats.noise_laws import NOISE_LAWS
+from simcore.stats.regression import Regression
+from simcore.stats.x_laws import X_LAWS
+from simcore.sweeps.grid import Sweep
+
+NUMBERISH = st.text("0123456789.,-+e ()%:−_", max_size=10)
+SCALARS = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=10) | NUMBERISH
+JSON = st.recursive(
+    SCALARS,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text(max_size=5), inner, max_size=3),
+    max_leaves=6,
+)
+LECTURE = (Path(__file__).parents[1] / "data" / "lecture-version-1.json").read_text("utf-8")
+MANY = settings(max_examples=400)
+
+
+@MANY
+@given(st.sampled_from(list(experiments().values())), st.data())
+def test_settings(chosen, data):
+    key = data.draw(st.sampled_from(list(chosen.all_params)))
+    with suppress(InputError):
+        setup = chosen.setup({key: data.draw(JSON)})
+        assert setup.changed(json.loads(json.dumps(setup.settings(), allow_nan=False))) == setup
+
+
+@MANY
+@given(st.sampled_from([X_LAWS, NOISE_LAWS]), st.data())
+def test_laws(families, data):
+    name = data.draw(st.sampled_from(list(families)) | st.text(max_size=5))
+    arguments = ",".join(data.draw(st.lists(NUMBERISH | st.floats().map(str), max_size=3)))
+    with suppress(InputError):
+        law = parse_law(f"{name}({arguments})", families, "x")
+        assert parse_law(str(law), families, "x") == law
+
+
+@given(NUMBERISH, st.sampled_from(["n", "sigma", "noise"]))
+def test_sweep_values(text, key):
+    with suppress(InputError):
+        assert len(Sweep.of(experiments()["variance"].setup(), {key: text})) >= 1
+
+
+def places(node):
+    for key, child in node.items() if isinstance(node, dict) else enumerate(node) if isinstance(node, list) else ():
+        yield node, key
+        yield from places(child)
+
+
+@MANY
+@given(st.data())
+def test_lecture_files(tmp_path_factory, data):
+    fields = json.loads(LECTURE)
+    fields["scenes"] = fields["scenes"][-4:]
+    spots = list(places(fields))
+    node, key = spots[data.draw(st.integers(0, len(spots) - 1))]
+    node[key] = data.draw(JSON)
+    (path := tmp_path_factory.getbasetemp() / "fuzzed.json").write_text(json.dumps(fields))
+    with suppress(InputError):
+        lecture = read_lecture(path)
+        path.write_text(lecture_text(lecture), "utf-8")
+        assert read_lecture(path) == lecture
+
+
+@MANY
+@given(NUMBERISH | st.text(max_size=8), st.sampled_from(".,"))
+def test_any_cell_is_a_number_or_is_not(cell, mark):
+    value = number(cell, mark)
+    assert value is None or not math.isnan(value)
+
+
+@MANY
+@given(st.decimals(-(10**10), 10**10, places=2), st.sampled_from([",.", ".,", " ,", "'.", "\u202f,"]))
+def test_a_formatted_number_reads_back(value, marks):
+    assert number(f"{value:,}".translate(str.maketrans(",.", marks)), marks[1]) == pytest.approx(
+        float(value), rel=1e-15
+    )
+
+
+@MANY
+@given(
+    st.lists(
+        st.lists(NUMBERISH | st.sampled_from(["x", "NA", '"', "#", "1", "2", "3.5", "Total"]), max_size=4), max_size=7
+    ),
+    st.sampled_from(",;\t "),
+)
+def test_tables(rows, separator):
+    with suppress(InputError):
+        layout = find_layout(TextSource("t", "\n".join(map(separator.join, rows))), Options())
+        data = read_columns(layout, range(len(layout.names))[:2], Options()).data
+        assert all(map(math.isfinite, Regression(data.regressors, data.y).estimates))

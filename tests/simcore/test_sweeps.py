@@ -1,0 +1,149 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import pandas as pd
+import pytest
+
+import simcore
+from simcore.engine.runs import Pool
+from simcore.engine.store import CHUNK, HEAD, Store
+from simcore.experiments import find
+from simcore.sweeps import running
+
+SMALL = [
+    "sweep",
+    "intervals",
+    "--vary",
+    "n=5:20:3",
+    "--vary",
+    "noise=normal,beta(1.1,9)",
+    "--set",
+    "quantile=normal",
+    "--m",
+    400,
+]
+LONG = ["sweep", "variance", "--vary", "sigma=1:12:12", "--set", "n=200", "--m", 40_000]
+posix_only = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
+
+
+def start(*args):
+    return subprocess.Popen(
+        [sys.executable, "-m", *map(str, args)], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+    )
+
+
+def wait_for(condition, what):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline, what
+        time.sleep(0.01)
+
+
+@pytest.fixture(scope="module")
+def long_results(tmp_path_factory):
+    from simcore.cli import main
+
+    main([*map(str, LONG), "--out", str(folder := tmp_path_factory.mktemp("local"))])
+    return (folder / "results.csv").read_bytes()
+
+
+def test_a_sweep_has_the_numbers_of_single_runs(cli, tmp_path):
+    assert cli(*SMALL, "--out", tmp_path)[0] == 0
+    table = pd.read_csv(tmp_path / "results.csv", converters={"value": float}).set_index(["n", "noise", "result"])
+    assert len(table) == 6 * len(
+        single := simcore.run("intervals", n=10, noise="beta(1.1,9)", quantile="normal", m=400).results
+    )
+    assert {name: table.value[10, "beta(1.1,9)", name] for name in single} == {
+        name: r["value"] for name, r in single.items()
+    }
+    assert "noise = beta(1.1,9)" in (tmp_path / "figure.svg").read_text("utf-8")
+
+
+def test_a_damaged_point_is_run_again_and_another_sweep_is_refused(cli, tmp_path):
+    cli(*SMALL, "--out", tmp_path)
+    whole = (tmp_path / "results.csv").read_bytes()
+    (tmp_path / "points" / "2.json").write_text("{")
+    assert "5 of 6 are done" in cli(*SMALL, "--out", tmp_path)[2]
+    code, _, message = cli(*SMALL, "--seed", 2, "--out", tmp_path)
+    assert (code, "other settings" in message, (tmp_path / "results.csv").read_bytes()) == (2, True, whole)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (["--vary", "n=2,5"], "n must be from 3"),
+        (["--vary", "bins=5,6"], "cannot vary “bins”"),
+        (["--vary", "sigma=1:2:200", "--vary", "beta1=1:2:200"], "40,000 combinations"),
+        (["--vary", "n=5", "--result", "nothing"], "no result “nothing”"),
+    ],
+)
+def test_a_bad_sweep_is_refused_before_it_starts(cli, tmp_path, options, cause):
+    code, _, message = cli("sweep", "distribution", *options, "--out", tmp_path / "out")
+    assert (code, cause in message, (tmp_path / "out").exists()) == (2, True, False)
+
+
+@pytest.mark.parametrize("name", ["intervals", "endogeneity", "covariance"])
+def test_forgetting_the_draws_changes_no_result(name, monkeypatch):
+    held, forget = [], Store.forget
+    monkeypatch.setattr(
+        Store, "forget", lambda store, before: (forget(store, before), held.append(sum(map(bool, store.chunks))))
+    )
+    with Pool() as pool:
+        point = running.summarise(find(name).setup({"n": 6, "m": 600_000}), pool)
+    whole = simcore.run(name, n=6, m=600_000).report.results
+    assert [repr((r.name, r.value, r.mc_se)) for r in point] == [repr((r.name, r.value, r.mc_se)) for r in whole]
+    assert max(held) <= HEAD // CHUNK + 4
+
+
+@posix_only
+def test_ctrl_c_leaves_whole_files_and_the_sweep_resumes(cli, tmp_path, long_results):
+    process = start("simcore.cli", *LONG, "--out", tmp_path)
+    wait_for((tmp_path / "points" / "1.json").exists, "the sweep did not start")
+    process.send_signal(signal.SIGINT)
+    message = process.communicate()[1]
+    assert (process.returncode, "interrupted" in message, "Traceback" in message) == (130, True, False)
+    assert all(json.loads(path.read_bytes()) for path in tmp_path.rglob("*") if path.is_file())
+    assert "Resuming" in cli(*LONG, "--out", tmp_path)[2]
+    assert (tmp_path / "results.csv").read_bytes() == long_results
+
+
+@posix_only
+def test_a_full_disk_gives_a_message_and_no_half_written_file(tmp_path):
+    """A limit on the size of files makes a write fail midway, as a full disk does."""
+    code = (
+        "import resource, sys; from simcore.cli import main; resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000)); "
+    )
+    code += "sys.exit(main(['run', 'sampling', '--out', sys.argv[1]]))"
+    done = subprocess.run([sys.executable, "-B", "-c", code, tmp_path], capture_output=True, text=True)
+    assert (done.returncode, done.stderr.count("\n"), list(tmp_path.iterdir())) == (2, 1, [])
+    assert "draws.csv: File too large" in done.stderr
+
+
+@posix_only
+def test_a_real_cluster_gives_the_local_results_also_when_a_worker_is_killed(cli, tmp_path, long_results):
+    loopback, book = (
+        ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"],
+        tmp_path / "scheduler.json",
+    )
+    processes = [start("distributed.cli.dask_scheduler", *loopback, "--port", 0, "--scheduler-file", book)]
+    try:
+        wait_for(lambda: book.exists() and book.read_text().endswith("}"), "the scheduler did not start")
+        address = json.loads(book.read_text())["address"]
+        processes += [
+            start("distributed.cli.dask_worker", address, *loopback, "--nthreads", 1, "--no-nanny") for _ in range(2)
+        ]
+        assert cli(*LONG, "--scheduler", address, "--out", tmp_path / "calm")[0] == 0
+        processes.append(sweep := start("simcore.cli", *LONG, "--scheduler", address, "--out", tmp_path / "rough"))
+        wait_for(lambda: any((tmp_path / "rough").glob("points/*.json")), "the sweep did not start")
+        processes[1].kill()
+        assert len(list((tmp_path / "rough").glob("points/*.json"))) < 12
+        assert sweep.wait(120) == 0
+    finally:
+        for process in reversed(processes):
+            process.kill()
+            process.communicate()
+    assert [(tmp_path / name / "results.csv").read_bytes() for name in ("calm", "rough")] == [long_results] * 2

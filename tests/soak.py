@@ -1,0 +1,259 @@
+"""A seeded random driver works the real window: python tests/soak.py [ACTIONS] [SEED]
+
+It fails on an unexpected error, a paint error, a hang, a stale frame, a leaked thread or growing memory.
+"""
+
+import faulthandler
+import gc
+import logging
+import os
+import random
+import sys
+import tempfile
+import threading
+import time
+import warnings
+from pathlib import Path
+from unittest import mock
+
+from PySide6.QtCore import QEvent, QEventLoop, QPoint, Qt, QTimer
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QMessageBox, QSlider
+
+from betahat import lecture_desk, lecture_panel
+from betahat.app import prepare
+from betahat.data_preview import DataPreview
+from betahat.fields import ChoiceField, FlagField, NumberField
+from betahat.window import Window
+from simcore.experiments import experiments
+from simcore.files.lectures import shipped
+
+CASES = sorted((Path(__file__).parent / "data" / "cases").iterdir())
+KEYS = [
+    "Space",
+    "Space",
+    "Space",
+    "1",
+    "2",
+    "3",
+    "Backspace",
+    "R",
+    "F",
+    "N",
+    "T",
+    "P",
+    "H",
+    "O",
+    "A",
+    "D",
+    "0",
+    "F5",
+    "Escape",
+    "Escape",
+    "Escape",
+    "PageDown",
+    "PageDown",
+    "PageUp",
+    "B",
+]
+TYPED = ["0", "-1", "3", "4", "0.5", "1e-9", "1e12", "999", "20000", "nan", "", "1,250", "<b>"]
+LEFT, CONTROL = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ControlModifier
+
+
+def turn_loop(ms):
+    loop = QEventLoop()
+    QTimer.singleShot(ms, loop.quit)
+    loop.exec()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+
+def resident_megabytes():
+    gc.collect()
+    return int(Path("/proc/self/statm").read_text().split()[1]) * 4096 / 1e6 if sys.platform == "linux" else 0
+
+
+class Driver:
+    def __init__(self, seed, folder):
+        self.random, self.folder, self.problems, self.recent = random.Random(seed), folder, [], []
+        self.open()
+
+    def open(self):
+        self.window = Window()
+        self.window.show()
+        self.window.activateWindow()
+
+    def pick(self, kind):
+        found = [w for w in self.window.tab.form.findChildren(kind) if w.isVisible()]
+        return self.random.choice(found) if found else None
+
+    def tab(self):
+        self.window.presenter.stop()
+        self.window.open_tab(self.random.choice(list(experiments())))
+
+    def key(self):
+        QTest.keyClick(self.window.tab.stage, getattr(Qt.Key, f"Key_{self.random.choice(KEYS)}"))
+
+    def shortcut(self):
+        key = self.random.choice(["Z", "Z", "Y", "D", "D", "Plus", "Minus", "0", "Tab"])
+        QTest.keyClick(self.window.tab.stage, getattr(Qt.Key, f"Key_{key}"), CONTROL)
+
+    def slide(self):
+        if slider := self.pick(QSlider):
+            slider.setSliderDown(True)
+            for _ in range(3):
+                slider.setValue(self.random.choice([0, slider.maximum(), self.random.randint(0, slider.maximum())]))
+                turn_loop(2)
+            slider.setSliderDown(False)
+
+    def type(self):
+        if field := self.pick(NumberField):
+            field.edited.emit(self.random.choice(TYPED), False)
+
+    def choose(self):
+        if field := self.pick(ChoiceField):
+            field.box.setCurrentIndex(index := self.random.randrange(field.box.count()))
+            field.box.activated.emit(index)
+
+    def tick(self):
+        if field := self.pick(FlagField):
+            field.box.click()
+
+    def preset(self):
+        if presets := self.window.tab.player.setup.experiment.presets:
+            self.window.tab.form.apply_preset(self.random.choice(presets))
+
+    def mouse(self):
+        if views := self.window.tab.stage.canvas.views:
+            view = self.random.choice(views)
+            start, end = (
+                QPoint(self.random.randint(1, view.width() + 1), self.random.randint(1, view.height() + 1))
+                for _ in "ab"
+            )
+            if self.random.random() < 0.2:
+                QTest.mouseDClick(view.viewport(), LEFT, pos=start)
+            QTest.mousePress(view.viewport(), LEFT, pos=start)
+            QTest.mouseMove(view.viewport(), end := self.random.choice([start, end]))
+            QTest.mouseRelease(view.viewport(), LEFT, pos=end)
+            view.box.scaleBy((self.random.choice([0.01, 0.5, 1, 1, 30]),) * 2)
+            QTest.mouseMove(view.viewport(), start)
+
+    def resize(self):
+        self.window.resize(*self.random.choice([(800, 500), (1024, 768), (1280, 720), (1920, 1080)]))
+
+    def export(self):
+        if self.window.jobs.idle and self.window.tab.player.m <= 20_000:
+            exporter = self.window.exporter
+            self.random.choice([exporter.figure, exporter.series, exporter.tables, exporter.draws, exporter.copy])()
+
+    def open_file(self):
+        self.window.open_file(
+            self.random.choice([*CASES, *(path for _, path in shipped()), self.folder / "absent.csv"])
+        )
+        self.wait(lambda: self.window.jobs.idle)
+        for preview in self.window.findChildren(DataPreview):
+            preview.accept()
+
+    def truth(self):
+        self.window.data_desk.use_as_truth(self.random.random() < 0.5)
+
+    def scene(self):
+        panel = self.window.lecture_panel
+        if not self.window.presenter.active:
+            changes = [panel.delete, panel.update_scene, lambda: panel.move_scene(1)] * bool(panel.list.count())
+            self.random.choice([panel.add, panel.save, *changes])()
+
+    def sweep(self):
+        self.window.open_sweep()
+        turn_loop(150)
+        for dialog in self.window.findChildren(QDialog):
+            dialog.reject()
+        self.window.activateWindow()
+
+    def wait(self, until):
+        deadline = time.monotonic() + 120
+        while not until():
+            assert time.monotonic() < deadline, f"a hang, after {self.recent}"
+            turn_loop(3)
+
+    def check_frame(self):
+        """Once paused, the screen must show just what the controls say."""
+        self.wait(lambda: self.window.jobs.idle)
+        player = self.window.tab.player
+        player.pause()
+        self.wait(lambda: not player.busy)
+        if outcome := player.outcome:
+            assert (outcome.setup, outcome.m, outcome.staging) == (player.setup, player.position, player.staging), (
+                self.recent
+            )
+
+    def close_in_mid_run(self):
+        self.window.tab.player.run()
+        turn_loop(30)
+        assert self.window.close()
+        assert self.window.worker.isFinished()
+        assert not [t for t in threading.enumerate() if t.name.startswith(("betahat-block", "betahat-files"))]
+        self.window.deleteLater()
+        turn_loop(1)
+
+    def restart(self):
+        self.close_in_mid_run()
+        self.open()
+
+    def act(self):
+        weights = {
+            **{self.key: 300, self.slide: 130, self.tab: 80, self.choose: 80, self.mouse: 80, self.type: 60},
+            **{self.check_frame: 80, self.shortcut: 50, self.tick: 30, self.preset: 30, self.scene: 20},
+            **{self.resize: 10, self.export: 10, self.open_file: 10, self.truth: 10, self.sweep: 3, self.restart: 2},
+        }
+        (action,) = self.random.choices(list(weights), list(weights.values()))
+        self.recent = [*self.recent[-7:], action.__name__]
+        faulthandler.dump_traceback_later(300, exit=True, file=sys.__stderr__)
+        action()
+        turn_loop(self.random.choice([0, 1, 10, 40]))
+        faulthandler.cancel_dump_traceback_later()
+
+
+def soak(actions, seed, folder):
+    """Returns the problems found, and the memory in use after each tenth."""
+    driver, memory = Driver(seed, folder), []
+
+    def note(problem):
+        setup = driver.window.tab.player.setup
+        driver.problems.append(
+            f"{problem}\n  in {setup.experiment.name} {str(setup.values)[:400]} after {driver.recent}"
+        )
+
+    handler = logging.Handler()
+    handler.emit = lambda record: note(logging.Formatter().format(record))
+    with (
+        mock.patch.object(logging.getLogger("betahat"), "handlers", [handler]),
+        mock.patch.object(
+            sys, "excepthook", lambda kind, error, traceback: logging.getLogger("betahat").error("", exc_info=error)
+        ),
+        mock.patch.object(QFileDialog, "getSaveFileName", lambda *args: (str(folder / "saved"), "")),
+        mock.patch("betahat.file_dialogs.ask", return_value=QMessageBox.StandardButton.Yes),
+        mock.patch.object(lecture_desk, "ask", return_value=QMessageBox.StandardButton.Discard),
+        mock.patch.object(lecture_panel.SceneDialog, "exec", return_value=1),
+        warnings.catch_warnings(),
+    ):
+        warnings.simplefilter("default", RuntimeWarning)
+        warnings.showwarning = lambda message, kind, file, line, *_: (
+            kind is RuntimeWarning and note(f"{file}:{line}: {message}")
+        )
+        for done in range(1, actions + 1):
+            driver.act()
+            if done % (actions // 10) == 0:
+                memory.append(round(resident_megabytes()))
+        driver.close_in_mid_run()
+    return driver.problems, memory
+
+
+if __name__ == "__main__":
+    actions, seed = (int(text) for text in [*sys.argv[1:], *["20000", "1"][len(sys.argv) - 1 :]])
+    application = QApplication([])
+    prepare()
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["BETAHAT_HOME"] = scratch
+        problems, memory = soak(actions, seed, Path(scratch))
+    print(*problems, f"{actions:,} actions, {len(problems)} problems. Megabytes after each tenth: {memory}", sep="\n\n")
+    sys.exit(bool(problems) or min(memory[-3:]) > 1.25 * max(memory[:5]))
