@@ -29,33 +29,7 @@ from simcore.experiments import experiments
 from simcore.files.lectures import shipped
 
 CASES = sorted((Path(__file__).parent / "data" / "cases").iterdir())
-KEYS = [
-    "Space",
-    "Space",
-    "Space",
-    "1",
-    "2",
-    "3",
-    "Backspace",
-    "R",
-    "F",
-    "N",
-    "T",
-    "P",
-    "H",
-    "O",
-    "A",
-    "D",
-    "0",
-    "F5",
-    "Escape",
-    "Escape",
-    "Escape",
-    "PageDown",
-    "PageDown",
-    "PageUp",
-    "B",
-]
+KEYS = [*"123RFNTPHOAD0B", "Backspace", "F5", "PageUp", *["PageDown"] * 2, *["Space", "Escape"] * 3]
 TYPED = ["0", "-1", "3", "4", "0.5", "1e-9", "1e12", "999", "20000", "nan", "", "1,250", "<b>"]
 LEFT, CONTROL = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ControlModifier
 

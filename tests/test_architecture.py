@@ -1,6 +1,9 @@
 """Imports run downward only, and each heavy library has one home."""
 
 import ast
+import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -45,3 +48,22 @@ def test_a_library_has_one_home(library, home):
     users = [path for path in SOURCES if any(name.startswith(library) for name in imports(path))]
     assert users
     assert all(path.relative_to(ROOT).as_posix().startswith(home) for path in users)
+
+
+def test_the_guide_to_adding_an_experiment_needs_one_file(tmp_path):
+    guide = (ROOT / "docs" / "architecture.md").read_text("utf-8")
+    (tmp_path / "sign.py").write_text(guide.split("```python\n")[1].split("```")[0], "utf-8")
+    code = "import sys, pytest, simcore.experiments as e; e.__path__.append(sys.argv[1]); sys.exit(pytest.main(sys.argv[2:]))"
+    chosen = [
+        "-q",
+        "-p",
+        "no:cacheprovider",
+        "-k",
+        "[sign] or [sign- or -sign]",
+        "tests/simcore",
+        "tests/gui",
+        "tests/reference/test_scripts.py",
+    ]
+    done = subprocess.run([sys.executable, "-c", code, tmp_path, *chosen], cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
+    assert int(re.search(r"(\d+) passed", done.stdout)[1]) >= 14
