@@ -53,7 +53,8 @@ def test_a_library_has_one_home(library, home):
 def test_the_guide_to_adding_an_experiment_needs_one_file(tmp_path):
     guide = (ROOT / "docs" / "architecture.md").read_text("utf-8")
     (tmp_path / "sign.py").write_text(guide.split("```python\n")[1].split("```")[0], "utf-8")
-    code = "import sys, pytest, simcore.experiments as e; e.__path__.append(sys.argv[1]); sys.exit(pytest.main(sys.argv[2:]))"
+    code = "import sys, pytest, simcore.experiments as e; e.__path__.append(sys.argv[1]);"
+    code += "sys.exit(pytest.main(sys.argv[2:]))"
     chosen = [
         "-q",
         "-p",

@@ -11,10 +11,10 @@ from simcore.version import __version__
 HERE = Path(SPECPATH)
 UNUSED_MODULES = [
     *("tkinter", "pandas", "statsmodels", "pytest", "hypothesis", "mypy", "IPython", "setuptools", "wx"),
-    *("dask", "distributed", "readline", "sqlite3", "PIL.AvifImagePlugin", "PIL._avif", "PIL._webp"),
+    *("dask", "distributed", "readline", "sqlite3", "ssl", "_ssl", "_hashlib", "PIL.AvifImagePlugin", "PIL._avif", "PIL._webp"),
     *(f"PySide6.Qt{name}" for name in ("Network", "Qml", "Quick", "Test", "UiTools", "DBus", "Designer")),
     *(f"scipy.{name}" for name in "cluster datasets differentiate fft fftpack integrate interpolate io".split()),
-    *(f"scipy.{name}" for name in "ndimage odr optimize signal spatial stats".split()),
+    *(f"scipy.{name}" for name in "ndimage odr optimize signal sparse spatial stats".split()),
 ]
 UNUSED_FILES = re.compile(
     r"Qt6(Network|Qml|Quick|Pdf|VirtualKeyboard|EglF)|/translations/|sample_data|pyqtgraph/(examples|colors)"
@@ -46,7 +46,7 @@ def used(entries):
 def from_the_desktop(entry):
     """Every Linux desktop has its own build of these, and its graphics drivers need that one."""
     return entry[1].startswith(("/lib/", "/usr/lib/")) and not re.search(
-        r"python|libxcb-(cursor|icccm|image|keysyms|render-util|util|xkb|shape)|libxkbcommon|libffi|libbz2|liblzma|libssl|libcrypto",
+        r"python|libxcb-(cursor|icccm|image|keysyms|render-util|util|xkb|shape)|libxkbcommon|libffi|libbz2|liblzma",
         entry[1],
     )
 
@@ -55,7 +55,7 @@ archive = PYZ(analysis.pure)
 icon = str(FOLDER / ("icon.icns" if sys.platform == "darwin" else "icon.ico"))
 programs = [
     EXE(archive, analysis.scripts, exclude_binaries=True, name=name, console=console, icon=icon)
-    for name, console in (("betahat", False), ("betahat-cli", True))
+    for name, console in [("betahat", False), *[("betahat-cli", True)] * (sys.platform == "win32")]
 ]
 binaries = [entry for entry in used(analysis.binaries) if not from_the_desktop(entry)]
 folder = COLLECT(*programs, binaries, used(analysis.datas), name="betahat")

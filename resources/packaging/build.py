@@ -47,10 +47,29 @@ def gather_licences(bundle: Path, folder: Path) -> None:
                 copy(file, folder / owner / file.name)
 
 
+def strip_symbols(bundle: Path) -> None:
+    """Only from code built with debugging symbols. Stripping a library that auditwheel has patched breaks it."""
+    patterns = (
+        "libpython*",
+        "python3*/**/*.so",
+        "kiwisolver/*.so",
+        "fontTools/**/*.so",
+        "matplotlib/**/*.so",
+        "contourpy/*.so",
+    )
+    if sys.platform == "linux" and shutil.which("strip"):
+        subprocess.run(
+            ["strip", *(file for pattern in patterns for file in (bundle / "_internal").glob(pattern))], check=True
+        )
+
+
 def main() -> None:
     places = ["--distpath", str(ROOT / "dist"), "--workpath", str(ROOT / "build")]
     PyInstaller.__main__.run([str(HERE / "betahat.spec"), "--noconfirm", "--log-level=WARN", *places])
     bundle = ROOT / "dist" / "betahat"
+    if sys.platform != "win32":  # only Windows needs another program for the console
+        (bundle / "betahat-cli").symlink_to("betahat")
+    strip_symbols(bundle)
     gather_licences(bundle, bundle / "licences")
     size = sum(file.lstat().st_size for file in bundle.rglob("*") if not file.is_dir())
     print(f"Built {bundle}: {size / 1e6:.0f} MB")

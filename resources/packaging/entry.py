@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-if Path(sys.executable).stem == "betahat-cli":
+if Path(sys.argv[0]).stem == "betahat-cli":
     from simcore.cli import main
 else:
     from betahat.app import main
