@@ -67,7 +67,9 @@ def staged(report: Report, setup: Setup, staging: Staging, pinned_reports: Seque
     if staging.predicting:
         panels = for_guessing(panels, staging.guess, setup["seed"])
     key_results = headline(report, chosen)
-    brief = report.brief or ([result_table("", key_results, with_gap=False)] if key_results else [])
+    titles = {table.header[0] for table in report.tables if table.results}
+    title = titles.pop() if len(titles) == 1 else ""  # several go into the labels
+    brief = report.brief or ([result_table(title, key_results, with_gap=False)] if key_results else [])
     tables = [*report.tables, *_ratios(headline(report, []), pinned)]
     brief = [*brief, *_ratios(key_results[-1:], pinned)]
     return replace(report, panels=panels, tables=tables, brief=brief, all_keys=tuple(p.key for p in report.panels))

@@ -65,9 +65,7 @@ def slopes_panel(
         for i, e in enumerate(estimators)
     ]
     marks += [
-        Curve(e.law.shape.density, role=Role.THEORY, label="True density", weight=0.8)
-        for e in estimators
-        if e.law.shape
+        Curve(e.law.shape.density, role=Role.THEORY, label="Theory", weight=0.8) for e in estimators if e.law.shape
     ]
     if claim:
         marks.append(Curve(claim.density, role=Role.TEXTBOOK, label=claimant))
@@ -120,7 +118,7 @@ def rejection_panel(progress: Progress, title: str, tests: Sequence[Test], top: 
     marks: list[Mark] = [Rule("y", 1 - progress["level"], role=Role.DATA, label="Level claimed", weight=0.5)]
     for test in drawn:
         if test.theory.value is not None and abs(test.theory.value + progress["level"] - 1) > 1e-9:
-            marks.append(Rule("y", test.theory.value, role=Role.THEORY, weight=0.6))
+            marks.append(Rule("y", test.theory.value, role=Role.THEORY, label="Theory", weight=0.6))
     for test in drawn:
         marks += curves.running_marks(*test.rejected.running(grid)[:2], test.label, test.role or Role.SIMULATED)
     y, names = Axis("share rejected", (0, top), closed=True), tuple(test.result().name for test in drawn)
@@ -152,8 +150,8 @@ def centres_panel(
     ends = [truth]
     for estimator, m, values, theory in series:
         if theory is not None and theory != truth:
-            marks.append(Rule("y", theory, role=Role.THEORY, weight=0.6))
-        marks += curves.running_marks(m, values, "", estimator.role)
+            marks.append(Rule("y", theory, role=Role.THEORY, label="Theory", weight=0.6))
+        marks += curves.running_marks(m, values, estimator.label, estimator.role)
         ends += [(truth if theory is None else theory) + side * 1.5 * estimator.law.spread for side in (-1, 1)]
     return Panel("centres", title, curves.m_axis(progress), Axis("slope", (min(ends), max(ends))), marks, (1, 1))
 

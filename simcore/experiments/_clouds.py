@@ -74,19 +74,17 @@ def cloud_panel(pair: Pair, key: str, title: str, x: Axis, y: Axis, level: float
     a, b = (draws[name].latest(_SHOWN) for name in pair.names)
     link = Link(draws.cell.name, np.arange(draws.count - len(a), draws.count, dtype=float))
     marks: list[Mark] = [
-        Points(
-            a, b, link, total=draws.count, role=Role.SIMULATED, label="One sample’s estimates", weight=0.7, opacity=0.55
-        )
+        Points(a, b, link, total=draws.count, role=Role.SIMULATED, label="Estimates", weight=0.7, opacity=0.55)
     ]
     tag = ""
     if rho is not None:
         radius, angle = math.sqrt(-2 * math.log1p(-level)), np.linspace(0, 2 * math.pi, 121)
         around = a_law.centre + radius * a_law.spread * np.cos(angle)
         up = b_law.centre + radius * b_law.spread * np.cos(angle - math.acos(rho))
-        marks.append(Line(around, up, role=Role.THEORY, label=f"Theory: {percent(level)} ellipse"))
+        marks.append(Line(around, up, role=Role.THEORY, label=f"{percent(level)} ellipse"))
         tag = f"ellipse {'exact' if a_law.is_normal and b_law.is_normal else 'asymptotic'}"
     marks += [
         Points(np.array([a_law.truth]), np.array([b_law.truth]), role=Role.TRUTH, label="Truth", weight=2),
-        Points(a[-1:], b[-1:], arrive="pulse", role=Role.SAMPLE, label="Newest sample", weight=1.6),
+        Points(a[-1:], b[-1:], arrive="pulse", role=Role.SAMPLE, weight=1.6),
     ]
     return Panel(key, title, x, y, marks, note=a_law.variance.why, tag=tag)

@@ -18,6 +18,8 @@ Lesson = list[str | Formula]
 
 def formula(template: str, *numbers: float | None, digits: int = 5) -> Formula:
     """LaTeX in which each @ stands for the next number. Var, Cov, Corr, RSS, sd and se are set upright."""
+    if numbers and numbers[-1] is None and template.endswith(" = @"):  # the formula holds, but has no value here
+        template, numbers = template.removesuffix(" = @"), numbers[:-1]
     first, *rest = re.sub(r"(?<![A-Za-z])(Var|Cov|Corr|RSS|sd|se)(?![A-Za-z])", r"\\text{\1}", template).split("@")
     return Formula(first + "".join(f"{{{tex(v, digits)}}}{text}" for v, text in zip(numbers, rest, strict=True)))
 

@@ -116,7 +116,7 @@ def report(progress: Progress) -> Report:
         covariance,
     ]
     panels = [
-        replace(broken.tall(cloud), results=(spread[2].name,)),
+        replace(broken.tall(cloud), results=()),
         regressors,
         broken.rejection_panel(progress, "“No effect” is rejected", tests, 1.05),
     ]

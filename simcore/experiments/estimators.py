@@ -62,7 +62,9 @@ def _estimators(cell: Cell[Process]) -> list[broken.Estimator]:
 def _variances_panel(progress: Progress, estimators: list[broken.Estimator]) -> Panel:
     (draws,), grid = progress.draws.values(), curves.checkpoints(progress.setup.goal, True, 100)
     marks: list[Mark] = [
-        Rule("y", e.law.variance.value, role=Role.THEORY, weight=0.5) for e in estimators if e.law.variance.value
+        Rule("y", e.law.variance.value, role=Role.THEORY, label="Theory", weight=0.5)
+        for e in estimators
+        if e.law.variance.value
     ]
     for estimator in estimators:
         m, _, variances = draws[estimator.column].running(grid)

@@ -55,11 +55,12 @@ def _sample_panel(draws: Draws) -> Panel:
 def _ladder_panel(ladder: Draws, estimators: list[broken.Estimator], n: int) -> Panel:
     short, link = estimators[0].law, Link("ladder", np.arange(ladder.count, dtype=float))
     marks: list[Mark] = [
-        Rule("y", short.truth, role=Role.TRUTH, weight=0.7),
-        Rule("y", short.centre, role=Role.THEORY, weight=0.6),
+        Rule("y", short.truth, role=Role.TRUTH, label="Truth", weight=0.7),
+        Rule("y", short.centre, role=Role.THEORY, label="Theory", weight=0.6),
     ]
     marks += [
-        Points(ladder["n"].values(), ladder[e.column].values(), link, role=e.role, weight=1.3) for e in estimators
+        Points(ladder["n"].values(), ladder[e.column].values(), link, role=e.role, label=e.label, weight=1.3)
+        for e in estimators
     ]
     reach = 2 * max(e.law.spread for e in estimators) * math.sqrt(n / _SIZES[0])
     y = Axis("slope", (min(short.truth, short.centre) - reach, max(short.truth, short.centre) + reach))

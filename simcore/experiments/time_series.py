@@ -91,7 +91,7 @@ def _results(setup: Setup, draws: Draws) -> list[Result]:
 
 def _long_run(rho: float, n: int) -> float:
     """About how many innovations wide a series wanders."""
-    return math.sqrt(n if abs(rho) == 1 else 1 / (1 - rho**2))
+    return math.sqrt(n / 2 if abs(rho) == 1 else 1 / (1 - rho**2))
 
 
 def _sample_panels(progress: Progress, draws: Draws) -> list[Panel]:

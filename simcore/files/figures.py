@@ -69,9 +69,10 @@ class Sheet:
 
     def formula(self, formula: Formula) -> None:
         """Only Betahat's own formulas are parsed, never a user's text."""
-        self.top += 0.36
-        look: dict[str, Any] = {"parse_math": True, "math_fontfamily": "stix", "fontsize": FONT + 3}
-        self.figure.text(self.left + 0.4, 0.14 - self.top, f"${formula.tex}$", transform=self._corner, **look)
+        tex, height = formula.tex.replace(r"\frac", r"\dfrac"), 0.55 if r"\frac" in formula.tex else 0.32
+        look: dict[str, Any] = {"parse_math": True, "math_fontfamily": "stix", "fontsize": FONT + 2, "va": "center"}
+        self.figure.text(self.left + 0.4, -self.top - height / 2, f"${tex}$", transform=self._corner, **look)
+        self.top += height
 
     def ruled_lines(self, count: int, gap: float) -> None:
         for _ in range(count):

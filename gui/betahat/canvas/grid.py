@@ -25,7 +25,7 @@ class Canvas(QWidget):
         super().__init__()
         self.views: list[PanelView] = []  # those in use
         self._all: list[PanelView] = []  # views are reused, never destroyed
-        self.handling = Handling()
+        self.handling = Handling(self)
         self._look = Look()
         self._arranged: object = None
         self._arrived = 0.0

@@ -60,8 +60,8 @@ class Handling(QObject):
     inspected = Signal(str, int)  # a cell and a row
     guessed = Signal(object)
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
         self.guessing = False  # a click or a drag marks the class's guess
         self.held: Hit | None = None
         self.selected: int | None = None  # the point that the keys act on
