@@ -63,6 +63,8 @@ def bootstrap_se(draws: Draws) -> Result:
     }[resampler.method]
     variance, error = draws["slope"].moments.variance()
     estimate = Estimate(variance**0.5, error / (2 * variance**0.5) if variance > 0 else np.nan)
+    if fit.is_perfect:  # all that would vary is rounding
+        estimate, theory = Estimate(), Theory(why="A perfect fit leaves nothing to resample.")
     return result(draws["slope"], "slope.se", f"{resampler.method} SE", estimate, theory)
 
 

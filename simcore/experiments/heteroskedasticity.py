@@ -54,15 +54,13 @@ def _tests(setup: Setup, draws: Draws) -> list[broken.Test]:
     rejects = partial(broken.rejects, draws, null=process.beta1, level=level, df=process.n - 2)
     theories = dict.fromkeys(ERROR_KINDS, Theory(1 - level, "asymptotic") if tails_of(process).has(2) else Theory())
     theories["classical"] = _verdict(draws.cell).classical_rejection(process, level)
+    weighted = Theory() if _verdict(draws.cell).degenerate else t_theory(process, 1 - level)
     roles = {"classical": Role.SIMULATED, setup["se"]: Role.THIRD}
     tests = [
         broken.Test(f"slope.rejection.{k}", k, rejects("slope", f"se_{k}"), theories[k], roles.get(k))
         for k in ERROR_KINDS
     ]
-    return [
-        *tests,
-        broken.Test("wls.rejection", "weighted rejects", rejects("wls", "wls_se"), t_theory(process, 1 - level)),
-    ]
+    return [*tests, broken.Test("wls.rejection", "weighted rejects", rejects("wls", "wls_se"), weighted)]
 
 
 def _results(setup: Setup, draws: Draws) -> list[Result]:

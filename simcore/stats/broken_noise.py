@@ -11,7 +11,7 @@ from simcore.stats.least_squares import LineFit, weights
 from simcore.stats.model import Process
 from simcore.stats.multiple import Design
 from simcore.stats.parts import on_innovations
-from simcore.stats.repairs import HUBER_BOUND, MAD_OF_NORMAL, WeightedFit, precisions
+from simcore.stats.repairs import HUBER_BOUND, MAD_OF_NORMAL, QUIETEST, WeightedFit, precisions
 from simcore.stats.theory import (
     SamplingLaw,
     Theory,
@@ -33,6 +33,7 @@ class Verdict:
     claimed: Theory
     repair: SamplingLaw
     classical: bool  # nothing is broken
+    degenerate: bool = False  # several observations have no noise, so the repair has fewer degrees of freedom
 
     def classical_rejection(self, process: Process, level: float) -> Theory:
         if self.classical:
@@ -51,8 +52,9 @@ def under_unequal_noise(process: Process, x: Floats | None) -> Verdict:
         factor, fit = process.unequal.factor(x), LineFit(x, x)
         claimed = variance * float(dot(1 - Design([x]).leverage, factor**2) / (n - 2) / fit.sxx)
         weighted = WeightedFit(x, x, precisions(factor))
+        silent = int((factor < QUIETEST * factor.max()).sum())
         laws = (linear_law(process, truth, w * factor) for w in (fit.dx / fit.sxx, weighted.pull / weighted.sxx))
-        return Verdict(next(laws), noise_tails(process).theory(2, claimed, "exact"), next(laws), classical)
+        return Verdict(next(laws), noise_tails(process).theory(2, claimed, "exact"), next(laws), classical, silent > 1)
     if classical:
         law = random_x_law(process, None)
         return Verdict(law, law.variance, law, classical)

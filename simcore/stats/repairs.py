@@ -7,12 +7,13 @@ from simcore.stats.least_squares import LineFit
 
 HUBER_BOUND = 1.345  # in robust standard deviations: 95% as efficient as least squares under normal noise
 MAD_OF_NORMAL = 0.6744897501960817
+QUIETEST = 1e-8  # noise below this share of the largest counts as none
 _HUBER_TOLERANCE, _HUBER_ROUNDS = 1e-6, 200
 
 
 def precisions(factor: Floats) -> Floats:
     """Weights for noise of this relative size. A point with no noise at all gets a huge, finite one."""
-    return np.maximum(factor, 1e-8 * factor.max(axis=-1, keepdims=True)) ** -2.0
+    return np.maximum(factor, QUIETEST * factor.max(axis=-1, keepdims=True)) ** -2.0
 
 
 def _weighted_centre(values: Floats, w: Floats) -> tuple[Floats, Floats]:

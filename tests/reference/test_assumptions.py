@@ -155,6 +155,8 @@ def test_with_the_slider_at_zero_the_classical_results_return(name, zero):
 SETTINGS = [
     ("heteroskedasticity", {"gamma": 0.5, "noise": "uniform", "x": "exponential(1)"}),
     ("heteroskedasticity", {"design": "random", "shift": 9}),
+    ("heteroskedasticity", {"x": "dummy(0.5)"}),
+    ("heteroskedasticity", {"x": "grid(0,10)", "n": 8}),
     ("omitted", {"rho": 0}),
     ("omitted", {"x": "uniform(0,4)", "n": 15, "noise": "laplace", "beta2": -2}),
     ("collinearity", {"rho": 0}),

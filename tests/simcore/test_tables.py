@@ -8,7 +8,7 @@ import openpyxl
 import pytest
 
 import simcore
-from simcore.files.tables import columns, sources
+from simcore.files.tables import rows, sources
 from simcore.stats.datasets import Dataset, Values
 
 CASES = Path(__file__).parents[1] / "data" / "cases"
@@ -91,6 +91,10 @@ SAVED = {
     "UTF-16 and tabs": CLEAN.replace(",", "\t").encode("utf-16"),
     "titles and empty rows": "Survey, wave 2\n2024\n\nn,5\n" + CLEAN.replace("\n", "\n,\n\n"),
     "units, total and footer": "Größe,y\ncm,kg\n" + body(CLEAN) + "Total,24.75\nSource: our own\n",
+    "means at the foot": "who,Größe,y\n"
+    + "".join(f"a,{row}\n" for row in body(CLEAN).split())
+    + "Mean,3460,4.95\nSD,1,1\n",
+    "a category called average": "rating,Größe,y\n" + "".join(f"average,{row}\n" for row in body(CLEAN).split()),
     "comments": "# made by a script\n# Größe y\n" + body(CLEAN).replace(",", " "),
     "R's row names": '"Größe" "y"\n'
     + "".join(f'"{i + 1}" {x} {y}\n' for i, (x, y) in enumerate(zip(X, Y, strict=True))),
@@ -153,6 +157,10 @@ def test_a_broken_file_is_refused_with_its_cause(fit, content, cause):
     assert cause in fit(content)
 
 
+def test_a_last_record_with_only_its_name_is_dropped_and_counted(fit):
+    assert fit("name,x,y\nAl,1,2\nBo,2,3\nCy,4,4\nDi,,\n")["dropped_rows"] == [5]
+
+
 def test_collinear_columns_are_named(fit):
     rows = "".join(
         f"{a},{b},{round(a + b, 1)},{c},{a * c}\n"
@@ -188,5 +196,5 @@ def test_limits_are_enforced(fit, tmp_path, monkeypatch):
     with (path := tmp_path / "huge.csv").open("wb") as file:
         file.truncate(sources.MAX_BYTES + 1)
     assert "larger than the limit of 300 MB" in fit(path)
-    monkeypatch.setattr(columns, "MAX_ROWS", 100)
+    monkeypatch.setattr(rows, "MAX_ROWS", 100)
     assert "more than the limit of 100 rows" in fit("x,y\n" + "1,2\n" * 10_000)

@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections import deque
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -10,17 +9,17 @@ from functools import partial
 import numpy as np
 
 from simcore.errors import InputError, quoted
-from simcore.files.tables.cells import Cell, as_text, is_missing, is_number, is_text, number
-from simcore.files.tables.layout import Layout, is_comment, plain
+from simcore.files.tables.cells import Cell, as_text, is_missing, is_number, number
+from simcore.files.tables.layout import Layout, plain
 from simcore.files.tables.options import DECIMALS, Ambiguous, Answer, Options
+from simcore.files.tables.rows import gather
 from simcore.numbers import typed
 from simcore.stats.arrays import Floats
-from simcore.stats.datasets import MAX_COLUMNS, MAX_ROWS, Dataset, Values
+from simcore.stats.datasets import MAX_COLUMNS, Dataset, Values
 
 OnProgress = Callable[[float], None]  # takes the share done, and may raise to cancel
 
 _CODE = re.compile(r"-9|-?(9{2,}[78]?|8{3,}|7{3,})(\.(9+|25))?")
-_SUMMARY = re.compile(r"(grand )?(total|sum|mean|average|median|std\.? ?dev|summe|gesamt)s?:?", re.IGNORECASE)
 _ORDINARY = re.compile(r"(?:-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?\n)*", re.ASCII)
 _UNIT = re.compile(r"[-−+]?[\d.,]+\s?([^\W\d_]{1,10}(/[^\W\d_]{1,5})?|°[CF]?)")
 _CHUNK = 4096
@@ -36,51 +35,6 @@ class Reading:
 def listed(rows: Sequence[int], most: int = 10) -> str:
     more = f" and {len(rows) - most:,} more" if len(rows) > most else ""
     return f"row{'s' * (len(rows) > 1)} {', '.join(map(str, rows[:most]))}{more}"
-
-
-def _gather(layout: Layout, places: Sequence[int], tell: OnProgress) -> tuple[list[int], list[list[Cell]], list[int]]:
-    """Row numbers, the cells of each chosen column, and the rows skipped."""
-    source, width, length = layout.source, len(layout.names), max(layout.source.length(layout.part), 1)
-    numbers, columns, skipped = list[int](), [list[Cell]() for _ in places], list[int]()
-    notes: list[tuple[int, list[Cell]]] = []  # lone remarks, which are a footer unless data follow them
-    last: deque[list[Cell]] = deque(maxlen=10)
-    for count, (row, cells) in enumerate(source.rows(layout.part)):
-        if count % _CHUNK == 0:
-            tell(0.7 * min(row / length, 1))
-            if len(numbers) > MAX_ROWS:
-                raise InputError(f"{source.name} has more than the limit of {MAX_ROWS:,} rows.")
-        if row <= layout.header_row:
-            continue
-        first = cells[0]
-        if len(cells) != width or not numbers or notes or (isinstance(first, str) and not first[:1].isdigit()):
-            chosen = [cells[place] for place in places if place < len(cells)]
-            leading = (
-                not numbers and not any(map(is_number, chosen)) and (any(map(is_text, chosen)) or set(cells) == {"-"})
-            )
-            if leading or cells == layout.header or (is_comment(cells) and not any(map(is_number, chosen))):
-                skipped.append(row)
-                continue
-            if is_text(first) and not any(map(is_number, cells)) and (len(cells) != width or not any(cells[1:])):
-                notes.append((row, cells))
-                continue
-            for note_row, note in notes:
-                numbers.append(note_row)
-                for column, place in zip(columns, places, strict=True):
-                    column.append(note[place] if place < len(note) else "")
-            notes.clear()
-            if any(cell != "" for cell in cells[width:]) or (len(cells) < width and "space" in layout.part):
-                cause = f"{source.name}, row {row}, has {len(cells)} cells where the header has {width}."
-                raise InputError(f"{cause} Check the separator, and the quotes around cells that contain it.")
-            cells += [""] * (width - len(cells))
-        numbers.append(row)
-        last.append(cells)
-        for column, place in zip(columns, places, strict=True):
-            column.append(cells[place])
-    while last and any(isinstance(cell, str) and _SUMMARY.fullmatch(cell) for cell in last.pop()):
-        skipped.append(numbers.pop())
-        for column in columns:
-            column.pop()
-    return numbers, columns, sorted([*skipped, *(row for row, _ in notes)])
 
 
 def _without_unit(cells: list[Cell]) -> list[Cell]:
@@ -147,14 +101,11 @@ def _numbers(
     for start in range(0, len(cells), _CHUNK):
         tell()
         chunk = cells[start : start + _CHUNK]
-        ordinary = (
-            mark == "."
-            and _ORDINARY.fullmatch("\n".join(map(str, chunk)) + "\n")
-            and not any("\n" in str(c) for c in chunk)
-        )
-        values[start : start + _CHUNK] = list(
-            map(float, chunk) if ordinary else map(read, range(start, start + len(chunk)))
-        )
+        text = "\n".join(map(str, chunk)) + "\n"
+        text = text.replace(",", ".") if mark == "," and "." not in text else text if mark == "." else ""
+        ordinary = text.count("\n") == len(chunk) and _ORDINARY.fullmatch(text)  # then a chunk is read at once
+        places = range(start, start + len(chunk))
+        values[start : places.stop] = list(map(float, text.split()) if ordinary else map(read, places))
     for code in codes:
         values[values == next((v for v in (number(code, mark), number(code, ".")) if v is not None), math.nan)] = np.nan
     if (infinite := np.isinf(values)).any():
@@ -192,7 +143,8 @@ def read_columns(
         raise InputError(f"The column {quoted(max(labels, key=labels.count))} is chosen twice.")
     if not 2 <= len(places) <= MAX_COLUMNS:
         raise InputError(f"Choose y and from 1 to {MAX_COLUMNS - 1} regressors.")
-    rows, columns, skipped = _gather(layout, places, tell)
+    gathered = gather(layout, places, lambda share: tell(0.7 * share))
+    rows, columns, skipped = gathered.rows, gathered.columns, sorted(gathered.skipped)
     table = np.empty((len(places), len(rows)))
     for index, (label, cells) in enumerate(zip(labels, columns, strict=True)):
         cells = _without_unit(cells)
