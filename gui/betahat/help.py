@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 from PySide6 import QtCore
 from PySide6.QtCore import QProcess, Qt, QUrl
+from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QDialog, QMessageBox, QTextBrowser, QWidget
 
 from betahat.controls import button, column, row
@@ -22,11 +23,23 @@ class Manual(QDialog):
         self.browser = QTextBrowser(openExternalLinks=True)
         self.browser.setAccessibleName("Manual")
         self.browser.document().setDocumentMargin(18)
+        self.browser.sourceChanged.connect(self._space_paragraphs)
         self.browser.setSource(QUrl.fromLocalFile(MANUAL / "manual.md"))
         buttons = row(button("Back", self.browser.backward), button("Contents", self.browser.home), None)
         buttons.addWidget(button("Close", self.close))
         self.setLayout(column(self.browser, buttons, margin=8))
         self.resize(parent.size() * 0.8)
+
+    def _space_paragraphs(self) -> None:
+        """Qt sets Markdown with no room between paragraphs."""
+        block, gap = self.browser.document().begin(), self.fontMetrics().height()
+        while block.isValid():
+            cursor, spacing = QTextCursor(block), block.blockFormat()
+            if not (cursor.currentTable() or block.textList() or spacing.nonBreakableLines()):
+                spacing.setTopMargin(gap * (1.1 if spacing.headingLevel() else 0.5))
+                spacing.setBottomMargin(gap * 0.5)
+                cursor.setBlockFormat(spacing)
+            block = block.next()
 
 
 def about(parent: QWidget) -> None:

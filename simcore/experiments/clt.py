@@ -113,7 +113,8 @@ def report(progress: Progress) -> Report:
     if not laws["slope"].sd:
         lesson.append(f"{laws['slope'].variance.why} So the central limit theorem does not apply.")
     tables = [result_table(f"{name.capitalize()} skewness", skews[name]) for name in COEFFICIENTS]
-    return Report(panels, results, tables, words(progress, lesson), focus=("m1.slope", "m1000.slope"))
+    focus = ("m1.slope", "m1000.slope")
+    return Report(panels, results, tables, words(progress, lesson), focus, tuple(f"{key}.skewness" for key in focus))
 
 
 EXPERIMENT = Experiment(

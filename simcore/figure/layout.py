@@ -114,7 +114,7 @@ def _count_unseen(panel: Panel) -> Panel:
 
 
 def _outside(hidden: int, count: int) -> list[str]:
-    return [f"{hidden:,} of {count:,} outside the view."] if hidden else []
+    return [f"{hidden:,} of {count:,} outside."] if hidden else []
 
 
 def _smooth(mark: KernelDensity, low: float, high: float, look: dict[str, Any]) -> list[Mark]:

@@ -52,20 +52,23 @@ def _draw_label(painter: QPainter, text: str, look: Look, centre: float, room: f
 
 
 def draw_title(painter: QPainter, panel: Panel, box: QRectF, look: Look, width: float) -> str:
-    """Returns the tag if there was no room for it."""
+    """The note and the tag go beside the title, clear of the data. Returns what did not fit there."""
     bold, baseline = look.metrics(bold=True), box.top() - 0.45 * look.em
     title = bold.elidedText(panel.title, _ELIDE, width - 2)
     end = min(box.left() + bold.horizontalAdvance(title), width - 2)
     painter.setFont(look.font(bold=True))
     painter.setPen(look.theme.text)
     painter.drawText(QPointF(end - bold.horizontalAdvance(title), baseline), title)
-    for tag in (panel.tag, panel.tag.removeprefix("theory ")):
-        if (start := box.right() - look.metrics().horizontalAdvance(tag)) > end + 0.6 * look.em:
+    short = panel.tag.removeprefix("theory ")
+    both = f"{panel.tag.capitalize()}. {panel.note}".strip() if panel.tag else panel.note
+    choices = [(f"{panel.note}  {tag}".strip(), "") for tag in (panel.tag, short)]
+    for beside, rest in [*choices, (panel.tag, panel.note), (short, panel.note)]:
+        if (start := box.right() - look.metrics().horizontalAdvance(beside)) > end + 0.6 * look.em:
             painter.setFont(look.font())
             painter.setPen(look.theme.muted)
-            painter.drawText(QPointF(start, baseline), tag)
-            return ""
-    return panel.tag
+            painter.drawText(QPointF(start, baseline), beside)
+            return rest
+    return both
 
 
 def draw_note(painter: QPainter, text: str, box: QRectF, look: Look, near: QPointF | None = None) -> None:
@@ -73,7 +76,7 @@ def draw_note(painter: QPainter, text: str, box: QRectF, look: Look, near: QPoin
     room, flags = box.adjusted(4, 0, -4, 0), Qt.TextFlag.TextWordWrap
     area = look.metrics().boundingRect(room, flags, text)
     backing = QColor(look.theme.background)
-    backing.setAlphaF(0.95 if near else 0.75)
+    backing.setAlphaF(0.95 if near else 0.6)
     if near:
         above = near.y() - look.em - area.height()
         area.moveTo(min(near.x() + look.em, room.right() - area.width()), above if above > 0 else near.y() + look.em)

@@ -116,14 +116,14 @@ class PanelView(pg.GraphicsView):
         painter.save()
         painter.resetTransform()
         painter.drawPixmap(0, 0, self._axes_picture(panel, plane))
-        tag = axes.draw_title(painter, panel, plane.box, look, self.width())
+        note = axes.draw_title(painter, panel, plane.box, look, self.width())
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setClipRect(plane.box.toRect())
         for mark in panel.marks:
             draw_mark(painter, mark, plane, look, self.arrival)
         self._ring_selected(painter, plane)
         painter.setClipping(False)
-        if note := " ".join(filter(None, [tag and f"{tag.capitalize()}.", panel.note])):
+        if note:
             axes.draw_note(painter, note, plane.box, look)
         if self._pointer and plane.box.contains(self._pointer) and (text := self.readout(self._pointer)):
             axes.draw_note(painter, text, QRectF(self.rect()), look, self._pointer)
