@@ -18,7 +18,7 @@ from simcore.figure.report import Table
 from simcore.figure.tables import anova_table, coefficient_table
 from simcore.files.atomic import make_folder
 from simcore.files.export import write_all
-from simcore.files.lectures import read_lecture
+from simcore.files.lectures import read_lecture, shipped
 from simcore.files.sweeps import SweepFolder
 from simcore.files.tables.options import DECIMALS, SEPARATORS, Options
 from simcore.numbers import readable
@@ -119,7 +119,7 @@ def _fit(args: argparse.Namespace) -> None:
 
     params = find("data").all_params
     degree, level, kind = (params[key].parse(getattr(args, key)) for key in ("degree", "level", "se"))
-    options = Options(args.sheet, args.header_row, args.separator, args.decimal, tuple(args.missing))
+    options = Options(args.sheet, args.header_row, args.separator, args.decimal, tuple(args.missing), args.totals)
     layout = find_layout(open_source(args.file), options, names := [args.y, *args.x])
     reading = read_columns(layout, [layout.place(name) for name in names], options)
     fit = Regression(reading.data.regressors, reading.data.y, degree, not args.no_intercept)
@@ -187,7 +187,7 @@ def _sweep(args: argparse.Namespace) -> None:
 def _handout(args: argparse.Namespace) -> None:
     from simcore.files.handout import write_handouts
 
-    lecture = read_lecture(args.lecture)
+    lecture = read_lecture(dict(shipped()).get(args.lecture, Path(args.lecture)))
     for path in write_handouts(lecture, args.out, _progress(len(lecture.scenes))):
         print(path)
 
@@ -233,6 +233,7 @@ def _parser() -> argparse.ArgumentParser:
     fit.add_argument("--level", default=0.95, metavar="L", help="of the intervals (0.95)")
     fit.add_argument("--se", default="classical", metavar="|".join(ERROR_KINDS))
     fit.add_argument("--missing", action="append", default=[], metavar="CODE", help='a code for "missing", or none')
+    fit.add_argument("--totals", choices=["skip", "keep"], help="a last row that looks like a summary")
     fit.add_argument("--sheet", metavar="NAME")
     fit.add_argument("--header-row", type=int, metavar="ROW", help="counted from 1; 0 if there is no header")
     fit.add_argument("--separator", type=_named(SEPARATORS), choices=SEPARATORS)
@@ -254,7 +255,7 @@ def _parser() -> argparse.ArgumentParser:
     code.set_defaults(act=_code)
 
     handout = commands.add_parser("handout", help="write a lecture as PDF, for students and for the teacher")
-    handout.add_argument("lecture", type=Path)
+    handout.add_argument("lecture", help="a file, or the title of a lecture that comes with Betahat")
     handout.add_argument(
         "--out", type=Path, required=True, metavar="FILE.pdf", help="the teacher's is FILE-teacher.pdf"
     )

@@ -29,7 +29,7 @@ class Pin:
         params = now.experiment.all_params
         changed = [params[key] for key in self.viewed_like(now).setup.differences(now) if key != "m"]
         changes = [f"{p.name} = {p.show(now[p.key])}, was {p.show(self.setup[p.key])}" for p in changed]
-        return "; ".join(changes) or f"pinned at {now.experiment.counter.symbol} = {self.m:,}"
+        return "; ".join(changes) or f"the same at {now.experiment.counter.symbol} = {self.m:,}"
 
 
 @dataclass(frozen=True)
@@ -56,14 +56,14 @@ def staged(report: Report, setup: Setup, staging: Staging, pinned_reports: Seque
     if staging.hidden:
         report, pinned_reports = veiled(report), [veiled(pinned) for pinned in pinned_reports]
     labels = [pin.label(setup) for pin in staging.pins]
-    labels = [f"{label} (pin {i + 1})" if labels.count(label) > 1 else label for i, label in enumerate(labels)]
+    labels = [f"{label}, pin {i + 1}" if labels.count(label) > 1 else label for i, label in enumerate(labels)]
     pinned, panels = list(zip(labels, pinned_reports, strict=True)), report.panels
     chosen = [panel for panel in panels if panel.key in staging.panels]
     if chosen:
         half = len(chosen) if len(chosen) < 4 else math.ceil(len(chosen) / 2)
         panels = in_rows(*filter(None, (chosen[:half], chosen[half:])))
     for role, (label, old) in reversed(list(zip(GHOSTS, pinned, strict=False))):
-        panels = with_ghosts(panels, old.panels, role, label)
+        panels = with_ghosts(panels, old.panels, role, f"{label} (pinned)")
     if staging.predicting:
         panels = for_guessing(panels, staging.guess, setup["seed"])
     key_results = headline(report, chosen)

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from PySide6.QtCore import QEvent, QObject, Qt
-from PySide6.QtGui import QKeyEvent, QPalette
-from PySide6.QtWidgets import QBoxLayout, QComboBox, QLabel, QLayout, QMessageBox, QPushButton, QWidget
+from PySide6.QtGui import QColor, QKeyEvent, QPalette
+from PySide6.QtWidgets import QBoxLayout, QCheckBox, QComboBox, QLabel, QLayout, QMessageBox, QPushButton, QWidget
 
 W = TypeVar("W", bound=QWidget)
 
@@ -80,6 +80,18 @@ def row(*items: QWidget | QLayout | None, grow: object = None, gap: int = 6, mar
 
 def column(*items: QWidget | QLayout | None, grow: object = None, gap: int = 6, margin: int = 0) -> QBoxLayout:
     return _box(QBoxLayout.Direction.TopToBottom, items, grow, gap, margin)
+
+
+def with_clear_boxes(widget: W) -> W:
+    """Fusion outlines an empty tick box in a darker shade of the window, which vanishes in the dark theme."""
+    palette = QPalette()
+    palette.setColor(QPalette.ColorRole.Window, QColor("#C8C8D0"))
+    widget.setPalette(palette)
+    return widget
+
+
+def tick_box(text: str) -> QCheckBox:
+    return with_clear_boxes(control(QCheckBox(text), text))
 
 
 def paper(widget: W) -> W:

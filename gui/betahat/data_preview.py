@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from betahat.controls import button, column, combo, label, row
+from betahat.controls import button, column, combo, label, row, with_clear_boxes
 from betahat.jobs import Jobs
 from simcore.errors import InputError
 from simcore.files.tables.cells import as_text
@@ -55,7 +55,7 @@ class DataPreview(QDialog):
         self.header_row.setSpecialValueText("none")
         self.header_row.setKeyboardTracking(False)
         self.missing = QLineEdit(placeholderText="such as -9999; unknown")
-        self.x_list, self.grid = QListWidget(), QTableWidget()
+        self.x_list, self.grid = with_clear_boxes(QListWidget()), QTableWidget()
         self.grid.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
         self.grid.setTabKeyNavigation(False)
         self.grid.setAccessibleName("The first rows")
@@ -203,6 +203,11 @@ class DataPreview(QDialog):
             for place in range(self.x_list.count())
             if place != y and self.x_list.item(place).checkState() == _TICKED
         ]
+
+        if layout and not xs:
+            self._turn, self.reading = self._turn + 1, None
+            self._say("Tick at least one regressor other than y.")
+            return
 
         def work(tell: Callable[[float], None]) -> Reading:
             assert layout is not None

@@ -4,9 +4,9 @@ import math
 from typing import Any
 
 from PySide6.QtCore import QEvent, Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QLabel, QLineEdit, QSlider, QWidget
+from PySide6.QtWidgets import QLabel, QLineEdit, QSlider, QWidget
 
-from betahat.controls import button, column, combo, control, label, row
+from betahat.controls import button, column, combo, control, label, row, tick_box
 from simcore.errors import InputError
 from simcore.experiment import Setup
 from simcore.numbers import Range, typed
@@ -145,7 +145,7 @@ class DataField(Field):
 class FlagField(Field):
     def __init__(self, text: str) -> None:
         super().__init__(text)
-        self.box = control(QCheckBox(text), text)
+        self.box = tick_box(text)
         self.box.clicked.connect(lambda checked: self.edited.emit(checked, False))
         self.setLayout(row(self.box))
 

@@ -2,6 +2,7 @@
 
 import secrets
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,7 +18,7 @@ from betahat_resources import FOLDER
 from simcore.errors import InputError
 from simcore.files.atomic import make_folder
 from simcore.files.lectures import read_lecture, write_lecture
-from simcore.lecture import Lecture
+from simcore.lecture import MAX_TITLE, Lecture
 
 if TYPE_CHECKING:
     from betahat.window import Window
@@ -127,6 +128,10 @@ class LectureDesk(QObject):
         return self.path if self.path and not choose else self._window.dialogs.to_save("Save lecture", "lecture", KINDS)
 
     def save(self, choose: bool = False) -> None:
+        if (path := self._target(choose)) is None:
+            return
+        if self.lecture.title == Lecture.title:
+            self.edit(replace(self.lecture, title=path.stem[:MAX_TITLE]))
         lecture = self.lecture
 
         def saved(_: None) -> None:
@@ -134,8 +139,7 @@ class LectureDesk(QObject):
             self._become(self.lecture)
             self._window.toast.say(f"Saved {path}")
 
-        if path := self._target(choose):
-            self._window.jobs.start(partial(write_lecture, lecture, path), saved)
+        self._window.jobs.start(partial(write_lecture, lecture, path), saved)
 
     def may_discard(self) -> bool:
         if not self.unsaved:

@@ -69,8 +69,5 @@ class Look:
             palette.setColor(QPalette.ColorGroup.Disabled, role, QColor("#8A8A92"))
         if QApplication.palette() != palette:
             QApplication.setPalette(palette)
-            # Fusion outlines a tick box in a darker shade of the window, which vanishes in the dark.
-            palette.setColor(roles.Base, QColor("#5A5E6B" if theme.dark else theme.background))
-            QApplication.setPalette(palette, "QCheckBox")
         if QApplication.font().pixelSize() != self.controls:
             QApplication.setFont(_font(self.controls, False))

@@ -37,7 +37,7 @@ def log_error(error: BaseException) -> Path | None:
 
 
 class Toast(QFrame):
-    """Floats over the foot of the window, so that no plot moves."""
+    """Floats over the top right corner of the window, so that no plot moves and no number is covered."""
 
     raised = Signal(object)  # an exception, from any thread
 
@@ -77,4 +77,4 @@ class Toast(QFrame):
         assert window is not None
         width = min(window.width() - 40, self.fontMetrics().horizontalAdvance(self.text.text() + "Dismiss" * 3) + 40)
         height = self.heightForWidth(width)
-        self.setGeometry((window.width() - width) // 2, window.height() - height - 60, width, height)
+        self.setGeometry(window.width() - width - 6, 6, width, height)

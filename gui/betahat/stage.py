@@ -14,7 +14,7 @@ from betahat.table_view import TableView
 from simcore.figure.report import Panel, Report, grid_size, in_rows, legend
 from simcore.outcome import Outcome
 
-_SMALLEST_PANEL = (13.5, 9)  # ems of width and height that a panel needs to be read
+_SMALLEST_PANEL = {False: (9.5, 8), True: (13.5, 9)}  # ems of width and height that it needs, at a desk and in a hall
 _AROUND_PANELS = 10  # ems of height that the rest of a slide takes
 
 
@@ -77,11 +77,8 @@ class Stage(QWidget):
         drawers = self.drawer.maximumWidth() * self.theory_button.isChecked()
         width = (self.width() - drawers) / self._look.em * min(panel.span[1] for panel in report.panels) / columns
         height = (self.height() / self._look.em - _AROUND_PANELS) / rows
-        if (
-            not self._look.presenting
-            or len(report.panels) < 3
-            or (width > _SMALLEST_PANEL[0] and height > _SMALLEST_PANEL[1])
-        ):
+        least = _SMALLEST_PANEL[self._look.presenting]
+        if len(report.panels) < 3 or not self.isVisible() or (width > least[0] and height > least[1]):
             return report.panels
         return in_rows([panel for panel in report.panels if panel.key in report.focus] or report.panels[-2:])
 
@@ -102,6 +99,8 @@ class Stage(QWidget):
         if staging.hidden:
             prompt = "▶ Mark the class’s guess: click a value or drag a range on a plot. Then Run, then Reveal."
         hint = "Press A to show all panels again." if staging.panels else words.hint
+        if len(self.canvas.views) < len(outcome.report.panels):
+            hint = "There is room for two panels only. Press O to see each in turn."
         lead = f"{words.gist}." if presenting else prompt if not outcome.m else answer or hint
         self.notes.setForegroundRole(
             QPalette.ColorRole.Link if lead in (prompt, answer or None) else QPalette.ColorRole.Text
@@ -139,8 +138,7 @@ class Stage(QWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit_tables()
-        if self._look.presenting:
-            self._show_again()
+        self._show_again()
 
     def set_look(self, look: Look) -> None:
         self._look = look

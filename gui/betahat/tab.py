@@ -21,6 +21,8 @@ class Tab(QWidget):
     def __init__(self, setup: Setup, worker: Worker) -> None:
         super().__init__()
         self.player = Player(setup, worker, self)
+        self._own = setup
+        self._borrowed: Setup | None = None
         self.form = Form(self.player)
         self.stage = Stage(setup.experiment.question)
         self.transport = Transport(self.player)
@@ -57,6 +59,14 @@ class Tab(QWidget):
         self.transport.setVisible(not look.presenting)
         for part in (self.form, self.stage, self.transport):
             part.set_look(look)
+
+    @property
+    def own_setup(self) -> Setup:
+        """The user's settings, as opposed to those of a scene that is merely on show."""
+        return self._own if self.player.setup is self._borrowed else self.player.setup
+
+    def borrow(self, setup: Setup) -> None:
+        self._own, self._borrowed = self.own_setup, setup
 
     def show_only(self, *keys: str) -> None:
         """With no keys, all panels."""

@@ -3,9 +3,9 @@
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QProgressBar, QSlider, QWidget
+from PySide6.QtWidgets import QProgressBar, QSlider, QWidget
 
-from betahat.controls import button, control, label, row
+from betahat.controls import button, control, label, row, tick_box
 from betahat.look import Look
 from betahat.player import DEFAULT_SECONDS, Player
 
@@ -28,7 +28,7 @@ class Transport(QWidget):
         self.pace.setRange(0, len(_SECONDS) - 1)
         self.pace.setPageStep(1)
         self.pace.setValue(_SECONDS.index(DEFAULT_SECONDS))
-        self.full_speed = control(QCheckBox("Full speed"), "Full speed")
+        self.full_speed = tick_box("Full speed")
         self.progress = QProgressBar(textVisible=False, maximum=1000)
         self.progress.setAccessibleName("Progress")
         self.count = label()
@@ -59,7 +59,8 @@ class Transport(QWidget):
         self.run.setFont(bold)
         self.count.setFont(bold)
         self.run.setFixedWidth(8 * look.controls)
-        self.pace.setFixedWidth(6 * look.controls)
+        self.pace.setMaximumWidth(6 * look.controls)
+        self.full_speed.setMinimumWidth(self.full_speed.sizeHint().width())
         for small in (*self.steps.values(), self.reset):
             small.setFixedWidth(round(max(4.6, 0.66 * len(small.text())) * look.controls))
         self._follow()

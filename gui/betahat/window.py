@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt, QTimer
-from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QResizeEvent
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QResizeEvent
 from PySide6.QtWidgets import QDialog, QMainWindow, QStackedWidget, QWidget
 
 from betahat import menus
@@ -29,12 +29,15 @@ from simcore.experiments import experiments
 from simcore.lecture import OTHER_DRAWS, Scene
 from simcore.staging import Staging
 
+_TITLE_BAR = 40  # pixels, about
+
 
 class Window(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
         self.memory = Memory(home() / "settings.json")
-        size = QSize(*self.memory.size).boundedTo(self.screen().availableSize().expandedTo(QSize(1280, 720)))
+        room = self.screen().availableSize()
+        size = QSize(*self.memory.size).boundedTo(room.expandedTo(QSize(1280, 720)))
         self.look = Look.fitting(size, self.memory.dark, self.memory.zoom, presenting=False)
         self.look.apply()
         self.tabs: dict[str, Tab] = {}
@@ -64,7 +67,8 @@ class Window(QMainWindow):
         self.worker.start()
         self._spread_look()
         self.resize(size)
-        if self.memory.maximized:
+        too_large = size.width() > room.width() or size.height() + _TITLE_BAR > room.height()
+        if self.memory.maximized or (too_large and QGuiApplication.platformName() != "offscreen"):
             self.setWindowState(Qt.WindowState.WindowMaximized)
         self.desk.recover()
 
@@ -130,6 +134,7 @@ class Window(QMainWindow):
         tab = self.open_tab(scene.setup.experiment.name)
         tab.stage.clear()
         tab.stage.place = place
+        tab.borrow(scene.setup)
         tab.player.load(scene.setup, m=scene.m if m is None else m, staging=scene.staging)
         self.jobs.start(scene.draws_differ, lambda differ: self.toast.say(OTHER_DRAWS) if differ else None)
 
@@ -196,7 +201,7 @@ class Window(QMainWindow):
         self.memory.size = self.memory.size if size.isEmpty() else (size.width(), size.height())
         self.memory.maximized, self.memory.tab = self.isMaximized(), self.tab.player.setup.experiment.name
         for tab in self.tabs.values():
-            self.memory.remember(tab.player.setup)
+            self.memory.remember(tab.own_setup)
         self.memory.save()
 
     def close_without_asking(self) -> None:

@@ -16,7 +16,8 @@ def experiments() -> dict[str, Experiment]:
 
 
 def find(name: str) -> Experiment:
-    try:
-        return experiments()[name.strip().lower()]
-    except KeyError:
-        raise InputError(f"There is no experiment {quoted(name)}. There are {', '.join(experiments())}.") from None
+    """By its name, or else by the title of its tab."""
+    titles = {e.title.lower(): e for e in experiments().values()}
+    if found := (titles | experiments()).get(name.strip().lower()):
+        return found
+    raise InputError(f"There is no experiment {quoted(name)}. There are {', '.join(experiments())}.")

@@ -29,8 +29,8 @@ def view_of(law: SamplingLaw) -> Limits:
 
 
 def density_top(peak: float, limits: Limits, bins: int, goal: int) -> float:
-    """Room for the theory, and for the noise that the finished histogram will have."""
-    return 1.15 * peak + 2.5 * math.sqrt(peak * bins / (goal * (limits[1] - limits[0])))
+    """Room for the theory, and for the noise of a histogram that has begun to take shape."""
+    return 1.15 * peak + 2.5 * math.sqrt(peak * bins / (min(goal, 25 * bins) * (limits[1] - limits[0])))
 
 
 def peak_of(law: SamplingLaw) -> float:

@@ -39,10 +39,11 @@ def noise_tex(process: Process) -> str:
 def _departures(process: Process) -> Iterator[tuple[str, str]]:
     """Each part of the process, typeset and plain."""
     if unequal := process.unequal:
+        raised = unequal.gamma != 1
         typeset, plain = (" " + signed(unequal.shift, "", flag) if unequal.shift else "" for flag in (True, False))
         yield (
-            rf"\text{{times}}\ |x{typeset}|^{{{tex(unequal.gamma)}}}",
-            f"noise times |x{plain}|^{readable(unequal.gamma)}",
+            rf"\text{{times}}\ |x{typeset}|" + f"^{{{tex(unequal.gamma)}}}" * raised,
+            f"noise times |x{plain}|" + f" to the power {readable(unequal.gamma)}" * raised,
         )
     if outliers := process.outliers:
         share, size = tex(100 * outliers.share), tex(outliers.size)
@@ -57,7 +58,7 @@ def _departures(process: Process) -> Iterator[tuple[str, str]]:
         yield rf"\text{{Corr}}(x, z) = {tex(process.second.rho)}", f"Corr(x, z) = {readable(process.second.rho)}"
     if part := process.endogeneity:
         tangle = part.rho * math.sqrt(1 - part.strength**2)
-        plain = f"ρ = {readable(part.rho)}, instrument {readable(part.strength)}"
+        plain = f"Corr(x, ε) = {readable(tangle, 3)}, Corr(x, z) = {readable(part.strength)}"
         yield rf"\text{{Corr}}(x, \varepsilon) = {tex(tangle, 3)},\ \text{{Corr}}(x, z) = {tex(part.strength)}", plain
         if part.x_error:
             yield (

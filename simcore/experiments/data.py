@@ -75,7 +75,7 @@ def _fit_panel(model: Model, level: float, kind: str) -> Panel:
 
 
 def _diagnostics(fit: Regression) -> list[Panel]:
-    fitted, zero = fit.y - fit.residuals, Rule("y", 0, role=Role.TEXTBOOK, weight=0.6)
+    fitted, zero = fit.y - fit.residuals, Rule("y", 0, role=Role.DATA, weight=0.4)
     standard = fit.residuals / ((fit.residual_sd or math.nan) * np.sqrt(fit.design.slack))
     ordered, leverage = np.sort(standard[np.isfinite(standard)]), fit.design.leverage
     normal = scipy.special.ndtri((np.arange(len(ordered)) + 0.5) / max(len(ordered), 1))
@@ -96,7 +96,7 @@ def _diagnostics(fit: Regression) -> list[Panel]:
             "Normal Q–Q",
             _axis("normal quantile", normal),
             size,
-            [Line(ends, ends, role=Role.TEXTBOOK, weight=0.6), _scatter(normal, ordered)],
+            [Line(ends, ends, role=Role.DATA, weight=0.4), _scatter(normal, ordered)],
             (1, 2),
         ),
         Panel(

@@ -84,7 +84,8 @@ def report(progress: Progress) -> Report:
         "If x moves with the noise, least squares credits x with both. Error in measuring x pulls the slope towards 0. "
         "Neither goes away as n grows. With u for all of y that β₁x does not explain:",
         formula(r"\hat\beta_1 \to \beta_1 + \frac{Cov(x, u)}{Var(x)} = @", plain.mean.value),
-        "An instrument z moves x and nothing else. IV uses only that part of x.",
+        "An instrument z moves x and nothing else. IV uses only that part of x. The setting ρ is the correlation "
+        "of the noise with the other part.",
         formula(r"\hat\beta_{IV} = \frac{S_{zy}}{S_{zx}},\quad E(F) = @", strength.theory.value, digits=3),
         "Its denominator can be near 0, so IV has no mean, and we follow its median. When the first-stage F is below "
         "about 10, IV is far from normal and leans towards least squares.",
@@ -102,7 +103,7 @@ EXPERIMENT = Experiment(
     "Endogeneity",
     "If x is tangled up with the noise, can an instrument free it?",
     [
-        Number("rho", "x with noise ρ", 0.7, Range(-0.99, 0.99, (0, 0.95)), symbol="ρ", in_words=True),
+        Number("rho", "Endogeneity ρ", 0.7, Range(-0.99, 0.99, (0, 0.95)), symbol="ρ"),
         Number("x_error", "Error in x, sd", 0, Range(0, 1e6, (0, 4)), symbol="error in x", in_words=True),
         Number("strength", "Instrument", 0.6, Range(0, 0.99, (0, 0.95)), in_words=True),
         *settings.altered(

@@ -79,10 +79,13 @@ def _histogram(
     peak = float(density(low + (high - low) * (np.arange(bins) + 0.3) / bins).max())
     marks: list[Mark] = [Histogram(column, bins, goal, role=Role.SIMULATED, label="Simulated")]
     if theory.value is not None:
-        at = low + (high - low) * np.linspace(0.002, 1, 161)
-        marks.append(Line(at, density(at), role=Role.THEORY, label="Theory"))
+        marks.append(
+            Curve(
+                lambda at: density(np.maximum(at, 0.002 * high) if low == 0 else at), role=Role.THEORY, label="Theory"
+            )
+        )
     y = Axis("density", (0, density_top(max(peak, 1 / (high - low)), x.limits, bins, goal)))
-    return Panel(key, f"The {x.label}", x, y, [*marks, newest(column, label="")], tag=tag(theory), answer="x")
+    return Panel(key, f"The {x.label}", x, y, [*marks, newest(column)], tag=tag(theory), answer="x")
 
 
 def _distribution_panels(progress: Progress, draws: Draws, shift: float, theory: Theory) -> list[Panel]:
@@ -124,7 +127,7 @@ def _power_panel(progress: Progress, sd: float, curve: list[Result], here: Resul
     marks += [
         Segments(slopes, rates - 2 * errors, slopes, rates + 2 * errors, role=Role.SIMULATED, weight=0.7),
         Points(slopes, rates, role=Role.SIMULATED, weight=1.3),
-        Points(np.array([progress["beta1"]]), np.array([here.value]), role=Role.SAMPLE, label="At this β₁", weight=1.8),
+        Points(np.array([progress["beta1"]]), np.array([here.value]), role=Role.THIRD, label="At this β₁", weight=1.8),
     ]
     x, y = Axis("true slope", (null - 5 * sd, null + 5 * sd)), Axis("share rejected", (-0.03, 1.05), closed=True)
     return Panel("power", "Power", x, y, marks, tag=tag(curve[0].theory))

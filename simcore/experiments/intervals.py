@@ -109,7 +109,7 @@ def report(progress: Progress) -> Report:
         histogram = histogram_panel(progress, draws["slope"], settings.laws_of(draws.cell)["slope"], "slope", title)
         histogram = replace(histogram, results=tuple(f"{histogram.key}.quantile_{end}" for end in ("low", "high")))
         covers, theory = _coverage(setup, draws, "slope")
-        series = [(covers, "", Role.SIMULATED)]
+        series = [(covers, "Coverage", Role.SIMULATED)]
         running = rate_panel(
             progress, f"{draws.cell.name}.coverage", "Share that cover", series, setup["level"], theory
         )

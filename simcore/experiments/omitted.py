@@ -59,12 +59,20 @@ def _ladder_panel(ladder: Draws, estimators: list[broken.Estimator], n: int) -> 
         Rule("y", short.centre, role=Role.THEORY, label="Theory", weight=0.6),
     ]
     marks += [
-        Points(ladder["n"].values(), ladder[e.column].values(), link, role=e.role, label=e.label, weight=1.3)
+        Points(
+            ladder["n"].values(),
+            ladder[e.column].values(),
+            link,
+            total=ladder.count,
+            role=e.role,
+            label=e.label,
+            weight=1.3,
+        )
         for e in estimators
     ]
     reach = 2 * max(e.law.spread for e in estimators) * math.sqrt(n / _SIZES[0])
     y = Axis("slope", (min(short.truth, short.centre) - reach, max(short.truth, short.centre) + reach))
-    return Panel("ladder", "One fit at each n", Axis("sample size n", (8, 6500), log=True), y, marks)
+    return Panel("ladder", "One fit at each n", Axis("sample size n", (8, 6500), log=True), y, marks, results=())
 
 
 def report(progress: Progress) -> Report:
@@ -84,16 +92,13 @@ def report(progress: Progress) -> Report:
         [_sample_panel(draws), broken.slopes_panel(progress, draws, estimators, claim, "Short fit’s claim")],
         [_ladder_panel(ladder, estimators, progress["n"]), broken.centres_panel(progress, "Mean slope", running)],
     )
+    alone = settings.laws_of(draws.cell)["slope"]
     lesson: Lesson = [
         "Left out, z becomes part of the noise. If it moves with x, then x gets the credit for its effect.",
         formula(r"E(\hat\beta_1) = \beta_1 + \beta_2\,\frac{Cov(x, z)}{Var(x)} = @", short.mean.value),
         "That has no n in it: more data only make the short fit surer of the wrong value.",
-        "With β₂ = 0, z is irrelevant and both fits are unbiased. Putting it in then costs variance.",
-        formula(
-            r"\frac{Var(\text{long})}{Var(\text{short})} = @",
-            long.spread**2 / short.spread**2 if long.sd else None,
-            digits=3,
-        ),
+        "With β₂ = 0, z is irrelevant and both fits are unbiased. Putting it in would then only cost variance:",
+        formula(r"\frac{Var(\text{long})}{Var(\text{short})} = @", long.sd and (long.sd / alone.spread) ** 2, digits=3),
     ]
     tables = [result_table("Mean slope", means), result_table("Variance", variances)]
     headline = tuple(r.name for r in (means if progress["beta2"] else variances))

@@ -1,6 +1,7 @@
 """Three bootstraps and the permutation test, beside the classical answer."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -87,6 +88,8 @@ def report(progress: Progress) -> Report:
         _panel(progress, shuffled["t"], "Permutation test", Axis("t if there were no effect", (-far, far)), null, rules)
     )
 
+    if abs(t) > far:
+        panels[-1] = replace(panels[-1], note="The observed t is off the axis.")
     header = (f"{percent(level)} interval", "from", "to")
     rows = [(name, *(readable(end, digits_for(end, se / 3)) for end in ends)) for name, *ends in intervals]
     lesson: Lesson = [

@@ -91,6 +91,8 @@ def _draw(panel: Panel) -> Panel:
                 outside.append(f"{mark.label} runs off the top.")
             elif tallest * brick > top:
                 top *= 1.25 ** math.ceil(math.log(tallest * brick / top, 1.25))
+            if counts.max() * brick > top and count == whole and not mark.may_tower:
+                outside.append("Bars cut off.")
             if 0 < count < whole:
                 outside.append(f"Piling up: {count} of the first {whole}.")
             outside += _outside(count - int(counts.sum()), count)

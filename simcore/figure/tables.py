@@ -26,13 +26,16 @@ def result_table(title: str, results: Sequence[Result], with_gap: bool = True) -
 
 
 def beside_published(report: Report, source: str, figures: Mapping[str, float]) -> Report:
-    """The first table that holds these results gives way to one that has the published figures too."""
-    results = [result for result in report.results if result.name in figures]
+    """Adds a column of published figures to the table that holds their results."""
     old = next(table for table in report.tables if any(result.name in figures for result in table.results))
-    plain = result_table(old.header[0], results, with_gap=False)
-    rows = [(*row, readable(figures[result.name])) for row, result in zip(plain.rows, results, strict=True)]
-    published: list[str | float] = ["Published", *(figures[result.name] for result in results)]
-    exact = [(*row, last) for row, last in zip(plain.exact, published, strict=True)]
+    plain, published = (
+        result_table(old.header[0], old.results, with_gap=False),
+        [figures.get(r.name) for r in old.results],
+    )
+    rows = [
+        (*row, "" if figure is None else readable(figure)) for row, figure in zip(plain.rows, published, strict=True)
+    ]
+    exact = [(*plain.exact[0], "Published"), *((*row, f) for row, f in zip(plain.exact[1:], published, strict=True))]
     new = replace(plain, header=(*plain.header, "Published"), rows=rows, exact=exact)
     words = replace(report.words, notes=[f"Published: {source}.", *report.words.notes])
     tables = [new if table is old else table for table in report.tables]
@@ -60,14 +63,18 @@ def ratio_table(now: Result, pinned: Sequence[tuple[str, Result]]) -> Table:
     def ratio(new: float | None, old: float | None) -> float:
         return new / old if new is not None and old else math.nan
 
+    def times(value: float) -> str:
+        return "× " * math.isfinite(value) + readable(value, 4)
+
     rows, exact = [], []
     for label, old in pinned:
         simulated, theory = ratio(now.value, old.value), ratio(now.theory.value, old.theory.value)
         kind = "" if math.isnan(theory) else "exact" if now.theory.kind == old.theory.kind == "exact" else "asymptotic"
-        rows.append((label, readable(simulated, 4), "?" if now.theory is HIDDEN else f"{readable(theory, 4)} {kind}"))
-        exact.append((label, simulated, theory))
-    header = (now.label, "Now ÷ pinned", "Theory")
-    return Table(header, rows, exact=[header, *exact])
+        predicted = "?" if now.theory is HIDDEN else f"{times(theory)} {kind}"
+        rows.append((label, readable(old.value, 4), times(simulated), predicted))
+        exact.append((label, old.value, simulated, theory))
+    header = (now.label, "Pinned", "Now", "Theory")
+    return Table(header, rows, exact=[(*header[:2], "Now ÷ pinned", "The same in theory"), *exact])
 
 
 def number_table(header: tuple[str, ...], rows: Sequence[Sequence[str | float | None]]) -> Table:

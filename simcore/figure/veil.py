@@ -42,10 +42,10 @@ def veiled(report: Report) -> Report:
 
 def _off_centre(axis: Axis, salt: str) -> Axis:
     """Axes come from the theory, so their middle would give the answer away."""
-    if axis.closed or axis.log or axis.ticks is not None:
+    if axis.closed or not axis.holds or axis.log or axis.ticks is not None:
         return axis
     (low, high), luck = axis.limits, zlib.crc32(f"{axis.label}{salt}".encode())
-    extra = (high - low) * (0.15 + 0.3 * (luck % 101) / 100)
+    extra = (high - low) * (0.1 + 0.15 * (luck % 101) / 100)
     return replace(axis, limits=(low - extra, high) if luck % 2 and low != 0 else (low, high + extra))
 
 

@@ -40,7 +40,9 @@ class Law:
         return self.data.array
 
     def describe(self) -> str:
-        parts = [f"{a.name} {readable(v, 10)}" for a, v in zip(self.arguments, self.args, strict=True)]
+        parts = [
+            f"{a.name} " * (len(a.name) > 1) + readable(v, 10) for a, v in zip(self.arguments, self.args, strict=True)
+        ]
         return self.title + (f"({', '.join(parts)})" if parts else "")
 
     def tex(self) -> str:

@@ -16,6 +16,8 @@ from PySide6.QtGui import QDropEvent
 from betahat import display, help, shortcuts
 from betahat_resources import MANUAL
 from simcore.files.lectures import shipped
+from simcore.lecture import Scene
+from simcore.staging import Staging
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="tests what Betahat does on Linux")
 
@@ -24,10 +26,12 @@ def test_size_tab_and_settings_come_back(window, open_window):
     assert window.welcome.isVisible()
     assert len(window.welcome.offers) == len(shipped()) >= 2
     window.open_tab("variance").player.change({"x": "class30", "n": 1000, "sigma": 6})
+    mine = window.tab.player.setup
+    window.show_scene(Scene.record("", mine.changed({"noise": "cauchy"}), 5, Staging()))
     window.resize(1100, 650)
     window.close()
     again = open_window()
-    assert again.tab.player.setup == window.tab.player.setup
+    assert again.tab.player.setup == mine
     assert (again.width(), again.height(), again.welcome.isVisible()) == (1100, 650, False)
 
 

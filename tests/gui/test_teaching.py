@@ -109,13 +109,15 @@ def test_pins_share_bins_and_random_numbers_and_name_what_differs(window, settle
     tab.form.edit("sigma", 6)
     report = settle().report
     ghost, now = [mark for mark in report.panels[2].marks if isinstance(mark, Bars)]
-    assert (ghost.role, ghost.label, ghost.edges.tolist()) == (Role.GHOST1, "σ = 6, was 3", now.edges.tolist())
-    assert report.tables[-1].rows == [("σ = 6, was 3", "4", "4 exact")]
+    assert (ghost.role, ghost.label, ghost.edges.tolist()) == (Role.GHOST1, "σ = 6, was 3 (pinned)", now.edges.tolist())
+    assert report.tables[-1].rows[0][2:] == ("× 4", "× 4 exact")
     for n in (30, 40, 50):
         press(Key.Key_P)
         tab.form.edit("n", n)
         settle()
-    assert [m.label for m in tab.stage.legend.entries if "was" in m.label] == [f"n = 50, was {n}" for n in (20, 30, 40)]
+    assert [m.label for m in tab.stage.legend.entries if "was" in m.label] == [
+        f"n = 50, was {n} (pinned)" for n in (20, 30, 40)
+    ]
 
 
 def test_a_guess_is_marked_and_nothing_leaks_before_the_reveal(qtbot, window, settle, press):

@@ -108,7 +108,7 @@ def test_published_results_are_reproduced_and_shown(owner, preset):
         )
         assert ours["value"] == pytest.approx(figure, abs=3 * np.sqrt(2) * ours["mc_se"] + rounding), name
     (table,) = [table for table in outcome.report.tables if table.header[-1] == "Published"]
-    assert [float(row[-1]) for row in table.rows] == list(preset.published.figures.values())
+    assert [float(row[-1]) for row in table.rows if row[-1]] == list(preset.published.figures.values())
     assert preset.published.source in outcome.all_notes()[0]
     assert outcome.setup.changed({"n": 77}).published is None
 

@@ -157,6 +157,13 @@ def test_a_broken_file_is_refused_with_its_cause(fit, content, cause):
     assert cause in fit(content)
 
 
+@pytest.mark.parametrize("foot", [",,\n,15,30", "Overall,3,6.0", "Gemiddeld,3,6"])
+def test_a_last_row_of_sums_or_means_under_any_name_is_asked_about(fit, foot):
+    content = f"id,x,y\n1,1,2\n2,2,5\n3,3,5\n4,4,9\n5,5,9\n{foot}\n"
+    assert "--totals skip or --totals keep" in fit(content)
+    assert [fit(content, "--totals", answer)["n_used"] for answer in ("skip", "keep")] == [5, 6]
+
+
 def test_a_last_record_with_only_its_name_is_dropped_and_counted(fit):
     assert fit("name,x,y\nAl,1,2\nBo,2,3\nCy,4,4\nDi,,\n")["dropped_rows"] == [5]
 

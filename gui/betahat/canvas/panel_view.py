@@ -153,6 +153,8 @@ class PanelView(pg.GraphicsView):
         self._pressed, self._moved = event.position(), False
         left = event.button() == Qt.MouseButton.LeftButton
         spot = self._spot(event.position())
+        if spot.editable():  # so that the keys act on its points
+            self.setFocus()
         self._guessing = left and self._handling.guessing
         self._handling.held = spot.handle() if left and not self._guessing else None
         if self._guessing:

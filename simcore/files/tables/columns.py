@@ -12,7 +12,7 @@ from simcore.errors import InputError, quoted
 from simcore.files.tables.cells import Cell, as_text, is_missing, is_number, number
 from simcore.files.tables.layout import Layout, plain
 from simcore.files.tables.options import DECIMALS, Ambiguous, Answer, Options
-from simcore.files.tables.rows import gather
+from simcore.files.tables.rows import gather, summary_rows
 from simcore.numbers import typed
 from simcore.stats.arrays import Floats
 from simcore.stats.datasets import MAX_COLUMNS, Dataset, Values
@@ -144,7 +144,7 @@ def read_columns(
     if not 2 <= len(places) <= MAX_COLUMNS:
         raise InputError(f"Choose y and from 1 to {MAX_COLUMNS - 1} regressors.")
     gathered = gather(layout, places, lambda share: tell(0.7 * share))
-    rows, columns, skipped = gathered.rows, gathered.columns, sorted(gathered.skipped)
+    rows, columns = gathered.rows, gathered.columns
     table = np.empty((len(places), len(rows)))
     for index, (label, cells) in enumerate(zip(labels, columns, strict=True)):
         cells = _without_unit(cells)
@@ -153,13 +153,19 @@ def read_columns(
         mark = DECIMALS[options.decimal] if options.decimal else _decimal_mark(layout, label, cells, rows)
         still_wanted = partial(tell, 0.7 + 0.3 * index / len(places))
         table[index] = _numbers(label, cells, rows, mark, options.missing, still_wanted)
+    if count := summary_rows(gathered, table, options.totals):
+        gathered.skip_last(count)
+        table = table[:, :-count]
+    for label, values in zip(labels, table, strict=True):
         if "none" not in map(plain, options.missing):
-            _refuse_codes(label, table[index], rows)
+            _refuse_codes(label, values, rows)
     complete = ~np.isnan(table).any(axis=0)
     if not complete.any():
         raise InputError(f"{layout.source.name} has no row with a number in each of {', '.join(map(quoted, labels))}.")
     dropped = np.array(rows)[~complete].tolist()
     note = f"{len(dropped):,} dropped for a missing value: {listed(dropped)}." if dropped else ""
     return Reading(
-        Dataset(layout.source.name, labels, tuple(Values(c[complete]) for c in table), note), dropped, skipped
+        Dataset(layout.source.name, labels, tuple(Values(c[complete]) for c in table), note),
+        dropped,
+        sorted(gathered.skipped),
     )

@@ -19,6 +19,7 @@ class Options:
     separator: str | None = None
     decimal: str | None = None
     missing: tuple[str, ...] = ()  # codes for a missing value; "none" says that every other number is real
+    totals: str | None = None  # "skip" or "keep" a last row that looks like a summary
 
 
 class Answer(NamedTuple):
