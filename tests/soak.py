@@ -205,8 +205,8 @@ def soak(actions, seed, folder):
             sys, "excepthook", lambda kind, error, traceback: logging.getLogger("betahat").error("", exc_info=error)
         ),
         mock.patch.object(QFileDialog, "getSaveFileName", lambda *args: (str(folder / "saved"), "")),
-        mock.patch("betahat.file_dialogs.ask", return_value=QMessageBox.StandardButton.Yes),
-        mock.patch.object(lecture_desk, "ask", return_value=QMessageBox.StandardButton.Discard),
+        mock.patch("betahat.file_dialogs.ask", lambda *args: QMessageBox.StandardButton.Yes),
+        mock.patch.object(lecture_desk, "ask", lambda *args: QMessageBox.StandardButton.Discard),
         mock.patch.object(lecture_panel.SceneDialog, "exec", return_value=1),
         warnings.catch_warnings(),
     ):

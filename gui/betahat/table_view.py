@@ -11,6 +11,7 @@ from betahat.look import Look
 from simcore.figure.report import Table
 
 _SCALES = (1.0, 0.93, 0.86)
+_VALUE_WIDTH = 9.0  # ems
 
 
 class TableView(QWidget):
@@ -40,6 +41,9 @@ class TableView(QWidget):
             ]
             for table in tables
         ]
+        for own, table in zip(widths, tables, strict=True):
+            if table.results:  # room for the values to come, or the first one would move the plots
+                own[1] = max(own[1], _VALUE_WIDTH)
         if not afresh and list(map(len, widths)) == list(map(len, self._widths)):
             widths = [list(map(max, new, old)) for new, old in zip(widths, self._widths, strict=True)]
         self.tables, self._widths = tables, widths

@@ -31,6 +31,7 @@ class Transport(QWidget):
         self.full_speed = tick_box("Full speed")
         self.progress = QProgressBar(textVisible=False, maximum=1000)
         self.progress.setAccessibleName("Progress")
+        self.progress.setMinimumWidth(20)
         self.count = label()
         self.extras = row()
         buttons = (self.run, *self.steps.values(), self.reset)
