@@ -39,7 +39,7 @@ class Passage(QWidget):
         self._parts: list[str | QSvgRenderer] = []
         self._job: Future[list[str | bytes]] | None = None
         self._stale = False
-        self._timer = QTimer(self, interval=60)
+        self._timer = QTimer(self, interval=120)
         self._timer.timeout.connect(self._catch_up)
         policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Minimum)
         policy.setHeightForWidth(True)

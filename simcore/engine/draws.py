@@ -4,7 +4,7 @@ A summary is built from chunks at fixed positions, so it is the same however the
 """
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -22,6 +22,7 @@ T = TypeVar("T")
 class Draws:
     store: Store
     count: int
+    _columns: dict[Hashable, "Column"] = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def cell(self) -> Cell[Any]:
@@ -36,7 +37,7 @@ class Draws:
 
     def derive(self, formula: Callable[..., Floats], *args: Hashable) -> "Column":
         """The column formula(columns, *args). Pass a module-level function: it is part of a cache key."""
-        return Column(self, formula, args)
+        return self._columns.setdefault((formula, args), Column(self.store, self.count, formula, args))
 
     def undefined(self) -> int:
         """How many rows lack an estimate."""
@@ -53,16 +54,21 @@ def _all_columns(columns: Columns) -> Floats:
 
 @dataclass(frozen=True)
 class Column:
-    draws: Draws
+    store: Store
+    count: int
     formula: Callable[..., Floats]
     args: tuple[Hashable, ...]
 
+    @property
+    def cell(self) -> Cell[Any]:
+        return self.store.cell
+
     def __len__(self) -> int:
-        return self.draws.count
+        return self.count
 
     def _part(self, index: int, start: int, stop: int) -> Floats:
         with np.errstate(divide="ignore", invalid="ignore"):
-            return self.formula(self.draws.store.part(index, start, stop), *self.args)
+            return self.formula(self.store.part(index, start, stop), *self.args)
 
     def values(self, start: int = 0, stop: int | None = None) -> Floats:
         stop = len(self) if stop is None else min(stop, len(self))
@@ -74,7 +80,7 @@ class Column:
 
     def _fold(self, key: Hashable, initial: T, step: Callable[[T, Floats, int], T]) -> T:
         """Folds step(state, values, first row) over the chunks, remembering the state after each full one."""
-        states = self.draws.store.memo((self.formula, self.args, key))
+        states = self.store.memo((self.formula, self.args, key))
         full, rest = divmod(len(self), CHUNK)
         for index in range(len(states), full):
             states.append(step(states[-1] if index else initial, self._part(index, 0, len(self)), index * CHUNK))
@@ -111,11 +117,11 @@ class Column:
 
     def running_median(self, checkpoints: Floats) -> tuple[Floats, Floats]:
         """The checkpoints reached and the current m, with the median at each."""
-        known = self.draws.store.memo((self.formula, self.args, "median", checkpoints.tobytes()))
+        known = self.store.memo((self.formula, self.args, "median", checkpoints.tobytes()))
         reached = checkpoints[checkpoints < len(self)]
 
         def median(count: int) -> float:
-            return float(replace(self, draws=Draws(self.draws.store, count)).quantiles(np.array([0.5]))[0])
+            return float(replace(self, count=count).quantiles(np.array([0.5]))[0])
 
         known += [median(int(count)) for count in reached[len(known) :]]
         m, medians = np.append(reached, len(self)), np.array([*known[: len(reached)], median(len(self))])

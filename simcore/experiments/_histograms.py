@@ -48,7 +48,7 @@ def theory_curve(shape: Shape | None, label: str = "Theory") -> list[Mark]:
 def newest(column: Column, y: float = 0.0, label: str = "Newest sample") -> Points:
     """The latest value, dropping onto the axis."""
     x = column.latest()
-    link = Link(column.draws.cell.name, np.full(len(x), len(column) - 1.0))
+    link = Link(column.cell.name, np.full(len(x), len(column) - 1.0))
     return Points(x, np.full(len(x), y), link, "drop", role=Role.SAMPLE, label=label, weight=1.8)
 
 
@@ -73,7 +73,7 @@ def histogram_panel(
         marks.append(Curve(textbook.density, role=Role.TEXTBOOK, label="Large-sample formula"))
         peak = max(peak, 0.4 / math.sqrt(law.textbook_variance))
     return Panel(
-        f"{column.draws.cell.name}.{name}",
+        f"{column.cell.name}.{name}",
         title,
         Axis(f"estimated {name}", limits, share=name),
         Axis("density", (0, density_top(peak, limits, bins, goal)), share=name),
@@ -99,13 +99,13 @@ def qq_panel(column: Column, law: SamplingLaw, name: str, title: str, at: tuple[
     limits = view_of(law)
     p, simulated = quantile_pairs(column)
     shape = law.shape or shapes.normal()
-    link = Link(column.draws.cell.name, lambda element: int(np.nanargmin(np.abs(column.values() - simulated[element]))))
+    link = Link(column.cell.name, lambda element: int(np.nanargmin(np.abs(column.values() - simulated[element]))))
     marks: list[Mark] = [Points(shape.quantile(p), simulated, link, role=Role.SIMULATED, label="Simulated")]
     if law.shape:
         marks.append(Line(np.array(limits), np.array(limits), role=Role.THEORY, label="Theory"))
     outside = column.moments.count - int(column.counts(*limits, 1)[0])
     return Panel(
-        f"{column.draws.cell.name}.{name}.qq",
+        f"{column.cell.name}.{name}.qq",
         title,
         Axis("theoretical quantile", limits, holds=False) if law.shape else Axis("normal quantile", (-4, 4)),
         Axis("simulated quantile", limits, holds=False),

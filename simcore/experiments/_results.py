@@ -20,7 +20,7 @@ from simcore.stats.theory import SamplingLaw, Theory
 def result(column: Column, name: str, label: str, estimate: Estimate, theory: Theory, has_error: bool = True) -> Result:
     """`name` is QUANTITY.STATISTIC."""
     error = estimate.error if has_error else math.nan
-    return Result(f"{column.draws.cell.name}.{name}", label, estimate.value, error, theory, column.moments.count)
+    return Result(f"{column.cell.name}.{name}", label, estimate.value, error, theory, column.moments.count)
 
 
 def mean_result(column: Column, quantity: str, law: SamplingLaw, label: str = "") -> Result:

@@ -26,6 +26,7 @@ from simcore.stats.theory import Theory, noise_tails, tails_of
 from simcore.stats.x_laws import class_sample
 
 _PARTS = (("Model", Role.SECOND), ("Residual", Role.MISS), ("Total", Role.SIMULATED))
+_MOST_STICKS = 120  # more would be a solid block
 _NO_ANOVA = Anova((1, 0, 0), (math.nan,) * 3, math.nan, math.nan, math.nan)
 _NO_FIT = Coefficients(*[np.full(2, np.nan)] * 6)
 
@@ -53,19 +54,21 @@ def _panels(progress: Progress, x: Floats, y: Floats, intercept: float, slope: f
     if progress["points"] and len(x):
         x_axis, y_axis = _including(x_axis, x), _including(y_axis, y)
     points = data_points(x, y)
-    level, fitted = float(y.mean()) if len(y) else math.nan, intercept + slope * points.x
-    flat, line = np.full(len(points.x), level), straight(intercept, slope, Role.SAMPLE, "Fitted line")
+    level, line = float(y.mean()) if len(y) else math.nan, straight(intercept, slope, Role.SAMPLE, "Fitted line")
+    some = slice(None, None, 1 + len(points.x) // _MOST_STICKS)
+    at, observed = points.x[some], points.y[some]
+    flat, fitted = np.full(len(at), level), intercept + slope * at
     sticks = [
-        Segments(points.x, start, points.x, end, role=role, label=name if name == "Residual" else "", weight=0.7)
+        Segments(at, start, at, end, role=role, label=name if name == "Residual" else "", weight=0.7)
         for (name, role), (start, end) in zip(
-            _PARTS, ((flat, fitted), (fitted, points.y), (flat, points.y)), strict=True
+            _PARTS, ((flat, fitted), (fitted, observed), (flat, observed)), strict=True
         )
     ]
     editable = replace(points, edits="points" if 0 < len(x) <= MOST_POINTS else "")
     main = [true_line(cell.process), line, sticks[1], editable]
     panels = [Panel("sample", _title(progress), x_axis, y_axis, main, (0, 0), (2, 2))]
     bare = replace(x_axis, label=""), replace(y_axis, label="")
-    for index, at in ((2, (0, 2)), (0, (0, 3)), (1, (1, 2))):
+    for index, place in ((2, (0, 2)), (0, (0, 3)), (1, (1, 2))):
         marks: list[Mark] = [
             Rule("y", level, role=Role.TEXTBOOK, label="Mean of y", weight=0.7),
             replace(line, weight=0.6),
@@ -73,7 +76,7 @@ def _panels(progress: Progress, x: Floats, y: Floats, intercept: float, slope: f
             replace(points, weight=0.55, total=0),
         ]
         name = _PARTS[index][0]
-        panels.append(Panel(name.lower(), f"{name} SS {readable(anova.ss[index])}", bare[0], bare[1], marks, at))
+        panels.append(Panel(name.lower(), f"{name} SS {readable(anova.ss[index])}", bare[0], bare[1], marks, place))
     return [*panels, _sum_panel(anova)]
 
 
@@ -122,7 +125,7 @@ def report(progress: Progress) -> Report:
         dx, dy = centred(x), centred(y)
         sums |= {"Sxx": float(dot(dx, dx)), "Sxy": float(dot(dx, dy)), "Syy": float(dot(dy, dy))}
         try:
-            regression = Regression({"x": x}, y)
+            regression = Regression({"x": x}, y, refine=len(x) <= MOST_POINTS)  # a large one must keep up with a run
         except InputError as error:
             notes.append(str(error))
         else:

@@ -25,7 +25,7 @@ from simcore.stats.model import Process, Sample
 from simcore.stats.multiple import Design, MultipleFit
 from simcore.stats.parts import SecondRegressor
 
-_SIZES = (10, 15, 25, 40, 70, 120, 200, 350, 600, 1000, 2000, 5000)
+_SIZES = (10, 20, 50, 100, 200, 500, 1500, 5000)
 
 
 def measure(sample: Sample) -> Columns:

@@ -47,7 +47,7 @@ def _panel(
     if shape:
         marks.append(Curve(shape.density, role=Role.THEORY, label="Classical t curve"))
     y = Axis("density", (0, density_top(1.1 * peak, (low, high if high > low else low + 1), bins, goal)), share=x.share)
-    return Panel(column.draws.cell.name, title, x, y, [*marks, *rules, newest(column, label="")], answer="x")
+    return Panel(column.cell.name, title, x, y, [*marks, *rules, newest(column, label="")], answer="x")
 
 
 def report(progress: Progress) -> Report:

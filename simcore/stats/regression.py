@@ -72,7 +72,9 @@ class Anova:
 class Regression:
     """`degree` applies to every regressor. Raises InputError if the coefficients are not determined."""
 
-    def __init__(self, regressors: Mapping[str, Floats], y: Floats, degree: int = 1, intercept: bool = True) -> None:
+    def __init__(
+        self, regressors: Mapping[str, Floats], y: Floats, degree: int = 1, intercept: bool = True, refine: bool = True
+    ) -> None:
         self.regressors, self.y, self.n, self.intercept = regressors, y, len(y), intercept
         count = len(regressors) * degree + intercept
         if count > MAX_TERMS:
@@ -81,11 +83,10 @@ class Regression:
             raise InputError(f"{count} coefficients need at least {count} complete rows, and there are {self.n}.")
         self._terms = [term for name, x in regressors.items() for term in self._terms_of(name, x, degree)]
         self.terms = ["intercept"] * intercept + [term.title for term in self._terms]
-        columns = [term.column(regressors[term.name]) for term in self._terms]
-        self.columns = [high for high, _ in columns]
+        self.columns = self.basis_at(regressors)
         self.design = Design(self.columns, intercept, passes=2)
         self._refuse_collinear()
-        self._solution, self.residuals = self._solve([(np.ones(self.n), np.zeros(self.n))] * intercept + columns)
+        self._solution, self.residuals = self._solve(refine)
         self.is_perfect = float(dot(self.residuals, self.residuals)) <= self._rounding_residue()
         if self.is_perfect:
             self.residuals = np.zeros(self.n)
@@ -119,12 +120,16 @@ class Regression:
             cure = "Lower the degree." if term.power > 1 else "Leave one of them out."
             raise InputError(f"{quoted(term.title)} {cause}, so their effects cannot be told apart. {cure}")
 
-    def _solve(self, columns: Sequence[Doubled]) -> tuple[list[Fraction], Floats]:
-        design, terms = self.design, range(len(columns))
+    def _solve(self, refine: bool) -> tuple[list[Fraction], Floats]:
+        design, terms = self.design, range(len(self.terms))
         level = float(self.y[0]) * self.intercept  # taken off first, so that a constant y gives slopes of exactly 0
         solution = [Fraction(level if term == 0 else 0) for term in terms]
         residuals = doubled.exact_sum(self.y, np.array(-level))
-        loads = design.project(residuals[0], passes=2)[1]
+        rest, loads = design.project(residuals[0], passes=2)
+        if not refine:
+            return [value + Fraction(float(design.combine(loads, term))) for term, value in enumerate(solution)], rest
+        columns = [(np.ones(self.n), np.zeros(self.n))] * self.intercept
+        columns += [term.column(self.regressors[term.name]) for term in self._terms]
         for _ in range(_REFINEMENTS):
             steps = [Fraction(float(design.combine(loads, term))) for term in terms]
             solution = [value + step for value, step in zip(solution, steps, strict=True)]

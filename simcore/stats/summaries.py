@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simcore.stats.arrays import Floats
+from simcore.stats.arrays import Floats, dot
 
 ORDERS = 7  # the count, and powers up to the sixth, which the error of a skewness needs
 
@@ -18,13 +18,14 @@ class Estimate(NamedTuple):
 
 def power_sums(deviations: Floats) -> Floats:
     """Σd⁰ … Σd⁶ over the defined values. Sums of several chunks add up."""
-    defined = deviations[np.isfinite(deviations)]
-    sums, power = [float(len(defined))], np.ones_like(defined)
+    finite = np.isfinite(deviations)
+    d = deviations if finite.all() else deviations[finite]
     with np.errstate(over="ignore", invalid="ignore"):
-        for _ in range(1, ORDERS):
-            power *= defined
-            sums.append(float(power.sum()))
-    return np.array(sums)
+        square = d * d
+        cube = square * d
+        return np.array(
+            [len(d), d.sum(), square.sum(), cube.sum(), dot(square, square), dot(square, cube), dot(cube, cube)]
+        )
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -92,15 +93,15 @@ def classic():
             numbers = sum(cell.sizes[:fits]) if cell.sizes else fits * cell.process.n
             counts[cell.process.noise.name] += numbers
             counts["exponential"] += numbers * (not cell.process.fixed)
-    drawing, ours = best(
-        lambda: draw_alone(**counts), lambda: [run(name, **settings) for name, settings in CLASSIC], repeats=2
-    )
-    spread = drawing / default_workers()
-    yield (
-        f"All classic experiments ({sum(counts.values()) / 1e9:.2f} billion numbers)",
-        f"{ours:.1f} s, {ours / spread:.2f}× drawing over the workers",
-        "≤ 1.3×",
-    )
+    workers = default_workers()
+
+    def draw_spread():
+        with ThreadPoolExecutor(workers) as threads:
+            list(threads.map(lambda _: draw_alone(**{k: v / workers for k, v in counts.items()}), range(workers)))
+
+    drawing, ours = best(draw_spread, lambda: [run(name, **settings) for name, settings in CLASSIC], repeats=2)
+    work = f"All classic experiments ({sum(counts.values()) / 1e9:.2f} billion numbers)"
+    yield work, f"{ours:.1f} s, {ours / drawing:.2f}× drawing on all workers", "≤ 1.3×"
 
 
 def defaults():
