@@ -2,8 +2,10 @@
 
 import secrets
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
+from types import MethodType
 
 import numpy as np
 from numpy.random import SFC64, Generator, SeedSequence
@@ -11,6 +13,8 @@ from numpy.random import SFC64, Generator, SeedSequence
 from simcore.stats.arrays import Floats, frozen
 from simcore.stats.model import Draw
 from simcore.stats.x_laws import XLaw
+
+_REMEMBERED = 500_000  # how many of the first numbers of a stream are worth keeping
 
 
 def new_seed() -> int:
@@ -43,9 +47,24 @@ class BlockStreams:
     rows: int
 
     def fresh(self, purpose: str, draw: Draw, n: int) -> Floats:
+        if self.rows >= 32 and (self.start + self.rows) * n <= _REMEMBERED:
+            # A bound method hashes by identity, so its law and its function are passed apart.
+            owner = (draw.__self__,) if isinstance(draw, MethodType) else ()
+            return remembered(self, purpose, getattr(draw, "__func__", draw), owner, n).copy(order="K")
+        return self._draw(purpose, draw, n)
+
+    def _draw(self, purpose: str, draw: Draw, n: int) -> Floats:
         # Drawn an observation at a time, so that raising n adds points to each sample and moves none.
         values = draw(generator(self.seed, self.stream, self.start, purpose), (n, self.rows)).T
         return values if self.rows >= 32 else np.ascontiguousarray(values)  # numpy needs long inner loops
 
     def fixed(self, purpose: str, law: XLaw, n: int) -> Floats:
         return fixed_design(self.seed, purpose, law, n)[None]
+
+
+@lru_cache(maxsize=32)
+def remembered(
+    block: BlockStreams, purpose: str, draw: Callable[..., Floats], owner: tuple[object, ...], n: int
+) -> Floats:
+    """A slider replays the same numbers again and again, and copying them is far quicker than drawing them."""
+    return frozen(block._draw(purpose, partial(draw, *owner), n))

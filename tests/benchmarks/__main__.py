@@ -18,10 +18,12 @@ PARTS = {
         engine.classic,
         engine.defaults,
         engine.growth,
+        engine.theory,
         launch.start,
         screen.sliders,
         screen.frames,
         screen.extremes,
+        screen.big_file,
     )
 }
 os.environ["BETAHAT_HOME"] = (home := tempfile.TemporaryDirectory()).name

@@ -10,8 +10,10 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from simcore.engine.runs import Pool, default_workers
+from simcore.engine.streams import remembered
 from simcore.experiments import experiments, find
 from simcore.session import simulate
+from simcore.stats.random_design import RandomDesign
 
 R_LOOP = """
 t <- system.time(for (i in 1:20000) {
@@ -43,6 +45,7 @@ def best(*jobs, repeats=7):
 
 
 def run(name, workers=None, **settings):
+    remembered.cache_clear()  # or a repeat would skip some drawing
     with Pool(workers) as pool:
         simulate(find(name).setup(settings), pool)
 
@@ -133,3 +136,9 @@ def growth():
                 subprocess.run([sys.executable, "-c", code.format(name)], capture_output=True, check=True).stdout
             )
             yield f"Peak memory at m = 10,000,000: {name}", f"{peak / 1e6:.2f} GB", "≤ 1.5 GB"
+
+
+def theory():
+    sizes = iter(range(5, 1000))
+    (seconds,) = best(lambda: RandomDesign("exponential", next(sizes)).slope_shape)
+    yield "Exact theory for random x at a new n", f"{1e3 * seconds:.0f} ms", "≤ 100 ms"

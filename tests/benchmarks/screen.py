@@ -1,11 +1,13 @@
 """The speed of the real window at 1920×1080."""
 
+import tempfile
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QDialog
 
 from betahat.app import prepare
 from betahat.player import DEFAULT_SECONDS
@@ -134,3 +136,20 @@ def extremes():
                     f"{rate:.0f} fps (worst second {worst}), stall {stall * 1e3:.0f} ms, {seconds:.1f} s",
                     "flat",
                 )
+
+
+def big_file():
+    with window() as shown, tempfile.TemporaryDirectory() as folder:
+        table = np.random.default_rng(1).normal(size=(10**6, 3))
+        np.savetxt(path := Path(folder, "big.csv"), table, "%.6f", ",", header="x,z,y", comments="")
+        start = time.perf_counter()
+        shown.open_file(path)
+        stall = wait(lambda: shown.jobs.idle, ms=5)
+        shown.findChild(QDialog).accept()
+        stall = max(stall, wait(lambda: not shown.tab.player.busy, ms=5))
+        assert len(shown.tab.player.outcome.setup["data"].y) == 10**6
+        yield (
+            "Open and fit a CSV file of a million rows",
+            f"{time.perf_counter() - start:.1f} s, stall {1e3 * stall:.0f} ms",
+            "",
+        )

@@ -13,6 +13,7 @@ from simcore.engine.cells import Cell
 from simcore.engine.pace import Pace
 from simcore.engine.runs import Pool, Run
 from simcore.engine.store import CHUNK
+from simcore.engine.streams import remembered
 from simcore.stats.model import Process
 from simcore.stats.noise_laws import CauchyNoise, NormalNoise
 from simcore.stats.x_laws import DummyX, ExponentialX
@@ -22,6 +23,7 @@ CELL = Cell("random", PROCESS, 1)
 
 
 def draws(cell, *stops, pool=None):
+    remembered.cache_clear()
     run = Run([cell])
     with pool or Pool(2) as pool:
         for m in stops:
@@ -37,6 +39,14 @@ def test_replications_are_bit_identical_however_the_run_went(n, fixed):
     for other in (draws(cell, 1000), draws(cell, 1, 10, 1000)):
         for name in ("intercept", "slope"):
             assert whole[name].values().tobytes() == other[name].values().tobytes()
+
+
+def test_remembered_numbers_are_those_that_drawing_gives():
+    drawn = draws(CELL, 5000)["slope"].values()
+    with Pool() as pool:
+        (again := Run([CELL])).advance(5000, pool)
+    assert remembered.cache_info().hits > 0
+    assert np.array_equal(again.draws(5000)["random"]["slope"].values(), drawn)
 
 
 def test_blocks_run_in_another_process():

@@ -101,6 +101,7 @@ def test_shipped_scenes_name_real_panels_and_agree_with_theory(path):
             report = Session(scene.setup, scene.staging).play(scene.m, pool).report
         assert set(scene.staging.panels) <= set(report.all_keys)
         assert scene.staging.question
+        assert not scene.draws_differ()
         assert scene.staging.answer
         assert not any(table.alerts for table in report.tables)
 
