@@ -35,13 +35,13 @@ def cells(setup: Setup) -> list[Cell[Resampler]]:
     return [Cell("pairs", resampler, setup["seed"], refit, (resampler, len(model.data.names) == 2))]
 
 
-def _scatter(x: Floats, y: Floats) -> Points:
-    """When there are too many to draw, the extremes in both directions are always among those kept."""
+def _scatter(x: Floats, y: Floats, counted: bool = False) -> Points:
+    """When there are too many to draw, the few most extreme are kept too. More would look like clusters."""
     kept = np.arange(len(x))
     if len(x) > MOST_POINTS:
-        extremes = [np.argpartition(values, 50)[:50] for values in (x, y, -x, -y)]
-        kept = np.unique(np.concatenate([kept[:: 1 + len(x) // (MOST_POINTS - 200)], *extremes]))
-    weight, total = 1.1 if len(x) <= 100 else 0.55, len(x) * (len(kept) < len(x))
+        extremes = [np.argpartition(values, 3)[:3] for values in (x, y, -x, -y)]
+        kept = np.unique(np.concatenate([kept[:: 1 + len(x) // (MOST_POINTS - 12)], *extremes]))
+    weight, total = 1.1 if len(x) <= 100 else 0.55, len(x) * (counted and len(kept) < len(x))
     return Points(x[kept], y[kept], total=total, role=Role.DATA, label="Observations", weight=weight, opacity=0.75)
 
 
@@ -68,7 +68,7 @@ def _fit_panel(model: Model, level: float, kind: str) -> Panel:
                 grid, centre - half, centre + half, role=Role.SAMPLE, label=f"{percent(level)} confidence", opacity=1.8
             ),
         ]
-    marks += [Line(grid, centre, role=Role.SAMPLE, label="Fit"), _scatter(x, fit.y)]
+    marks += [Line(grid, centre, role=Role.SAMPLE, label="Fit"), _scatter(x, fit.y, counted=True)]
     reach = min(2 * np.nan_to_num(fit.residual_sd), np.ptp(fit.y) / 3)
     y_axis = _axis(y_name, np.array([fit.y.min() - reach, fit.y.max() + reach]))
     return Panel("fit", model.data.title, _axis(x_name, x), y_axis, marks, (0, 0), (2, 2))

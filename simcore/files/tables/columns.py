@@ -51,8 +51,7 @@ def _evidence(cells: Sequence[Cell]) -> tuple[dict[str, int], int | None]:
     only: dict[str, int] = {}
     unclear = None
     for index, cell in enumerate(cells):
-        marks = "," if "." in only else "." if "," in only else ".,"  # the ones that can still tell something
-        if isinstance(cell, str) and any(mark in cell for mark in marks):
+        if isinstance(cell, str) and (("." in cell and "." not in only) or ("," in cell and "," not in only)):
             point, comma = number(cell, "."), number(cell, ",")
             if (point is None) != (comma is None):
                 only.setdefault("," if point is None else ".", index)

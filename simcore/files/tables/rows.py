@@ -33,8 +33,8 @@ class Gathered:
 
     def add(self, row: int, cells: Sequence[Cell]) -> None:
         self.rows.append(row)
-        for column, place in zip(self.columns, self.places, strict=True):
-            column.append(cells[place] if place < len(cells) else "")
+        for index, place in enumerate(self.places):
+            self.columns[index].append(cells[place] if place < len(cells) else "")
 
     def skip_last(self, count: int) -> None:
         self.skipped += self.rows[-count:]
