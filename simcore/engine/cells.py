@@ -2,7 +2,7 @@
 
 import sys
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
@@ -107,3 +107,7 @@ def compute_block(cell: Cell[Any], block: range) -> Columns:
     if cell.sizes:
         columns = {"n": np.array([cell.process_of(block.start).n], float)} | columns
     return {name: v if len(v) == len(block) else np.repeat(v, len(block)) for name, v in columns.items()}
+
+
+def compute_blocks(cell: Cell[Any], blocks: Sequence[range]) -> list[Columns]:
+    return [compute_block(cell, block) for block in blocks]

@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from simcore.engine.cells import Cell, compute_block
+from simcore.engine.cells import BLOCK_NUMBERS, Cell, compute_blocks
 from simcore.engine.draws import Draws
 from simcore.engine.store import Store
 from simcore.numbers import Range
 from simcore.stats.arrays import Columns
 
+_BLOCKS_PER_TASK = 4
 _WORKERS = Range(1, 256, (1, 8), whole=True)
 
 
@@ -39,12 +40,21 @@ class Pool:
         self.executor.shutdown(cancel_futures=True)
 
 
+def _next_task(cell: Cell[Any], start: int, m: int, pool: Pool) -> list[range]:
+    """Several blocks while the end is far off, since handing over a task costs a tenth of a block."""
+    blocks = [cell.block_of(start)]
+    far = cell.fits_for(cell.rows_at(m)) - start > _BLOCKS_PER_TASK * pool.depth * len(blocks[0])
+    while far and len(blocks) < _BLOCKS_PER_TASK and cell.process.cost <= BLOCK_NUMBERS // 32:
+        blocks.append(cell.block_of(blocks[-1].stop))
+    return blocks
+
+
 class Run:
     def __init__(self, cells: Sequence[Cell[Any]], earlier: Iterable["Run"] = ()) -> None:
         """Rows that `earlier` runs hold for an equal cell are reused."""
         known = {store.cell: store for run in earlier for store in run.stores}
         self.stores: list[Store] = [known.get(cell) or Store(cell) for cell in cells]
-        self._queued: deque[tuple[Store, range, Future[Columns]]] = deque()
+        self._queued: deque[tuple[Store, range, Future[list[Columns]]]] = deque()
 
     @property
     def reached(self) -> int:
@@ -59,13 +69,14 @@ class Run:
             self._queue(m, pool)
             store, block, future = self._queued[0]
             try:
-                columns = future.result(timeout=0.01)
+                blocks = future.result(timeout=0.01)
             except TimeoutError:
                 pass
             else:
                 self._queued.popleft()
                 if block.start == store.fits:  # a run that shares the store may have got there first
-                    store.add(columns)
+                    for columns in blocks:
+                        store.add(columns)
             if stop():
                 break
         return min(self.reached, m)
@@ -78,9 +89,9 @@ class Run:
             store = min(planned, key=lambda s: s.cell.reach(planned[s]))
             if store.cell.reach(planned[store]) >= m:
                 return
-            block = store.cell.block_of(planned[store])
-            planned[store] = block.stop
-            self._queued.append((store, block, pool.executor.submit(compute_block, store.cell, block)))
+            blocks = _next_task(store.cell, planned[store], m, pool)
+            planned[store], task = blocks[-1].stop, pool.executor.submit(compute_blocks, store.cell, blocks)
+            self._queued.append((store, range(blocks[0].start, blocks[-1].stop), task))
 
     def rest(self) -> None:
         """Drops queued work. The run can be advanced again."""

@@ -17,19 +17,26 @@ class LineFit:
     def __init__(self, x: Floats, y: Floats) -> None:
         self.n = y.shape[-1]
         self.x_mean, self.y_mean = mean(x), mean(y)
-        self._y, self.dx = y, x - self.x_mean[..., None]
-        sxx = dot(self.dx, self.dx)
-        # A constant x leaves rounding residue, not zero, when its mean is inexact.
-        self.sxx = np.where(sxx > self.n * (16 * EPSILON * self.x_mean) ** 2, sxx, np.nan)
-        # dx sums to zero but for the rounding of x̄. Only where x̄ dwarfs the spread must y be centred too.
-        near_zero = self.n >= 100 and np.all(self.n * self.x_mean**2 < 16 * sxx)
-        self.sxy = dot(self.dx, y if near_zero else self.dy)
+        self._x, self._y = x, y
+        # Raw sums save two passes over a long sample. They are used only where x̄ is within four standard
+        # deviations of zero, which costs four bits; anywhere else the data are centred first.
+        offset = self.n * self.x_mean**2
+        if self.n >= 500 and np.all(offset < 16 * (sxx := dot(x, x) - offset)):
+            self.sxx, self.sxy = sxx, dot(x, y) - self.n * self.x_mean * self.y_mean
+        else:
+            sxx = dot(self.dx, self.dx)
+            # A constant x leaves rounding residue, not zero, when its mean is inexact.
+            self.sxx, self.sxy = np.where(sxx > (16 * EPSILON) ** 2 * offset, sxx, np.nan), dot(self.dx, self.dy)
         self.slope = self.sxy / self.sxx
         self.intercept = self.y_mean - self.slope * self.x_mean
 
     @property
     def coefficients(self) -> Columns:
         return {"intercept": self.intercept, "slope": self.slope}
+
+    @cached_property
+    def dx(self) -> Floats:
+        return self._x - self.x_mean[..., None]
 
     @cached_property
     def dy(self) -> Floats:

@@ -109,7 +109,8 @@ class Regression:
     def _refuse_collinear(self) -> None:
         first = int(self.intercept)
         lengths = np.sqrt([dot(column, column) for column in self.columns])
-        blur = np.array([np.linalg.norm(self._rounding(self.regressors[t.name])) / t.scale for t in self._terms])
+        rounding = {name: math.sqrt(dot(*[self._rounding(x)] * 2)) for name, x in self.regressors.items()}
+        blur = np.array([rounding[term.name] / term.scale for term in self._terms])
         for index, term in enumerate(self._terms):
             recipe = np.abs(np.array(self.design.recipes[first + index][first:], float))
             if self.design.squares[first + index] > (recipe @ blur[: index + 1]) ** 2:

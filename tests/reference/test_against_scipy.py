@@ -79,6 +79,17 @@ def test_the_slope_agrees_with_exact_arithmetic_at_any_offset(pairs, offset):
     assert slope == pytest.approx(float(sxy / sxx), rel=1e-10, abs=1e-10) if sxx else np.isnan(slope)
 
 
+@pytest.mark.parametrize("offset", [0, 3.9, 4.1, 1e9])
+def test_a_long_sample_is_as_accurate_on_either_side_of_the_raw_sums_shortcut(offset):
+    x, y = np.random.default_rng(5).normal(size=(2, 2000)) + np.array([[offset], [50]])
+    exact_x = list(map(Fraction, x))
+    mean = sum(exact_x) / 2000
+    exact = sum((a - mean) * Fraction(b) for a, b in zip(exact_x, y, strict=True)) / sum(
+        (a - mean) ** 2 for a in exact_x
+    )
+    assert LineFit(x, y).slope == pytest.approx(float(exact), abs=1e-11)
+
+
 def test_monte_carlo_errors_match_the_scatter_of_repeated_runs():
     runs = [moments(values) for values in np.random.default_rng(3).beta(1.1, 9, (1000, 2000))]
     for statistic in (Moments.mean, Moments.variance, Moments.skewness):
