@@ -100,7 +100,7 @@ class WorkbookSource:
     def _sheet(self, name: str) -> Any:
         if self._loaded[0] != name:
             try:
-                self._loaded = (name, self._book.get_sheet_by_name(name))
+                self._loaded = (name, self._book.get_sheet_by_name(name, load_merged_cells=False))
             except self._failures as error:
                 raise InputError(f"{self.name} is damaged: {error}") from None
         return self._loaded[1]
