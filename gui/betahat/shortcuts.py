@@ -13,11 +13,11 @@ from simcore.files.atomic import explained, write_text
 
 
 def command() -> list[str]:
-    """What starts this very installation, with no console window."""
+    """What starts this very installation, with no console window and no imports from the current folder."""
     if getattr(sys, "frozen", False):
         return [sys.executable]
     python = Path(sys.executable)
-    return [str(python.with_name("pythonw.exe") if sys.platform == "win32" else python), "-m", "betahat"]
+    return [str(python.with_name("pythonw.exe") if sys.platform == "win32" else python), "-P", "-m", "betahat"]
 
 
 def desktop_quoted(word: str) -> str:

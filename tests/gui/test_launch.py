@@ -88,7 +88,7 @@ def test_the_shortcut_is_valid_for_an_awkward_path_and_can_be_removed(tmp_path, 
     entries = list(tmp_path.rglob("Betahat.desktop"))
     assert len(entries) == 2
     (parser := configparser.RawConfigParser()).read(entries[0], "utf-8")
-    assert shlex.split(parser["Desktop Entry"]["Exec"]) == [sys.executable, "-m", "betahat", "%f"]
+    assert shlex.split(parser["Desktop Entry"]["Exec"]) == [sys.executable, "-P", "-m", "betahat", "%f"]
     if shutil.which("desktop-file-validate"):
         assert subprocess.run(["desktop-file-validate", *entries], capture_output=True, check=True).stdout == b""
     shortcuts.remove()
