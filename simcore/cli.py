@@ -131,7 +131,7 @@ def _fit(args: argparse.Namespace) -> None:
     if reading.skipped:
         print(f"Not data, and skipped: {listed(reading.skipped)}.", file=sys.stderr)
     if not args.json:
-        print(f"{fit.n:,} rows used, and {kind} standard errors, with t quantiles on {fit.df:,} degrees of freedom.")
+        print(f"{fit.n:,} rows used. Standard errors: {kind}, with t quantiles on {fit.df:,} degrees of freedom.")
         print(
             f"s = {readable(fit.residual_sd, 6)}, {'uncentred ' * args.no_intercept}R² = {readable(anova.r_squared, 6)}"
         )

@@ -19,6 +19,7 @@ from simcore.params import Flag
 from simcore.stats.arrays import Floats, frozen
 from simcore.stats.least_squares import COEFFICIENTS
 from simcore.stats.model import Process
+from simcore.stats.shapes import normal_critical
 from simcore.stats.theory import SamplingLaw, Theory
 
 BAND_LEVEL = 0.95
@@ -54,6 +55,14 @@ def running_marks(m: Floats, values: Floats, label: str, role: Role = Role.SIMUL
 
 def band_marks(m: Floats, band: tuple[Floats, Floats] | None) -> list[Mark]:
     return [Band(m, *band, role=Role.THEORY, label=f"Expected range, {BAND_LEVEL:.0%}")] if band else []
+
+
+def textbook_band(progress: Progress, law: SamplingLaw, at: Floats, counts: Floats) -> list[Mark]:
+    """The edges that the large-sample formula gives for a mean of `counts` estimates, if they were asked for."""
+    if not (progress["textbook"] and law.textbook_variance):
+        return []
+    half = normal_critical(BAND_LEVEL) * np.sqrt(law.textbook_variance / counts)
+    return [Line(at, law.truth + side * half, role=Role.TEXTBOOK, label="Large-sample formula") for side in (-1, 1)]
 
 
 def band_tag(law: SamplingLaw) -> str:

@@ -7,10 +7,10 @@ import numpy as np
 from simcore.engine.cells import Cell
 from simcore.engine.draws import Draws
 from simcore.experiment import Counter, Experiment, Preset, Progress, Setup
-from simcore.experiments._curves import BAND_LEVEL, coefficient_grid
+from simcore.experiments._curves import BAND_LEVEL, coefficient_grid, textbook_band
 from simcore.experiments._ladder import STEPS, ladder, ladder_sds
 from simcore.experiments._results import latest_result, rate_result, tabulate
-from simcore.experiments._settings import MAX_N, altered, design_cells, laws_of, process_params
+from simcore.experiments._settings import MAX_N, TEXTBOOK, altered, design_cells, laws_of, process_params
 from simcore.experiments._words import Lesson, formula, words
 from simcore.figure.marks import Band, Link, Mark, Points, Rule
 from simcore.figure.report import Axis, Panel, Report, Result
@@ -62,6 +62,7 @@ def _panel(progress: Progress, draws: Draws, name: str, title: str, at: tuple[in
         Points(n, estimates, link, total=len(n), role=Role.SIMULATED, label="One fit", weight=0.85),
         Points(n[-1:], estimates[-1:], arrive="pulse", role=Role.SIMULATED, weight=1.4),
     ]
+    marks += textbook_band(progress, law, sizes, sizes / cell.process.n)
     reach = 12 * law.spread
     if np.isfinite(half).any():
         label = f"{BAND_LEVEL:.0%} funnel"
@@ -114,6 +115,7 @@ EXPERIMENT = Experiment(
             range=Range(3, MAX_N, (1000, 100_000), whole=True, log=True),
         ),
         Flag("log", "Log axis for n", True, display=True, shared=True),
+        TEXTBOOK,
     ],
     STEPS,
     cells,

@@ -143,7 +143,8 @@ def report(progress: Progress) -> Report:
             verdict.slope.variance.value,
             digits=4,
         ),
-        formula(r"E\left[\frac{s^2}{S_{xx}}\right] = @", verdict.claimed.value, digits=4),
+        *[formula(r"E\left[\frac{s^2}{S_{xx}}\right] = @", verdict.claimed.value, digits=4)]
+        * bool(verdict.claimed.value),
         f"Newey–West adds the covariances up to lag {progress['lags']}. It helps, but falls short when the memory is "
         "longer than that. First differences fit changes to changes, which is exactly right for a random walk.",
     ]

@@ -4,7 +4,7 @@ from simcore.engine.draws import Draws
 from simcore.experiment import Experiment, Preset, Progress
 from simcore.experiments import _curves as curves
 from simcore.experiments._results import moment_results, tabulate
-from simcore.experiments._settings import HEAVY_TAILS, LOG_M, laws_of, process_params
+from simcore.experiments._settings import HEAVY_TAILS, LOG_M, TEXTBOOK, laws_of, process_params
 from simcore.experiments._words import Lesson, formula, words
 from simcore.figure.marks import Rule
 from simcore.figure.report import Axis, Panel, Report
@@ -15,6 +15,7 @@ from simcore.stats.theory import mean_band
 def _panel(progress: Progress, draws: Draws, name: str, title: str, at: tuple[int, int]) -> Panel:
     law, m = laws_of(draws.cell)[name], curves.checkpoints(progress.setup.goal, True, 80)
     marks = curves.band_marks(m, mean_band(law, m, curves.BAND_LEVEL))
+    marks += curves.textbook_band(progress, law, m, m)
     if law.mean.value is not None:
         marks.append(Rule("y", law.truth, role=Role.TRUTH, label="Truth", tells=True))
     reach = 2.6 * law.spread / curves.first_shown(progress) ** 0.5 if law.sd else 6 * law.spread
@@ -56,7 +57,7 @@ EXPERIMENT = Experiment(
     3,
     "Unbiasedness",
     "Does the average estimate settle on the truth?",
-    [*process_params(), LOG_M, curves.FRESH],
+    [*process_params(), LOG_M, TEXTBOOK, curves.FRESH],
     20_000,
     curves.running_cells,
     report,

@@ -28,6 +28,14 @@ def test_the_random_funnel_is_the_closed_form_for_normal_x(largest):
     assert np.isnan(funnel.high[~known]).all()
 
 
+@pytest.mark.parametrize("name", ["consistency", "unbiasedness"])
+def test_the_large_sample_band_is_offered_for_random_x(name):
+    outcome = simcore.run(name, n=1000, design="random", textbook=True, m=200)
+    _, upper = [mark for mark in marks(outcome, "random.slope", Line) if mark.role == Role.TEXTBOOK]
+    observations = upper.x * (1000 if name == "unbiasedness" else 1)
+    assert upper.y - 2.2 == pytest.approx(1.959964 * 3 / (0.5 * np.sqrt(observations)))
+
+
 def test_fresh_checkpoints_are_47_independent_runs():
     draws = simcore.run("variance", n=10, design="fixed", fresh=True).draws
     fits = draws["fits"][draws["cell"] == "fixed-fresh"]

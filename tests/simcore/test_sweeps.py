@@ -31,8 +31,12 @@ posix_only = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals"
 
 
 def start(*args):
+    def hear_ctrl_c():  # a test run in the background inherits an ignored SIGINT
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    command = [sys.executable, "-m", *map(str, args)]
     return subprocess.Popen(
-        [sys.executable, "-m", *map(str, args)], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True
+        command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, preexec_fn=hear_ctrl_c
     )
 
 

@@ -95,6 +95,7 @@ SAVED = {
     + "".join(f"a,{row}\n" for row in body(CLEAN).split())
     + "Mean,3460,4.95\nSD,1,1\n",
     "a category called average": "rating,Größe,y\n" + "".join(f"average,{row}\n" for row in body(CLEAN).split()),
+    "dashes for units": "who,Größe,y\nname,-,-\n" + "".join(f"a,{row}\n" for row in body(CLEAN).split()),
     "comments": "# made by a script\n# Größe y\n" + body(CLEAN).replace(",", " "),
     "R's row names": '"Größe" "y"\n'
     + "".join(f'"{i + 1}" {x} {y}\n' for i, (x, y) in enumerate(zip(X, Y, strict=True))),

@@ -106,7 +106,9 @@ def gather(layout: Layout, places: Sequence[int], tell: Callable[[float], None])
         ordinary = len(cells) == width and gathered.rows and not remarks and cells[-1] != "" and cells != layout.header
         if not ordinary or str(cells[0])[:1] == "#":
             chosen = [cells[place] for place in places if place < len(cells)]
-            units = not gathered.rows and (any(map(is_text, chosen)) or set(cells) == {"-"})
+            units = not gathered.rows and (
+                any(map(is_text, chosen)) or ("-" in chosen and not any(map(is_number, cells)))
+            )
             if cells == layout.header or ((units or is_comment(cells)) and not any(map(is_number, chosen))):
                 gathered.skipped.append(row)
                 continue
