@@ -3,7 +3,7 @@
 import secrets
 import zlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from types import MethodType
 
@@ -11,7 +11,7 @@ import numpy as np
 from numpy.random import SFC64, Generator, SeedSequence
 
 from simcore.stats.arrays import Floats, frozen
-from simcore.stats.model import Draw
+from simcore.stats.model import Draw, Process
 from simcore.stats.x_laws import XLaw
 
 _REMEMBERED = 500_000  # how many of the first numbers of a stream are worth keeping
@@ -68,3 +68,8 @@ def remembered(
 ) -> Floats:
     """A slider replays the same numbers again and again, and copying them is far quicker than drawing them."""
     return frozen(block._draw(purpose, partial(draw, *owner), n))
+
+
+def fixed_x(process: Process, seed: int) -> Floats:
+    """The x that this process has under a fixed design, shape (n,)."""
+    return replace(process, fixed=True).draw_x(BlockStreams(seed, "", 0, 1))[0]

@@ -11,7 +11,7 @@ from simcore.engine.draws import Column, Draws
 from simcore.experiment import Progress
 from simcore.experiments import _curves as curves
 from simcore.experiments._histograms import density_top, newest, peak_of, tag, view_of
-from simcore.experiments._results import rate_result, result
+from simcore.experiments._results import rate_result, result, squared
 from simcore.experiments._scatter import data_points, straight
 from simcore.figure.marks import Curve, Histogram, Mark, Rule
 from simcore.figure.report import Axis, Panel, Result
@@ -121,16 +121,15 @@ def rejection_panel(progress: Progress, title: str, tests: Sequence[Test], top: 
             marks.append(Rule("y", test.theory.value, role=Role.THEORY, label="Theory", weight=0.6))
     for test in drawn:
         marks += curves.running_marks(*test.rejected.running(grid)[:2], test.label, test.role or Role.SIMULATED)
-    y, names = Axis("share rejected", (0, top), closed=True), tuple(test.result().name for test in drawn)
+    y, names = (
+        Axis("share rejected", (0, top), closed=True),
+        tuple(f"{test.rejected.cell.name}.{test.name}" for test in drawn),
+    )
     return Panel("rejections", title, curves.m_axis(progress), y, marks, (1, 1), results=names)
 
 
-def _square(columns: Columns, name: str) -> Floats:
-    return columns[name] ** 2
-
-
 def claimed_result(draws: Draws, verdict: Verdict) -> Result:
-    squares = draws.derive(_square, "se_classical")
+    squares = draws.derive(squared, "se_classical")
     return result(
         squares,
         "slope.claimed_variance",

@@ -72,7 +72,7 @@ def cloud_axis(label: str, law: SamplingLaw, share: str = "", spread: float | No
 def cloud_panel(pair: Pair, key: str, title: str, x: Axis, y: Axis, level: float) -> Panel:
     draws, (a_law, b_law), rho = pair.draws, pair.laws, pair.correlation.value
     a, b = (draws[name].latest(_SHOWN) for name in pair.names)
-    link = Link(draws.cell.name, np.arange(draws.count - len(a), draws.count, dtype=float))
+    link = Link.latest(draws.cell.name, draws.count, len(a))
     marks: list[Mark] = [
         Points(a, b, link, total=draws.count, role=Role.SIMULATED, label="Estimates", weight=0.7, opacity=0.55)
     ]

@@ -48,7 +48,7 @@ def theory_curve(shape: Shape | None, label: str = "Theory") -> list[Mark]:
 def newest(column: Column, y: float = 0.0, label: str = "Newest sample") -> Points:
     """The latest value, dropping onto the axis."""
     x = column.latest()
-    link = Link(column.cell.name, np.full(len(x), len(column) - 1.0))
+    link = Link.latest(column.cell.name, len(column), len(x))
     return Points(x, np.full(len(x), y), link, "drop", role=Role.SAMPLE, label=label, weight=1.8)
 
 

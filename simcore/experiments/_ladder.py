@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from simcore.engine.cells import Cell
-from simcore.experiments._settings import design_of
+from simcore.engine.streams import fixed_x
 from simcore.stats.arrays import Columns
 from simcore.stats.least_squares import COEFFICIENTS, LineFit
 from simcore.stats.model import Process
@@ -33,8 +33,8 @@ def ladder_sds(cell: Cell[Process]) -> Columns:
 def _unit_sds(process: Process, seed: int, sizes: tuple[int, ...]) -> Columns:
     n = np.array(sizes, float)
     if process.fixed:
-        designs = (design_of(replace(process, n=size), seed) for size in sizes)
-        fits = (LineFit(x, x) for x in designs if x is not None)
+        designs = (fixed_x(replace(process, n=size), seed) for size in sizes)
+        fits = (LineFit(x, x) for x in designs)
         x_mean, sxx = np.array([(fit.x_mean, fit.sxx) for fit in fits]).T
         return {"intercept": np.sqrt(1 / n + x_mean**2 / sxx), "slope": sxx**-0.5}
     # n·variance is all but straight in 1/n from n = 30 on, so a few integrals serve the rest.

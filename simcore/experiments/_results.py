@@ -11,10 +11,20 @@ from simcore.experiments._settings import design_title, laws_of
 from simcore.figure.report import Result, Table
 from simcore.figure.tables import result_table
 from simcore.numbers import percent
+from simcore.stats.arrays import Columns, Floats
 from simcore.stats.least_squares import COEFFICIENTS
 from simcore.stats.shapes import Shape
 from simcore.stats.summaries import Estimate
 from simcore.stats.theory import SamplingLaw, Theory
+
+
+def squared(columns: Columns, name: str) -> Floats:
+    return columns[name] ** 2
+
+
+def beyond(columns: Columns, name: str, critical: float) -> Floats:
+    """1 where a test statistic is larger in size than `critical`, and 0 elsewhere."""
+    return np.heaviside(np.abs(columns[name]) - critical, 0)
 
 
 def result(column: Column, name: str, label: str, estimate: Estimate, theory: Theory, has_error: bool = True) -> Result:

@@ -50,7 +50,7 @@ def fan(draws: Draws, limits: Limits, lines: int = 80) -> Segments:
     """The latest fitted lines, the older ones fainter."""
     intercepts, slopes = draws["intercept"].latest(lines), draws["slope"].latest(lines)
     left, right = (np.full(len(slopes), end) for end in limits)
-    link = Link(draws.cell.name, np.arange(draws.count - len(slopes), draws.count, dtype=float))
+    link = Link.latest(draws.cell.name, draws.count, len(slopes))
     ends = (left, intercepts + slopes * left, right, intercepts + slopes * right)
     return Segments(*ends, True, link, role=Role.SIMULATED, label="Earlier fits", weight=0.4, opacity=0.6)
 

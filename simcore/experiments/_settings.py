@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from simcore.engine.cells import Cell
-from simcore.engine.streams import BlockStreams
+from simcore.engine.streams import fixed_x
 from simcore.experiment import Preset, Setup
 from simcore.numbers import Range, percent
 from simcore.params import Choice, Flag, LawParam, Number, Param
@@ -115,7 +115,7 @@ def level_param(default: float, label: str = "Level") -> Number:
 
 def design_of(process: Process, seed: int) -> Floats | None:
     """The fixed values of x, or None if they are redrawn."""
-    return process.draw_x(BlockStreams(seed, "", 0, 1))[0] if process.fixed else None
+    return fixed_x(process, seed) if process.fixed else None
 
 
 @lru_cache(maxsize=32)

@@ -11,7 +11,7 @@ from simcore.experiment import Experiment, Preset, Progress, Published, Setup
 from simcore.experiments import _broken as broken
 from simcore.experiments import _settings as settings
 from simcore.experiments._clouds import Pair, cloud_axis, cloud_panel, joint_results
-from simcore.experiments._results import mean_result, result, variance_result
+from simcore.experiments._results import beyond, mean_result, result, variance_result
 from simcore.experiments._scatter import data_points, padded, straight
 from simcore.experiments._words import Lesson, formula, words
 from simcore.figure.marks import Line
@@ -19,7 +19,7 @@ from simcore.figure.report import Axis, Panel, Report
 from simcore.figure.tables import result_table
 from simcore.figure.theme import Role
 from simcore.recipe import Recipe
-from simcore.stats.arrays import Columns, Floats
+from simcore.stats.arrays import Columns
 from simcore.stats.broken_regressors import TwoRegressors
 from simcore.stats.model import Process, Sample
 from simcore.stats.multiple import Design, MultipleFit
@@ -41,10 +41,6 @@ def measure(sample: Sample) -> Columns:
 
 def cells(setup: Setup) -> list[Cell[Process]]:
     return settings.design_cells(setup, measure, second=SecondRegressor(setup["rho"], setup["beta2"]))
-
-
-def _above(columns: Columns, name: str, critical: float) -> Floats:
-    return np.heaviside(columns[name] - critical, 0)
 
 
 @lru_cache(maxsize=8)
@@ -77,7 +73,7 @@ def report(progress: Progress) -> Report:
             Role.THIRD,
         ),
         broken.Test(
-            "joint.rejection", "F of both", draws.derive(_above, "f", f_critical(level, 2, df)), f_power, Role.SECOND
+            "joint.rejection", "F of both", draws.derive(beyond, "f", f_critical(level, 2, df)), f_power, Role.SECOND
         ),
     ]
     (mean, sd), span = process.x_moments(), padded(*process.x_span())

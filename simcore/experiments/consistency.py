@@ -56,7 +56,7 @@ def _panel(progress: Progress, draws: Draws, name: str, title: str, at: tuple[in
     cell, law = draws.cell, laws_of(draws.cell)[name]
     sizes, half = np.array(cell.sizes, float), _Z * ladder_sds(cell)[name]
     n, estimates = draws["n"].latest(_SHOWN), draws[name].latest(_SHOWN)
-    link = Link(cell.name, np.arange(draws.count - len(n), draws.count, dtype=float))
+    link = Link.latest(cell.name, draws.count, len(n))
     marks: list[Mark] = [
         Rule("y", law.truth, role=Role.TRUTH, label="Truth", tells=True),
         Points(n, estimates, link, total=len(n), role=Role.SIMULATED, label="One fit", weight=0.85),

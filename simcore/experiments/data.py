@@ -123,7 +123,7 @@ def _fan(draws: Draws, model: Model, panel: Panel) -> Segments:
     basis = np.array([np.ones_like(grid)] * model.intercept + fit.basis_at({model.data.names[1]: grid}))
     curves = np.array([draws[f"basis_{i}"].latest(_FAN) for i in range(len(basis))]).T @ basis
     x = np.broadcast_to(grid, curves.shape)
-    link = Link("pairs", np.repeat(np.arange(draws.count - len(curves), draws.count, dtype=float), pieces))
+    link = Link.latest("pairs", draws.count, len(curves), each=pieces)
     ends = (x[:, :-1].ravel(), curves[:, :-1].ravel(), x[:, 1:].ravel(), curves[:, 1:].ravel())
     return Segments(*ends, True, link, role=Role.SIMULATED, label="Refits of resampled rows", weight=0.4, opacity=0.6)
 

@@ -11,7 +11,7 @@ from simcore.engine.draws import Column, Draws
 from simcore.experiment import Experiment, Preset, Progress, Setup
 from simcore.experiments import _settings as settings
 from simcore.experiments._histograms import density_top, newest, tag
-from simcore.experiments._results import rate_result
+from simcore.experiments._results import beyond, rate_result, squared
 from simcore.experiments._words import Lesson, formula, words
 from simcore.figure.marks import Curve, Histogram, Line, Mark, Points, Rule, Segments
 from simcore.figure.report import Axis, Limits, Panel, Report, Result, in_rows
@@ -54,14 +54,6 @@ def cells(setup: Setup) -> list[Cell[Process]]:
     return [replace(cell, options=(setup["null"], tuple(tilts.tolist())))]
 
 
-def _rejects(columns: Columns, name: str, critical: float) -> Floats:
-    return np.heaviside(np.abs(columns[name]) - critical, 0)
-
-
-def _f(columns: Columns) -> Floats:
-    return columns["t"] ** 2
-
-
 def _rejection(draws: Draws, column: str, shift: float, level: float, name: str, label: str) -> Result:
     process = draws.cell.process
     theory = t_theory(
@@ -69,7 +61,7 @@ def _rejection(draws: Draws, column: str, shift: float, level: float, name: str,
     )
     if shift and not process.fixed and theory.value is not None:  # Sxx, and so the shift, varies between samples
         theory = replace(theory, kind="asymptotic")
-    return rate_result(draws.derive(_rejects, column, shapes.t_critical(level, process.n - 2)), name, label, theory)
+    return rate_result(draws.derive(beyond, column, shapes.t_critical(level, process.n - 2)), name, label, theory)
 
 
 def _histogram(
@@ -105,7 +97,7 @@ def _distribution_panels(progress: Progress, draws: Draws, shift: float, theory:
     far = abs(shift) * (1 + min(3.5 / math.sqrt(2 * df), 2)) + 4.5
     t_limits: Limits = (-far if shift < 0 else -4.5, far if shift > 0 else 4.5)
     t = _histogram(progress, "t", draws["t"], Axis("t ratio", t_limits), of_t, theory)
-    f = _histogram(progress, "f", draws.derive(_f), Axis("F ratio", (0, (far - 1.5) ** 2)), of_f, theory)
+    f = _histogram(progress, "f", draws.derive(squared, "t"), Axis("F ratio", (0, (far - 1.5) ** 2)), of_f, theory)
     p = _histogram(progress, "p", draws["p"], Axis("p-value", (0, 1), closed=True), of_p, theory)
 
     def cut(panel: Panel, *places: float) -> Panel:

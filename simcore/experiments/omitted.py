@@ -53,7 +53,7 @@ def _sample_panel(draws: Draws) -> Panel:
 
 
 def _ladder_panel(ladder: Draws, estimators: list[broken.Estimator], n: int) -> Panel:
-    short, link = estimators[0].law, Link("ladder", np.arange(ladder.count, dtype=float))
+    short, link = estimators[0].law, Link.latest("ladder", ladder.count, ladder.count)
     marks: list[Mark] = [
         Rule("y", short.truth, role=Role.TRUTH, label="Truth", weight=0.7),
         Rule("y", short.centre, role=Role.THEORY, label="Theory", weight=0.6),

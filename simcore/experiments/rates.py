@@ -39,7 +39,7 @@ def report(progress: Progress) -> Report:
     grid = checkpoints(goal, True, 60)
     mean_sds = (law.sd or np.nan) / np.sqrt(grid)
     m, means, variances = repeated["slope"].running(checkpoints(goal, log))
-    n, link = grown["n"].values(), Link("ladder", np.arange(grown.count, dtype=float))
+    n, link = grown["n"].values(), Link.latest("ladder", grown.count, grown.count)
 
     low, high = min(cost, _SIZES[0]), max(cost * goal, _SIZES[-1])
     x_limits = (low / 1.3, high * 1.3) if log else (-0.01 * high, 1.01 * high)

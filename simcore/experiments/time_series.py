@@ -8,6 +8,7 @@ import numpy as np
 
 from simcore.engine.cells import Cell
 from simcore.engine.draws import Draws
+from simcore.engine.streams import fixed_x
 from simcore.experiment import Experiment, Preset, Progress, Published, Setup
 from simcore.experiments import _broken as broken
 from simcore.experiments import _settings as settings
@@ -46,9 +47,7 @@ def cells(setup: Setup) -> list[Cell[Process]]:
 
 
 def _typical_x(cell: Cell[Process]) -> Floats:
-    x = settings.design_of(replace(cell.process, fixed=True), cell.seed)
-    assert x is not None
-    return x
+    return fixed_x(cell.process, cell.seed)
 
 
 @lru_cache(maxsize=8)

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import KW_ONLY, dataclass
 from typing import Literal, NamedTuple, Protocol
 
+import numpy as np
+
 from simcore.figure.theme import GHOSTS, STYLES, Role
 from simcore.stats.arrays import Floats
 from simcore.stats.summaries import Moments
@@ -14,6 +16,11 @@ class Link(NamedTuple):
 
     cell: str
     rows: Floats | Callable[[int], int]  # a function, where finding them all would be slow
+
+    @classmethod
+    def latest(cls, cell: str, count: int, shown: int, each: int = 1) -> "Link":
+        """For the last `shown` of `count` replications, drawn with `each` elements apiece."""
+        return cls(cell, np.repeat(np.arange(count - shown, count, dtype=float), each))
 
     def row(self, element: int) -> int:
         return self.rows(element) if callable(self.rows) else int(self.rows[element])

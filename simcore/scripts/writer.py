@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from simcore.engine.cells import Cell
-from simcore.engine.streams import BlockStreams
+from simcore.engine.streams import fixed_x
 from simcore.experiment import Setup
 from simcore.numbers import typed
 from simcore.recipe import Recipe
@@ -33,11 +33,7 @@ def _simulated(cells: Sequence[Cell[Process]], goal: int, recipe: Recipe, langua
     reused = [cell for cell in cells if cell.process.fixed and isinstance(process.x, RandomX)]
     if reused:
         size = max(max(cell.sizes, default=process.n) for cell in reused)
-        blocks.append(
-            drawing.fixed_x_definition(
-                replace(reused[0].process, n=size).draw_x(BlockStreams(cells[0].seed, "", 0, 1))[0], language
-            )
-        )
+        blocks.append(drawing.fixed_x_definition(fixed_x(replace(reused[0].process, n=size), cells[0].seed), language))
     steps = [*drawing.sample_steps(process, language), *recipe.steps]
     blocks.append(language.simulation(steps, _kept(steps, recipe), recipe.results))
     calls = []
