@@ -39,7 +39,8 @@ def _unit_sds(process: Process, seed: int, sizes: tuple[int, ...]) -> Columns:
         return {"intercept": np.sqrt(1 / n + x_mean**2 / sxx), "slope": sxx**-0.5}
     # n·variance is all but straight in 1/n from n = 30 on, so a few integrals serve the rest.
     knots = sorted({*(size for size in sizes if 3 < size < 30), 30, 45, 100, 1000, 10**6}, reverse=True)
-    knots = [size for size in knots if size >= min(sizes[0], 1000) / 2.5]
+    lowest = max((size for size in knots if size <= sizes[0]), default=0)
+    knots = [size for size in knots if size >= lowest]
     laws = [coefficient_laws(replace(process, n=size), None, with_shape=False) for size in knots]
     sds = {}
     for name in COEFFICIENTS:

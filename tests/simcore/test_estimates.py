@@ -19,7 +19,7 @@ def test_consistency_fits_the_classic_sizes():
     assert simcore.run("consistency", design="fixed").draws["n"].tolist() == sizes
 
 
-@pytest.mark.parametrize("largest", [50, 1000, 100_000])
+@pytest.mark.parametrize("largest", [50, 1000, 100_000, 300_000])
 def test_the_random_funnel_is_the_closed_form_for_normal_x(largest):
     outcome = simcore.run("consistency", n=largest, x="normal(0,2)", design="random", m=1)
     (funnel,) = marks(outcome, "random.slope", Band)
