@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
+from simcore.cancelling import Stop, never, unless
 from simcore.engine.runs import Pool, Run
 from simcore.experiment import Progress, Setup
 from simcore.experiments._scatter import replication_panel
@@ -36,12 +38,13 @@ class Session:
         self._pin_runs: list[Run] = [Run(pin.setup.cells, [*known, self.run]) for pin in self._pins]
         self._pinned: list[tuple[Pin, Report]] = [p for p in earlier._pinned if p[0] in self._pins] if earlier else []
 
-    def finish_pins(self, pool: Pool, stop: Callable[[], bool] = lambda: False) -> None:
+    def finish_pins(self, pool: Pool, stop: Stop = never) -> None:
         for pin, run in zip(self._pins, self._pin_runs, strict=True):
             reached = run.advance(pin.m, pool, stop)
             run.rest()
             if reached == pin.m and all(pin != done for done, _ in self._pinned):
-                self._pinned.append((pin, report_of(Progress(pin.setup, pin.m, run.draws(pin.m)))))
+                progress = Progress(pin.setup, pin.m, run.draws(pin.m))
+                self._pinned.append((pin, unless(stop, partial(report_of, progress))))
 
     def outcome(self, m: int, held: Held | None = None, inspect: tuple[str, int] | None = None) -> Outcome:
         """`inspect` is a cell and a row, whose sample is added and whose marks are pointed out."""

@@ -15,6 +15,13 @@ from simcore.stats.datasets import Dataset
 from simcore.stats.laws import Law
 
 _POSITIONS = 400
+_CHARACTERS = 8  # that a box shows
+
+
+def _fitting(value: float) -> str:
+    """Rounded, since cutting off an exponent or a whole digit would show another number."""
+    texts = [typed(value), *(f"{value:.{digits}g}" for digits in range(_CHARACTERS, 0, -1))]
+    return next(text for text in texts if len(text) <= _CHARACTERS)
 
 
 class Field(QWidget):
@@ -45,7 +52,7 @@ class NumberField(Field):
 
     def __init__(self, text: str, limits: Range, name: str = "") -> None:
         super().__init__(text)
-        self._range, self._shown = limits, ""
+        self._range, self._value, self._shown = limits, 0.0, ""
         self.slider = control(QSlider(Qt.Orientation.Horizontal), f"{name or text} slider")
         low, high = limits.typical
         steps = int(high - low) if limits.whole and not limits.log else _POSITIONS
@@ -64,7 +71,7 @@ class NumberField(Field):
 
     def fit_font(self) -> None:
         super().fit_font()
-        self.entry.setFixedWidth(self.fontMetrics().horizontalAdvance("00000000") + 6)
+        self.entry.setFixedWidth(self.fontMetrics().horizontalAdvance("0" * _CHARACTERS) + 6)
 
     def _scale(self, value: float) -> float:
         return math.log(value) if self._range.log else value
@@ -80,7 +87,7 @@ class NumberField(Field):
         self.edited.emit(typed(value), self.slider.isSliderDown())
 
     def _released(self) -> None:
-        self.edited.emit(self._shown, False)
+        self.edited.emit(typed(self._value), False)
 
     def _typed(self) -> None:
         if self.entry.isModified() or self.entry.text() != self._shown:
@@ -88,7 +95,7 @@ class NumberField(Field):
             self.edited.emit(self.entry.text(), False)
 
     def show_value(self, value: float) -> None:
-        self._shown = typed(value)
+        self._value, self._shown = value, typed(value) if self._range.whole else _fitting(value)
         self.entry.setText(self._shown)
         self.entry.setCursorPosition(0)
         if not (self.slider.isSliderDown() or self.slider.hasFocus()):

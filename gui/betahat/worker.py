@@ -7,6 +7,7 @@ from time import monotonic
 
 from PySide6.QtCore import QThread, Signal
 
+from simcore.cancelling import Cancelled, unless
 from simcore.engine.pace import Pace
 from simcore.engine.runs import Pool
 from simcore.experiment import Setup
@@ -53,7 +54,7 @@ class Worker(QThread):
         super().__init__()
         self._changed = threading.Condition()
         self._waiting: Request | None = None
-        self._halted = False
+        self._halted = self._stopping = False
         self._sessions: dict[str, Session] = {}  # the latest of each experiment
 
     def submit(self, request: Request) -> None:
@@ -69,8 +70,8 @@ class Worker(QThread):
             self._changed.notify()
 
     def stop(self) -> None:
-        self.requestInterruption()
         with self._changed:
+            self._stopping = True
             self._changed.notify()
         self.wait()
 
@@ -79,42 +80,45 @@ class Worker(QThread):
             while request := self._next():
                 try:
                     self._serve(request, pool)
+                except Cancelled:
+                    pass
                 except Exception as error:
                     self._sessions.pop(request.setup.experiment.name, None)
                     self.frame_ready.emit(Frame(request, error=error))
 
     def _called_away(self) -> bool:
-        return self._waiting is not None or self._halted or self.isInterruptionRequested()
+        return self._waiting is not None or self._halted or self._stopping
+
+    def _cancelled(self) -> bool:
+        """A drag lets the picture in hand be finished, or dragging would never show one."""
+        waiting = self._waiting
+        return self._called_away() and not (waiting and waiting.dragging and not self._stopping)
 
     def _must_stop(self, deadline: float) -> bool:
         return self._called_away() or monotonic() > deadline
 
     def _next(self) -> Request | None:
         with self._changed:
-            self._changed.wait_for(lambda: self._waiting or self.isInterruptionRequested())
+            self._changed.wait_for(lambda: self._waiting or self._stopping)
             request, self._waiting, self._halted = self._waiting, None, False
-        return None if self.isInterruptionRequested() else request
+        return None if self._stopping else request
 
     def _serve(self, request: Request, pool: Pool) -> None:
         name = request.setup.experiment.name
         session = self._sessions[name] = Session(request.setup, request.staging, self._sessions.get(name))
         try:
-            if self._replay(request, session, pool):
-                self._play(request, session, pool)
+            self._replay(request, session, pool)
+            self._play(request, session, pool)
         finally:
             session.run.rest()
 
-    def _replay(self, request: Request, session: Session, pool: Pool) -> bool:
-        """Catches up unseen. A drag does not cut this short, or dragging would never show a picture."""
-
-        def cancelled() -> bool:
-            waiting = self._waiting
-            return self._called_away() and not (waiting and waiting.dragging and not self.isInterruptionRequested())
-
-        session.finish_pins(pool, cancelled)
+    def _replay(self, request: Request, session: Session, pool: Pool) -> None:
+        """Catches up unseen."""
+        session.finish_pins(pool, self._cancelled)
         deadline = monotonic() + _PATIENCE
-        session.run.advance(request.floor, pool, lambda: cancelled() or monotonic() > deadline)
-        return not cancelled()
+        session.run.advance(request.floor, pool, lambda: self._cancelled() or monotonic() > deadline)
+        if self._cancelled():
+            raise Cancelled
 
     def _play(self, request: Request, session: Session, pool: Pool) -> None:
         run = session.run
@@ -124,7 +128,7 @@ class Worker(QThread):
         while True:
             due = monotonic() + _TICK
             if m != shown:
-                outcome, shown = session.outcome(m, held, request.inspect), m
+                outcome, shown = unless(self._cancelled, partial(session.outcome, m, held, request.inspect)), m
                 held = Held.of(outcome.report, request.dragging)
                 self.frame_ready.emit(Frame(request, outcome))
             if m >= request.target or self._called_away():

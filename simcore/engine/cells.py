@@ -2,7 +2,7 @@
 
 import sys
 from bisect import bisect_right
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
@@ -101,13 +101,9 @@ class Cell(Generic[S]):
 
 
 def compute_block(cell: Cell[Any], block: range) -> Columns:
-    """Pure and picklable, so any executor can run it."""
+    """Pure and picklable, so it gives the same on any thread or computer."""
     with np.errstate(divide="ignore", invalid="ignore"):  # an undefined estimate is kept, as NaN
         columns = cell.measure(cell.draw(block), *cell.options)
     if cell.sizes:
         columns = {"n": np.array([cell.process_of(block.start).n], float)} | columns
     return {name: v if len(v) == len(block) else np.repeat(v, len(block)) for name, v in columns.items()}
-
-
-def compute_blocks(cell: Cell[Any], blocks: Sequence[range]) -> list[Columns]:
-    return [compute_block(cell, block) for block in blocks]

@@ -1,14 +1,16 @@
-"""A run keeps the cells of one experiment advancing together on an executor."""
+"""A run keeps the cells of one experiment advancing together on a pool of threads."""
 
 import os
+import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from collections.abc import Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 
-from simcore.engine.cells import BLOCK_NUMBERS, Cell, compute_blocks
+from simcore.cancelling import Stop, never, unless
+from simcore.engine.cells import BLOCK_NUMBERS, Cell, compute_block
 from simcore.engine.draws import Draws
 from simcore.engine.store import Store
 from simcore.numbers import Range
@@ -23,21 +25,28 @@ def default_workers() -> int:
 
 
 class Pool:
-    """An executor, and how many blocks to keep queued on it."""
+    """Threads, and how many tasks to keep queued on them."""
 
-    def __init__(self, workers: int | None = None, executor: Executor | None = None) -> None:
+    def __init__(self, workers: int | None = None) -> None:
         workers = default_workers() if workers is None else int(_WORKERS.parse(workers, "workers"))
-        self.executor = executor or ThreadPoolExecutor(workers, thread_name_prefix="betahat-block")
+        self._threads = ThreadPoolExecutor(workers, thread_name_prefix="betahat-block")
+        self._closed = False
         self.depth = 4 * workers
         # Once glibc has freed an array this large it keeps smaller ones for reuse. Otherwise every
         # block's arrays go back to the system, and faulting them in again doubles the time of a run.
         np.empty(30 * 2**20, np.uint8)
 
+    def submit(self, cell: Cell[Any], blocks: Sequence[range], dropped: Stop) -> Future[list[Columns]]:
+        return self._threads.submit(
+            unless, lambda: self._closed or dropped(), lambda: [compute_block(cell, block) for block in blocks]
+        )
+
     def __enter__(self) -> "Pool":
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.executor.shutdown(cancel_futures=True)
+        self._closed = True
+        self._threads.shutdown(cancel_futures=True)
 
 
 def _next_task(cell: Cell[Any], start: int, m: int, pool: Pool) -> list[range]:
@@ -55,12 +64,13 @@ class Run:
         known = {store.cell: store for run in earlier for store in run.stores}
         self.stores: list[Store] = [known.get(cell) or Store(cell) for cell in cells]
         self._queued: deque[tuple[Store, range, Future[list[Columns]]]] = deque()
+        self._dropped = threading.Event()
 
     @property
     def reached(self) -> int:
         return min(store.cell.reach(store.fits) for store in self.stores)
 
-    def advance(self, m: int, pool: Pool, stop: Callable[[], bool] = lambda: False) -> int:
+    def advance(self, m: int, pool: Pool, stop: Stop = never) -> int:
         """Works towards m until `stop` says so, and returns how far all cells have come.
 
         Blocks stay queued between calls, so the pool keeps busy while the caller builds a report.
@@ -90,11 +100,13 @@ class Run:
             if store.cell.reach(planned[store]) >= m:
                 return
             blocks = _next_task(store.cell, planned[store], m, pool)
-            planned[store], task = blocks[-1].stop, pool.executor.submit(compute_blocks, store.cell, blocks)
+            planned[store], task = blocks[-1].stop, pool.submit(store.cell, blocks, self._dropped.is_set)
             self._queued.append((store, range(blocks[0].start, blocks[-1].stop), task))
 
     def rest(self) -> None:
-        """Drops queued work. The run can be advanced again."""
+        """Drops queued work, and calls off what has begun. The run can be advanced again."""
+        self._dropped.set()
+        self._dropped = threading.Event()
         while self._queued:
             self._queued.pop()[2].cancel()
 

@@ -10,6 +10,7 @@ from types import MethodType
 import numpy as np
 from numpy.random import SFC64, Generator, SeedSequence
 
+from simcore.cancelling import give_way
 from simcore.stats.arrays import Floats, frozen
 from simcore.stats.model import Draw, Process
 from simcore.stats.x_laws import XLaw
@@ -54,6 +55,7 @@ class BlockStreams:
         return self._draw(purpose, draw, n)
 
     def _draw(self, purpose: str, draw: Draw, n: int) -> Floats:
+        give_way()
         # Drawn an observation at a time, so that raising n adds points to each sample and moves none.
         values = draw(generator(self.seed, self.stream, self.start, purpose), (n, self.rows)).T
         return values if self.rows >= 32 else np.ascontiguousarray(values)  # numpy needs long inner loops
@@ -70,6 +72,7 @@ def remembered(
     return frozen(block._draw(purpose, partial(draw, *owner), n))
 
 
+@lru_cache(maxsize=2)
 def fixed_x(process: Process, seed: int) -> Floats:
     """The x that this process has under a fixed design, shape (n,)."""
-    return replace(process, fixed=True).draw_x(BlockStreams(seed, "", 0, 1))[0]
+    return frozen(replace(process, fixed=True).draw_x(BlockStreams(seed, "", 0, 1))[0])

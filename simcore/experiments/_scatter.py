@@ -1,6 +1,7 @@
 """Panels that show one sample and lines through it."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from simcore.engine.cells import Cell
 from simcore.engine.draws import Draws
@@ -15,6 +16,7 @@ from simcore.stats.model import Process
 from simcore.stats.theory import noise_tails
 
 MOST_POINTS = 2000
+_GOLDEN = (5**0.5 - 1) / 2  # its multiples fall into step with no period
 
 
 def padded(low: float, high: float, share: float = 0.05) -> Limits:
@@ -31,11 +33,16 @@ def sample_axes(cell: Cell[Process], share: str = "sample") -> tuple[Axis, Axis]
     return Axis("x", limits, share=share), Axis("y", (ends.min() - reach, ends.max() + reach), share=share)
 
 
+def thinned(count: int, most: int = MOST_POINTS) -> NDArray[np.intp]:
+    """At most `most` places, one from each equal stretch. A fixed stride would miss most of a design that repeats."""
+    edges = np.linspace(0, count, min(count, most) + 1).astype(np.intp)
+    return edges[:-1] + (np.arange(len(edges) - 1) * _GOLDEN % 1 * np.diff(edges)).astype(np.intp)
+
+
 def data_points(x: Floats, y: Floats, label: str = "Observations") -> Points:
-    """Thinned evenly when there are too many to draw."""
-    every = -(-len(x) // MOST_POINTS) or 1
-    weight = 1.25 if len(x) <= 50 else 0.9 if len(x) <= 300 else 0.55
-    return Points(x[::every], y[::every], total=len(x), role=Role.DATA, label=label, weight=weight, opacity=0.8)
+    """Thinned when there are too many to draw."""
+    kept, weight = thinned(len(x)), 1.25 if len(x) <= 50 else 0.9 if len(x) <= 300 else 0.55
+    return Points(x[kept], y[kept], total=len(x), role=Role.DATA, label=label, weight=weight, opacity=0.8)
 
 
 def straight(intercept: float, slope: float, role: Role, label: str, weight: float = 1.0) -> Curve:

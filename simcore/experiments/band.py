@@ -53,6 +53,10 @@ def _band_marks(x: Floats, centre: Floats, half: Floats, label: str, role: Role)
     return [Band(x, centre - half, centre + half, role=role), replace(edges[0], label=label), edges[1]]
 
 
+def _new_observation(x: Floats, y: Floats) -> Points:
+    return Points(x, y, arrive="pulse", role=Role.MISS, label="New observation", weight=1.8)
+
+
 def _sample_panel(progress: Progress, draws: Draws, critical: float) -> Panel:
     process, x0, level = draws.cell.process, progress["x0"], progress["level"]
     x_axis, y_axis = sample_axes(draws.cell)
@@ -74,9 +78,13 @@ def _sample_panel(progress: Progress, draws: Draws, critical: float) -> Panel:
         marks += [
             data_points(sample.x, sample.y),
             straight(last["intercept"][0], last["slope"][0], Role.SAMPLE, ""),
-            Points(np.array([x0]), new, arrive="pulse", role=Role.MISS, label="New observation", weight=1.8),
+            _new_observation(np.array([x0]), new),
         ]
-    elif tails_of(process).has(2):
+    else:  # their places in the legend, which would otherwise grow at the first step and move the plots
+        none = np.empty(0)
+        marks += [Line(none, none, role=role, label=label, weight=0.7) for _, label, role in _BANDS]
+        marks += [data_points(none, none), _new_observation(none, none)]
+    if not draws.count and tails_of(process).has(2):
         design = settings.design_of(process, draws.cell.seed)
         mean, sd = process.x_moments() if design is None else (design.mean(), design.std())
         half = normal_critical(level) * process.sigma * np.sqrt((1 + ((x - mean) / sd) ** 2) / process.n)

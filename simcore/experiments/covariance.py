@@ -1,6 +1,7 @@
 """Intercept against slope, with raw and with centred x on the same draws."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from simcore.recipe import FIT, Recipe
 from simcore.stats.arrays import Columns, centred
 from simcore.stats.least_squares import LineFit
 from simcore.stats.model import Process, Sample
-from simcore.stats.theory import SamplingLaw, coefficient_covariance, linear_law, noise_tails, tails_of
+from simcore.stats.theory import SamplingLaw, Theory, coefficient_covariance, linear_law, noise_tails, tails_of
 
 
 def measure(sample: Sample) -> Columns:
@@ -40,13 +41,19 @@ def _centred_law(process: Process, x_mean: float) -> SamplingLaw:
     return SamplingLaw(truth, tails, law.mean, tails.theory(2, variance, "exact"), math.sqrt(variance), None)
 
 
+@lru_cache(maxsize=8)
+def _theory(cell: Cell[Process]) -> tuple[float, SamplingLaw, Theory]:
+    """x̄, the law of the centred intercept, and the covariance with raw x."""
+    process, x = cell.process, settings.design_of(cell.process, cell.seed)
+    x_mean = process.x_moments()[0] if x is None else float(x.mean())
+    return x_mean, _centred_law(process, x_mean), coefficient_covariance(process, x)
+
+
 def report(progress: Progress) -> Report:
     (draws,) = progress.draws.values()
     process, laws = draws.cell.process, settings.laws_of(draws.cell)
-    x = settings.design_of(process, draws.cell.seed)
-    x_mean = process.x_moments()[0] if x is None else float(x.mean())
-    slope, moved = laws["slope"], _centred_law(process, x_mean)
-    raw = Pair(draws, ("slope", "intercept"), (slope, laws["intercept"]), coefficient_covariance(process, x))
+    slope, (x_mean, moved, covariance) = laws["slope"], _theory(draws.cell)
+    raw = Pair(draws, ("slope", "intercept"), (slope, laws["intercept"]), covariance)
     centre = Pair(draws, ("slope", "centred"), (slope, moved), tails_of(process).theory(2, 0.0, "exact"))
     across, spread = cloud_axis("estimated slope", slope, "slope"), max(laws["intercept"].spread, moved.spread)
     panels = [

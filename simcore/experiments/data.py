@@ -11,7 +11,7 @@ from simcore.engine.cells import Cell
 from simcore.engine.draws import Draws
 from simcore.experiment import Counter, Experiment, Progress, Setup
 from simcore.experiments import _data
-from simcore.experiments._scatter import MOST_POINTS, padded
+from simcore.experiments._scatter import MOST_POINTS, padded, thinned
 from simcore.experiments._words import Lesson, formula
 from simcore.figure.marks import Band, Line, Link, Mark, Points, Rule, Segments
 from simcore.figure.report import Axis, Panel, Report, Result
@@ -40,7 +40,7 @@ def _scatter(x: Floats, y: Floats, counted: bool = False) -> Points:
     kept = np.arange(len(x))
     if len(x) > MOST_POINTS:
         extremes = [np.argpartition(values, 3)[:3] for values in (x, y, -x, -y)]
-        kept = np.unique(np.concatenate([kept[:: 1 + len(x) // (MOST_POINTS - 12)], *extremes]))
+        kept = np.unique(np.concatenate([thinned(len(x), MOST_POINTS - 12), *extremes]))
     weight, total = 1.1 if len(x) <= 100 else 0.55, len(x) * (counted and len(kept) < len(x))
     return Points(x[kept], y[kept], total=total, role=Role.DATA, label="Observations", weight=weight, opacity=0.75)
 

@@ -2,9 +2,11 @@
 
 import math
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
+from simcore.engine.cells import Cell
 from simcore.engine.draws import Draws
 from simcore.experiment import Experiment, Preset, Progress, Setup
 from simcore.experiments import _curves as curves
@@ -20,9 +22,9 @@ from simcore.recipe import FIT, Recipe
 from simcore.stats import shapes
 from simcore.stats.arrays import Columns, Floats
 from simcore.stats.least_squares import LineFit
-from simcore.stats.model import Sample
+from simcore.stats.model import Process, Sample
 from simcore.stats.summaries import Estimate
-from simcore.stats.theory import noise_tails, rss_variance
+from simcore.stats.theory import Theory, noise_tails, rss_variance
 
 # How much is taken off n: the result's name, the divisor as shown, and its role
 _DIVISORS = {
@@ -45,13 +47,18 @@ def _squared_error(columns: Columns, divisor: int, truth: float) -> Floats:
     return (columns["rss"] / divisor - truth) ** 2
 
 
+@lru_cache(maxsize=8)
+def _rss_variance(cell: Cell[Process]) -> Theory:
+    return rss_variance(cell.process, settings.design_of(cell.process, cell.seed))
+
+
 def _results(draws: Draws, less: int) -> list[Result]:
     """Mean, bias and mean squared error."""
     process, (name, shown, _) = draws.cell.process, _DIVISORS[less]
     divisor, truth, tails, label = process.n - less, process.sigma**2, noise_tails(process), f"RSS/{shown}"
     values, squares = draws.derive(_estimate, divisor), draws.derive(_squared_error, divisor, truth)
     mean, bias = values.moments.mean(), truth * (less - 2) / divisor
-    mse = rss_variance(process, settings.design_of(process, draws.cell.seed))
+    mse = _rss_variance(draws.cell)
     if mse.value is not None:
         mse = replace(mse, value=mse.value / divisor**2 + bias**2)
     off = Estimate(mean.value - truth, mean.error)

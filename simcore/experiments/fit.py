@@ -8,7 +8,7 @@ import numpy as np
 from simcore.engine.cells import Cell
 from simcore.errors import InputError
 from simcore.experiment import Counter, Experiment, Preset, Progress, Setup
-from simcore.experiments._scatter import MOST_POINTS, data_points, padded, sample_axes, straight, true_line
+from simcore.experiments._scatter import MOST_POINTS, data_points, padded, sample_axes, straight, thinned, true_line
 from simcore.experiments._settings import class_params, design_cells, is_class_process, level_param
 from simcore.experiments._words import Lesson, formula, words
 from simcore.figure.marks import Bars, Mark, Rule, Segments, Text
@@ -55,7 +55,7 @@ def _panels(progress: Progress, x: Floats, y: Floats, intercept: float, slope: f
         x_axis, y_axis = _including(x_axis, x), _including(y_axis, y)
     points = data_points(x, y)
     level, line = float(y.mean()) if len(y) else math.nan, straight(intercept, slope, Role.SAMPLE, "Fitted line")
-    some = slice(None, None, 1 + len(points.x) // _MOST_STICKS)
+    some = thinned(len(points.x), _MOST_STICKS)
     at, observed = points.x[some], points.y[some]
     flat, fitted = np.full(len(at), level), intercept + slope * at
     sticks = [
@@ -125,7 +125,7 @@ def report(progress: Progress) -> Report:
         dx, dy = centred(x), centred(y)
         sums |= {"Sxx": float(dot(dx, dx)), "Sxy": float(dot(dx, dy)), "Syy": float(dot(dy, dy))}
         try:
-            regression = Regression({"x": x}, y, refine=len(x) <= MOST_POINTS)  # a large one must keep up with a run
+            regression = Regression({"x": x}, y, careful=len(x) <= MOST_POINTS)  # a large one must keep up with a run
         except InputError as error:
             notes.append(str(error))
         else:

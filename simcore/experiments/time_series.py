@@ -22,7 +22,7 @@ from simcore.figure.theme import Role
 from simcore.numbers import Range
 from simcore.params import Number
 from simcore.recipe import FIT_WITH_ERROR, Recipe
-from simcore.stats.arrays import Columns, Floats
+from simcore.stats.arrays import Columns
 from simcore.stats.broken_noise import Verdict, under_persistence
 from simcore.stats.least_squares import LineFit
 from simcore.stats.model import Process, Sample
@@ -46,13 +46,9 @@ def cells(setup: Setup) -> list[Cell[Process]]:
     return [replace(cell, options=(setup["lags"],)) for cell in found]
 
 
-def _typical_x(cell: Cell[Process]) -> Floats:
-    return fixed_x(cell.process, cell.seed)
-
-
 @lru_cache(maxsize=8)
 def _verdict(cell: Cell[Process]) -> Verdict:
-    return under_persistence(cell.process, _typical_x(cell))
+    return under_persistence(cell.process, fixed_x(cell.process, cell.seed))
 
 
 def _tests(setup: Setup, draws: Draws) -> list[broken.Test]:
@@ -95,7 +91,7 @@ def _long_run(rho: float, n: int) -> float:
 
 def _sample_panels(progress: Progress, draws: Draws) -> list[Panel]:
     process, sample, shown = draws.cell.process, broken.latest_sample(draws), min(progress["n"], _MOST_TIMES)
-    (mean, sd), x = process.x_moments(), _typical_x(draws.cell)
+    (mean, sd), x = process.x_moments(), fixed_x(process, draws.cell.seed)
     wander = 3 * sd * _long_run(progress["rho_x"], process.n)
     limits = padded(x.min(), x.max()) if process.fixed else (mean - wander, mean + wander)
     reach = (3 if noise_tails(process).has(2) else 10) * process.sigma * _long_run(progress["rho_noise"], process.n)

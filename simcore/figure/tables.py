@@ -11,10 +11,13 @@ from simcore.stats.theory import HIDDEN
 
 # With fewer replications the Monte Carlo error is itself too uncertain to judge a gap by.
 _ENOUGH_TO_JUDGE = 100
+# Until then a skewed statistic strays beyond 4 errors about as often as a normal one does beyond 3.
+_ENOUGH_TO_BE_NORMAL = 1000
 
 
 def is_called_out(result: Result) -> bool:
-    return result.theory.kind == "exact" and result.count >= _ENOUGH_TO_JUDGE and abs(result.gap) > 3
+    limit = 3 if result.count >= _ENOUGH_TO_BE_NORMAL else 4
+    return result.theory.kind == "exact" and result.count >= _ENOUGH_TO_JUDGE and abs(result.gap) > limit
 
 
 def result_table(title: str, results: Sequence[Result], with_gap: bool = True) -> Table:

@@ -1,21 +1,23 @@
 """Draws one panel with matplotlib."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgba
+from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import NullLocator
+from matplotlib.transforms import offset_copy
 
 from simcore.figure.marks import Band, Bars, Line, Mark, Points, Rule, Segments, Text, dash_of
 from simcore.figure.report import Panel
-from simcore.figure.theme import FILL_OPACITY, LIGHT, STYLES
+from simcore.figure.theme import FILL_OPACITY, LIGHT, STYLES, Role
 from simcore.figure.ticks import ticks
 
 FONT = 9.0
@@ -56,6 +58,11 @@ def _draw_mark(axes: Axes, mark: Mark, order: int) -> None:
             axes.plot(mark.x, mark.y, zorder=order, **_stroke(mark))
         case Band():
             axes.fill_between(mark.x, mark.low, mark.high, zorder=order, **_fill(mark))
+        case Points(arrive="drop"):  # its tip rests on the value
+            lifted = offset_copy(
+                axes.transData, cast("Figure", axes.figure), y=_SYMBOL * mark.weight / 2, units="points"
+            )
+            axes.plot(mark.x, mark.y, zorder=order, transform=lifted, **_symbols(mark))
         case Points():
             axes.plot(mark.x, mark.y, zorder=order, rasterized=len(mark.x) > _MOST_VECTOR_POINTS, **_symbols(mark))
         case Segments() if len(mark.x):
@@ -78,6 +85,8 @@ def _draw_mark(axes: Axes, mark: Mark, order: int) -> None:
             (axes.axvline if mark.axis == "x" else axes.axhline)(mark.value, zorder=order, **_stroke(mark))
         case Text():
             look = {"color": LIGHT.colour(mark.role), "fontsize": FONT - 1, "clip_on": True}
+            if mark.role != Role.DATA:  # so that no rule strikes through it
+                look["bbox"] = {"facecolor": "white", "linewidth": 0, "pad": 0.5}
             axes.annotate(
                 mark.text, (mark.x, mark.y), (0, 3), textcoords="offset points", ha="center", zorder=order, **look
             )

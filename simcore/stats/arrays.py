@@ -1,21 +1,25 @@
 """Reductions over the last axis, which always runs over the observations of one sample.
 
 einsum follows either memory order at full speed, and unlike BLAS it starts no threads whose
-number could change the last bits of a sum.
+number could change the last bits of a sum. Every long computation passes through here, so it can be cancelled here.
 """
 
 import numpy as np
 from numpy.typing import NDArray
+
+from simcore.cancelling import give_way
 
 Floats = NDArray[np.float64]
 Columns = dict[str, Floats]
 
 
 def dot(a: Floats, b: Floats) -> Floats:
+    give_way()
     return np.einsum("...n,...n->...", a, b)
 
 
 def mean(a: Floats) -> Floats:
+    give_way()
     return np.einsum("...n->...", a) / a.shape[-1]
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from simcore.cancelling import give_way
 from simcore.stats.arrays import Floats
 
 
@@ -75,6 +76,7 @@ def _accumulate(values: Floats, rho: float) -> Floats:
     """In place, vₜ += rho·vₜ₋₁, in log₂ n passes that each double the reach."""
     lag = 1
     while lag < values.shape[-1] and abs(rho**lag) > 1e-18:
+        give_way()
         values[..., lag:] += rho**lag * values[..., :-lag]
         lag *= 2
     return values

@@ -70,10 +70,13 @@ class Anova:
 
 
 class Regression:
-    """`degree` applies to every regressor. Raises InputError if the coefficients are not determined."""
+    """`degree` applies to every regressor. Raises InputError if the coefficients are not determined.
+
+    Without `careful` it is a plain fit in double precision, for a large sample that is known to be well behaved.
+    """
 
     def __init__(
-        self, regressors: Mapping[str, Floats], y: Floats, degree: int = 1, intercept: bool = True, refine: bool = True
+        self, regressors: Mapping[str, Floats], y: Floats, degree: int = 1, intercept: bool = True, careful: bool = True
     ) -> None:
         self.regressors, self.y, self.n, self.intercept = regressors, y, len(y), intercept
         count = len(regressors) * degree + intercept
@@ -84,10 +87,11 @@ class Regression:
         self._terms = [term for name, x in regressors.items() for term in self._terms_of(name, x, degree)]
         self.terms = ["intercept"] * intercept + [term.title for term in self._terms]
         self.columns = self.basis_at(regressors)
-        self.design = Design(self.columns, intercept, passes=2)
-        self._refuse_collinear()
-        self._solution, self.residuals = self._solve(refine)
-        self.is_perfect = float(dot(self.residuals, self.residuals)) <= self._rounding_residue()
+        self.design = Design(self.columns, intercept, passes=1 + careful)
+        if careful:
+            self._refuse_collinear()
+        self._solution, self.residuals = self._solve(careful)
+        self.is_perfect = careful and float(dot(self.residuals, self.residuals)) <= self._rounding_residue()
         if self.is_perfect:
             self.residuals = np.zeros(self.n)
         transform = self._to_original_units()
@@ -121,14 +125,14 @@ class Regression:
             cure = "Lower the degree." if term.power > 1 else "Leave one of them out."
             raise InputError(f"{quoted(term.title)} {cause}, so their effects cannot be told apart. {cure}")
 
-    def _solve(self, refine: bool) -> tuple[list[Fraction], Floats]:
+    def _solve(self, careful: bool) -> tuple[list[Fraction], Floats]:
         design, terms = self.design, range(len(self.terms))
         level = float(self.y[0]) * self.intercept  # taken off first, so that a constant y gives slopes of exactly 0
         solution = [Fraction(level if term == 0 else 0) for term in terms]
-        residuals = doubled.exact_sum(self.y, np.array(-level))
-        rest, loads = design.project(residuals[0], passes=2)
-        if not refine:
+        rest, loads = design.project(self.y - level, passes=1 + careful)
+        if not careful:
             return [value + Fraction(float(design.combine(loads, term))) for term, value in enumerate(solution)], rest
+        residuals = doubled.exact_sum(self.y, np.array(-level))
         columns = [(np.ones(self.n), np.zeros(self.n))] * self.intercept
         columns += [term.column(self.regressors[term.name]) for term in self._terms]
         for _ in range(_REFINEMENTS):

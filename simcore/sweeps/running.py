@@ -1,11 +1,12 @@
 """Runs the combinations of a sweep, here or on a Dask cluster. Both run the same blocks."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
+from simcore.cancelling import Stop, never
 from simcore.engine.runs import Pool, Run
 from simcore.engine.store import CHUNK
 from simcore.errors import InputError
@@ -18,7 +19,7 @@ _STRIDE = 8 * CHUNK
 _CONNECT_SECONDS = 15
 
 
-def summarise(setup: Setup, pool: Pool, stop: Callable[[], bool] = lambda: False) -> Point | None:
+def summarise(setup: Setup, pool: Pool, stop: Stop = never) -> Point | None:
     """The results of a whole run, or None if it was stopped. Rows are let go once they are summed up."""
     run, results = Run(setup.cells), None
     for m in [*range(_STRIDE, setup.goal, _STRIDE), setup.goal]:
@@ -32,7 +33,7 @@ def summarise(setup: Setup, pool: Pool, stop: Callable[[], bool] = lambda: False
 
 
 def locally(
-    sweep: Sweep, todo: Sequence[int], workers: int | None = None, stop: Callable[[], bool] = lambda: False
+    sweep: Sweep, todo: Sequence[int], workers: int | None = None, stop: Stop = never
 ) -> Iterator[tuple[int, Point]]:
     with Pool(workers) as pool:
         for index in todo:

@@ -1,5 +1,7 @@
 """Drives the real window through its real worker."""
 
+import threading
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog
 
 import simcore
 from betahat import worker
+from simcore.cancelling import give_way
 from simcore.figure.marks import Points
 
 Key = Qt.Key
@@ -201,3 +204,29 @@ def test_one_panel_is_saved_and_copied_and_a_bad_path_is_explained(window, settl
     window.exporter.copy("fixed.slope")
     settle()
     assert QGuiApplication.clipboard().image().width() == 1650
+
+
+def test_reset_does_not_wait_for_the_report_in_hand(qtbot, window, settle, monkeypatch):
+    outcome, stuck = worker.Session.outcome, threading.Event()
+
+    def endless_once_running(session, m, *args):
+        while m:
+            stuck.set()
+            give_way()
+        return outcome(session, m, *args)
+
+    monkeypatch.setattr(worker.Session, "outcome", endless_once_running)
+    window.tab.player.run()
+    qtbot.waitUntil(stuck.is_set, timeout=60_000)
+    window.tab.transport.reset.click()
+    assert (settle().m, window.toast.isVisible()) == (0, False)
+
+
+@pytest.mark.parametrize(
+    ("value", "shown"), [(-17.579094890510948, "-17.5791"), (1.23456789e-05, "1.23e-05"), (123456789.5, "1.23e+08")]
+)
+def test_a_long_number_is_rounded_in_its_box_and_kept_whole_in_the_run(qtbot, window, settle, value, shown):
+    field = window.tab.form.fields["beta1"]
+    type_into(qtbot, field, repr(value))
+    field.entry.editingFinished.emit()
+    assert (field.entry.text(), settle().setup["beta1"]) == (shown, value)

@@ -1,4 +1,5 @@
 import pickle
+import threading
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from multiprocessing import get_context
@@ -9,11 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from simcore.engine.cells import Cell
+from simcore.engine.cells import Cell, compute_block
 from simcore.engine.pace import Pace
 from simcore.engine.runs import Pool, Run
 from simcore.engine.store import CHUNK
 from simcore.engine.streams import remembered
+from simcore.stats.least_squares import coefficients
 from simcore.stats.model import Process
 from simcore.stats.noise_laws import CauchyNoise, NormalNoise
 from simcore.stats.x_laws import DummyX, ExponentialX
@@ -50,8 +52,10 @@ def test_remembered_numbers_are_those_that_drawing_gives():
 
 
 def test_blocks_run_in_another_process():
-    pool = Pool(1, ProcessPoolExecutor(1, get_context("spawn")))
-    assert np.array_equal(draws(CELL, 300, pool=pool)["slope"].values(), draws(CELL, 300)["slope"].values())
+    block = CELL.block_of(300)
+    with ProcessPoolExecutor(1, get_context("spawn")) as other:
+        slopes = other.submit(compute_block, CELL, block).result()["slope"]
+    assert np.array_equal(slopes, draws(CELL, block.stop)["slope"].values(block.start))
     assert pickle.loads(pickle.dumps(CELL)) == CELL
 
 
@@ -128,3 +132,23 @@ def test_the_default_pace_starts_singly_and_ends_on_time(goal):
     assert 1 <= pace.count_at(0.5) <= 3
     assert pace.count_at(10) == goal
     assert pace.count_at(pace.time_of(50)) == 50
+
+
+def test_a_block_gives_way_when_its_run_rests_and_the_run_goes_on_unharmed():
+    begun, rested, ends = threading.Event(), threading.Event(), []
+
+    def measure(sample):
+        begun.set()
+        rested.wait()
+        columns = coefficients(sample)
+        ends.append(len(sample.y))
+        return columns
+
+    run = Run([replace(CELL, measure=measure)])
+    with Pool(1) as pool:
+        run.advance(1, pool, begun.is_set)
+        run.rest()
+        rested.set()
+        run.advance(4, pool)
+    assert ends == [1, 3]  # the first attempt at the first block never ended
+    assert np.array_equal(run.draws(4)["random"]["slope"].values(), draws(CELL, 4)["slope"].values())

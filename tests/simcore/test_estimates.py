@@ -1,11 +1,14 @@
 """What is particular to the tabs of the Estimates chapter."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 import simcore
 from simcore.experiments import find
-from simcore.figure.marks import Band, Bars, Line, Rule
+from simcore.figure.marks import Band, Bars, Line, Points, Rule, Segments
+from simcore.figure.tables import is_called_out
 from simcore.figure.theme import Role
 
 
@@ -91,3 +94,22 @@ def test_clt_presets_switch_the_noise_and_keep_the_rest():
     setup = find("clt").setup({"n": 7})
     skewed = setup.with_preset(setup.experiment.presets[1])
     assert (skewed["n"], str(skewed["noise"]), skewed["sigma"]) == (7, "beta(1.1,9)", 0.093505)
+
+
+@pytest.mark.parametrize("n", [2001, 4000, 6000, 60_000, 1_000_000])
+def test_a_thinned_scatter_shows_every_part_of_a_design_that_repeats(n):
+    outcome = simcore.run("fit", n=n, workers=1)
+    (points,), (sticks,) = marks(outcome, "sample", Points), marks(outcome, "sample", Segments)
+    counts = np.unique(points.x, return_counts=True)[1]
+    assert (len(points.x), len(counts)) == (2000, 30)
+    assert counts == pytest.approx(2000 / 30, rel=0.35)
+    assert len(set(sticks.x)) >= 26
+
+
+@pytest.mark.parametrize("name", ["sampling", "error-variance", "time-series", "estimators"])
+def test_few_replications_seldom_raise_a_false_alarm(name):
+    """Early on, a variance that comes out low has too small an error as well."""
+    runs = [simcore.run(name, m=100, seed=seed, workers=1).report.results for seed in range(100)]
+    exact = [result for results in runs for result in results if result.theory.kind == "exact"]
+    assert np.mean([is_called_out(result) for result in exact]) < 0.01
+    assert is_called_out(replace(exact[0], value=exact[0].theory.value + 5 * exact[0].mc_se))

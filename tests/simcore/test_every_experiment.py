@@ -2,11 +2,14 @@
 
 import io
 import json
+from contextlib import suppress
+from itertools import count
 
 import numpy as np
 import pytest
 
 from simcore import InputError
+from simcore.cancelling import Cancelled, unless
 from simcore.engine.runs import Pool
 from simcore.figure.report import grid_size
 from simcore.figure.series import series
@@ -101,3 +104,16 @@ def test_every_preset_and_extreme_is_refused_or_gives_a_sound_report(experiment)
 def test_settings_survive_json(experiment):
     setup = experiment.setup()
     assert experiment.setup(json.loads(json.dumps(setup.settings()))) == setup
+
+
+def test_a_report_that_is_called_off_at_any_point_spoils_no_later_one(experiment):
+    setup = experiment.setup({"seed": 4711})
+    with Pool() as pool:
+        (session := Session(setup)).run.advance(20, pool)
+    for patience in count():
+        asked = count()
+        with suppress(Cancelled):
+            result = unless(lambda: next(asked) >= 2 * patience, lambda: session.outcome(20))  # noqa: B023
+            break
+    assert patience > 0
+    assert result.results == outcome(setup, 20).results
