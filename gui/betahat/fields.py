@@ -96,8 +96,9 @@ class NumberField(Field):
 
     def show_value(self, value: float) -> None:
         self._value, self._shown = value, typed(value) if self._range.whole else _fitting(value)
-        self.entry.setText(self._shown)
-        self.entry.setCursorPosition(0)
+        if self.entry.text() != self._shown:  # or a drag would repaint every box
+            self.entry.setText(self._shown)
+            self.entry.setCursorPosition(0)
         if not (self.slider.isSliderDown() or self.slider.hasFocus()):
             low, high = map(self._scale, self._range.typical)
             share = min(max((self._scale(value) - low) / (high - low), 0), 1)

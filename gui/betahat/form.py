@@ -81,8 +81,6 @@ class Form(QScrollArea):
             self._player.change({key: raw}, dragging)
         except InputError as error:
             self._refuse(key, str(error))
-        else:
-            self._show_values()
 
     def _refuse(self, key: str, message: str) -> None:
         self.fields[key].follow(self._player.setup, key)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import lru_cache
+from time import monotonic
 
 from PySide6.QtCore import QByteArray, QRectF, QSize, Qt, QTimer
 from PySide6.QtGui import QFontMetricsF, QPainter, QPaintEvent, QShowEvent
@@ -13,6 +14,7 @@ from simcore.figure.report import Formula
 from simcore.figure.theme import LIGHT, Theme
 
 _SIZE = 20
+_REST = 0.35  # seconds between jobs, since typesetting is pure Python and slows every other thread
 _typesetter = ThreadPoolExecutor(1, thread_name_prefix="betahat-formulas")
 _WRAP = Qt.TextFlag.TextWordWrap
 
@@ -38,8 +40,8 @@ class Passage(QWidget):
         self._gap, self._theme, self._em = gap, LIGHT, 14.0
         self._parts: list[str | QSvgRenderer] = []
         self._job: Future[list[str | bytes]] | None = None
-        self._stale = False
-        self._timer = QTimer(self, interval=120)
+        self._stale, self._due = False, 0.0
+        self._timer = QTimer(self, interval=60)
         self._timer.timeout.connect(self._catch_up)
         policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Minimum)
         policy.setHeightForWidth(True)
@@ -78,10 +80,11 @@ class Passage(QWidget):
             self.updateGeometry()
             self.update()
         if self._job is None:
-            if self._stale and self.isVisible():
-                self._job, self._stale = _typesetter.submit(_typeset_all, self.items, self._theme.text), False
-            else:
+            if not (self._stale and self.isVisible()):
                 self._timer.stop()
+            elif monotonic() > self._due:
+                self._job = _typesetter.submit(_typeset_all, self.items, self._theme.text)
+                self._stale, self._due = False, monotonic() + _REST
 
     def _boxes(self, width: float) -> list[QRectF]:
         boxes, top = [], 0.0

@@ -17,6 +17,7 @@ from simcore.numbers import Range
 from simcore.stats.arrays import Columns
 
 _BLOCKS_PER_TASK = 4
+_NUMBERS_PER_CALL = 2000  # that could be drawn in the time it takes to start a block
 _WORKERS = Range(1, 256, (1, 8), whole=True)
 
 
@@ -50,10 +51,16 @@ class Pool:
 
 
 def _next_task(cell: Cell[Any], start: int, m: int, pool: Pool) -> list[range]:
-    """Several blocks while the end is far off, since handing over a task costs a tenth of a block."""
-    blocks = [cell.block_of(start)]
-    far = cell.fits_for(cell.rows_at(m)) - start > _BLOCKS_PER_TASK * pool.depth * len(blocks[0])
-    while far and len(blocks) < _BLOCKS_PER_TASK and cell.process.cost <= BLOCK_NUMBERS // 32:
+    """Small blocks go together, since two threads on small arrays only take turns at the interpreter.
+
+    So do large ones while the end is far off, since handing over a task costs a tenth of a block.
+    """
+    end, blocks, numbers = cell.fits_for(cell.rows_at(m)), [cell.block_of(start)], 0
+    far = (end - start) * cell.process.cost > _BLOCKS_PER_TASK * pool.depth * BLOCK_NUMBERS
+    while blocks[-1].stop < end:
+        numbers += len(blocks[-1]) * cell.process_of(blocks[-1].start).cost + _NUMBERS_PER_CALL
+        if numbers >= BLOCK_NUMBERS * (_BLOCKS_PER_TASK - 1 if far else 0.2):
+            break
         blocks.append(cell.block_of(blocks[-1].stop))
     return blocks
 

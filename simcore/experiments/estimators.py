@@ -23,17 +23,19 @@ from simcore.params import Number
 from simcore.recipe import FIT, Recipe
 from simcore.stats.arrays import Columns, dot
 from simcore.stats.broken_noise import huber_variance, under_outliers
+from simcore.stats.huber import huber
 from simcore.stats.least_squares import LineFit, weights
 from simcore.stats.model import Process, Sample
 from simcore.stats.parts import Outliers
-from simcore.stats.repairs import contrast_weights, huber
+from simcore.stats.repairs import contrast_weights
 from simcore.stats.theory import SamplingLaw, Tails, Theory, noise_tails
 
 
 def measure(sample: Sample) -> Columns:
     fit = LineFit(sample.x, sample.y)
     linear = {name: dot(w, fit.dy) for name, w in contrast_weights(sample.x[0]).items()}
-    return fit.coefficients | linear | dict(zip(("huber_intercept", "huber"), huber(sample.x, sample.y), strict=True))
+    intercept, slope = huber(sample.x[0], sample.y)
+    return fit.coefficients | linear | {"huber_intercept": intercept, "huber": slope}
 
 
 def cells(setup: Setup) -> list[Cell[Process]]:

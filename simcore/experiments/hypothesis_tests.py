@@ -21,7 +21,7 @@ from simcore.numbers import Range, percent, readable
 from simcore.params import Number
 from simcore.recipe import FIT_WITH_ERROR, Recipe
 from simcore.stats import shapes
-from simcore.stats.arrays import Columns, Floats
+from simcore.stats.arrays import Columns, Floats, dot
 from simcore.stats.least_squares import LineFit
 from simcore.stats.model import Process, Sample
 from simcore.stats.noise_laws import normal_density, t_density
@@ -30,15 +30,19 @@ from simcore.stats.theory import Theory, t_theory
 _OFFSETS = np.array([-4, -2.5, -1.25, 0, 1.25, 2.5, 4])  # of the slopes on the power curve, in standard deviations
 
 
-def _ratio(fit: LineFit, null: float) -> Floats:
-    return (fit.slope - null) / np.sqrt(fit.s2 / fit.sxx)
+def _tilted_ratio(fit: LineFit, tilt: float, null: float) -> Floats:
+    """Fits the sample that the same x and noise give under another slope. Centring it again would double the time."""
+    dy = fit.dy + tilt * fit.dx
+    slope = dot(fit.dx, dy) / fit.sxx
+    dy -= np.multiply(fit.dx, slope[..., None], out=np.empty_like(dy))
+    return (slope - null) / np.sqrt(dot(dy, dy) / (fit.n - 2) / fit.sxx)
 
 
 def measure(sample: Sample, null: float, tilts: tuple[float, ...]) -> Columns:
-    """Also fits the sample that the same x and noise give under each slope of the power curve."""
+    """`tilts` lead from the true slope to each slope of the power curve."""
     fit = LineFit(sample.x, sample.y)
-    t = _ratio(fit, null)
-    tilted = {f"t_{i + 1}": _ratio(LineFit(sample.x, sample.y + tilt * sample.x), null) for i, tilt in enumerate(tilts)}
+    t = (fit.slope - null) / np.sqrt(fit.s2 / fit.sxx)
+    tilted = {f"t_{i}": _tilted_ratio(fit, tilt, null) for i, tilt in enumerate(tilts, start=1)}
     return fit.coefficients | {"t": t, "p": shapes.two_sided_p(t, fit.n - 2)} | tilted
 
 

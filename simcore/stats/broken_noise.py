@@ -7,11 +7,12 @@ import numpy as np
 
 from simcore.stats import shapes
 from simcore.stats.arrays import Floats, dot
+from simcore.stats.huber import BOUND_IN_MEDIANS
 from simcore.stats.least_squares import LineFit, weights
 from simcore.stats.model import Process
 from simcore.stats.multiple import Design
 from simcore.stats.parts import on_innovations
-from simcore.stats.repairs import HUBER_BOUND, MAD_OF_NORMAL, QUIETEST, WeightedFit, precisions
+from simcore.stats.repairs import QUIETEST, WeightedFit, precisions
 from simcore.stats.theory import (
     SamplingLaw,
     Theory,
@@ -121,7 +122,7 @@ def huber_variance(process: Process, x: Floats) -> float:
         return np.interp(centre + radius, edges, below) - np.interp(centre - radius, edges, below)
 
     for _ in range(12):
-        bound = HUBER_BOUND / MAD_OF_NORMAL * float(np.interp(0.5, within(radii), radii))
+        bound = BOUND_IN_MEDIANS * float(np.interp(0.5, within(radii), radii))
         psi, slope = np.clip(z - centre, -bound, bound), float(within(bound))
         centre += (step := float(dot(mass, psi) / mass.sum()) / slope)
         if abs(step) < 1e-6:

@@ -5,10 +5,7 @@ import numpy as np
 from simcore.stats.arrays import Columns, Floats, centred, dot
 from simcore.stats.least_squares import LineFit
 
-HUBER_BOUND = 1.345  # in robust standard deviations: 95% as efficient as least squares under normal noise
-MAD_OF_NORMAL = 0.6744897501960817
 QUIETEST = 1e-8  # noise below this share of the largest counts as none
-_HUBER_TOLERANCE, _HUBER_ROUNDS = 1e-6, 200
 
 
 def precisions(factor: Floats) -> Floats:
@@ -63,26 +60,3 @@ def contrast_weights(x: Floats) -> Columns:
 
     above = 1.0 * (x > x.mean())
     return {"two_group": between(1 - above, above), "end_point": between(1.0 * (x == x.min()), 1.0 * (x == x.max()))}
-
-
-def huber(x: Floats, y: Floats) -> tuple[Floats, Floats]:
-    """Intercept and slope for y of shape (samples, n), by reweighting from least squares.
-
-    The scale is the median absolute residual, taken anew in each round.
-    """
-    start, n = LineFit(x, y), y.shape[-1]
-    intercept, slope, active = start.intercept, start.slope, np.arange(len(y))
-    residuals, y = np.ascontiguousarray(start.residuals), np.ascontiguousarray(y)
-    for _ in range(_HUBER_ROUNDS):
-        sizes = np.abs(residuals)
-        ordered = np.sort(sizes, axis=-1)
-        bound = HUBER_BOUND / MAD_OF_NORMAL * (ordered[:, n // 2, None] + ordered[:, (n - 1) // 2, None]) / 2
-        bound = np.maximum(bound, 1e-12 * ordered[:, -1:])  # half the points may lie exactly on the line
-        fit = WeightedFit(x if len(x) == 1 else x[active], y[active], bound / np.maximum(sizes, bound))
-        intercept[active], slope[active], before, residuals = fit.intercept, fit.slope, residuals, fit.residuals()
-        change = residuals - before
-        moving = dot(change, change) > n * (_HUBER_TOLERANCE * bound[:, 0]) ** 2
-        active, residuals = active[moving], residuals[moving]
-        if not len(active):
-            break
-    return intercept, slope

@@ -28,13 +28,21 @@ def wait(until=lambda: True, ms=1):
 class Paints(QObject):
     def __init__(self, tab):
         super().__init__()
-        self.times = []
+        self.times, self._painted = [], lambda: None
         tab.stage.canvas.views[-1].viewport().installEventFilter(self)
 
     def eventFilter(self, watched, event):
         if event.type() == QEvent.Type.Paint:
             self.times.append(time.perf_counter())
+            self._painted()
         return False
+
+    def wait(self, until):
+        """For the end of the first paint at which `until` holds. Polling would slow the threads being timed."""
+        loop = QEventLoop()
+        self._painted = lambda: until() and loop.quit()
+        loop.exec()
+        self._painted = lambda: None
 
 
 @contextmanager
@@ -87,8 +95,7 @@ def drag(shown, tab, key, moves=21):
         start, setup = time.perf_counter(), tab.player.setup
         while tab.player.setup == setup:
             slider.setValue(slider.value() + slider.singleStep())
-        wait(lambda: not tab.player.busy)
-        wait(lambda start=start: paints.times and paints.times[-1] > start)
+        paints.wait(lambda: not tab.player.busy)
         times.append(1e3 * (time.perf_counter() - start))
     slider.setSliderDown(False)
     return np.median(times)

@@ -9,6 +9,7 @@ from statsmodels.stats.outliers_influence import variance_inflation_factor
 
 import simcore
 from simcore.experiments import experiments, find
+from simcore.stats.huber import huber
 
 ROWS = (0, 5, 39)
 
@@ -192,3 +193,8 @@ def test_asymptotic_values_hold_at_large_n(name, settings):
     limits = [r for r in simcore.run(name, n=2000, m=3000, **settings).report.results if r.theory.kind == "asymptotic"]
     assert limits
     assert {r.name: r.gap for r in limits if abs(r.gap) > 3.5 and abs(r.value / r.theory.value - 1) > 0.01} == {}
+
+
+def test_huber_leaves_a_perfect_fit_as_it_is():
+    x = np.arange(5.0)
+    assert np.ravel(huber(x, 1 + 2 * x[None])).tolist() == [1, 2]
