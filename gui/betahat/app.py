@@ -17,6 +17,7 @@ def prepare() -> object:
     from PySide6.QtGui import QIcon
     from PySide6.QtWidgets import QApplication
 
+    from betahat.allocator import share_one_heap
     from betahat.collector import Collector
     from betahat_resources import FOLDER
 
@@ -30,6 +31,7 @@ def prepare() -> object:
 
         ctypes.windll.shell32.SetCurrentProcessExplicitAppUserModelID("Betahat")
     sys.setswitchinterval(0.001)  # a busy thread hands the interpreter back to the GUI sooner
+    share_one_heap()
     return Collector()
 
 

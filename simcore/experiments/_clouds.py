@@ -69,6 +69,14 @@ def cloud_axis(label: str, law: SamplingLaw, share: str = "", spread: float | No
     return Axis(label, (law.centre - reach, law.centre + reach), share=share)
 
 
+def ellipse(pair: Pair, sds: tuple[float, float], rho: float, level: float, role: Role, label: str) -> Line:
+    """About the centre of the pair. It holds `level` of a normal cloud with these spreads and this correlation."""
+    radius, angle = math.sqrt(-2 * math.log1p(-level)), np.linspace(0, 2 * math.pi, 121)
+    across = pair.laws[0].centre + radius * sds[0] * np.cos(angle)
+    up = pair.laws[1].centre + radius * sds[1] * np.cos(angle - math.acos(rho))
+    return Line(across, up, role=role, label=label)
+
+
 def cloud_panel(pair: Pair, key: str, title: str, x: Axis, y: Axis, level: float) -> Panel:
     draws, (a_law, b_law), rho = pair.draws, pair.laws, pair.correlation.value
     a, b = (draws[name].latest(_SHOWN) for name in pair.names)
@@ -78,10 +86,7 @@ def cloud_panel(pair: Pair, key: str, title: str, x: Axis, y: Axis, level: float
     ]
     tag = ""
     if rho is not None:
-        radius, angle = math.sqrt(-2 * math.log1p(-level)), np.linspace(0, 2 * math.pi, 121)
-        around = a_law.centre + radius * a_law.spread * np.cos(angle)
-        up = b_law.centre + radius * b_law.spread * np.cos(angle - math.acos(rho))
-        marks.append(Line(around, up, role=Role.THEORY, label=f"{percent(level)} ellipse"))
+        marks.append(ellipse(pair, (a_law.spread, b_law.spread), rho, level, Role.THEORY, f"{percent(level)} ellipse"))
         tag = f"ellipse {'exact' if a_law.is_normal and b_law.is_normal else 'asymptotic'}"
     marks += [
         Points(np.array([a_law.truth]), np.array([b_law.truth]), role=Role.TRUTH, label="Truth", weight=2),

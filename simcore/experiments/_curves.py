@@ -11,7 +11,7 @@ from simcore.engine.draws import Column, Draws
 from simcore.experiment import MAX_M, Progress, Setup
 from simcore.experiments._histograms import tag
 from simcore.experiments._results import designs
-from simcore.experiments._settings import design_cells, design_title
+from simcore.experiments._settings import TEXTBOOK_LABEL, design_cells, design_title
 from simcore.figure.marks import Band, Line, Mark, Points, Rule
 from simcore.figure.report import Axis, Panel
 from simcore.figure.theme import Role
@@ -62,7 +62,7 @@ def textbook_band(progress: Progress, law: SamplingLaw, at: Floats, counts: Floa
     if not (progress["textbook"] and law.textbook_variance):
         return []
     half = normal_critical(BAND_LEVEL) * np.sqrt(law.textbook_variance / counts)
-    return [Line(at, law.truth + side * half, role=Role.TEXTBOOK, label="Large-sample formula") for side in (-1, 1)]
+    return [Line(at, law.truth + side * half, role=Role.TEXTBOOK, label=TEXTBOOK_LABEL) for side in (-1, 1)]
 
 
 def band_tag(law: SamplingLaw) -> str:

@@ -1,6 +1,7 @@
 """What the two tabs of “Your data” share."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -51,16 +52,21 @@ def model_and_term(setup: Setup) -> tuple[Model, int]:
     return model, slopes.index(term) + model.intercept
 
 
-def bootstrap_se(draws: Draws) -> Result:
+@lru_cache(maxsize=4)
+def _bootstrap_theory(resampler: Resampler) -> Theory:
     """The residual and the wild bootstrap have a standard error that can be written down."""
-    resampler: Resampler = draws.cell.process
     fit = resampler.model.fit
     squares, noise = fit.design.weights(fit.contrasts[resampler.term]) ** 2, resampler.noise() ** 2
-    theory = {
+    return {
         "pairs": Theory(float(np.sqrt(dot(squares, fit.residuals**2))), "asymptotic"),
         "residual": Theory(float(np.sqrt(squares.sum() * noise.mean())), "exact"),
         "wild": Theory(float(np.sqrt(dot(squares, noise))), "exact"),
     }[resampler.method]
+
+
+def bootstrap_se(draws: Draws) -> Result:
+    resampler: Resampler = draws.cell.process
+    fit, theory = resampler.model.fit, _bootstrap_theory(resampler)
     variance, error = draws["slope"].moments.variance()
     estimate = Estimate(variance**0.5, error / (2 * variance**0.5) if variance > 0 else np.nan)
     if fit.is_perfect:  # all that would vary is rounding

@@ -7,6 +7,7 @@ import numpy as np
 
 from simcore.engine.draws import Column
 from simcore.experiment import Progress
+from simcore.experiments._settings import TEXTBOOK_LABEL
 from simcore.figure.marks import Curve, Histogram, Line, Link, Mark, Points, Rule
 from simcore.figure.report import Axis, Limits, Panel
 from simcore.figure.theme import Role
@@ -70,7 +71,7 @@ def histogram_panel(
     peak = peak_of(law)
     if progress.setup.values.get("textbook") and law.textbook_variance:
         textbook = shapes.normal().placed(law.truth, math.sqrt(law.textbook_variance))
-        marks.append(Curve(textbook.density, role=Role.TEXTBOOK, label="Large-sample formula"))
+        marks.append(Curve(textbook.density, role=Role.TEXTBOOK, label=TEXTBOOK_LABEL))
         peak = max(peak, 0.4 / math.sqrt(law.textbook_variance))
     return Panel(
         f"{column.cell.name}.{name}",

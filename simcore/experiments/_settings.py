@@ -28,6 +28,7 @@ HANCK = "Hanck, Arnold, Gerber and Schmelzer, Introduction to Econometrics with 
 BINS = Number("bins", "Bins", 50, Range(5, 500, (10, 100), whole=True), display=True, shared=True)
 LOG_M = Flag("log", "Log axis for m", True, display=True, shared=True)
 TEXTBOOK = Flag("textbook", "Large-sample formula too", False, display=True, shared=True)
+TEXTBOOK_LABEL = "Large-sample formula"
 
 HEAVY_TAILS = Preset("Heavy tails: Cauchy noise", {"noise": "cauchy", "n": 30})
 SMALL_SAMPLE = Preset("Small sample: n = 10", {"n": 10, "textbook": True})

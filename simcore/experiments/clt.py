@@ -10,7 +10,7 @@ from simcore.engine.draws import Draws
 from simcore.experiment import Counter, Experiment, Preset, Progress, Setup
 from simcore.experiments._histograms import newest
 from simcore.experiments._results import mean_result, result, variance_result
-from simcore.experiments._settings import ONE_DESIGN, design_cells, laws_of, process_params
+from simcore.experiments._settings import ONE_DESIGN, TEXTBOOK, TEXTBOOK_LABEL, design_cells, laws_of, process_params
 from simcore.experiments._words import Lesson, formula, words
 from simcore.figure.marks import Curve, KernelDensity, Line, Mark, Points, Rule, Segments
 from simcore.figure.report import Axis, Formula, Panel, Report, Result
@@ -21,6 +21,7 @@ from simcore.stats.arrays import Columns, Floats
 from simcore.stats.least_squares import COEFFICIENTS
 from simcore.stats.model import Process
 from simcore.stats.noise_laws import BetaNoise, normal_density
+from simcore.stats.shapes import normal
 from simcore.stats.theory import SamplingLaw, Theory
 
 _POOLS = (1, 10, 1000)
@@ -39,7 +40,7 @@ def _divided(theory: Theory, by: float) -> Theory:
     return theory if theory.value is None else replace(theory, value=theory.value / by)
 
 
-def _density_panel(draws: Draws, law: SamplingLaw, name: str, m: int, at: tuple[int, int]) -> Panel:
+def _density_panel(draws: Draws, law: SamplingLaw, name: str, m: int, at: tuple[int, int], textbook: bool) -> Panel:
     z = draws.derive(_standardised, name, law.truth, law.spread / math.sqrt(m))
     bandwidth = 0.9 * max(draws.count, 1) ** -0.2  # Silverman's rule, for a standard deviation of 1
     marks: list[Mark] = [KernelDensity(z, bandwidth, role=Role.SIMULATED, label="Simulated")]
@@ -47,11 +48,16 @@ def _density_panel(draws: Draws, law: SamplingLaw, name: str, m: int, at: tuple[
         marks.append(
             Curve(normal_density, role=Role.THEORY, label=f"N(0, 1), {'exact' if law.is_normal else 'the limit'}")
         )
+    top = 0.6
+    if textbook and law.textbook_variance:
+        sd = math.sqrt(law.textbook_variance) / law.spread
+        marks.append(Curve(normal().placed(0, sd).density, role=Role.TEXTBOOK, label=TEXTBOOK_LABEL))
+        top = max(top, 0.44 / sd)
     return Panel(
         f"m{m}.{name}",
         f"{name.capitalize()}, m = {m:,}",
         Axis(f"√m (mean − β)/{'sd' if law.sd else 'scale'}", (-4.5, 4.5), share="z"),
-        Axis("" if at[1] else "density", (0, 0.6), share="z"),
+        Axis("" if at[1] else "density", (0, top), share="z"),
         [*marks, newest(z, label="")],
         at,
         note=law.variance.why,
@@ -94,7 +100,7 @@ def report(progress: Progress) -> Report:
     skews: dict[str, list[Result]] = {name: [] for name in COEFFICIENTS}
     for row, (name, law) in enumerate(laws.items()):
         for column, (m, draws) in enumerate(zip(_POOLS, progress.draws.values(), strict=True)):
-            panels.append(_density_panel(draws, law, name, m, (row, column)))
+            panels.append(_density_panel(draws, law, name, m, (row, column), progress["textbook"]))
             means, theory = draws[name], _divided(law.skewness, math.sqrt(m))
             skew = result(means, f"{name}.skewness", f"m = {m:,}", means.moments.skewness(), theory, law.tails.has(6))
             skews[name].append(skew)
@@ -123,7 +129,7 @@ EXPERIMENT = Experiment(
     7,
     "CLT",
     "Do averages turn normal, whatever the shape of the noise?",
-    process_params(n=5, design="fixed", typical_n=(3, 50), designs=ONE_DESIGN),
+    [*process_params(n=5, design="fixed", typical_n=(3, 50), designs=ONE_DESIGN), TEXTBOOK],
     2000,
     cells,
     report,

@@ -10,11 +10,10 @@ from simcore.engine.cells import Cell
 from simcore.experiment import Experiment, Preset, Progress, Published, Setup
 from simcore.experiments import _broken as broken
 from simcore.experiments import _settings as settings
-from simcore.experiments._clouds import Pair, cloud_axis, cloud_panel, joint_results
+from simcore.experiments._clouds import Pair, cloud_axis, cloud_panel, ellipse, joint_results
 from simcore.experiments._results import beyond, mean_result, result, variance_result
 from simcore.experiments._scatter import data_points, padded, straight
 from simcore.experiments._words import Lesson, formula, words
-from simcore.figure.marks import Line
 from simcore.figure.report import Axis, Panel, Report
 from simcore.figure.tables import result_table
 from simcore.figure.theme import Role
@@ -93,13 +92,7 @@ def report(progress: Progress) -> Report:
         pair, "cloud", "Both slopes", cloud_axis("slope of x", first), cloud_axis("slope of z", second), level
     )
     if second.sd:
-        radius, angle = second.sd * math.sqrt(-2 * math.log1p(-level) * (1 - rho**2)), np.linspace(0, 2 * math.pi, 61)
-        circle = Line(
-            first.truth + radius * np.cos(angle),
-            second.truth + radius * np.sin(angle),
-            role=Role.TEXTBOOK,
-            label="If ρ were 0",
-        )
+        circle = ellipse(pair, (second.sd * math.sqrt(1 - rho**2),) * 2, 0, level, Role.TEXTBOOK, "If ρ were 0")
         cloud = replace(cloud, marks=[*cloud.marks, circle])
     inflation = result(
         draws["vif"], "vif.mean", "mean inflation", draws["vif"].moments.mean(), theory.mean_inflation(), df > 3

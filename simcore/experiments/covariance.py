@@ -1,6 +1,7 @@
 """Intercept against slope, with raw and with centred x on the same draws."""
 
 import math
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -8,11 +9,12 @@ import numpy as np
 from simcore.engine.cells import Cell
 from simcore.experiment import Experiment, Preset, Progress, Setup
 from simcore.experiments import _settings as settings
-from simcore.experiments._clouds import Pair, cloud_axis, cloud_panel, joint_results
+from simcore.experiments._clouds import Pair, cloud_axis, cloud_panel, ellipse, joint_results
 from simcore.experiments._results import mean_result, moment_results, variance_result
 from simcore.experiments._words import Lesson, formula, words
 from simcore.figure.report import Report, in_rows
 from simcore.figure.tables import result_table
+from simcore.figure.theme import Role
 from simcore.numbers import Range, readable
 from simcore.params import Number
 from simcore.recipe import FIT, Recipe
@@ -65,6 +67,15 @@ def report(progress: Progress) -> Report:
             (centre, "centred", "Centred x: x̄ = 0"),
         )
     ]
+    if progress["textbook"] and slope.textbook_variance:
+        # In the limit, intercept = ȳ − x̄·slope with x̄ at its mean, and ȳ and the slope are uncorrelated.
+        slope_sd, mean_sd = math.sqrt(slope.textbook_variance), process.sigma / math.sqrt(process.n)
+        raw_sd = math.hypot(mean_sd, x_mean * slope_sd)
+        for index, (pair, sd, rho) in enumerate(
+            ((raw, raw_sd, -x_mean * slope_sd / raw_sd), (centre, moved.spread, 0))
+        ):
+            outline = ellipse(pair, (slope_sd, sd), rho, progress["level"], Role.TEXTBOOK, settings.TEXTBOOK_LABEL)
+            panels[index] = replace(panels[index], marks=[*panels[index].marks, outline])
     joint = [joint_results(raw, "raw"), joint_results(centre, "centred")]
     own = [make(draws["centred"], "centred", moved) for make in (mean_result, variance_result)]
     lesson: Lesson = [
@@ -93,6 +104,7 @@ EXPERIMENT = Experiment(
         Number("x_offset", "Move x̄ by", 0, Range(-1e4, 1e4, (-15, 5)), symbol="move of x̄", in_words=True),
         *settings.process_params(25, (2, -2), 4, "uniform(0,10)", "fixed", (3, 120), settings.ONE_DESIGN),
         settings.level_param(0.89, "Ellipse holds"),
+        settings.TEXTBOOK,
     ],
     1000,
     cells,

@@ -87,13 +87,16 @@ def _sample_panel(draws: Draws) -> Panel:
 
 
 def report(progress: Progress) -> Report:
-    draws, results, notes = broken.first_design(progress, partial(_results, progress.setup))
+    draws, notes = broken.first_design(progress)
+    results = [result for design in progress.draws.values() for result in _results(progress.setup, design)]
+    named = partial(broken.named, results, draws)
+    variances = named("wls.variance", "slope.claimed_variance", "slope.variance")
     verdict, tests = _verdict(draws.cell), _tests(progress.setup, draws)
     estimators = [broken.least_squares(verdict.slope), broken.Estimator("wls", "Weighted", Role.SECOND, verdict.repair)]
     slopes = broken.slopes_panel(progress, draws, estimators, broken.classical_claim(verdict), "Classical claim")
     panels = [
         _sample_panel(draws),
-        replace(slopes, results=tuple(r.name for r in results[7:10])),
+        replace(slopes, results=tuple(r.name for r in variances)),
         broken.rejection_panel(
             progress, "The true slope is rejected", tests, min(1, max(0.5, 1.5 * (tests[0].theory.value or 0)))
         ),
@@ -108,8 +111,11 @@ def report(progress: Progress) -> Report:
         "HC0 puts each squared residual in the place of its variance. HC1 to HC3 enlarge that for small samples. "
         "If the sizes are known, weighting by their inverse squares also gives a better slope.",
     ]
-    tables = [result_table("Rejects", results[:5]), result_table("Estimates", results[5:10])]
-    headline = (results[0].name, f"{draws.cell.name}.slope.rejection.{progress['se']}")
+    tables = [
+        result_table("Rejects", named(*(f"slope.rejection.{kind}" for kind in ERROR_KINDS))),
+        result_table("Estimates", [*named("wls.rejection", "slope.mean"), *variances]),
+    ]
+    headline = tuple(r.name for r in named("slope.rejection.classical", f"slope.rejection.{progress['se']}"))
     return Report(panels, results, tables, words(progress, lesson, notes=notes), ("sample", "rejections"), headline)
 
 

@@ -10,7 +10,7 @@ from simcore.experiments._curves import checkpoints, running_marks
 from simcore.experiments._histograms import tag
 from simcore.experiments._ladder import ladder, ladder_sds
 from simcore.experiments._results import latest_result, mean_result, variance_result
-from simcore.experiments._settings import ONE_DESIGN, design_cells, laws_of, process_params
+from simcore.experiments._settings import ONE_DESIGN, TEXTBOOK, TEXTBOOK_LABEL, design_cells, laws_of, process_params
 from simcore.experiments._words import Lesson, formula, words
 from simcore.figure.marks import Line, Link, Mark, Points
 from simcore.figure.report import Axis, Panel, Report
@@ -52,7 +52,11 @@ def report(progress: Progress) -> Report:
         marks: list[Mark] = []
         if law.sd:
             marks.append(Line(*curves[column], role=Role.THEORY, label="Theory: sd above, variance below"))
-        if law.sd and used:
+        if progress["textbook"] and law.textbook_variance:  # against observations, it is the line that both share
+            observations = (sizes, grid * progress["n"])[column]
+            limit = (law.textbook_variance * progress["n"] / observations) ** (power / 2)
+            marks.append(Line(curves[column][0], limit, role=Role.TEXTBOOK, label=TEXTBOOK_LABEL))
+        elif law.sd and used:
             marks.insert(0, Line(*curves[1 - column], role=Role.TEXTBOOK, label="Theory of the other column"))
         y_limits = ((smallest / (30 if row == 0 else 2)) ** power, (largest * (4 if row == 0 else 2)) ** power)
         x_label = "observations used" if used else ("sample size n", "replications m")[column]
@@ -105,6 +109,7 @@ EXPERIMENT = Experiment(
         *process_params(design="fixed", designs=ONE_DESIGN),
         Flag("observations", "Against observations used", False, display=True, shared=True),
         Flag("log", "Log axes", True, display=True, shared=True),
+        TEXTBOOK,
     ],
     20_000,
     cells,

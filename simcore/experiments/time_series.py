@@ -118,7 +118,11 @@ def _sample_panels(progress: Progress, draws: Draws) -> list[Panel]:
 
 
 def report(progress: Progress) -> Report:
-    draws, results, notes = broken.first_design(progress, partial(_results, progress.setup))
+    draws, notes = broken.first_design(progress)
+    results = [result for design in progress.draws.values() for result in _results(progress.setup, design)]
+    named = partial(broken.named, results, draws)
+    rejections = named("slope.rejection.classical", "slope.rejection.HAC", "differences.rejection")
+    variances = named("differences.variance", "slope.claimed_variance", "slope.variance")
     verdict = _verdict(draws.cell)
     estimators = [
         broken.least_squares(verdict.slope),
@@ -127,7 +131,7 @@ def report(progress: Progress) -> Report:
     slopes = broken.slopes_panel(progress, draws, estimators, broken.classical_claim(verdict), "Classical claim")
     panels = [
         *_sample_panels(progress, draws),
-        replace(slopes, results=tuple(r.name for r in results[3:6])),
+        replace(slopes, results=tuple(r.name for r in variances)),
         broken.rejection_panel(progress, "The true slope is rejected", _tests(progress.setup, draws), 1),
     ]
     lesson: Lesson = [
@@ -143,8 +147,8 @@ def report(progress: Progress) -> Report:
         f"Newey–West adds the covariances up to lag {progress['lags']}. It helps, but falls short when the memory is "
         "longer than that. First differences fit changes to changes, which is exactly right for a random walk.",
     ]
-    tables = [result_table("Rejects", results[:3]), result_table("Variance", results[3:6])]
-    headline = (results[0].name, results[2].name)
+    tables = [result_table("Rejects", rejections), result_table("Variance", variances)]
+    headline = tuple(r.name for r in named("slope.rejection.classical", "differences.rejection"))
     return Report(panels, results, tables, words(progress, lesson, notes=notes), ("sample", "rejections"), headline)
 
 

@@ -7,7 +7,15 @@ from simcore.experiment import Experiment, Preset, Progress
 from simcore.experiments import _curves as curves
 from simcore.experiments._histograms import tag
 from simcore.experiments._results import moment_results, tabulate
-from simcore.experiments._settings import HEAVY_TAILS, LOG_M, SMALL_SAMPLE, TEXTBOOK, laws_of, process_params
+from simcore.experiments._settings import (
+    HEAVY_TAILS,
+    LOG_M,
+    SMALL_SAMPLE,
+    TEXTBOOK,
+    TEXTBOOK_LABEL,
+    laws_of,
+    process_params,
+)
 from simcore.experiments._words import variance_lessons, words
 from simcore.figure.marks import Rule
 from simcore.figure.report import Axis, Panel, Report
@@ -29,7 +37,7 @@ def _panel(progress: Progress, draws: Draws, name: str, title: str, at: tuple[in
         band = variance_band(law, np.array([max(curves.first_shown(progress), 10)]), 0.995)
         low, high = (float(band[0][0]), float(band[1][0])) if band else (0, 3 * variance)
         if progress["textbook"] and law.textbook_variance:
-            marks.append(Rule("y", law.textbook_variance, role=Role.TEXTBOOK, label="Large-sample formula"))
+            marks.append(Rule("y", law.textbook_variance, role=Role.TEXTBOOK, label=TEXTBOOK_LABEL))
             low = min(low, 0.9 * law.textbook_variance)
         y = Axis(label, (low if low > variance / 3 else 0, min(high, 3 * variance)), share=name)
         if band and law.variance.kind == "exact" and not law.is_normal:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import simcore
 from simcore.experiments import find
@@ -113,3 +114,21 @@ def test_few_replications_seldom_raise_a_false_alarm(name):
     exact = [result for results in runs for result in results if result.theory.kind == "exact"]
     assert np.mean([is_called_out(result) for result in exact]) < 0.01
     assert is_called_out(replace(exact[0], value=exact[0].theory.value + 5 * exact[0].mc_se))
+
+
+def large_sample_curve(name, key, **settings):
+    outcome = simcore.run(name, n=10, design="random", x="normal(3,2)", sigma=4, textbook=True, m=1, **settings)
+    (curve,) = [mark for mark in marks(outcome, key, Line) if mark.role == Role.TEXTBOOK]
+    return curve
+
+
+def test_the_large_sample_formula_in_rates_clt_and_covariance():
+    curve = large_sample_curve("rates", "n.variance")
+    assert curve.y == pytest.approx(16 / (4 * curve.x))
+    curve = large_sample_curve("rates", "m.error")
+    assert curve.y == pytest.approx(np.sqrt(16 / (4 * 10 * curve.x)))
+    curve = large_sample_curve("clt", "m10.slope")  # the exact variance has n − 3 in place of n
+    assert curve.y == pytest.approx(stats.norm.pdf(curve.x, 0, np.sqrt(7 / 10)), rel=1e-4)
+    curve = large_sample_curve("covariance", "raw", beta0=0, beta1=0, level=0.9)
+    points, information = np.array([curve.y, curve.x]), 10 / 16 * np.array([[1, 3], [3, 3**2 + 2**2]])
+    assert np.einsum("ik,ij,jk->k", points, information, points) == pytest.approx(stats.chi2.ppf(0.9, 2))

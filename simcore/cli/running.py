@@ -1,0 +1,74 @@
+"""The commands `list`, `run` and `code`, which take one experiment or describe them all."""
+
+import argparse
+import sys
+from pathlib import Path
+
+from simcore.cli.options import Commands, add_run_options, setup_of
+from simcore.cli.printing import print_json, print_tables, progress
+from simcore.engine.runs import Pool
+from simcore.experiments import experiments
+from simcore.figure.report import Table
+from simcore.files.atomic import make_folder
+from simcore.files.export import write_all
+from simcore.scripts.languages import LANGUAGES
+from simcore.scripts.writer import script
+from simcore.session import simulate
+
+
+def _list(args: argparse.Namespace) -> None:
+    if args.json:
+        listed = []
+        for e in experiments().values():
+            defaults = e.setup()
+            settings = {
+                p.key: {"label": p.label, "default": p.dump(defaults[p.key]), "display": p.display, **p.limits()}
+                for p in e.all_params.values()
+            }
+            listed.append({"name": e.name, "chapter": e.chapter, "question": e.question, "settings": settings})
+        print_json(listed)
+        return
+    for e in experiments().values():
+        defaults = e.setup()
+        rows = [(f"  {p.key}", p.show(defaults[p.key]), p.legal()) for p in e.all_params.values()]
+        print(f"\n{e.name} ({e.chapter}): {e.question}", end="")
+        print_tables([Table(("  setting", "default", "values"), rows)])
+
+
+def _run(args: argparse.Namespace) -> None:
+    setup = setup_of(args)
+    with Pool(args.workers) as pool:
+        if args.out:
+            make_folder(args.out)  # before the run, so that a bad folder costs no time
+        outcome = simulate(setup, pool, progress(setup.goal))
+    if args.out:
+        write_all(outcome, args.out)
+        print(f"Wrote {args.out}", file=sys.stderr)
+    if args.json:
+        print_json(outcome.summary())
+        return
+    print(setup.experiment.question, outcome.caption(), sep="\n")
+    print_tables(outcome.report.tables)
+    for note in outcome.all_notes():
+        print(note, file=sys.stderr)
+
+
+def _code(args: argparse.Namespace) -> None:
+    print(script(setup_of(args), next(one for one in LANGUAGES if one.name.lower() == args.language)), end="")
+
+
+def add_to(commands: Commands) -> None:
+    listing = commands.add_parser("list", help="the experiments with their settings, defaults and limits")
+    listing.add_argument("--json", action="store_true")
+    listing.set_defaults(act=_list)
+
+    run = commands.add_parser("run", help="run one experiment")
+    add_run_options(run)
+    run.add_argument("--json", action="store_true")
+    run.add_argument("--out", type=Path, metavar="DIR", help="write the summary, data and figures there")
+    run.set_defaults(act=_run)
+
+    code = commands.add_parser("code", help="print a standalone script for one experiment")
+    add_run_options(code)
+    code.add_argument("--language", type=str.lower, choices=["r", "python"], default="r")
+    code.set_defaults(act=_code)
