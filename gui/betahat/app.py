@@ -17,8 +17,8 @@ def prepare() -> object:
     from PySide6.QtGui import QIcon
     from PySide6.QtWidgets import QApplication
 
-    from betahat.allocator import share_one_heap
     from betahat.collector import Collector
+    from betahat.linux import share_one_heap
     from betahat_resources import FOLDER
 
     QApplication.setApplicationName("Betahat")

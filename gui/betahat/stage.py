@@ -55,9 +55,9 @@ class Stage(QWidget):
             row(self.heading, self.theory_button, grow=self.heading),
             row(self.notes, self.counter, grow=self.notes),
         )
-        rows = column(top, middle, self._table_frame, foot, grow=middle, gap=2)
-        rows.setContentsMargins(12, 6, 10, 2)
-        self.setLayout(rows)
+        self._rows = column(top, middle, self._table_frame, foot, grow=middle, gap=2)
+        self._rows.setContentsMargins(12, 6, 10, 2)
+        self.setLayout(self._rows)
         self.setAccessibleName("The experiment")
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         paper(self)
@@ -119,6 +119,7 @@ class Stage(QWidget):
         self.detail_box.setVisible(outcome.detail is not None)
         self.detail.show_panels([outcome.detail] if outcome.detail else [])
         self._show_words(outcome)
+        self._rows.activate()  # now, or the plots would be painted in their old places and then again
 
     def _show_again(self) -> None:
         if outcome := self._outcome:

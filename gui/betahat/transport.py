@@ -50,7 +50,9 @@ class Transport(QWidget):
     def _follow(self) -> None:
         player, goal = self._player, self._player.setup.goal
         self.run.setText("❚❚ Pause" if player.can_pause else "▶ Extend" if player.m >= goal else "▶ Run")
+        self.progress.setUpdatesEnabled(False)  # or it paints at once, and all the plots with it
         self.progress.setValue(min(1000, 1000 * player.m // goal))
+        self.progress.setUpdatesEnabled(True)
         symbol = player.setup.experiment.counter.symbol
         self.count.setText(f"{symbol} = {player.m:,} / {goal:,}")
         self.count.setFixedWidth(self.count.fontMetrics().horizontalAdvance(f"{symbol} = {goal:,} / {goal:,} "))

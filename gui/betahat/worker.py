@@ -7,6 +7,7 @@ from time import monotonic
 
 from PySide6.QtCore import QThread, Signal
 
+from betahat.linux import stand_back
 from simcore.cancelling import Cancelled, unless
 from simcore.engine.pace import Pace
 from simcore.engine.runs import Pool
@@ -76,7 +77,7 @@ class Worker(QThread):
         self.wait()
 
     def run(self) -> None:
-        with Pool() as pool:
+        with Pool(on_start=stand_back) as pool:
             while request := self._next():
                 try:
                     self._serve(request, pool)

@@ -21,7 +21,6 @@ from simcore.stats.regression import Regression
 
 
 def _fit(args: argparse.Namespace) -> None:
-
     params = find("data").all_params
     degree, level, kind = (params[key].parse(getattr(args, key)) for key in ("degree", "level", "se"))
     options = Options(args.sheet, args.header_row, args.separator, args.decimal, tuple(args.missing), args.totals)

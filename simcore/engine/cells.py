@@ -10,6 +10,7 @@ from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
+from simcore.cancelling import give_way
 from simcore.engine.streams import BlockStreams
 from simcore.stats.arrays import Columns
 from simcore.stats.least_squares import coefficients
@@ -91,6 +92,7 @@ class Cell(Generic[S]):
         if self.given and block.start == 0:
             x, y = np.array(self.given).T
             return Sample(x[None], y[None])
+        give_way()
         return self.process_of(block.start).draw(BlockStreams(self.seed, self.name, block.start, len(block)))
 
     def sample(self, row: int) -> Sample:

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
@@ -28,9 +28,10 @@ def default_workers() -> int:
 class Pool:
     """Threads, and how many tasks to keep queued on them."""
 
-    def __init__(self, workers: int | None = None) -> None:
+    def __init__(self, workers: int | None = None, on_start: Callable[[], None] | None = None) -> None:
+        """Each thread calls `on_start` first."""
         workers = default_workers() if workers is None else int(_WORKERS.parse(workers, "workers"))
-        self._threads = ThreadPoolExecutor(workers, thread_name_prefix="betahat-block")
+        self._threads = ThreadPoolExecutor(workers, "betahat-block", on_start)
         self._closed = False
         self.depth = 4 * workers
         # Once glibc has freed an array this large it keeps smaller ones for reuse. Otherwise every

@@ -55,9 +55,9 @@ class BlockStreams:
         return self._draw(purpose, draw, n)
 
     def _draw(self, purpose: str, draw: Draw, n: int) -> Floats:
-        give_way()
         # Drawn an observation at a time, so that raising n adds points to each sample and moves none.
         values = draw(generator(self.seed, self.stream, self.start, purpose), (n, self.rows)).T
+        give_way()
         return values if self.rows >= 32 else np.ascontiguousarray(values)  # numpy needs long inner loops
 
     def fixed(self, purpose: str, law: XLaw, n: int) -> Floats:

@@ -12,7 +12,7 @@ from simcore.experiments import _broken as broken
 from simcore.experiments import _settings as settings
 from simcore.experiments._curves import checkpoints
 from simcore.experiments._results import mean_result, variance_result
-from simcore.experiments._scatter import data_points, sample_axes, true_line
+from simcore.experiments._scatter import data_points, sample_axes, thinned, true_line
 from simcore.experiments._words import Lesson, formula, words
 from simcore.figure.marks import Link, Mark, Points, Rule
 from simcore.figure.report import Axis, Panel, Report, in_rows
@@ -43,9 +43,13 @@ def _sample_panel(draws: Draws) -> Panel:
     process, sample, (x_axis, y_axis) = draws.cell.process, broken.latest_sample(draws), sample_axes(draws.cell)
     extra = 2.5 * abs(process.second.beta2) * process.x_moments()[1]
     x, y, z = (sample.x, sample.y, sample.others["z"]) if sample else (np.empty(0),) * 3
+    points, high = data_points(x, y), z[thinned(len(z))] > 0
     marks: list[Mark] = [
-        replace(data_points(x[chosen], y[chosen], label), role=role)
-        for chosen, label, role in ((z > 0, "High z", Role.THIRD), (z <= 0, "Low z", Role.DATA))
+        replace(points, x=points.x[chosen], y=points.y[chosen], total=int(everywhere.sum()), label=label, role=role)
+        for chosen, everywhere, label, role in (
+            (high, z > 0, "High z", Role.THIRD),
+            (~high, z <= 0, "Low z", Role.DATA),
+        )
     ]
     marks += [broken.sample_marks(draws, sample)[1], true_line(process)]
     y_axis = replace(y_axis, limits=(y_axis.limits[0] - extra, y_axis.limits[1] + extra))

@@ -106,13 +106,13 @@ def _draw(panel: Panel) -> Panel:
 
 
 def _count_unseen(panel: Panel) -> Panel:
-    (left, right), (low, high), notes = panel.x.limits, panel.y.limits, [panel.note]
-    for mark in panel.marks:
-        if isinstance(mark, Points) and mark.total:
-            seen = int(((mark.x >= left) & (mark.x <= right) & (mark.y >= low) & (mark.y <= high)).sum())
-            thinned = [f"Showing {seen:,} of {mark.total:,}."]
-            notes += thinned if len(mark.x) < mark.total else _outside(mark.total - seen, mark.total)
-    return replace(panel, note=" ".join(notes[:2]).strip())
+    """Several marks that count their points are parts of one scatter."""
+    (left, right), (low, high) = panel.x.limits, panel.y.limits
+    parts = [mark for mark in panel.marks if isinstance(mark, Points) and mark.total]
+    total, drawn = sum(mark.total for mark in parts), sum(len(mark.x) for mark in parts)
+    seen = sum(int(((m.x >= left) & (m.x <= right) & (m.y >= low) & (m.y <= high)).sum()) for m in parts)
+    notes = [f"Showing {seen:,} of {total:,}."] if drawn < total else _outside(total - seen, total)
+    return replace(panel, note=" ".join([panel.note, *notes]).strip())
 
 
 def _outside(hidden: int, count: int) -> list[str]:

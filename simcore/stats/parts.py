@@ -62,6 +62,7 @@ class Persistence:
 
 def mixed(rho: float, shared: Floats, own: Floats) -> Floats:
     """Has correlation rho with `shared`, if both are independent with equal variance."""
+    give_way()
     mix = math.sqrt(1 - rho**2) * own
     mix += rho * shared
     return mix

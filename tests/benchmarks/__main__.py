@@ -23,6 +23,7 @@ PARTS = {
         screen.sliders,
         screen.frames,
         screen.extremes,
+        screen.long_runs,
         screen.big_file,
     )
 }

@@ -1,8 +1,12 @@
 """The speed of the real window at 1920×1080."""
 
+import random
 import tempfile
 import time
+from collections import defaultdict
 from contextlib import contextmanager
+from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +17,8 @@ from betahat.app import prepare
 from betahat.player import DEFAULT_SECONDS
 from betahat.window import Window
 from simcore.experiments import experiments
+from simcore.experiments._settings import MAX_N
+from simcore.stats.datasets import MAX_ROWS, Dataset, Values
 
 
 def wait(until=lambda: True, ms=1):
@@ -26,16 +32,24 @@ def wait(until=lambda: True, ms=1):
 
 
 class Paints(QObject):
+    """When each frame has been painted."""
+
     def __init__(self, tab):
         super().__init__()
         self.times, self._painted = [], lambda: None
-        tab.stage.canvas.views[-1].viewport().installEventFilter(self)
+        self._ending = QTimer(self, singleShot=True, interval=0)
+        self._ending.timeout.connect(self._ended)
+        for view in tab.stage.canvas.views:
+            view.viewport().installEventFilter(self)
 
     def eventFilter(self, watched, event):
         if event.type() == QEvent.Type.Paint:
-            self.times.append(time.perf_counter())
-            self._painted()
+            self._ending.start()  # once for all the panels of a frame
         return False
+
+    def _ended(self):
+        self.times.append(time.perf_counter())
+        self._painted()
 
     def wait(self, until):
         """For the end of the first paint at which `until` holds. Polling would slow the threads being timed."""
@@ -73,15 +87,14 @@ def play(tab):
     stall = wait(lambda: not tab.player.busy, ms=5)
     seconds = time.perf_counter() - start
     each_second = np.bincount((np.array(paints.times) - start).astype(int), minlength=int(seconds))
-    return len(paints.times) / seconds, each_second[: max(1, int(seconds))].min(), stall, seconds
+    rate, worst = len(paints.times) / seconds, each_second[: max(1, int(seconds))].min()
+    return f"{rate:.0f} fps (worst second {worst}), stall {stall * 1e3:.0f} ms, {seconds:.1f} s"
 
 
 def frames(names=None):
     with window() as shown:
         for name in names or [e.name for e in experiments().values() if e.m > 1]:
-            rate, worst, stall, seconds = play(ready(shown, name))
-            measured = f"{rate:.0f} fps (worst second {worst}), stall {stall * 1e3:.0f} ms, {seconds:.1f} s"
-            yield f"Default run: {name}", measured, "≥ 30 fps, ≤ 100 ms"
+            yield f"Default run: {name}", play(ready(shown, name)), "≥ 30 fps, ≤ 100 ms"
 
 
 def drag(shown, tab, key, moves=21):
@@ -115,34 +128,49 @@ def sliders(names=None):
             )
 
 
-def extremes():
+def largest(experiment):
+    if "n" in experiment.all_params:
+        return {"n": MAX_N, "m": 10_000}
+    table = np.random.default_rng(1).normal(size=(2, MAX_ROWS))
+    return {"data": Dataset("Largest", ("y", "x"), tuple(map(Values, table)))}
+
+
+def extremes(names=None):
+    """Each act interrupts a run at full speed three times, and the slowest counts."""
     with window() as shown:
-        stalls, pauses, cancels = {}, {}, {}
-        for name in (name for name, e in experiments().items() if "n" in e.all_params):
-            tab = ready(shown, name, n=1_000_000, m=10_000)
-            tab.player.set_pace(None)
-            for times, act in ((pauses, tab.player.pause), (cancels, tab.player.reset)):
-                tab.player.run()
-                until = time.perf_counter() + 1.2
-                stalls[name] = max(stalls.get(name, 0), wait(lambda until=until: time.perf_counter() > until, ms=5))
+        found = defaultdict(lambda: defaultdict(float))
+        for name in names or experiments():
+            tab = ready(shown, name, **largest(experiments()[name]))
+            player, paints, setup = tab.player, Paints(tab), tab.player.setup
+            player.set_pace(None)
+            acts = {"pause": player.pause, "reset": player.reset}
+            if "n" in setup.values:
+                acts["change to n = 30"] = partial(player.change, {"n": 30})
+            for what, act in [*acts.items()] * 3:
+                player.load(setup, m=0)
+                wait(lambda player=player: not player.busy, ms=5)
+                player.run()
+                until = time.perf_counter() + random.uniform(0.6, 0.9)
+                stall = wait(lambda until=until: time.perf_counter() > until, ms=5)
                 start = time.perf_counter()
                 act()
-                wait(lambda tab=tab: not tab.player.busy)
-                times[name] = time.perf_counter() - start
-        for what, times in (("longest stall", stalls), ("pause", pauses), ("reset", cancels)):
-            worst = max(times, key=times.get)
-            measured = (
-                f"median {1e3 * np.median(list(times.values())):.0f} ms, worst {1e3 * times[worst]:.0f} ms ({worst})"
+                if player.busy:  # then the act ends with a new picture
+                    paints.wait(lambda p=player: p.outcome.setup is p.setup and (p.running or not p.busy))
+                for key, seconds in ((what, time.perf_counter() - start), ("longest stall", stall)):
+                    found[key][name] = max(found[key][name], 1e3 * seconds)
+        for what, times in found.items():
+            worst = ", ".join(f"{times[name]:.0f} ({name})" for name in sorted(times, key=times.get)[::-1][:3])
+            yield (
+                f"All tabs at the largest n: {what}",
+                f"median {np.median([*times.values()]):.0f} ms; {worst}",
+                "≤ 100 ms",
             )
-            yield f"All tabs at n = 1,000,000: {what}", measured, "≤ 100 ms"
-        for m in (10**4, 10**7):
-            for name in ("variance", "distribution"):
-                rate, worst, stall, seconds = play(ready(shown, name, n=6, m=m))
-                yield (
-                    f"Run to m = {m:,}, n = 6: {name}",
-                    f"{rate:.0f} fps (worst second {worst}), stall {stall * 1e3:.0f} ms, {seconds:.1f} s",
-                    "flat",
-                )
+
+
+def long_runs():
+    with window() as shown:
+        for name, m in product(("variance", "distribution"), (10**4, 10**7)):
+            yield f"Run to m = {m:,}, n = 6: {name}", play(ready(shown, name, n=6, m=m)), "flat"
 
 
 def big_file():

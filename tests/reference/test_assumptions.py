@@ -1,5 +1,7 @@
 """The Assumptions chapter against statsmodels on the same samples, and against published results."""
 
+import re
+
 import numpy as np
 import pytest
 import statsmodels.api as sm
@@ -198,3 +200,8 @@ def test_asymptotic_values_hold_at_large_n(name, settings):
 def test_huber_leaves_a_perfect_fit_as_it_is():
     x = np.arange(5.0)
     assert np.ravel(huber(x, 1 + 2 * x[None])).tolist() == [1, 2]
+
+
+def test_a_scatter_in_two_colours_counts_all_its_points():
+    note = simcore.run("omitted", n=10_000, m=1).report.panels[0].note
+    assert re.fullmatch(r"Showing (1,99\d|2,000) of 10,000\.", note)

@@ -12,6 +12,7 @@ from betahat.canvas.axes import left_margin
 from betahat.canvas.handling import Handling
 from betahat.canvas.panel_view import PanelView
 from betahat.look import Look
+from simcore.figure.marks import Points
 from simcore.figure.report import Panel, grid_size
 
 _ARRIVAL_SECONDS = 0.4
@@ -66,7 +67,8 @@ class Canvas(QWidget):
         arrival = min(1.0, (monotonic() - self._arrived) / _ARRIVAL_SECONDS)
         for view in self.views:
             view.arrival = arrival
-            view.viewport().update()
+            if view.panel and any(isinstance(mark, Points) and mark.arrive for mark in view.panel.marks):
+                view.viewport().update()
         if arrival == 1:
             self._timer.stop()
 
