@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any, NamedTuple
 
 from simcore.engine.cells import Cell
 from simcore.engine.draws import Draws
 from simcore.errors import InputError, quoted
 from simcore.figure.report import Report
+from simcore.lazy import lazy
 from simcore.numbers import Range
 from simcore.params import Number, Param
 from simcore.recipe import MOMENTS, Recipe
@@ -57,7 +57,7 @@ class Experiment:
     start: int = 0  # the m that its tab opens at
     step_name: str = "+1"
 
-    @cached_property
+    @lazy
     def all_params(self) -> dict[str, Param]:
         label = f"{self.counter.noun.capitalize()} {self.counter.symbol}"
         goal = Number("m", label, self.m, Range(1, MAX_M, (10, 100_000), whole=True, log=True))
@@ -82,7 +82,7 @@ class Setup:
     def goal(self) -> int:
         return self.values["m"]
 
-    @cached_property
+    @lazy
     def cells(self) -> Sequence[Cell[Any]]:
         return self.experiment.cells(self)
 
@@ -114,7 +114,7 @@ class Setup:
         base = self if preset.keeps_others else self.experiment.setup({"seed": self["seed"]})
         return base.changed(preset.values)
 
-    @cached_property
+    @lazy
     def published(self) -> Published | None:
         """The figures of a published design, for as long as these settings are that design."""
         params = self.experiment.all_params

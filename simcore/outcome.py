@@ -2,13 +2,13 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from simcore.experiment import Progress, Setup
 from simcore.figure.report import Panel, Report
+from simcore.lazy import lazy
 from simcore.staging import Staging
 from simcore.version import __version__
 
@@ -57,7 +57,7 @@ class Outcome:
         names = [name for draws in self.progress.draws.values() for name in draws.names]
         return list(dict.fromkeys(["intercept", "slope", *names]))
 
-    @cached_property
+    @lazy
     def draws(self) -> dict[str, Any]:
         """A row per replication, as columns. One that a cell does not have is NaN in its rows."""
         cells = self.progress.draws

@@ -15,7 +15,7 @@ ABOVE = {
     "simcore/engine/": ("simcore.figure", "simcore.experiment", "simcore.files"),
     "simcore/figure/": ("simcore.engine", "simcore.experiment", "simcore.files"),
     "simcore/experiments/": ("simcore.files", "simcore.outcome"),
-    "simcore/": ("betahat.", "PySide6", "scipy.stats"),
+    "simcore/": ("betahat.", "PySide6", "scipy.stats", "functools.cached_property"),
     "gui/": ("scipy", "simcore.experiments._"),
 }
 HOMES = {

@@ -20,6 +20,11 @@ def _font(pixels: int, bold: bool) -> QFont:
     return font
 
 
+@lru_cache(maxsize=64)
+def _metrics(pixels: int, bold: bool) -> QFontMetricsF:
+    return QFontMetricsF(_font(pixels, bold))
+
+
 @dataclass(frozen=True)
 class Look:
     theme: Theme = LIGHT
@@ -44,7 +49,7 @@ class Look:
         return _font(round(self.em * scale), bold)
 
     def metrics(self, scale: float = 1.0, bold: bool = False) -> QFontMetricsF:
-        return QFontMetricsF(self.font(scale, bold))
+        return _metrics(round(self.em * scale), bold)
 
     def colour(self, role: Role, opacity: float = 1.0) -> QColor:
         colour = QColor(self.theme.colour(role))

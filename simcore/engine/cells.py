@@ -4,7 +4,6 @@ import sys
 from bisect import bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import accumulate
 from typing import Any, Generic, Protocol, TypeVar
 
@@ -12,6 +11,7 @@ import numpy as np
 
 from simcore.cancelling import give_way
 from simcore.engine.streams import BlockStreams
+from simcore.lazy import lazy
 from simcore.stats.arrays import Columns
 from simcore.stats.least_squares import coefficients
 from simcore.stats.model import Randomness, Sample
@@ -63,7 +63,7 @@ class Cell(Generic[S]):
             return rows
         return self.due[rows] - 1 if rows < len(self.due) else sys.maxsize
 
-    @cached_property
+    @lazy
     def _pool_edges(self) -> list[int]:
         assert isinstance(self.pooled, tuple)
         return [0, *accumulate(self.pooled)]

@@ -5,13 +5,13 @@ A summary is built from chunks at fixed positions, so it is the same however the
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
 
 from simcore.engine.cells import Cell
 from simcore.engine.store import CHUNK, HEAD, Store
+from simcore.lazy import lazy
 from simcore.stats.arrays import Columns, Floats
 from simcore.stats.summaries import ORDERS, Moments, power_sums
 
@@ -87,7 +87,7 @@ class Column:
         state = states[full - 1] if full else initial
         return step(state, self._part(full, 0, len(self)), full * CHUNK) if rest else state
 
-    @cached_property
+    @lazy
     def moments(self) -> Moments:
         def step(before: Moments, values: Floats, _: int) -> Moments:
             shift = before.shift if before.count else _first_defined(values)

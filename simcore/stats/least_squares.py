@@ -1,9 +1,8 @@
 """Least squares with one regressor, in closed form, for a batch of samples at once."""
 
-from functools import cached_property
-
 import numpy as np
 
+from simcore.lazy import lazy
 from simcore.stats.arrays import Columns, Floats, dot, mean
 from simcore.stats.model import Sample
 
@@ -34,21 +33,21 @@ class LineFit:
     def coefficients(self) -> Columns:
         return {"intercept": self.intercept, "slope": self.slope}
 
-    @cached_property
+    @lazy
     def dx(self) -> Floats:
         return self._x - self.x_mean[..., None]
 
-    @cached_property
+    @lazy
     def dy(self) -> Floats:
         return self._y - self.y_mean[..., None]
 
-    @cached_property
+    @lazy
     def residuals(self) -> Floats:
         residuals = np.multiply(self.dx, -self.slope[..., None], out=np.empty_like(self.dy))
         residuals += self.dy
         return residuals
 
-    @cached_property
+    @lazy
     def rss(self) -> Floats:
         return dot(self.residuals, self.residuals)
 

@@ -4,10 +4,10 @@ Modified Gram–Schmidt solves least squares as stably as Householder QR (Björc
 """
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 
+from simcore.lazy import lazy
 from simcore.stats.arrays import Floats, dot, mean
 from simcore.stats.least_squares import EPSILON
 
@@ -85,12 +85,12 @@ class Design:
         first, *rest = [_scaled(vector, a / square) for a, square, vector in terms if np.any(a != 0)][::-1]
         return sum(rest, first)
 
-    @cached_property
+    @lazy
     def leverage(self) -> Floats:
         first, *rest = [_scaled(v * v, 1 / square) for v, square in zip(self.basis, self.squares, strict=True)][::-1]
         return sum(rest, first)
 
-    @cached_property
+    @lazy
     def slack(self) -> Floats:
         """1 − leverage, or NaN for a point that the line must pass through."""
         slack = 1 - self.leverage

@@ -1,12 +1,12 @@
 """The laws of the noise, each with mean 0 and variance 1 where those exist, and scale 1 where not."""
 
 import math
-from functools import cached_property
 
 import numpy as np
 from numpy.random import Generator
 
 from simcore.errors import InputError
+from simcore.lazy import lazy
 from simcore.numbers import Range
 from simcore.stats.arrays import Floats
 from simcore.stats.laws import Argument, Law
@@ -168,14 +168,14 @@ class ResidualNoise(NoiseLaw):
 
     name, title, observed = "residuals", "Your residuals", True
 
-    @cached_property
+    @lazy
     def standard(self) -> Floats:
         deviations = self.listed() - self.listed().mean()
         if not deviations.std() > 0:
             raise InputError("These residuals do not vary.")
         return deviations / deviations.std()
 
-    @cached_property
+    @lazy
     def _shape(self) -> tuple[float, float, Floats, Floats]:
         heights, edges = np.histogram(self.standard, min(60, 3 + int(len(self.standard) ** 0.5)), density=True)
         return float((self.standard**3).mean()), float((self.standard**4).mean()) - 3, np.pad(heights, 1), edges

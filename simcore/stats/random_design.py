@@ -7,11 +7,12 @@ All of it is for x standardised to mean 0 and variance 1, so it depends on the f
 
 import math
 from collections.abc import Callable
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 import scipy
 
+from simcore.lazy import lazy
 from simcore.stats.arrays import Floats
 from simcore.stats.shapes import Shape
 
@@ -116,7 +117,7 @@ class RandomDesign:
         value = np.exp(-depth - beyond * rate)
         return value, value * rate / t
 
-    @cached_property
+    @lazy
     def slope_shape(self) -> Shape:
         """The law of the slope's error under standard normal noise."""
         unit = 1 / math.sqrt(self.n)

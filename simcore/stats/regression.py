@@ -8,12 +8,12 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
 
 import numpy as np
 import scipy
 
 from simcore.errors import InputError, quoted
+from simcore.lazy import lazy
 from simcore.stats import doubled
 from simcore.stats.arrays import Floats, dot
 from simcore.stats.doubled import Doubled
@@ -192,7 +192,7 @@ class Regression:
             self.estimates, se, t, two_sided_p(t, self.df), self.estimates - half, self.estimates + half
         )
 
-    @cached_property
+    @lazy
     def anova(self) -> Anova:
         """About the mean, or about zero without an intercept."""
         first = int(self.intercept)

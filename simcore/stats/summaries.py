@@ -6,9 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from simcore.lazy import lazy
 from simcore.stats.arrays import Floats, dot
 
 ORDERS = 7  # the count, and powers up to the sixth, which the error of a skewness needs
+_BINOMIALS = np.array([[math.comb(order, k) for k in range(ORDERS)] for order in range(ORDERS)])
+_POWERS = np.maximum(np.subtract.outer(range(ORDERS), range(ORDERS)), 0)
 
 
 class Estimate(NamedTuple):
@@ -39,10 +42,12 @@ class Moments:
     def count(self) -> int:
         return int(self.sums[0])
 
-    def central(self, order: int) -> float:
+    @lazy
+    def central(self) -> Floats:
+        """The central moments, by order."""
         raw = self.sums / self.count
         with np.errstate(over="ignore", invalid="ignore"):
-            return float(sum(math.comb(order, k) * raw[k] * (-raw[1]) ** (order - k) for k in range(order + 1)))
+            return np.where(_BINOMIALS, _BINOMIALS * raw * (-raw[1]) ** _POWERS, 0).sum(axis=1)
 
     def mean(self) -> Estimate:
         if not self.count:
@@ -53,15 +58,15 @@ class Moments:
         m = self.count
         if m < 2:
             return Estimate()
-        value = max(self.central(2), 0) * m / (m - 1)
-        return Estimate(value, math.sqrt(max(self.central(4) - value * value * (m - 3) / (m - 1), 0) / m))
+        value = max(float(self.central[2]), 0) * m / (m - 1)
+        return Estimate(value, math.sqrt(max(float(self.central[4]) - value * value * (m - 3) / (m - 1), 0) / m))
 
     def skewness(self) -> Estimate:
         """Its error is by the delta method, which assumes no normality."""
-        if self.count < 3 or not self.central(2) > 0:
+        if self.count < 3 or not self.central[2] > 0:
             return Estimate()
         with np.errstate(over="ignore", invalid="ignore"):
-            g3, g4, g5, g6 = (self.central(k) / np.float64(self.central(2)) ** (k / 2) for k in range(3, 7))
+            g3, g4, g5, g6 = (self.central[k] / self.central[2] ** (k / 2) for k in range(3, 7))
             variance = g6 - 3 * g3 * g5 - 6 * g4 + 9 + g3 * g3 * (9 * g4 + 35) / 4
         return Estimate(float(g3), math.sqrt(max(variance, 0) / self.count))
 

@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import product
 from typing import Any
 
@@ -14,6 +13,7 @@ from simcore.errors import InputError, quoted
 from simcore.experiment import Setup
 from simcore.figure.report import Report, Result
 from simcore.figure.tables import headline
+from simcore.lazy import lazy
 from simcore.numbers import Range
 from simcore.params import Choice, Flag, LawParam, Number, Param
 from simcore.session import Session
@@ -64,7 +64,7 @@ class Sweep:
     def __len__(self) -> int:
         return math.prod(map(len, self.varied.values()))
 
-    @cached_property
+    @lazy
     def combinations(self) -> list[dict[str, Any]]:
         return [dict(zip(self.varied, values, strict=True)) for values in product(*self.varied.values())]
 
@@ -73,7 +73,7 @@ class Sweep:
         size = {"n": self.setup["n"]} if "n" in self.setup.values else {}
         return self.setup.changed(size | self.combinations[index])
 
-    @cached_property
+    @lazy
     def _first_report(self) -> Report:
         return Session(self.setup_at(0)).outcome(0).report
 

@@ -1,5 +1,7 @@
 """Paints what surrounds the marks: ticks, axis labels, the title and notes."""
 
+from functools import lru_cache
+
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
@@ -51,24 +53,31 @@ def _draw_label(painter: QPainter, text: str, look: Look, centre: float, room: f
     painter.drawText(QRectF(max(0, min(centre - width / 2, room - width)), top, width, 1.35 * look.em), _CENTRE, text)
 
 
+@lru_cache(maxsize=64)
+def _headline(
+    title: str, note: str, tag: str, left: float, right: float, width: float, em: int
+) -> tuple[tuple[float, str], tuple[float, str], str]:
+    """Where the title starts, where the words beside it do, and what did not fit there."""
+    plain, bold = Look(em=em).metrics(), Look(em=em).metrics(bold=True)
+    title = bold.elidedText(title, _ELIDE, width - 2)
+    end = min(left + bold.horizontalAdvance(title), width - 2)
+    placed, short = (end - bold.horizontalAdvance(title), title), tag.removeprefix("theory ")
+    choices = [(f"{note}  {text}".strip(), "") for text in (tag, short)]
+    for beside, rest in [*choices, (tag, note), (short, note)]:
+        if (start := right - plain.horizontalAdvance(beside)) > end + 0.6 * em:
+            return placed, (start, beside), rest
+    return placed, (right, ""), f"{tag.capitalize()}. {note}".strip() if tag else note
+
+
 def draw_title(painter: QPainter, panel: Panel, box: QRectF, look: Look, width: float) -> str:
     """The note and the tag go beside the title, clear of the data. Returns what did not fit there."""
-    bold, baseline = look.metrics(bold=True), box.top() - 0.45 * look.em
-    title = bold.elidedText(panel.title, _ELIDE, width - 2)
-    end = min(box.left() + bold.horizontalAdvance(title), width - 2)
-    painter.setFont(look.font(bold=True))
-    painter.setPen(look.theme.text)
-    painter.drawText(QPointF(end - bold.horizontalAdvance(title), baseline), title)
-    short = panel.tag.removeprefix("theory ")
-    both = f"{panel.tag.capitalize()}. {panel.note}".strip() if panel.tag else panel.note
-    choices = [(f"{panel.note}  {tag}".strip(), "") for tag in (panel.tag, short)]
-    for beside, rest in [*choices, (panel.tag, panel.note), (short, panel.note)]:
-        if (start := box.right() - look.metrics().horizontalAdvance(beside)) > end + 0.6 * look.em:
-            painter.setFont(look.font())
-            painter.setPen(look.theme.muted)
-            painter.drawText(QPointF(start, baseline), beside)
-            return rest
-    return both
+    title, beside, rest = _headline(panel.title, panel.note, panel.tag, box.left(), box.right(), width, look.em)
+    for (start, text), bold, colour in ((title, True, look.theme.text), (beside, False, look.theme.muted)):
+        if text:
+            painter.setFont(look.font(bold=bold))
+            painter.setPen(colour)
+            painter.drawText(QPointF(start, box.top() - 0.45 * look.em), text)
+    return rest
 
 
 def draw_note(painter: QPainter, text: str, box: QRectF, look: Look, near: QPointF | None = None) -> None:

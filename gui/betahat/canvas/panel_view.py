@@ -40,7 +40,7 @@ class PanelView(pg.GraphicsView):
         self.reset_button = button("Reset view", self.reset_view, tip="0, or double-click")
         self.reset_button.setParent(self)
         self.reset_button.hide()
-        self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
+        self.setViewportUpdateMode(self.ViewportUpdateMode.NoViewportUpdate)  # the scene has nothing to show
         self.setCacheMode(self.CacheModeFlag.CacheNone)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -121,7 +121,8 @@ class PanelView(pg.GraphicsView):
         painter.setClipRect(plane.box.toRect())
         for mark in panel.marks:
             draw_mark(painter, mark, plane, look, self.arrival)
-        self._ring_selected(painter, plane)
+        if self.hasFocus():
+            self._ring_selected(painter, plane)
         painter.setClipping(False)
         if note:
             axes.draw_note(painter, note, plane.box, look)
@@ -139,7 +140,7 @@ class PanelView(pg.GraphicsView):
 
     def _ring_selected(self, painter: QPainter, plane: Plane) -> None:
         index, points = self._handling.selected, self._spot(QPointF()).editable()
-        if self.hasFocus() and points and index is not None and index < len(points.x):
+        if points and index is not None and index < len(points.x):
             painter.setPen(QPen(self.look.colour(points.role), 2))
             painter.setBrush(Qt.BrushStyle.NoBrush)
             centre = QPointF(float(plane.x.pixels(points.x[index])), float(plane.y.pixels(points.y[index])))

@@ -161,7 +161,7 @@ def read_columns(
     complete = ~np.isnan(table).any(axis=0)
     if not complete.any():
         raise InputError(f"{layout.source.name} has no row with a number in each of {', '.join(map(quoted, labels))}.")
-    dropped = np.array(rows)[~complete].tolist()
+    dropped = [rows[index] for index in np.flatnonzero(~complete).tolist()]
     note = f"{len(dropped):,} dropped for a missing value: {listed(dropped)}." if dropped else ""
     return Reading(
         Dataset(layout.source.name, labels, tuple(Values(c[complete]) for c in table), note),
