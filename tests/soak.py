@@ -163,8 +163,8 @@ class Driver:
     def close_in_mid_run(self):
         self.window.tab.player.run()
         turn_loop(30)
-        assert self.window.close()
-        assert self.window.worker.isFinished()
+        self.window.close()
+        self.wait(self.window.worker.isFinished)  # an export comes first
         assert not [t for t in threading.enumerate() if t.name.startswith(("betahat-block", "betahat-files"))]
         self.window.deleteLater()
         turn_loop(1)
@@ -230,4 +230,4 @@ if __name__ == "__main__":
         os.environ["BETAHAT_HOME"] = scratch
         problems, memory = soak(actions, seed, Path(scratch))
     print(*problems, f"{actions:,} actions, {len(problems)} problems. Megabytes after each tenth: {memory}", sep="\n\n")
-    sys.exit(bool(problems) or min(memory[-3:]) > 1.25 * max(memory[:5]))
+    sys.exit(bool(problems) or min(memory[-3:]) > 1.1 * max(memory[:5]))

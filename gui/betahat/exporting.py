@@ -35,11 +35,28 @@ def _handouts(lecture: Lecture, path: Path) -> list[Path]:
 class Exporter:
     def __init__(self, window: "Window") -> None:
         self._window = window
+        self._writing, self._then_close = 0, False
 
-    def write(self, path: Path | None, write: Callable[[Path], object]) -> None:
+    def write(self, path: Path | None, write: Callable[[Path], object], also: str = "") -> None:
+        def ended(error: BaseException | None) -> None:
+            self._writing -= 1
+            self._then_close = self._then_close and not error
+            self._window.toast.show_error(error) if error else self._window.toast.say(f"Saved {path}{also}")
+            if self._then_close and not self._writing:
+                self._then_close = False
+                self._window.close()
+
         if path:
+            self._writing += 1
             self._window.toast.say(f"Writing {path}…", stay=True)
-            self._window.jobs.start(partial(write, path), lambda _: self._window.toast.say(f"Saved {path}"))
+            self._window.jobs.start(partial(write, path), lambda _: ended(None), ended)
+
+    def delays_closing(self) -> bool:
+        """If a file is being written, the window closes after that, or stays open to say why it failed."""
+        self._then_close = bool(self._writing)
+        if self._writing:
+            self._window.toast.say("Betahat closes as soon as the file is written.", stay=True)
+        return self._then_close
 
     def _save(
         self, title: str, part: str | None, kinds: dict[str, str], write: Callable[[Outcome, Path], None]
@@ -80,11 +97,7 @@ class Exporter:
             return
         path = window.dialogs.to_save("Save handout", "handout", {".pdf": "PDF document"})
         if path and window.dialogs.may_replace(export.teacher_path(path)):
-            window.toast.say(f"Writing {path}…", stay=True)
-            window.jobs.start(
-                partial(_handouts, lecture, path),
-                lambda paths: window.toast.say(f"Saved {paths[0]} and {paths[1].name}"),
-            )
+            self.write(path, partial(_handouts, lecture), also=f" and {export.teacher_path(path).name}")
 
     def copy(self, panel: str | None = None) -> None:
         def paste(png: bytes) -> None:

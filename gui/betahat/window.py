@@ -213,7 +213,7 @@ class Window(QMainWindow):
         if self.worker.isFinished():
             return
         self.lecture_panel.commit_title()
-        if self._ask_before_closing and not self.desk.may_discard():
+        if self._ask_before_closing and (self.exporter.delays_closing() or not self.desk.may_discard()):
             event.ignore()
             return
         for dialog in self.findChildren(QDialog):  # each stops its own work

@@ -20,11 +20,15 @@ def explained(action: str, path: Path) -> Iterator[None]:
         raise InputError(f"Cannot {action} {path}: {error.strerror or error}.") from error
 
 
+def _draft_in(folder: Path) -> Path:
+    return folder / f".{secrets.token_hex(6)}.part"
+
+
 @contextmanager
 def writing(path: Path, binary: bool = False) -> Iterator[IO[Any]]:
     with explained("write", path):
         target = path.resolve()  # through a link, to the file it names
-        draft = target.with_name(f".{secrets.token_hex(6)}.part")
+        draft = _draft_in(target.parent)
         try:
             with draft.open("xb") if binary else draft.open("x", encoding="utf-8", newline="") as file:
                 if target.exists():
@@ -51,5 +55,9 @@ def write_text(path: Path, text: str) -> None:
 
 
 def make_folder(path: Path) -> None:
+    """Also tries it out, so that a long run does not end at a folder that refuses its results."""
     with explained("make the folder", path):
         path.mkdir(parents=True, exist_ok=True)
+    with explained("write in", path):
+        (trial := _draft_in(path)).touch()
+        trial.unlink()

@@ -30,7 +30,7 @@ PARTS = {
 os.environ["BETAHAT_HOME"] = (home := tempfile.TemporaryDirectory()).name
 
 print(f"{platform.platform()}, {default_workers()} cores, Python {platform.python_version()}\n")
-print(f"{'Work':58}{'Measured':56}Aim")
+print(f"{'Work':58}{'Measured':70}Aim")
 for name in sys.argv[1:] or PARTS:
     for work, measured, aim in PARTS[name]():
-        print(f"{work:58}{measured:56}{aim}", flush=True)
+        print(f"{work:58}{measured:70}{aim}", flush=True)

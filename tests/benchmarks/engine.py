@@ -20,6 +20,10 @@ t <- system.time(for (i in 1:20000) {
   x <- rexp(1000, 2); y <- 5.5 + 2.2 * x + rnorm(1000, 0, 3)
   dx <- x - mean(x); slope <- sum(dx * y) / sum(dx^2); intercept <- mean(y) - slope * mean(x)
 }); cat(t[["elapsed"]])"""
+R_LM_LOOP = """
+t <- system.time(for (i in 1:20000) {
+  x <- rexp(1000, 2); y <- 5.5 + 2.2 * x + rnorm(1000, 0, 3); coef(lm(y ~ x))
+}); cat(t[["elapsed"]])"""
 R_VECTORISED = """
 t <- system.time(for (i in 1:100) {
   x <- matrix(rexp(2e5, 2), 200); y <- 5.5 + 2.2 * x + rnorm(2e5, 0, 3)
@@ -77,9 +81,8 @@ def fits():
     yield "20,000 fits, n = 1000, random x: drawing alone", f"{drawing:.3f} s", ""
     yield "  one worker", f"{one:.3f} s, {one / drawing:.2f}× drawing", "≤ 1.35×"
     yield "  two workers", f"{two:.3f} s, {one / two:.2f}× as fast", "≥ 1.7×"
-    for name, code, aim in (
-        (("plain R loop", R_LOOP, "≥ 20×"), ("vectorised R", R_VECTORISED, "")) if shutil.which("Rscript") else ()
-    ):
+    in_r = [("plain R loop", R_LOOP, "≥ 20×"), ("R loop with lm()", R_LM_LOOP, ""), ("vectorised R", R_VECTORISED, "")]
+    for name, code, aim in in_r if shutil.which("Rscript") else []:
         seconds = float(subprocess.run(["Rscript", "-e", code], capture_output=True, check=True).stdout)
         yield f"  {name}", f"{seconds:.2f} s, {seconds / two:.1f}× two workers", aim
     if importlib.util.find_spec("statsmodels"):

@@ -13,6 +13,7 @@ import simcore
 from betahat import worker
 from simcore.cancelling import give_way
 from simcore.figure.marks import Points
+from simcore.files.atomic import write_text
 
 Key = Qt.Key
 
@@ -230,3 +231,15 @@ def test_a_long_number_is_rounded_in_its_box_and_kept_whole_in_the_run(qtbot, wi
     type_into(qtbot, field, repr(value))
     field.entry.editingFinished.emit()
     assert (field.entry.text(), settle().setup["beta1"]) == (shown, value)
+
+
+@pytest.mark.parametrize("name", ["draws.csv", "missing/draws.csv"])
+def test_closing_waits_for_an_export_without_freezing_and_stays_open_if_it_fails(qtbot, window, tmp_path, name):
+    go_on, path = threading.Event(), tmp_path / name
+    window.exporter.write(path, lambda path: go_on.wait() and write_text(path, "whole"))
+    closed_at_once = window.close()
+    said = window.toast.text.text()
+    go_on.set()
+    qtbot.waitUntil(lambda: window.jobs.idle)
+    assert (closed_at_once, "closes as soon as" in said) == (False, True)
+    assert window.isVisible() == ("Cannot write" in window.toast.text.text()) == (not path.exists()) == ("/" in name)

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -70,3 +71,18 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, failure):
         file.write("half")
         raise failure
     assert [(p.name, p.read_text()) for p in tmp_path.iterdir()] == [("draws.csv", "old")]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="uses POSIX permissions")
+@pytest.mark.parametrize("command", [["run", "variance"], ["sweep", "variance", "--vary", "n=1000,2000"]])
+def test_an_unwritable_folder_is_refused_before_the_run(tmp_path, command):
+    (tmp_path / "points").mkdir()
+    for folder in (tmp_path / "points", tmp_path):
+        folder.chmod(0o555)
+    # Root may write anywhere, so it becomes nobody, once all that is needed has been imported.
+    code = "import os, sys, simcore; from simcore.cli import main; simcore.run('variance', m=2);"
+    code += "simcore.engine.runs.Run.advance = None; os.getuid() or os.setuid(65534); sys.exit(main(sys.argv[1:]))"
+    done = subprocess.run(
+        [sys.executable, "-c", code, *command, "--out", "."], cwd=tmp_path, capture_output=True, text=True
+    )
+    assert (done.returncode, done.stderr.count("\n"), "Permission denied" in done.stderr) == (2, 1, True), done.stderr
