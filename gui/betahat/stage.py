@@ -15,7 +15,7 @@ from simcore.figure.report import Panel, Report, grid_size, in_rows, legend
 from simcore.outcome import Outcome
 
 _SMALLEST_PANEL = {False: (9.5, 8), True: (13.5, 9)}  # ems of width and height that it needs, at a desk and in a hall
-_AROUND_PANELS = 10  # ems of height that the rest of a slide takes
+_AROUND_PANELS, _FOR_PINS = 10, 3  # ems of height that the rest of a slide takes
 
 
 def _scrolling(content: QWidget, name: str) -> QScrollArea:
@@ -71,12 +71,12 @@ class Stage(QWidget):
         self.theory_button.setText(f"{'▾' if opened else '▸'} The theory")
         self._show_again()
 
-    def _readable_panels(self, report: Report) -> Sequence[Panel]:
+    def _readable_panels(self, report: Report, pinned: bool) -> Sequence[Panel]:
         """Large text on a small screen leaves room for the two panels that matter most."""
         rows, columns = grid_size(report.panels)
         drawers = self.drawer.maximumWidth() * self.theory_button.isChecked()
         width = (self.width() - drawers) / self._look.em * min(panel.span[1] for panel in report.panels) / columns
-        height = (self.height() / self._look.em - _AROUND_PANELS) / rows
+        height = (self.height() / self._look.em - _AROUND_PANELS - _FOR_PINS * pinned) / rows
         least = _SMALLEST_PANEL[self._look.presenting]
         if len(report.panels) < 3 or not self.isVisible() or (width > least[0] and height > least[1]):
             return report.panels
@@ -110,7 +110,7 @@ class Stage(QWidget):
 
     def show_outcome(self, outcome: Outcome) -> None:
         before, self._outcome, report = self._outcome, outcome, outcome.report
-        panels = self._readable_panels(report)
+        panels = self._readable_panels(report, bool(outcome.staging.pins))
         self.legend.show_entries(legend(panels))
         self.canvas.handling.guessing = outcome.staging.hidden and not outcome.m
         self.canvas.show_panels(panels, announce=before is not None and outcome.m > before.m)

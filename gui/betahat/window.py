@@ -42,6 +42,7 @@ class Window(QMainWindow):
         self.look.apply()
         self.tabs: dict[str, Tab] = {}
         self._carried: dict[str, object] = {}
+        self.swept: dict[str, dict[str, str]] = {}  # what each tab's sweep varied last
         self.worker = Worker()
         self._ask_before_closing, self._lecture_was_shown = True, False
         self.toast, self.jobs, self.dialogs = Toast(self), Jobs(self), FileDialogs(self)
@@ -144,7 +145,7 @@ class Window(QMainWindow):
     def open_sweep(self) -> None:
         from betahat.sweep_dialog import SweepDialog
 
-        SweepDialog(self, self.tab.player.setup).show()
+        SweepDialog(self, self.tab.player.setup, with_theory=not self.tab.player.staging.hidden).show()
 
     def undo(self, redo: bool = False) -> None:
         """Whichever was changed last: the lecture or the settings."""

@@ -7,7 +7,7 @@ from pathlib import Path
 from simcore.cli.options import Commands, add_run_options, pairs, setup_of
 from simcore.cli.printing import progress
 from simcore.errors import InputError
-from simcore.files.sweeps import SweepFolder
+from simcore.files.sweeps import RESULTS, SweepFolder
 from simcore.sweeps.grid import Sweep
 from simcore.sweeps.running import locally, on_cluster
 
@@ -23,14 +23,17 @@ def _sweep(args: argparse.Namespace) -> None:
     if points:
         print(f"Resuming: {len(points):,} of {len(sweep):,} are done.", file=sys.stderr)
     todo = [index for index in range(len(sweep)) if index not in points]
-    for index, point in (
-        on_cluster(sweep, todo, args.scheduler) if args.scheduler else locally(sweep, todo, args.workers)
-    ):
-        folder.keep(index, point)
-        points[index] = point
-        tell(len(points))
+    runs = on_cluster(sweep, todo, args.scheduler) if args.scheduler else locally(sweep, todo, args.workers)
+    try:
+        for index, point in runs:
+            folder.keep(index, point)
+            points[index] = point
+            tell(len(points))
+    except KeyboardInterrupt:
+        print(f"{len(points):,} of {len(sweep):,} are kept. The same command resumes the sweep.", file=sys.stderr)
+        raise
     folder.finish(points, shown)
-    print(args.out / "results.csv")
+    print(args.out / RESULTS)
 
 
 def add_to(commands: Commands) -> None:

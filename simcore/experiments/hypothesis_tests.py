@@ -126,7 +126,10 @@ def _power_panel(progress: Progress, sd: float, curve: list[Result], here: Resul
         Points(np.array([progress["beta1"]]), np.array([here.value]), role=Role.THIRD, label="At this β₁", weight=1.8),
     ]
     x, y = Axis("true slope", (null - 5 * sd, null + 5 * sd)), Axis("share rejected", (-0.03, 1.05), closed=True)
-    return Panel("power", "Power", x, y, marks, tag=tag(curve[0].theory))
+    note = "" if x.limits[0] <= progress["beta1"] <= x.limits[1] else "This β₁ is off the axis."
+    return Panel(
+        "power", "Power", x, y, marks, note=note, tag=tag(curve[0].theory), results=(here.name, curve[-2].name)
+    )
 
 
 def report(progress: Progress) -> Report:
@@ -154,9 +157,8 @@ def report(progress: Progress) -> Report:
         formula(r"\text{noncentrality} = \frac{\beta_1 - @}{\sigma/\sqrt{S_{xx}}} = @", null, shift, digits=4),
     ]
     tables = [result_table("Rejects", [here]), result_table("Power", [curve[-2]])]
-    return Report(
-        in_rows([t, f], [p, _power_panel(progress, sd, curve, here)]), [here, *curve], tables, words(progress, lesson)
-    )
+    panels = in_rows([t, f], [p, _power_panel(progress, sd, curve, here)])
+    return Report(panels, [here, *curve], tables, words(progress, lesson), headline=(here.name,))
 
 
 EXPERIMENT = Experiment(

@@ -9,6 +9,7 @@ from simcore.figure.report import Axis, Panel
 from simcore.figure.theme import Role
 
 T = TypeVar("T")
+_MOST_HEADROOM = 4  # times the height that the current run asks for
 
 
 def counterpart(name: str, others: dict[str, T]) -> T | None:
@@ -23,7 +24,9 @@ def _ghosts(panel: Panel, role: Role, label: str) -> Iterator[Mark]:
     for mark in panel.marks:
         ghost = replace(mark, role=role, label=label)
         match ghost:
-            case Histogram() | KernelDensity():
+            case Histogram():  # a pinned run has ended, so it is a density however young it was
+                yield replace(ghost, outline=True, may_tower=True, goal=len(ghost.values))
+            case KernelDensity():
                 yield replace(ghost, outline=True)
             case Text() | Bars() | Points(arrive="drop" | "pulse"):
                 pass
@@ -45,12 +48,22 @@ def _union(axis: Axis, other: Axis) -> Axis:
     return replace(axis, limits=(min(axis.limits[0], other.limits[0]), max(axis.limits[1], other.limits[1])))
 
 
+def _heights(panel: Panel, old: Panel, across: Axis) -> Axis:
+    """Beside a far narrower run, a histogram must not be pressed flat."""
+    y, bins = _union(panel.y, old.y), [mark.bins for mark in panel.marks if isinstance(mark, Histogram)]
+    if not bins:
+        return y
+    all_in_one_bin = bins[0] / (across.limits[1] - across.limits[0])
+    return replace(y, limits=(0, min(y.limits[1], _MOST_HEADROOM * panel.y.limits[1], 1.15 * all_in_one_bin)))
+
+
 def with_ghosts(panels: Sequence[Panel], pinned: Sequence[Panel], role: Role, label: str) -> list[Panel]:
     by_key, merged = {panel.key: panel for panel in pinned}, []
     for panel in panels:
         old = counterpart(panel.key, by_key)
         if old and all((a.log, a.ticks) == (b.log, b.ticks) for a, b in ((panel.x, old.x), (panel.y, old.y))):
             marks = [*_ghosts(old, role, label), *panel.marks]
-            panel = replace(panel, x=_union(panel.x, old.x), y=_union(panel.y, old.y), marks=marks)
+            x = _union(panel.x, old.x)
+            panel = replace(panel, x=x, y=_heights(panel, old, x), marks=marks)
         merged.append(panel)
     return merged

@@ -9,6 +9,7 @@ import numpy as np
 
 from simcore.figure.marks import Band, Bars, Curve, Histogram, KernelDensity, Line, Mark, Points
 from simcore.figure.report import Axis, Limits, Panel, Report
+from simcore.figure.theme import GHOSTS
 from simcore.stats.noise_laws import normal_density
 
 _CURVE_POINTS = 201
@@ -88,20 +89,21 @@ def _draw(panel: Panel) -> Panel:
             marks.append(Bars(np.linspace(low, high, mark.bins + 1), counts * brick, mark.outline, **look))
             tallest = counts.max() - (3 * math.sqrt(counts.max()) if len(mark.values) < mark.goal else 0)
             if tallest * brick > top and mark.may_tower:
-                outside.append(f"{mark.label} runs off the top.")
+                outside.append(f"{'The pin' if mark.role in GHOSTS else mark.label} runs off the top.")
             elif tallest * brick > top:
                 top *= 1.25 ** math.ceil(math.log(tallest * brick / top, 1.25))
             if counts.max() * brick > top and count == whole and not mark.may_tower:
                 outside.append("Bars cut off.")
             if 0 < count < whole:
                 outside.append(f"Piling up: {count} of the first {whole}.")
-            outside += _outside(count - int(counts.sum()), count)
+            outside += _outside(count - int(counts.sum()), count, mark.role in GHOSTS)
         elif isinstance(mark, KernelDensity):
             marks += _smooth(mark, low, high, look)
-            outside += _outside(mark.values.moments.count - int(mark.values.counts(low, high, 1)[0]), len(mark.values))
+            count = mark.values.moments.count
+            outside += _outside(count - int(mark.values.counts(low, high, 1)[0]), count, mark.role in GHOSTS)
         else:
             marks.append(mark)
-    note = " ".join(filter(None, [panel.note, *dict.fromkeys(outside[:2])]))
+    note = " ".join(filter(None, [panel.note, *list(dict.fromkeys(outside))[-2:]]))  # pins come first, and matter least
     return replace(panel, marks=marks, note=note, y=replace(panel.y, limits=(panel.y.limits[0], top)))
 
 
@@ -115,8 +117,8 @@ def _count_unseen(panel: Panel) -> Panel:
     return replace(panel, note=" ".join([panel.note, *notes]).strip())
 
 
-def _outside(hidden: int, count: int) -> list[str]:
-    return [f"{hidden:,} of {count:,} outside."] if hidden else []
+def _outside(hidden: int, count: int, pinned: bool = False) -> list[str]:
+    return [f"{hidden:,} of {count:,}{' pinned' * pinned} outside the view."] if hidden else []
 
 
 def _smooth(mark: KernelDensity, low: float, high: float, look: dict[str, Any]) -> list[Mark]:

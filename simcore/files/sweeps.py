@@ -24,7 +24,8 @@ from simcore.sweeps.grid import Point, Sweep
 from simcore.sweeps.plot import sweep_caption, sweep_panels
 
 FORMAT, POINT_FORMAT, VERSION = "betahat-sweep", "betahat-sweep-point", 1
-DEFINITION = "sweep.json"
+DEFINITION, RESULTS = "sweep.json", "results.csv"
+_FIGURES = tuple(f"figure.{kind}" for kind in FIGURE_FORMATS)
 
 
 def read_sweep(folder: Path) -> Sweep:
@@ -32,6 +33,15 @@ def read_sweep(folder: Path) -> Sweep:
     varied = Record(record.get("vary", dict), "vary")
     setup = find(record.get("experiment", str)).setup(record.get("settings", dict))
     return Sweep.of(setup, {key: ",".join(map(str, varied.get(key, list))) for key in varied.fields})
+
+
+def find_sweep(folder: Path) -> Path:
+    """The folder itself if it holds a sweep, or else the one inside it that was worked on last."""
+    with explained("read", folder):
+        found = list(folder.glob(DEFINITION)) or list(folder.glob(f"*/{DEFINITION}"))
+        if not found:
+            raise InputError(f"{folder} holds no sweep.")
+        return max((path.parent for path in found), key=lambda own: max(p.stat().st_mtime for p in own.iterdir()))
 
 
 class SweepFolder:
@@ -45,11 +55,13 @@ class SweepFolder:
         """Returns the combinations that are already done. Refuses a folder that holds another sweep."""
         setup, params = self.sweep.setup, self.sweep.setup.experiment.all_params
         fingerprint = Scene("", self.sweep.setup_at(0), 1, Staging()).draws_here()
-        make_folder(self.path / "points")
         with explained("read", self.path):
             started = (self.path / DEFINITION).exists()
             if not started and any(self.path.glob("points/*.json")):
                 raise InputError(f"{self.path} holds parts of a sweep but no {DEFINITION}. Choose another folder.")
+            if not started and (taken := [name for name in (RESULTS, *_FIGURES) if (self.path / name).exists()]):
+                raise InputError(f"The sweep would replace {self.path / taken[0]}. Choose another folder.")
+        make_folder(self.path / "points")
         if not started:
             definition = {
                 "format": FORMAT,
@@ -61,8 +73,7 @@ class SweepFolder:
             }
             write_text(self.path / DEFINITION, json.dumps(definition, indent=2) + "\n")
             return {}
-        saved = read_sweep(self.path)
-        if saved != self.sweep or list(saved.varied) != list(self.sweep.varied):
+        if not self.sweep.is_like(read_sweep(self.path)):
             raise InputError(f"{self.path} holds a sweep with other settings. Choose another folder.")
         if read_json(self.path / DEFINITION, FORMAT, VERSION, MAX_BYTES).text("fingerprint", 64) != fingerprint:
             raise InputError(f"The sweep in {self.path} was begun with other random numbers, probably another NumPy.")
@@ -76,24 +87,24 @@ class SweepFolder:
         def number(value: Any) -> float:
             return math.nan if value is None else float(value)
 
+        record = read_json(self._point_path(index), POINT_FORMAT, VERSION, 10**6)
+        reasons = Record(record.get("no_theory", dict, {}), "no_theory")
         return [
-            Result(str(name), "", number(value), number(error), Theory(defined(number(theory)), kind), int(count))
-            for name, value, error, theory, kind, count in read_json(
-                self._point_path(index), POINT_FORMAT, VERSION, 10**6
-            ).get("results", list)
+            Result(str(name), "", number(value), number(error), Theory(defined(number(theory)), kind, why), int(count))
+            for name, value, error, theory, kind, count in record.get("results", list)
+            for why in [reasons.text(str(name), 200)]
         ]
 
     def keep(self, index: int, point: Point) -> None:
-        write_text(
-            self._point_path(index),
-            json.dumps({"format": POINT_FORMAT, "version": VERSION, "results": list(map(_row, point))}),
-        )
+        reasons = {result.name: result.theory.why for result in point if result.theory.why}
+        fields = {"format": POINT_FORMAT, "version": VERSION, "results": list(map(_row, point)), "no_theory": reasons}
+        write_text(self._point_path(index), json.dumps(fields))
 
     def finish(self, points: Mapping[int, Point], shown: Sequence[str]) -> None:
         from simcore.files.figures import draw_panels
 
         sweep, params = self.sweep, self.sweep.setup.experiment.all_params
-        with writing(self.path / "results.csv") as file:
+        with writing(self.path / RESULTS) as file:
             file.write(line([*sweep.varied, "result", "value", "mc_se", "theory", "theory_kind", "count"]))
             for index in sorted(points):
                 values = [params[key].dump(value) for key, value in sweep.combinations[index].items()]
@@ -102,8 +113,8 @@ class SweepFolder:
         draw = partial(
             draw_panels, sweep.setup.experiment.question, sweep_panels(sweep, points, shown), sweep_caption(sweep)
         )
-        for kind in FIGURE_FORMATS:
-            write_drawing(draw, self.path / f"figure.{kind}")
+        for name in _FIGURES:
+            write_drawing(draw, self.path / name)
 
 
 def _row(result: Result) -> list[Any]:

@@ -17,6 +17,7 @@ from simcore.lazy import lazy
 from simcore.numbers import Range
 from simcore.params import Choice, Flag, LawParam, Number, Param
 from simcore.session import Session
+from simcore.sweeps.naming import titles
 
 MAX_COMBINATIONS = 10_000
 Point = Sequence[Result]  # all that is kept of one combination
@@ -24,6 +25,24 @@ Point = Sequence[Result]  # all that is kept of one combination
 
 def can_vary(param: Param) -> bool:
     return isinstance(param, Number | Choice | Flag | LawParam) and not param.shared
+
+
+def suggestion(param: Param, count: int) -> str:
+    """About `count` values worth trying, as they would be typed."""
+    match param:
+        case Number(key="n"):
+            return "5, 10, 20, 50, 100, 200" if count > 3 else "10, 30, 100"
+        case Number():
+            low, high = param.range.typical
+            count = int(high - low) + 1 if param.range.whole and high - low <= count else count
+            return ", ".join(
+                f"{value:.3g}" if value < 1000 else f"{value:.0f}" for value in _values(param, f"{low}:{high}:{count}")
+            )
+        case Choice():
+            return ", ".join(param.options)
+        case LawParam():
+            return ", ".join(list(param.families)[: min(count, 4)])
+    return "false, true"
 
 
 def _values(param: Param, text: str) -> list[Any]:
@@ -77,14 +96,21 @@ class Sweep:
     def _first_report(self) -> Report:
         return Session(self.setup_at(0)).outcome(0).report
 
-    def result_names(self) -> list[str]:
-        """The ones that matter most come first."""
-        return list(dict.fromkeys(r.name for r in [*headline(self._first_report, []), *self._first_report.results]))
+    @lazy
+    def titles(self) -> dict[str, str]:
+        """Of every result, by name."""
+        return titles([result.name for result in self._first_report.results])
 
     def results_called(self, names: Sequence[str]) -> list[str]:
-        """With no names, the experiment's headline."""
-        known = self.result_names()
+        """A name without its cell stands for that of every cell. With no names, the experiment's headline."""
+        chosen = []
         for name in names:
-            if name not in known:
-                raise InputError(f"There is no result {quoted(name)}. There are {', '.join(known)}.")
-        return list(names or known[: len(headline(self._first_report, [])) or 1])[:4]
+            if not (matches := [known for known in self.titles if name in (known, known.partition(".")[2])]):
+                raise InputError(f"There is no result {quoted(name)}. There are {', '.join(self.titles)}.")
+            chosen += matches
+        main = [result.name for result in headline(self._first_report, [])] or list(self.titles)[:1]
+        return list(dict.fromkeys(chosen or main))[:4]
+
+    def is_like(self, other: "Sweep | None") -> bool:
+        """Equal, and with its combinations in the same order."""
+        return other is not None and self == other and list(self.varied) == list(other.varied)

@@ -2,17 +2,20 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from simcore.figure.ghosts import counterpart
 from simcore.figure.layout import resolve
-from simcore.figure.marks import Line, Mark, Points, Segments
-from simcore.figure.report import Axis, Panel, Report, Words, in_rows
+from simcore.figure.marks import Line, Mark, Points, Rule, Segments
+from simcore.figure.report import Axis, Panel, Report, Result, Words, in_rows
 from simcore.figure.theme import GHOSTS, Role
+from simcore.figure.veil import veiled
 from simcore.params import Number
 from simcore.stats.arrays import Floats
 from simcore.sweeps.grid import Point, Sweep
+from simcore.sweeps.naming import COVERAGE, REJECTED, describe
 
 _ROLES = (Role.SIMULATED, Role.SECOND, Role.THIRD, Role.FOURTH, Role.SAMPLE, *GHOSTS)
 
@@ -27,60 +30,79 @@ def _axis(label: str, values: Floats, may_log: bool) -> Axis:
     return Axis(label, (low - 0.07 * (high - low), high + 0.07 * (high - low)))
 
 
-def _panel(sweep: Sweep, points: Mapping[int, Point], name: str) -> Panel:
-    (key, values), *second = sweep.varied.items()
-    params = sweep.setup.experiment.all_params
-    param, labels = (
-        params[key],
-        [f"{params[k].name} = {params[k].show(v)}" for k, vs in second for v in vs] or ["Simulated"],
-    )
+def _across(sweep: Sweep) -> tuple[Floats, Axis]:
+    key, values = next(iter(sweep.varied.items()))
+    param = sweep.setup.experiment.all_params[key]
     if isinstance(param, Number):
-        x = np.array(values, float)
-        x_axis = _axis(param.label, x, param.range.log)
-    else:
-        x = np.arange(float(len(values)))
-        x_axis = Axis(
-            param.label, (-0.5, len(x) - 0.5), ticks=tuple((float(i), param.show(v)) for i, v in enumerate(values))
-        )
-    table, kinds = np.full((3, len(sweep)), np.nan), set()
-    for index, point in points.items():
-        if found := counterpart(name, {result.name: result for result in point}):
-            table[:, index] = found.value, found.mc_se, math.nan if found.theory.value is None else found.theory.value
-            kinds |= {found.theory.kind} - {None}
-    order, marks = np.argsort(x), list[Mark]()
-    x, table = x[order], table.reshape(3, len(x), -1)[:, order, : len(_ROLES)]
-    for series, (label, role) in enumerate(zip(labels, _ROLES, strict=False)):
-        value, error, theory = table[:, :, series]
-        joined = isinstance(param, Number) and np.isfinite(theory).sum() > 1
+        return (x := np.array(values, float)), _axis(param.label, x, param.range.log)
+    ticks = tuple((float(place), param.show(value)) for place, value in enumerate(values))
+    return np.arange(float(len(values))), Axis(param.label, (-0.5, len(values) - 0.5), ticks=ticks)
+
+
+def _series_labels(sweep: Sweep) -> list[str]:
+    params = sweep.setup.experiment.all_params
+    second = list(sweep.varied.items())[1:]
+    return [f"{params[key].name} = {params[key].show(v)}" for key, values in second for v in values] or ["Simulated"]
+
+
+def _claimed(sweep: Sweep, axis: str) -> float | None:
+    level = None if "level" in sweep.varied else sweep.setup.values.get("level")
+    return level and {COVERAGE: level, REJECTED: 1 - level}.get(axis)
+
+
+def _about_theory(sweep: Sweep, found: Mapping[int, Result]) -> tuple[str, list[str]]:
+    """A tag, and notes on where the theory is exact and where there is none."""
+    notes = list(dict.fromkeys(result.theory.why for result in found.values() if result.theory.why))[:1]
+    kinds = {result.theory.kind for result in found.values()} - {None}
+    if len(kinds) < 2:
+        return "".join(f"theory {kind}" for kind in kinds), notes
+    exact = [sweep.combinations[index] for index, result in found.items() if result.theory.kind == "exact"]
+    params = sweep.setup.experiment.all_params
+    where = [f"{params[k].name} = {params[k].show(v)}" for k, v in exact[0].items() if all(c[k] == v for c in exact)]
+    return "theory asymptotic", [f"Exact {'at ' + ', '.join(where) if where else 'at some points'}.", *notes]
+
+
+def _panel(sweep: Sweep, points: Mapping[int, Point], name: str) -> Panel:
+    (x, x_axis), labels, up = _across(sweep), _series_labels(sweep), describe(name).axis
+    found = {i: result for i, point in points.items() if (result := counterpart(name, {r.name: r for r in point}))}
+    table = np.full((3, len(sweep)), np.nan)
+    for index, result in found.items():
+        table[:, index] = result.value, result.mc_se, math.nan if result.theory.value is None else result.theory.value
+    order, drawn = np.argsort(x), np.linspace(0, len(labels) - 1, min(len(labels), len(_ROLES))).round().astype(int)
+    table, claimed = table.reshape(3, len(x), -1)[:, order][:, :, drawn], _claimed(sweep, up)
+    marks: list[Mark] = [Rule("y", claimed, role=Role.DATA, label="Level claimed", weight=0.5)] if claimed else []
+    for place, (series, role) in enumerate(zip(drawn, _ROLES, strict=False)):
+        value, error, theory = table[:, :, place]
+        at = x[order] + (0.6 * ((place + 0.5) / len(drawn) - 0.5) if x_axis.ticks else 0)  # side by side in a category
+        if x_axis.ticks is None and np.isfinite(theory).sum() > 1:
+            marks.append(Line(at, theory, role=Role.THEORY, label="Theory"))
+        else:
+            half = (0.3 / len(drawn) if x_axis.ticks else 0.03 * (at if x_axis.log else np.ptp(x_axis.limits))) * 0.9
+            marks.append(Segments(at - half, theory, at + half, theory, role=Role.THEORY, label="Theory"))
         marks += [
-            Line(x, theory, role=Role.THEORY, label="Theory")
-            if joined
-            else Points(x, theory, role=Role.THEORY, label="Theory", weight=1.6),
-            Segments(x, value - 2 * error, x, value + 2 * error, role=role, weight=0.7),
-            Points(x, value, role=role, label=f"{label} ± 2 SE", weight=1.2),
+            Segments(at, value - 2 * error, at, value + 2 * error, role=role, weight=0.7),
+            Points(at, value, role=role, label=labels[series], weight=1.2),
         ]
     reach = 2 * np.nan_to_num(table[1])
-    y_axis = _axis(
-        name.rpartition(".")[2], np.array([table[0] - reach, table[0] + reach, table[2]]).ravel(), "variance" in name
-    )
-    note = f"The first {len(_ROLES)} of {len(labels)} series." if len(labels) > len(_ROLES) else ""
-    tag = f"theory {' or '.join(sorted(map(str, kinds), reverse=True))}" if kinds else ""
-    return Panel(
-        name,
-        name.replace(".", " ").replace("_", " ").capitalize().replace(" hc", " HC"),
-        x_axis,
-        y_axis,
-        marks,
-        note=note,
-        tag=tag,
-    )
+    heights = np.append([table[0] - reach, table[0] + reach, table[2]], [claimed or math.nan])
+    y_axis = _axis(up, np.append(heights, [0] * (up == REJECTED)), "variance" in up or "squared" in up)
+    tag, notes = _about_theory(sweep, found)
+    notes += [f"Showing {len(drawn)} of {len(labels)} series."] * (len(drawn) < len(labels))
+    return Panel(name, sweep.titles[name], x_axis, y_axis, marks, note=" ".join(notes), tag=tag)
 
 
-def sweep_panels(sweep: Sweep, points: Mapping[int, Point], names: Sequence[str]) -> Sequence[Panel]:
-    panels = [_panel(sweep, points, name) for name in names]
-    return resolve(Report(in_rows(*filter(None, (panels[:2], panels[2:]))), [], [], Words())).panels
+def sweep_panels(sweep: Sweep, points: Mapping[int, Point], names: Sequence[str], theory: bool = True) -> list[Panel]:
+    """Panels of the same statistic share their scale, if it is a rate or belongs to the same quantity."""
+    panels = []
+    for name in names:
+        panel = _panel(sweep, points, name)
+        share = panel.y.label if panel.y.label in (COVERAGE, REJECTED) else f"{name.partition('.')[2]} {panel.y.log}"
+        panels.append(replace(panel, y=replace(panel.y, share=share)))
+    report = Report(in_rows(*filter(None, (panels[:2], panels[2:]))), [], [], Words())
+    return list(resolve(report if theory else veiled(report)).panels)
 
 
 def sweep_caption(sweep: Sweep) -> str:
     held = [p for p in sweep.setup.experiment.all_params.values() if not p.shared and p.key not in sweep.varied]
-    return "; ".join(f"{param.name} = {param.show(sweep.setup[param.key])}" for param in held)
+    settings = "; ".join(f"{param.name} = {param.show(sweep.setup[param.key])}" for param in held)
+    return f"Bars are ± 2 Monte Carlo errors. {settings}"

@@ -6,12 +6,17 @@ from betahat.sweep_dialog import SweepDialog
 from simcore.figure.marks import Points
 
 
-def test_a_sweep_fills_in_is_kept_in_a_folder_and_is_resumed_from_it(qtbot, window, tmp_path):
-    def finished(dialog):
+@pytest.fixture
+def finished(qtbot):
+    def wait(dialog):
         qtbot.waitUntil(lambda: dialog.jobs.idle and dialog.points and bool(dialog.canvas.panels), timeout=60_000)
         qtbot.wait(150)
         return next(mark for mark in dialog.canvas.panels[0].marks if isinstance(mark, Points))
 
+    return wait
+
+
+def test_a_sweep_fills_in_is_kept_in_a_folder_and_is_resumed_from_it(window, finished, tmp_path):
     window.open_tab("intervals").player.change({"quantile": "normal", "m": 300})
     (dialog := SweepDialog(window, window.tab.player.setup)).show()
     points = finished(dialog)
@@ -19,15 +24,37 @@ def test_a_sweep_fills_in_is_kept_in_a_folder_and_is_resumed_from_it(qtbot, wind
     assert (
         points.y[0] == simcore.run("intervals", quantile="normal", m=300, n=5).results["fixed.slope.coverage"]["value"]
     )
-    dialog.use_folder(tmp_path)
+    dialog.keep_in(tmp_path)
     finished(dialog)
     table = pd.read_csv(tmp_path / "sweep-intervals" / "results.csv")
     assert table.value[table.result == "fixed.slope.coverage"].tolist() == pytest.approx(points.y.tolist())
     dialog.varied[0][1].setText("5, two")
     dialog.toggle()
     finished(dialog)
-    assert "n must be a number" in dialog.status.text()
+    assert "n must be a number" in dialog.problem.text()
+    dialog.varied[0][1].setText("7, 9")
+    dialog.toggle()
+    finished(dialog)
+    assert set(pd.read_csv(tmp_path / "sweep-intervals-2" / "results.csv").n) == {7, 9}
+    assert finished(SweepDialog(window, window.tab.player.setup)).x.tolist() == [7, 9]
 
     other = SweepDialog(window, window.open_tab("clt").player.setup)
-    other.use_folder(tmp_path / "sweep-intervals")
+    for folder, sizes in ((tmp_path / "sweep-intervals", points.x.tolist()), (tmp_path, [5, 10, 20, 50, 100, 200])):
+        other.resume_from(folder)
+        assert finished(other).x.tolist() == sizes
     assert finished(other).y.tolist() == points.y.tolist()
+
+
+def test_a_sweep_keeps_the_theory_hidden_while_the_class_predicts(window, finished):
+    tab = window.open_tab("heteroskedasticity")
+    tab.player.change({"m": 100})
+    tab.teaching.advance()
+    window.open_sweep()
+    finished(dialog := window.findChild(SweepDialog))
+
+    def labels():
+        return [mark.label for mark in dialog.legend.entries]
+
+    assert labels() == ["Level claimed", "Simulated"]
+    dialog.theory.click()
+    assert labels() == ["Level claimed", "Theory", "Simulated"]

@@ -11,6 +11,7 @@ import pytest
 from simcore import InputError
 from simcore.engine.runs import Pool
 from simcore.experiments import find
+from simcore.figure.marks import Bars
 from simcore.figure.report import Table
 from simcore.figure.theme import Role
 from simcore.files import lectures
@@ -160,3 +161,22 @@ def test_the_main_colours_stay_apart_for_colour_blind_viewers():
         for vision in visions:
             seen = [opponent @ np.cbrt(cones @ np.clip(vision @ np.array(to_rgb(c)) ** 2.2, 0, 1)) for c in colours]
             assert min(np.linalg.norm(a - b) for a, b in combinations(seen, 2)) > 0.07
+
+
+def pinned_histogram(pin, m, now):
+    experiment = find("sampling")
+    with Pool() as pool:
+        session = Session(experiment.setup(now), Staging((Pin(experiment.setup(pin), m),)))
+        panel = session.play(1000, pool).report.panels[2]
+    return panel, *(mark for mark in panel.marks if isinstance(mark, Bars))
+
+
+def test_a_young_pin_is_a_density_and_does_not_seem_to_be_piling_up():
+    panel, ghost, _ = pinned_histogram({}, 44, {})
+    assert ("Piling" in panel.note, ghost.heights @ np.diff(ghost.edges)) == (False, pytest.approx(1))
+
+
+@pytest.mark.parametrize(("then", "now"), [(20_000, 25), (25, 20_000)])
+def test_a_pin_at_a_very_different_n_leaves_both_histograms_visible(then, now):
+    panel, *histograms = pinned_histogram({"n": then}, 300, {"n": now})
+    assert min(bars.heights.max() for bars in histograms) > 0.08 * panel.y.limits[1]

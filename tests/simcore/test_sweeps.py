@@ -1,18 +1,24 @@
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pandas as pd
 import pytest
 
 import simcore
+from simcore import InputError
 from simcore.engine.runs import Pool
 from simcore.engine.store import CHUNK, HEAD, Store
 from simcore.experiments import find
+from simcore.figure.marks import Points
 from simcore.sweeps import running
+from simcore.sweeps.grid import Sweep, can_vary, suggestion
+from simcore.sweeps.plot import sweep_panels
 
 SMALL = [
     "sweep",
@@ -109,7 +115,7 @@ def test_ctrl_c_leaves_whole_files_and_the_sweep_resumes(cli, tmp_path, long_res
     wait_for((tmp_path / "points" / "1.json").exists, "the sweep did not start")
     process.send_signal(signal.SIGINT)
     message = process.communicate()[1]
-    assert (process.returncode, "interrupted" in message, "Traceback" in message) == (130, True, False)
+    assert (process.returncode, "same command resumes" in message, "Traceback" in message) == (130, True, False)
     assert all(json.loads(path.read_bytes()) for path in tmp_path.rglob("*") if path.is_file())
     assert "Resuming" in cli(*LONG, "--out", tmp_path)[2]
     assert (tmp_path / "results.csv").read_bytes() == long_results
@@ -151,3 +157,56 @@ def test_a_real_cluster_gives_the_local_results_also_when_a_worker_is_killed(cli
             process.kill()
             process.communicate()
     assert [(tmp_path / name / "results.csv").read_bytes() for name in ("calm", "rough")] == [long_results] * 2
+
+
+def plotted(name, varied, results=(), **settings):
+    sweep = Sweep.of(find(name).setup({"m": 200, **settings}), varied)
+    return sweep_panels(sweep, dict(running.locally(sweep, range(len(sweep)))), sweep.results_called(results))
+
+
+def test_sizes_are_plotted_in_words_on_one_scale_beside_the_level_claimed():
+    classical, robust = plotted("heteroskedasticity", {"gamma": "0,1,2"})
+    assert (classical.title, robust.title) == ("Classical test of the slope", "HC3 test of the slope")
+    assert classical.y == robust.y
+    assert (classical.y.label, classical.marks[0].value) == ("share rejected", pytest.approx(0.05))
+    assert (classical.tag, classical.note) == ("theory asymptotic", "Exact at γ = 0.")
+
+
+def test_a_name_without_its_cell_plots_both_designs_and_many_series_are_sampled_evenly():
+    fixed, random = plotted("variance", {"n": "5,6", "sigma": "1:11:11"}, ["slope.variance"])
+    assert [fixed.title, random.title] == [f"Variance of the slope, {design} x" for design in ("fixed", "random")]
+    labels = [mark.label for mark in fixed.marks if isinstance(mark, Points)]
+    assert (labels[0], labels[-1], fixed.note) == ("σ = 1", "σ = 11", "Showing 8 of 11 series.")
+
+
+def test_every_setting_has_values_to_suggest_and_every_result_a_title_of_its_own(experiment):
+    for param in filter(can_vary, experiment.all_params.values()):
+        for count in (3, 9):
+            try:
+                sweep = Sweep.of(experiment.setup(), {param.key: suggestion(param, count)})
+            except InputError as error:  # settings may clash, but each value is legal
+                assert "must be" not in str(error)
+    assert len(set(sweep.titles.values())) == len(sweep.titles)
+    assert not [title for title in sweep.titles.values() if "_" in title]
+
+
+def test_a_resumed_sweep_still_says_which_variance_does_not_exist(cli, tmp_path):
+    command = ["sweep", "distribution", "--vary", "noise=normal,cauchy", "--set", "n=10", "--m", 50, "--out", tmp_path]
+    cli(*command)
+    assert "2 of 2 are done" in cli(*command)[2]
+    assert "exists with Cauchy noise" in (tmp_path / "figure.svg").read_text("utf-8")
+
+
+def test_a_sweep_saved_in_format_1_opens_whole(cli, tmp_path):
+    folder = shutil.copytree(Path(__file__).parents[1] / "data" / "sweep-version-1", tmp_path / "sweep")
+    before = (folder / "results.csv").read_bytes()
+    (folder / "results.csv").unlink()
+    assert "2 of 2 are done" in cli("sweep", "clt", "--vary", "noise=normal,cauchy", "--m", 20, "--out", folder)[2]
+    assert (folder / "results.csv").read_bytes() == before
+
+
+def test_a_sweep_does_not_replace_somebody_s_own_file(cli, tmp_path):
+    (tmp_path / "results.csv").write_text("mine")
+    code, _, message = cli(*SMALL, "--out", tmp_path)
+    assert (code, "would replace" in message) == (2, True)
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("results.csv", "mine")]
