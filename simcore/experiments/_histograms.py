@@ -112,6 +112,6 @@ def qq_panel(column: Column, law: SamplingLaw, name: str, title: str, at: tuple[
         Axis("simulated quantile", limits, holds=False),
         marks,
         at,
-        note=f"{law.variance.why} {f'{outside:,} of {len(column):,} outside the view.' if outside else ''}".strip(),
+        note=f"{law.variance.why} {f'{outside:,} of {len(column):,} out of view.' if outside else ''}".strip(),
         tag=tag(law.shape),
     )

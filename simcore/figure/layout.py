@@ -118,7 +118,7 @@ def _count_unseen(panel: Panel) -> Panel:
 
 
 def _outside(hidden: int, count: int, pinned: bool = False) -> list[str]:
-    return [f"{hidden:,} of {count:,}{' pinned' * pinned} outside the view."] if hidden else []
+    return [f"{hidden:,} of {count:,}{' pinned' * pinned} out of view."] if hidden else []
 
 
 def _smooth(mark: KernelDensity, low: float, high: float, look: dict[str, Any]) -> list[Mark]:

@@ -9,15 +9,14 @@ from simcore.numbers import digits_for, percent, readable, with_error
 from simcore.stats.regression import Anova, Coefficients
 from simcore.stats.theory import HIDDEN
 
-# With fewer replications the Monte Carlo error is itself too uncertain to judge a gap by.
-_ENOUGH_TO_JUDGE = 100
-# Until then a skewed statistic strays beyond 4 errors about as often as a normal one does beyond 3.
-_ENOUGH_TO_BE_NORMAL = 1000
+# With fewer replications the Monte Carlo error is itself too uncertain to measure a gap by.
+_ENOUGH_TO_MEASURE = 100
+# With fewer, a variance that comes out low has too small an error as well, and alarms are three times too common.
+_ENOUGH_TO_JUDGE = 1000
 
 
 def is_called_out(result: Result) -> bool:
-    limit = 3 if result.count >= _ENOUGH_TO_BE_NORMAL else 4
-    return result.theory.kind == "exact" and result.count >= _ENOUGH_TO_JUDGE and abs(result.gap) > limit
+    return result.theory.kind == "exact" and result.count >= _ENOUGH_TO_JUDGE and abs(result.gap) > 3
 
 
 def result_table(title: str, results: Sequence[Result], with_gap: bool = True) -> Table:
@@ -125,7 +124,7 @@ def _theory(result: Result) -> str:
 
 
 def _gap(result: Result) -> str:
-    if result.count < _ENOUGH_TO_JUDGE or math.isnan(result.gap):
+    if result.count < _ENOUGH_TO_MEASURE or math.isnan(result.gap):
         return ""
     size = f"{result.gap:+z.{1 if abs(result.gap) < 10 else 0}f}".replace("-", "−")
     return f"{size} SE" + (" !" if is_called_out(result) else "")

@@ -88,7 +88,7 @@ def _draw_mark(axes: Axes, mark: Mark, order: int) -> None:
             if mark.role != Role.DATA:  # so that no rule strikes through it
                 look["bbox"] = {"facecolor": "white", "linewidth": 0, "pad": 0.5}
             axes.annotate(
-                mark.text, (mark.x, mark.y), (0, 3), textcoords="offset points", ha="center", zorder=order, **look
+                mark.text, (mark.x, mark.y), (0, 5), textcoords="offset points", ha="center", zorder=order, **look
             )
 
 

@@ -26,7 +26,8 @@ def _axis(label: str, values: Floats, may_log: bool) -> Axis:
         return Axis(label, (0, 1))
     low, high = known.min(), known.max()
     if may_log and low > 0 and high >= 20 * low:
-        return Axis(label, (low / 1.2, high * 1.2), log=True)
+        pad = (high / low) ** 0.06
+        return Axis(label, (low / pad, high * pad), log=True)
     return Axis(label, (low - 0.07 * (high - low), high + 0.07 * (high - low)))
 
 
@@ -62,7 +63,8 @@ def _about_theory(sweep: Sweep, found: Mapping[int, Result]) -> tuple[str, list[
     return "theory asymptotic", [f"Exact {'at ' + ', '.join(where) if where else 'at some points'}.", *notes]
 
 
-def _panel(sweep: Sweep, points: Mapping[int, Point], name: str) -> Panel:
+def _panel(sweep: Sweep, points: Mapping[int, Point], name: str) -> tuple[Panel, Floats]:
+    """Also the heights that its y axis must hold."""
     (x, x_axis), labels, up = _across(sweep), _series_labels(sweep), describe(name).axis
     found = {i: result for i, point in points.items() if (result := counterpart(name, {r.name: r for r in point}))}
     table = np.full((3, len(sweep)), np.nan)
@@ -84,20 +86,19 @@ def _panel(sweep: Sweep, points: Mapping[int, Point], name: str) -> Panel:
             Points(at, value, role=role, label=labels[series], weight=1.2),
         ]
     reach = 2 * np.nan_to_num(table[1])
-    heights = np.append([table[0] - reach, table[0] + reach, table[2]], [claimed or math.nan])
-    y_axis = _axis(up, np.append(heights, [0] * (up == REJECTED)), "variance" in up or "squared" in up)
+    heights = np.append([table[0] - reach, table[0] + reach, table[2]], [claimed or math.nan, *[0] * (up == REJECTED)])
     tag, notes = _about_theory(sweep, found)
     notes += [f"Showing {len(drawn)} of {len(labels)} series."] * (len(drawn) < len(labels))
-    return Panel(name, sweep.titles[name], x_axis, y_axis, marks, note=" ".join(notes), tag=tag)
+    return Panel(name, sweep.titles[name], x_axis, Axis(up, (0, 1)), marks, note=" ".join(notes), tag=tag), heights
 
 
 def sweep_panels(sweep: Sweep, points: Mapping[int, Point], names: Sequence[str], theory: bool = True) -> list[Panel]:
-    """Panels of the same statistic share their scale, if it is a rate or belongs to the same quantity."""
+    """Panels of the same statistic share their scale, except that an intercept has units of its own."""
+    built = [(describe(name).axis, ".intercept." in name, *_panel(sweep, points, name)) for name in names]
     panels = []
-    for name in names:
-        panel = _panel(sweep, points, name)
-        share = panel.y.label if panel.y.label in (COVERAGE, REJECTED) else f"{name.partition('.')[2]} {panel.y.log}"
-        panels.append(replace(panel, y=replace(panel.y, share=share)))
+    for up, of_intercept, panel, _ in built:
+        alike = np.concatenate([heights for *kind, _, heights in built if kind == [up, of_intercept]])
+        panels.append(replace(panel, y=_axis(up, alike, may_log="variance" in up or "squared" in up)))
     report = Report(in_rows(*filter(None, (panels[:2], panels[2:]))), [], [], Words())
     return list(resolve(report if theory else veiled(report)).panels)
 

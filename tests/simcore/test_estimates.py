@@ -59,7 +59,7 @@ def test_a_heavy_tailed_histogram_counts_what_is_outside_and_divides_by_all():
     outside = int(((slopes < bars.edges[0]) | (slopes > bars.edges[-1])).sum())
     assert outside > 100
     assert bars.heights @ np.diff(bars.edges) == pytest.approx(1 - outside / 10_000)
-    assert f"{outside:,} of 10,000 outside" in outcome.report.panels[1].note
+    assert f"{outside:,} of 10,000 out of view" in outcome.report.panels[1].note
 
 
 @pytest.mark.parametrize("m", [1, 7, 150])
@@ -107,13 +107,14 @@ def test_a_thinned_scatter_shows_every_part_of_a_design_that_repeats(n):
     assert len(set(sticks.x)) >= 26
 
 
-@pytest.mark.parametrize("name", ["sampling", "error-variance", "time-series", "estimators"])
-def test_few_replications_seldom_raise_a_false_alarm(name):
-    """Early on, a variance that comes out low has too small an error as well."""
-    runs = [simcore.run(name, m=100, seed=seed, workers=1).report.results for seed in range(100)]
-    exact = [result for results in runs for result in results if result.theory.kind == "exact"]
-    assert np.mean([is_called_out(result) for result in exact]) < 0.01
-    assert is_called_out(replace(exact[0], value=exact[0].theory.value + 5 * exact[0].mc_se))
+@pytest.mark.parametrize(("name", "m"), [("sampling", 232), ("time-series", 220)])
+def test_an_early_gap_is_shown_and_only_a_late_one_is_called_out(name, m):
+    """These default runs stray beyond 4 errors early on, and agree with the theory in the end."""
+    report = simcore.run(name, m=m).report
+    stray = max((r for r in report.results if r.theory.kind == "exact"), key=lambda r: abs(r.gap))
+    assert (stray.gap < -4, any(table.alerts for table in report.tables)) == (True, False)
+    assert is_called_out(replace(stray, count=1000))
+    assert not any(map(is_called_out, simcore.run(name).report.results))
 
 
 def large_sample_curve(name, key, **settings):
