@@ -2,6 +2,8 @@
 
 import math
 from dataclasses import replace
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -114,25 +116,39 @@ def _beside_truth(table: Table, process: Process) -> Table:
     return number_table((*table.header, "Truth"), with_truth)
 
 
+class _Examined(NamedTuple):
+    x: Floats
+    y: Floats
+    fit: Coefficients
+    anova: Anova
+    sums: dict[str, float]
+    notes: list[str]
+
+
+_NOTHING = _Examined(
+    np.empty(0), np.empty(0), _NO_FIT, _NO_ANOVA, dict.fromkeys(("Sxx", "Sxy", "Syy", "s"), math.nan), []
+)
+
+
+def _examine(cell: Cell[Process], row: int, level: float) -> _Examined:
+    sample = cell.sample(row)
+    x, y, dx, dy = sample.x, sample.y, centred(sample.x), centred(sample.y)
+    sums = {"Sxx": float(dot(dx, dx)), "Sxy": float(dot(dx, dy)), "Syy": float(dot(dy, dy))}
+    try:
+        fit = Regression({"x": x}, y, careful=len(x) <= MOST_POINTS)  # a large one must keep up with a run
+    except InputError as error:
+        return _Examined(x, y, _NO_FIT, _NO_ANOVA, sums | {"s": math.nan}, [str(error)])
+    return _Examined(x, y, fit.coefficients(level), fit.anova, sums | {"s": fit.residual_sd}, fit.notes())
+
+
+_examine_first = lru_cache(maxsize=1)(_examine)  # Reset comes back to it, and must not wait
+
+
 def report(progress: Progress) -> Report:
-    cell = progress.setup.cells[0]
-    x = y = np.empty(0)
-    fit, anova, sums = _NO_FIT, _NO_ANOVA, dict.fromkeys(("Sxx", "Sxy", "Syy", "s"), math.nan)
-    notes = list[str]()
-    if progress.m:
-        sample = cell.sample(progress.m - 1)
-        x, y = sample.x, sample.y
-        dx, dy = centred(x), centred(y)
-        sums |= {"Sxx": float(dot(dx, dx)), "Sxy": float(dot(dx, dy)), "Syy": float(dot(dy, dy))}
-        try:
-            regression = Regression({"x": x}, y, careful=len(x) <= MOST_POINTS)  # a large one must keep up with a run
-        except InputError as error:
-            notes.append(str(error))
-        else:
-            fit, anova, notes = regression.coefficients(progress["level"]), regression.anova, regression.notes()
-            sums["s"] = regression.residual_sd
+    cell, examine = progress.setup.cells[0], _examine_first if progress.m == 1 else _examine
+    x, y, fit, anova, sums, notes = examine(cell, progress.m - 1, progress["level"]) if progress.m else _NOTHING
     if not noise_tails(cell.process).has(2):
-        notes.append("Standard errors assume that it has one.")
+        notes = [*notes, "Standard errors assume that it has one."]
     hint = "Drag a point to move it. Double-click to add one, or on a point to delete it." * (0 < len(x) <= MOST_POINTS)
     if progress["points"] and progress.m == 1:
         hint = "These points are edited, so the settings move only the true line. Ctrl+Z undoes an edit."

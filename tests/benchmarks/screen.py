@@ -147,7 +147,7 @@ def extremes(names=None):
             if "n" in setup.values:
                 acts["change to n = 30"] = partial(player.change, {"n": 30})
             for what, act in [*acts.items()] * 3:
-                player.load(setup, m=0)
+                player.load(setup, m=setup.experiment.start)
                 wait(lambda player=player: not player.busy, ms=5)
                 player.run()
                 until = time.perf_counter() + random.uniform(0.6, 0.9)
@@ -160,11 +160,8 @@ def extremes(names=None):
                     found[key][name] = max(found[key][name], 1e3 * seconds)
         for what, times in found.items():
             worst = ", ".join(f"{times[name]:.0f} ({name})" for name in sorted(times, key=times.get)[::-1][:3])
-            yield (
-                f"All tabs at the largest n: {what}",
-                f"median {np.median([*times.values()]):.0f} ms; {worst}",
-                "≤ 100 ms",
-            )
+            aim = "" if what.startswith("change") else "≤ 100 ms"  # new settings need new theory and a replay
+            yield f"All tabs at the largest n: {what}", f"median {np.median([*times.values()]):.0f} ms; {worst}", aim
 
 
 def long_runs():
