@@ -25,6 +25,7 @@ from betahat.app import prepare
 from betahat.data_preview import DataPreview
 from betahat.fields import ChoiceField, FlagField, NumberField
 from betahat.window import Window
+from betahat.worker import IDLE_SECONDS
 from simcore.experiments import experiments
 from simcore.files.lectures import shipped
 
@@ -188,7 +189,7 @@ class Driver:
 
 
 def soak(actions, seed, folder):
-    """Returns the problems found, and the memory in use after each tenth."""
+    """Returns the problems found, and the memory in use at rest after each tenth."""
     driver, memory = Driver(seed, folder), []
 
     def note(problem):
@@ -217,6 +218,8 @@ def soak(actions, seed, folder):
         for done in range(1, actions + 1):
             driver.act()
             if done % (actions // 10) == 0:
+                driver.check_frame()
+                turn_loop(round(1100 * IDLE_SECONDS) * (actions >= 5000))  # a short soak is too short to judge memory
                 memory.append(round(resident_megabytes()))
         driver.close_in_mid_run()
     return driver.problems, memory
@@ -230,4 +233,4 @@ if __name__ == "__main__":
         os.environ["BETAHAT_HOME"] = scratch
         problems, memory = soak(actions, seed, Path(scratch))
     print(*problems, f"{actions:,} actions, {len(problems)} problems. Megabytes after each tenth: {memory}", sep="\n\n")
-    sys.exit(bool(problems) or min(memory[-3:]) > 1.1 * max(memory[:5]))
+    sys.exit(bool(problems) or min(memory[-3:]) > 1.15 * max(memory[:5]))

@@ -7,7 +7,7 @@ from time import monotonic
 
 from PySide6.QtCore import QThread, Signal
 
-from betahat.linux import stand_back
+from betahat.linux import give_memory_back, stand_back
 from simcore.cancelling import Cancelled, unless
 from simcore.engine.pace import Pace
 from simcore.engine.runs import Pool
@@ -18,6 +18,7 @@ from simcore.session import Session
 from simcore.staging import Staging
 
 _TICK = 1 / 45  # seconds between frames
+IDLE_SECONDS = 2.0  # without a request, after which free memory goes back to the system
 _PATIENCE = 0.5  # how long a replay may keep the old picture up before it shows its progress
 
 
@@ -99,8 +100,15 @@ class Worker(QThread):
         return self._called_away() or monotonic() > deadline
 
     def _next(self) -> Request | None:
+        def wanted() -> bool:
+            return self._waiting is not None or self._stopping
+
         with self._changed:
-            self._changed.wait_for(lambda: self._waiting or self._stopping)
+            idle = not self._changed.wait_for(wanted, IDLE_SECONDS)
+        if idle:
+            give_memory_back()
+        with self._changed:
+            self._changed.wait_for(wanted)
             request, self._waiting, self._halted = self._waiting, None, False
         return None if self._stopping else request
 

@@ -51,9 +51,10 @@ def _union(axis: Axis, other: Axis) -> Axis:
 def _heights(panel: Panel, old: Panel, across: Axis) -> Axis:
     """Beside a far narrower run, a histogram must not be pressed flat."""
     y, bins = _union(panel.y, old.y), [mark.bins for mark in panel.marks if isinstance(mark, Histogram)]
-    if not bins:
+    width = across.limits[1] - across.limits[0]
+    if not (bins and width > 0):  # a perfect fit has no spread, and its limits are mended later
         return y
-    all_in_one_bin = bins[0] / (across.limits[1] - across.limits[0])
+    all_in_one_bin = bins[0] / width
     return replace(y, limits=(0, min(y.limits[1], _MOST_HEADROOM * panel.y.limits[1], 1.15 * all_in_one_bin)))
 
 

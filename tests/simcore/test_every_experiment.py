@@ -16,10 +16,11 @@ from simcore.figure.series import series
 from simcore.files.figures import save
 from simcore.params import Choice, Flag, LawParam, Number
 from simcore.session import Session
+from simcore.staging import Pin, Staging
 
 
-def outcome(setup, *stops, workers=2):
-    session = Session(setup)
+def outcome(setup, *stops, workers=2, pins=()):
+    session = Session(setup, Staging(pins))
     with Pool(workers) as pool:
         for m in stops:
             result = session.play(m, pool)
@@ -98,7 +99,9 @@ def test_every_preset_and_extreme_is_refused_or_gives_a_sound_report(experiment)
         except InputError as error:
             assert error.key in experiment.all_params
         else:
-            check(outcome(setup, 0, min(3, setup.goal)))
+            check(outcome(setup, 0, m := min(3, setup.goal)))
+            if setup.values.get("n", 0) <= 1000:
+                check(outcome(setup, m, pins=(Pin(setup, 1),)))
 
 
 def test_settings_survive_json(experiment):

@@ -180,3 +180,10 @@ def test_a_young_pin_is_a_density_and_does_not_seem_to_be_piling_up():
 def test_a_pin_at_a_very_different_n_leaves_both_histograms_visible(then, now):
     panel, *histograms = pinned_histogram({"n": then}, 300, {"n": now})
     assert min(bars.heights.max() for bars in histograms) > 0.08 * panel.y.limits[1]
+
+
+def test_a_perfect_fit_can_be_pinned():
+    setup = find("resample").setup({"data": "anscombe1", "degree": 10})
+    with Pool() as pool:
+        panels = Session(setup, Staging((Pin(setup, 10),))).play(10, pool).report.panels
+    assert all(panel.y.limits[1] > 0 for panel in panels)
