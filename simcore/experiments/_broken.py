@@ -1,7 +1,7 @@
 """What the tabs of the Assumptions chapter share: one sample, the distribution, and a running verdict."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -159,11 +159,13 @@ def tall(panel: Panel) -> Panel:
     return replace(panel, at=(0, 0), span=(2, 1), results=())
 
 
-def first_design(progress: Progress) -> tuple[Draws, list[str]]:
-    """The draws to plot, and a note if there is another design."""
+def first_design(
+    progress: Progress, results_of: Callable[[Draws], list[Result]]
+) -> tuple[Draws, list[Result], list[str]]:
+    """The draws to plot, the results of every design, and a note if there is another."""
     first, *others = progress.draws.values()
     notes = ["Plots and tables show fixed x. The results for random x are in the export."] * bool(others)
-    return first, notes
+    return first, [result for draws in (first, *others) for result in results_of(draws)], notes
 
 
 def named(results: Sequence[Result], draws: Draws, *names: str) -> list[Result]:

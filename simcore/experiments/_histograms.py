@@ -8,6 +8,7 @@ import numpy as np
 from simcore.engine.draws import Column
 from simcore.experiment import Progress
 from simcore.experiments._settings import TEXTBOOK_LABEL
+from simcore.figure.layout import out_of_view
 from simcore.figure.marks import Curve, Histogram, Line, Link, Mark, Points, Rule
 from simcore.figure.report import Axis, Limits, Panel
 from simcore.figure.theme import Role
@@ -112,6 +113,6 @@ def qq_panel(column: Column, law: SamplingLaw, name: str, title: str, at: tuple[
         Axis("simulated quantile", limits, holds=False),
         marks,
         at,
-        note=f"{law.variance.why} {f'{outside:,} of {len(column):,} out of view.' if outside else ''}".strip(),
+        note=" ".join([law.variance.why, *out_of_view(outside, len(column))]).strip(),
         tag=tag(law.shape),
     )

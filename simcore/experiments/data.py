@@ -37,7 +37,7 @@ def cells(setup: Setup) -> list[Cell[Resampler]]:
 
 def _scatter(x: Floats, y: Floats, counted: bool = False) -> Points:
     """When there are too many to draw, the few most extreme are kept too. More would look like clusters."""
-    kept = np.arange(len(x))
+    kept = thinned(len(x))
     if len(x) > MOST_POINTS:
         extremes = [np.argpartition(values, 3)[:3] for values in (x, y, -x, -y)]
         kept = np.unique(np.concatenate([thinned(len(x), MOST_POINTS - 12), *extremes]))

@@ -87,8 +87,7 @@ def _sample_panel(draws: Draws) -> Panel:
 
 
 def report(progress: Progress) -> Report:
-    draws, notes = broken.first_design(progress)
-    results = [result for design in progress.draws.values() for result in _results(progress.setup, design)]
+    draws, results, notes = broken.first_design(progress, partial(_results, progress.setup))
     named = partial(broken.named, results, draws)
     variances = named("wls.variance", "slope.claimed_variance", "slope.variance")
     verdict, tests = _verdict(draws.cell), _tests(progress.setup, draws)

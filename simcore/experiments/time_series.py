@@ -118,8 +118,7 @@ def _sample_panels(progress: Progress, draws: Draws) -> list[Panel]:
 
 
 def report(progress: Progress) -> Report:
-    draws, notes = broken.first_design(progress)
-    results = [result for design in progress.draws.values() for result in _results(progress.setup, design)]
+    draws, results, notes = broken.first_design(progress, partial(_results, progress.setup))
     named = partial(broken.named, results, draws)
     rejections = named("slope.rejection.classical", "slope.rejection.HAC", "differences.rejection")
     variances = named("differences.variance", "slope.claimed_variance", "slope.variance")

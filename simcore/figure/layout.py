@@ -96,11 +96,11 @@ def _draw(panel: Panel) -> Panel:
                 outside.append("Bars cut off.")
             if 0 < count < whole:
                 outside.append(f"Piling up: {count} of the first {whole}.")
-            outside += _outside(count - int(counts.sum()), count, mark.role in GHOSTS)
+            outside += out_of_view(count - int(counts.sum()), count, mark.role in GHOSTS)
         elif isinstance(mark, KernelDensity):
             marks += _smooth(mark, low, high, look)
             count = mark.values.moments.count
-            outside += _outside(count - int(mark.values.counts(low, high, 1)[0]), count, mark.role in GHOSTS)
+            outside += out_of_view(count - int(mark.values.counts(low, high, 1)[0]), count, mark.role in GHOSTS)
         else:
             marks.append(mark)
     note = " ".join(filter(None, [panel.note, *list(dict.fromkeys(outside))[-2:]]))  # pins come first, and matter least
@@ -113,11 +113,11 @@ def _count_unseen(panel: Panel) -> Panel:
     parts = [mark for mark in panel.marks if isinstance(mark, Points) and mark.total]
     total, drawn = sum(mark.total for mark in parts), sum(len(mark.x) for mark in parts)
     seen = sum(int(((m.x >= left) & (m.x <= right) & (m.y >= low) & (m.y <= high)).sum()) for m in parts)
-    notes = [f"Showing {seen:,} of {total:,}."] if drawn < total else _outside(total - seen, total)
+    notes = [f"Showing {seen:,} of {total:,}."] if drawn < total else out_of_view(total - seen, total)
     return replace(panel, note=" ".join([panel.note, *notes]).strip())
 
 
-def _outside(hidden: int, count: int, pinned: bool = False) -> list[str]:
+def out_of_view(hidden: int, count: int, pinned: bool = False) -> list[str]:
     return [f"{hidden:,} of {count:,}{' pinned' * pinned} out of view."] if hidden else []
 
 

@@ -89,11 +89,11 @@ class SweepFolder:
 
         record = read_json(self._point_path(index), POINT_FORMAT, VERSION, 10**6)
         reasons = Record(record.get("no_theory", dict, {}), "no_theory")
-        return [
-            Result(str(name), "", number(value), number(error), Theory(defined(number(theory)), kind, why), int(count))
-            for name, value, error, theory, kind, count in record.get("results", list)
-            for why in [reasons.text(str(name), 200)]
-        ]
+        results = []
+        for name, value, error, predicted, kind, count in record.get("results", list):
+            theory = Theory(defined(number(predicted)), kind, reasons.text(str(name), 200))
+            results.append(Result(str(name), "", number(value), number(error), theory, int(count)))
+        return results
 
     def keep(self, index: int, point: Point) -> None:
         reasons = {result.name: result.theory.why for result in point if result.theory.why}

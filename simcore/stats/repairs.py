@@ -13,24 +13,20 @@ def precisions(factor: Floats) -> Floats:
     return np.maximum(factor, QUIETEST * factor.max(axis=-1, keepdims=True)) ** -2.0
 
 
-def _weighted_centre(values: Floats, w: Floats) -> tuple[Floats, Floats]:
-    mean = dot(w, values) / w.sum(axis=-1)
-    return mean, values - mean[..., None]
+def _weighted_centre(values: Floats, w: Floats) -> Floats:
+    return values - (dot(w, values) / w.sum(axis=-1))[..., None]
 
 
 class WeightedFit:
     def __init__(self, x: Floats, y: Floats, w: Floats) -> None:
-        (x_mean, self._dx), (y_mean, self._dy), self._w = _weighted_centre(x, w), _weighted_centre(y, w), w
+        self._dx, self._dy, self._w = _weighted_centre(x, w), _weighted_centre(y, w), w
         self.pull = w * self._dx
         self.sxx = dot(self.pull, self._dx)
         self.slope = dot(self.pull, self._dy) / self.sxx
-        self.intercept = y_mean - self.slope * x_mean
-
-    def residuals(self) -> Floats:
-        return self._dy - self.slope[..., None] * self._dx
 
     def slope_error(self) -> Floats:
-        return np.sqrt(dot(self._w, self.residuals() ** 2) / (self._dy.shape[-1] - 2) / self.sxx)
+        residuals = self._dy - self.slope[..., None] * self._dx
+        return np.sqrt(dot(self._w, residuals**2) / (self._dy.shape[-1] - 2) / self.sxx)
 
 
 def newey_west_error(fit: LineFit, lags: int) -> Floats:

@@ -40,10 +40,14 @@ def _across(sweep: Sweep) -> tuple[Floats, Axis]:
     return np.arange(float(len(values))), Axis(param.label, (-0.5, len(values) - 0.5), ticks=ticks)
 
 
+def _setting(sweep: Sweep, key: str, value: object) -> str:
+    param = sweep.setup.experiment.all_params[key]
+    return f"{param.name} = {param.show(value)}"
+
+
 def _series_labels(sweep: Sweep) -> list[str]:
-    params = sweep.setup.experiment.all_params
     second = list(sweep.varied.items())[1:]
-    return [f"{params[key].name} = {params[key].show(v)}" for key, values in second for v in values] or ["Simulated"]
+    return [_setting(sweep, key, value) for key, values in second for value in values] or ["Simulated"]
 
 
 def _claimed(sweep: Sweep, axis: str) -> float | None:
@@ -58,8 +62,7 @@ def _about_theory(sweep: Sweep, found: Mapping[int, Result]) -> tuple[str, list[
     if len(kinds) < 2:
         return "".join(f"theory {kind}" for kind in kinds), notes
     exact = [sweep.combinations[index] for index, result in found.items() if result.theory.kind == "exact"]
-    params = sweep.setup.experiment.all_params
-    where = [f"{params[k].name} = {params[k].show(v)}" for k, v in exact[0].items() if all(c[k] == v for c in exact)]
+    where = [_setting(sweep, key, value) for key, value in exact[0].items() if all(c[key] == value for c in exact)]
     return "theory asymptotic", [f"Exact {'at ' + ', '.join(where) if where else 'at some points'}.", *notes]
 
 
@@ -105,5 +108,5 @@ def sweep_panels(sweep: Sweep, points: Mapping[int, Point], names: Sequence[str]
 
 def sweep_caption(sweep: Sweep) -> str:
     held = [p for p in sweep.setup.experiment.all_params.values() if not p.shared and p.key not in sweep.varied]
-    settings = "; ".join(f"{param.name} = {param.show(sweep.setup[param.key])}" for param in held)
+    settings = "; ".join(_setting(sweep, param.key, sweep.setup[param.key]) for param in held)
     return f"Bars are ± 2 Monte Carlo errors. {settings}"
