@@ -20,17 +20,22 @@ ABOVE = {
 }
 HOMES = {
     "pyqtgraph": "gui/betahat/canvas/",
-    "matplotlib": "simcore/files/",
+    "matplotlib": ("simcore/files/", "simcore/outcome.py"),
     "PySide6.QtCore.QThread": "gui/betahat/worker.py",
+}
+
+_AROUND_THE_WINDOW = (
+    "code_dialog data_desk exporting help lecture_desk lecture_panel menus presenter sweep_dialog window"
+)
+CYCLES = {
+    frozenset({"simcore.outcome", "simcore.files.figures"}),
+    frozenset(f"betahat.{name}" for name in _AROUND_THE_WINDOW.split()),
 }
 
 
 def imports(path):
-    tree = ast.parse(path.read_text(encoding="utf-8"))
-    tree.body = [
-        node for node in tree.body if not (isinstance(node, ast.If) and "TYPE_CHECKING" in ast.dump(node.test))
-    ]
-    for node in ast.walk(tree):
+    """Also those inside functions and under TYPE_CHECKING."""
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
         if isinstance(node, ast.Import | ast.ImportFrom):
             prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
             yield from (prefix + alias.name for alias in node.names)
@@ -48,6 +53,20 @@ def test_a_library_has_one_home(library, home):
     users = [path for path in SOURCES if any(name.startswith(library) for name in imports(path))]
     assert users
     assert all(path.relative_to(ROOT).as_posix().startswith(home) for path in users)
+
+
+def test_the_only_import_cycles_are_the_known_ones():
+    modules = {".".join(path.relative_to(ROOT).with_suffix("").parts).removeprefix("gui."): path for path in SOURCES}
+    reach = {
+        module: {name for full in imports(path) for name in (full, full.rpartition(".")[0]) if name in modules}
+        for module, path in modules.items()
+    }
+    for middle in modules:
+        for reached in reach.values():
+            if middle in reached:
+                reached |= reach[middle]
+    cycles = {frozenset(other for other in reach[module] if module in reach[other]) for module in modules}
+    assert {cycle for cycle in cycles if cycle} == CYCLES
 
 
 def test_the_guide_to_adding_an_experiment_needs_one_file(tmp_path):

@@ -16,6 +16,12 @@ LANGUAGES = pytest.mark.parametrize(
     "language", [pytest.param(R(), marks=NO_R, id="R"), pytest.param(Python(), id="numpy")]
 )
 SHORTER = {"clt": {"m": 30}, "consistency": {"n": 5000}, "fit": {}}
+# All that a script prints and its tab does not. Any other name must be one of the tab's results.
+BESIDES = {
+    "rates": {"fixed.slope.estimate", "ladder.slope.mean"},
+    "omitted": {f"ladder.{fit}.{moment}" for fit in ("slope", "long") for moment in ("mean", "variance")},
+    "resample": {"data.slope.estimate"},
+}
 
 
 def agree(outcome, language, folder):
@@ -24,9 +30,9 @@ def agree(outcome, language, folder):
     done = subprocess.run([*program, path], capture_output=True, text=True, cwd=folder)
     assert done.returncode == 0, done.stderr
     printed = {name: float(value) for name, value in map(str.split, done.stdout.splitlines())}
-    shared = printed.keys() & outcome.results.keys()
-    assert {name.split(".")[0] for name in shared} >= set(outcome.progress.draws) - {"ladder"}
-    for name in shared:
+    assert printed.keys() - outcome.results.keys() == BESIDES.get(outcome.setup.experiment.name, set())
+    assert {name.split(".")[0] for name in printed} >= {name.split(".")[0] for name in outcome.results}
+    for name in printed.keys() & outcome.results.keys():
         ours, observed = outcome.results[name], outcome.m == 1
         tolerance = 1e-8 if observed or not ours["mc_se"] else 4.5 * np.sqrt(2) * ours["mc_se"]
         assert printed[name] == pytest.approx(ours["value"], abs=tolerance), name

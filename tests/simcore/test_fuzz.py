@@ -2,7 +2,6 @@
 
 import json
 import math
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -34,12 +33,19 @@ LECTURE = (Path(__file__).parents[1] / "data" / "lecture-version-1.json").read_t
 MANY = settings(max_examples=400)
 
 
+def accepted(parse, *given):
+    """None if it is refused. Only the first reading may be: what Betahat then writes, it must read."""
+    try:
+        return parse(*given)
+    except InputError:
+        return None
+
+
 @MANY
 @given(st.sampled_from(list(experiments().values())), st.data())
 def test_settings(chosen, data):
     key = data.draw(st.sampled_from(list(chosen.all_params)))
-    with suppress(InputError):
-        setup = chosen.setup({key: data.draw(JSON)})
+    if setup := accepted(chosen.setup, {key: data.draw(JSON)}):
         assert setup.changed(json.loads(json.dumps(setup.settings(), allow_nan=False))) == setup
 
 
@@ -48,15 +54,14 @@ def test_settings(chosen, data):
 def test_laws(families, data):
     name = data.draw(st.sampled_from(list(families)) | st.text(max_size=5))
     arguments = ",".join(data.draw(st.lists(NUMBERISH | st.floats().map(str), max_size=3)))
-    with suppress(InputError):
-        law = parse_law(f"{name}({arguments})", families, "x")
+    if law := accepted(parse_law, f"{name}({arguments})", families, "x"):
         assert parse_law(str(law), families, "x") == law
 
 
 @given(NUMBERISH, st.sampled_from(["n", "sigma", "noise"]))
 def test_sweep_values(text, key):
-    with suppress(InputError):
-        assert len(Sweep.of(experiments()["variance"].setup(), {key: text})) >= 1
+    sweep = accepted(Sweep.of, experiments()["variance"].setup(), {key: text})
+    assert sweep is None or sweep.setup_at(len(sweep) - 1)[key] == sweep.varied[key][-1]
 
 
 def places(node):
@@ -74,8 +79,7 @@ def test_lecture_files(tmp_path_factory, data):
     node, key = spots[data.draw(st.integers(0, len(spots) - 1))]
     node[key] = data.draw(JSON)
     (path := tmp_path_factory.getbasetemp() / "fuzzed.json").write_text(json.dumps(fields))
-    with suppress(InputError):
-        lecture = read_lecture(path)
+    if lecture := accepted(read_lecture, path):
         path.write_text(lecture_text(lecture), "utf-8")
         assert read_lecture(path) == lecture
 
@@ -103,7 +107,10 @@ def test_a_formatted_number_reads_back(value, marks):
     st.sampled_from(",;\t "),
 )
 def test_tables(rows, separator):
-    with suppress(InputError):
+    def fitted():
         layout = find_layout(TextSource("t", "\n".join(map(separator.join, rows))), Options())
         data = read_columns(layout, range(len(layout.names))[:2], Options()).data
-        assert all(map(math.isfinite, Regression(data.regressors, data.y).estimates))
+        return Regression(data.regressors, data.y)
+
+    if fit := accepted(fitted):
+        assert all(map(math.isfinite, fit.estimates))
