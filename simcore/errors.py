@@ -9,6 +9,10 @@ class InputError(ValueError):
         self.key = key
 
 
+class LostInRounding(InputError):
+    """The settings are legal one by one, but no run of them would mean anything. A saved scene may still hold them."""
+
+
 def quoted(value: object) -> str:
     """A user's text, cut to fit in a message."""
     text = str(value)

@@ -2,12 +2,14 @@
 
 import hashlib
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from simcore.engine.cells import Cell
 from simcore.experiment import Setup
 from simcore.staging import Pin, Staging
+from simcore.stats.resampling import Resampler
 
 MAX_SCENES = 200
 MAX_TITLE, MAX_TEXT = 200, 1000  # characters
@@ -20,6 +22,11 @@ OTHER_DRAWS = (
 class Step(NamedTuple):
     m: int
     hidden: bool
+
+
+def _unflipped(cell: Cell[Any]) -> Cell[Any]:
+    """Fingerprints in saved files cover a permutation's shuffles, and not its signs."""
+    return replace(cell, process=replace(cell.process, flips=False)) if isinstance(cell.process, Resampler) else cell
 
 
 @dataclass(frozen=True)
@@ -51,7 +58,7 @@ class Scene:
         for run in (Pin(self.setup, self.m), *self.staging.pins):
             for cell in run.setup.cells:
                 for row in sorted({0, max(cell.rows_at(run.m) - 1, 0)}):
-                    sample = cell.sample(row)
+                    sample = _unflipped(cell).sample(row)
                     with np.errstate(over="ignore"):
                         digest.update(np.array([sample.x[:100], sample.y[:100]], "<f4").tobytes())
         return digest.hexdigest()[:16]

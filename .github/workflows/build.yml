@@ -33,7 +33,7 @@ jobs:
         if: runner.os == 'Linux'
         run: |
           sudo apt-get update
-          xargs sudo apt-get install -y r-base-core desktop-file-utils poppler-utils < resources/betahat_resources/debian-packages.txt
+          xargs sudo apt-get install -y r-cran-sandwich desktop-file-utils poppler-utils < resources/betahat_resources/debian-packages.txt
       - name: Test
         run: ${{ matrix.run }} test
       - name: Bundle

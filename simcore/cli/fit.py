@@ -9,7 +9,7 @@ from typing import Any
 from simcore.cli.options import Commands
 from simcore.cli.printing import print_json, print_tables
 from simcore.experiments import find
-from simcore.figure.tables import anova_table, coefficient_table
+from simcore.figure.tables import anova_table, coefficient_table, wald_table
 from simcore.files.tables.columns import listed, read_columns
 from simcore.files.tables.layout import find_layout
 from simcore.files.tables.options import DECIMALS, SEPARATORS, Options
@@ -37,13 +37,16 @@ def _fit(args: argparse.Namespace) -> None:
     r_squared = f"{'uncentred ' * args.no_intercept}R² = {readable(fit.anova.r_squared, 6)}"
     print(f"s = {readable(fit.residual_sd, 6)}, {r_squared}")
     table = coefficient_table(fit.terms, fit.coefficients(level, kind), level, kind)
-    print_tables([table, anova_table(fit.anova, fit.intercept)])
+    wald = fit.wald(kind)
+    print_tables(
+        [table, anova_table(fit.anova, fit.intercept, wald is not None), *([wald_table(wald)] if wald else [])]
+    )
     for note in notes:
         print(note, file=sys.stderr)
 
 
 def _summary(fit: Regression, level: float, kind: str, dropped: list[int], notes: list[str]) -> dict[str, Any]:
-    table, anova = fit.coefficients(level, kind), fit.anova
+    table, anova, wald = fit.coefficients(level, kind), fit.anova, fit.wald(kind)
     columns = {
         "coef": table.estimate,
         "se": table.se,
@@ -60,6 +63,7 @@ def _summary(fit: Regression, level: float, kind: str, dropped: list[int], notes
         "residual_sd": defined(fit.residual_sd),
         "r_squared": defined(anova.r_squared),
         "anova": {"df": anova.df, "ss": list(map(defined, anova.ss)), "f": defined(anova.f), "p": defined(anova.p)},
+        "wald": wald and {"se_kind": wald.kind, "df": wald.df, "f": defined(wald.f), "p": defined(wald.p)},
         "notes": notes,
         "level": level,
         "se_kind": kind,

@@ -76,3 +76,10 @@ def remembered(
 def fixed_x(process: Process, seed: int) -> Floats:
     """The x that this process has under a fixed design, shape (n,)."""
     return frozen(replace(process, fixed=True).draw_x(BlockStreams(seed, "", 0, 1))[0])
+
+
+def typical_x(process: Process, seed: int) -> Floats:
+    """Shape (designs, n): the fixed x, or else some that the law gives, from a stream that no run uses."""
+    if process.fixed:
+        return fixed_x(process, seed)[None]
+    return process.draw_x(BlockStreams(0, "typical designs", 0, min(max(100_000 // process.n, 4), 2000)))

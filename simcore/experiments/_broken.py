@@ -13,8 +13,9 @@ from simcore.experiments import _curves as curves
 from simcore.experiments._histograms import density_top, newest, peak_of, tag, view_of
 from simcore.experiments._results import rate_result, result, squared
 from simcore.experiments._scatter import data_points, straight
+from simcore.experiments._words import formula
 from simcore.figure.marks import Curve, Histogram, Mark, Rule
-from simcore.figure.report import Axis, Panel, Result
+from simcore.figure.report import Axis, Formula, Panel, Result
 from simcore.figure.theme import Role
 from simcore.stats import shapes
 from simcore.stats.arrays import Columns, Floats
@@ -94,6 +95,10 @@ def classical_claim(verdict: Verdict) -> shapes.Shape | None:
     return shapes.normal().placed(verdict.slope.truth, math.sqrt(variance)) if variance else None
 
 
+def claimed_formula(verdict: Verdict) -> list[Formula]:
+    return [] if verdict.claimed.value is None else [formula(r"E\left[\frac{s^2}{S_{xx}}\right] = @", verdict.claimed)]
+
+
 def _exceeds(columns: Columns, estimate: str, error: str, null: float, critical: float) -> Floats:
     return np.heaviside(np.abs(columns[estimate] - null) - critical * columns[error], 0)
 
@@ -136,7 +141,7 @@ def claimed_result(draws: Draws, verdict: Verdict) -> Result:
         "classical claim",
         squares.moments.mean(),
         verdict.claimed,
-        verdict.slope.tails.has(4),
+        verdict.slope.tails.index / 2,
     )
 
 

@@ -49,18 +49,24 @@ def joint_results(pair: Pair, quantity: str) -> list[Result]:
     standard = (a_law.centre, a_law.spread, b_law.centre, b_law.spread)
     product = draws.derive(_influence, pair.names, *standard, 0.0)
     a, b, m = draws[pair.names[0]].moments, draws[pair.names[1]].moments, product.moments.count
-    mean, error = (part * a_law.spread * b_law.spread for part in product.moments.mean())
+    products = product.moments.mean()
+    mean, error = (part * a_law.spread * b_law.spread for part in (products.value, products.error))
     offset = (a.mean().value - a_law.centre) * (b.mean().value - b_law.centre)
     covariance = (mean - offset) * m / (m - 1) if m > 1 else math.nan
     scale = math.sqrt(a.variance().value * b.variance().value)
-    rho_error = draws.derive(_influence, pair.names, *standard, pair.correlation.value or 0.0).moments.mean().error
-    correlation = Estimate(covariance / scale if scale else math.nan, rho_error)
-    has_error = a_law.tails.has(4) and b_law.tails.has(4)
+    influence = draws.derive(_influence, pair.names, *standard, pair.correlation.value or 0.0).moments.mean()
+    correlation = influence._replace(value=covariance / scale if scale else math.nan)
+    tail = min(a_law.tails.index, b_law.tails.index) / 2
     return [
         result(
-            product, f"{quantity}.covariance", "covariance", Estimate(covariance, error), pair.covariance, has_error
+            product,
+            f"{quantity}.covariance",
+            "covariance",
+            Estimate(covariance, error, products.skewness),
+            pair.covariance,
+            tail,
         ),
-        result(product, f"{quantity}.correlation", "correlation", correlation, pair.correlation, has_error),
+        result(product, f"{quantity}.correlation", "correlation", correlation, pair.correlation, tail),
     ]
 
 

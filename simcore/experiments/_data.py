@@ -1,5 +1,6 @@
 """What the two tabs of “Your data” share."""
 
+import math
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
@@ -52,13 +53,22 @@ def model_and_term(setup: Setup) -> tuple[Model, int]:
     return model, slopes.index(term) + model.intercept
 
 
+@lru_cache(maxsize=8)
+def resampling_limit(resampler: Resampler, value: float) -> Theory:
+    """It is far off if the estimate rests on a few points."""
+    fit = resampler.model.fit
+    squares, leverage = fit.design.weights(fit.contrasts[resampler.term]) ** 2, fit.design.leverage
+    near = leverage.max() < 0.5 and dot(squares, leverage) < 0.25 * squares.sum()
+    return Theory(value, "asymptotic") if near and math.isfinite(value) else Theory()
+
+
 @lru_cache(maxsize=4)
 def _bootstrap_theory(resampler: Resampler) -> Theory:
     """The residual and the wild bootstrap have a standard error that can be written down."""
     fit = resampler.model.fit
     squares, noise = fit.design.weights(fit.contrasts[resampler.term]) ** 2, resampler.noise() ** 2
     return {
-        "pairs": Theory(float(np.sqrt(dot(squares, fit.residuals**2))), "asymptotic"),
+        "pairs": resampling_limit(resampler, float(np.sqrt(dot(squares, fit.residuals**2)))),
         "residual": Theory(float(np.sqrt(squares.sum() * noise.mean())), "exact"),
         "wild": Theory(float(np.sqrt(dot(squares, noise))), "exact"),
     }[resampler.method]
@@ -67,8 +77,8 @@ def _bootstrap_theory(resampler: Resampler) -> Theory:
 def bootstrap_se(draws: Draws) -> Result:
     resampler: Resampler = draws.cell.process
     fit, theory = resampler.model.fit, _bootstrap_theory(resampler)
-    variance, error = draws["slope"].moments.variance()
-    estimate = Estimate(variance**0.5, error / (2 * variance**0.5) if variance > 0 else np.nan)
+    variance, error, skewness = draws["slope"].moments.variance()
+    estimate = Estimate(variance**0.5, error / (2 * variance**0.5) if variance > 0 else np.nan, skewness)
     if fit.is_perfect:  # all that would vary is rounding
         estimate, theory = Estimate(), Theory(why="A perfect fit leaves nothing to resample.")
     return result(draws["slope"], "slope.se", f"{resampler.method} SE", estimate, theory)

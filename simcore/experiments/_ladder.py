@@ -7,13 +7,14 @@ import numpy as np
 
 from simcore.engine.cells import Cell
 from simcore.engine.streams import fixed_x
-from simcore.stats.arrays import Columns
+from simcore.stats.arrays import Columns, Floats
 from simcore.stats.least_squares import COEFFICIENTS, LineFit
 from simcore.stats.model import Process
 from simcore.stats.noise_laws import NormalNoise
 from simcore.stats.theory import coefficient_laws, noise_tails
 
 _CLASSIC = (*range(100, 1000, 100), *range(1000, 20_000, 500), *range(20_000, 100_001, 1000))
+_KNOTS = (4, 6, 9, 12, 18, 30, 55, 100, 300, 1000, 3000, 10_000, 30_000, 100_000, 300_000, 1_000_000)
 STEPS = len(_CLASSIC)
 
 
@@ -37,13 +38,24 @@ def _unit_sds(process: Process, seed: int, sizes: tuple[int, ...]) -> Columns:
         fits = (LineFit(x, x) for x in designs)
         x_mean, sxx = np.array([(fit.x_mean, fit.sxx) for fit in fits]).T
         return {"intercept": np.sqrt(1 / n + x_mean**2 / sxx), "slope": sxx**-0.5}
-    # n·variance is all but straight in 1/n from n = 30 on, so a few integrals serve the rest.
-    knots = sorted({*(size for size in sizes if 3 < size < 30), 30, 45, 100, 1000, 10**6}, reverse=True)
-    lowest = max((size for size in knots if size <= sizes[0]), default=0)
-    knots = [size for size in knots if size >= lowest]
+    # The logarithm of the variance bends gently, so some integrals and a cubic between them serve every size.
+    knots = sorted(
+        {
+            *(size for size in sizes if 3 < size < 12),
+            *(size for size in _KNOTS if sizes[0] / 11 < size < 11 * sizes[-1]),
+        }
+    )
     laws = [coefficient_laws(replace(process, n=size), None, with_shape=False) for size in knots]
-    sds = {}
-    for name in COEFFICIENTS:
-        scaled = [size * law[name].spread ** 2 for size, law in zip(knots, laws, strict=True)]
-        sds[name] = np.where(n > 3, np.sqrt(np.interp(1 / n, 1 / np.array(knots), scaled) / n), np.nan)
-    return sds
+    at, wanted = np.log(np.array(knots) - 3), np.log(np.maximum(n - 3, 1))
+    return {
+        name: np.where(n > 3, np.exp(_cubic(wanted, at, np.log([law[name].spread for law in laws]))), np.nan)
+        for name in COEFFICIENTS
+    }
+
+
+def _cubic(wanted: Floats, at: Floats, values: Floats) -> Floats:
+    """Through the four nearest points."""
+    firsts = np.clip(np.searchsorted(at, wanted) - 2, 0, len(at) - 4)
+    return np.array(
+        [np.polyfit(at[i : i + 4] - x, values[i : i + 4], 3)[-1] for x, i in zip(wanted, firsts, strict=True)]
+    )

@@ -27,20 +27,27 @@ def beyond(columns: Columns, name: str, critical: float) -> Floats:
     return np.heaviside(np.abs(columns[name]) - critical, 0)
 
 
-def result(column: Column, name: str, label: str, estimate: Estimate, theory: Theory, has_error: bool = True) -> Result:
-    """`name` is QUANTITY.STATISTIC."""
-    error = estimate.error if has_error else math.nan
-    return Result(f"{column.cell.name}.{name}", label, estimate.value, error, theory, column.moments.count)
+def result(column: Column, name: str, label: str, estimate: Estimate, theory: Theory, tail: float = math.inf) -> Result:
+    """`name` is QUANTITY.STATISTIC. What is averaged to give it has moments below the order `tail`.
+
+    An error needs the second, and the error is itself reliable only with the fourth.
+    """
+    error, skewness = estimate.error if tail > 2 else math.nan, estimate.skewness if tail > 4 else math.nan
+    return Result(f"{column.cell.name}.{name}", label, estimate.value, error, theory, column.moments.count, skewness)
 
 
 def mean_result(column: Column, quantity: str, law: SamplingLaw, label: str = "") -> Result:
     estimate = column.moments.mean()
-    return result(column, f"{quantity}.mean", label or f"{quantity} mean", estimate, law.mean, law.tails.has(2))
+    return result(column, f"{quantity}.mean", label or f"{quantity} mean", estimate, law.mean, law.tails.index)
 
 
 def variance_result(column: Column, quantity: str, law: SamplingLaw, label: str = "") -> Result:
     estimate, label = column.moments.variance(), label or f"{quantity} variance"
-    return result(column, f"{quantity}.variance", label, estimate, law.variance, law.tails.has(4))
+    if not law.tails.has(8) and law.variance.value and law.excess_kurtosis.value is not None and len(column) > 1:
+        # Most runs have not yet met the rare values that make up the fourth moment.
+        least = law.variance.value * math.sqrt((2 + law.excess_kurtosis.value) / len(column))
+        estimate = estimate._replace(error=max(estimate.error, least))
+    return result(column, f"{quantity}.variance", label, estimate, law.variance, law.tails.index / 2)
 
 
 def rate_result(column: Column, name: str, label: str, theory: Theory) -> Result:
@@ -52,15 +59,26 @@ def quantile_results(
 ) -> list[Result]:
     """`at` maps names to probabilities. The error of a quantile is read off the order statistics around it."""
     p = np.array(list(at.values()))
-    step = 2 * np.sqrt(p * (1 - p) / max(len(column), 1))
-    below, value, above = column.quantiles(np.clip(np.concatenate([p - step, p, p + step]), 0, 1)).reshape(3, -1)
-    errors = np.where(step < np.minimum(p, 1 - p), (above - below) / 4, np.nan)
-    theories = [Theory(float(q), shape.kind) for q in shape.quantile(p)] if shape else [Theory()] * len(p)
-    labels = [f"{label} {'median' if share == 0.5 else f'{percent(share)} quantile'}".strip() for share in p]
-    return [
-        result(column, f"{quantity}.{name}", labels[i], Estimate(value[i], errors[i]), theories[i])
-        for i, name in enumerate(at)
-    ]
+    step = np.sqrt(p * (1 - p) / max(len(column), 1))
+    places = np.clip(p + np.array([-3.2, -2, 0, 2, 3.2])[:, None] * step, 0, 1)
+    lowest, below, value, above, highest = column.quantiles(places.ravel()).reshape(places.shape)
+    errors = np.where(2 * step < np.minimum(p, 1 - p), (above - below) / 4, np.nan)
+    results = []
+    for i, (name, share) in enumerate(at.items()):
+        theory = Theory(float(shape.quantile(p[i : i + 1])[0]), shape.kind) if shape else Theory()
+        # That error is rough, so a gap counts only if the ranks bear it out.
+        by_rank = (
+            theory.value is not None
+            and 3.2 * step[i] < min(share, 1 - share)
+            and not lowest[i] <= theory.value <= highest[i]
+        )
+        named = f"{label} {'median' if share == 0.5 else f'{percent(share)} quantile'}".strip()
+        results.append(
+            result(
+                column, f"{quantity}.{name}", named, Estimate(value[i], errors[i], 0 if by_rank else math.nan), theory
+            )
+        )
+    return results
 
 
 def latest_result(draws: Draws, name: str, truth: float) -> Result:
@@ -70,8 +88,8 @@ def latest_result(draws: Draws, name: str, truth: float) -> Result:
     if draws.count:
         value, error, n = (float(draws[key].latest()[0]) for key in (name, f"{name}_se", "n"))
         label = f"{name} at n = {n:,.0f}"
-    has_error = laws_of(draws.cell)[name].tails.has(2)
-    return result(draws[name], f"{name}.estimate", label, Estimate(value, error), Theory(truth, "exact"), has_error)
+    tail = laws_of(draws.cell)[name].tails.index
+    return result(draws[name], f"{name}.estimate", label, Estimate(value, error), Theory(truth, "exact"), tail)
 
 
 def moment_results(draws: Draws) -> list[Result]:

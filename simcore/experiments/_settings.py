@@ -15,7 +15,7 @@ from simcore.stats.least_squares import coefficients
 from simcore.stats.model import Process
 from simcore.stats.noise_laws import NOISE_LAWS, NormalNoise
 from simcore.stats.shapes import t_critical
-from simcore.stats.theory import SamplingLaw, coefficient_laws
+from simcore.stats.theory import SamplingLaw, coefficient_laws, with_higher_moments
 from simcore.stats.x_laws import X_LAWS, ClassX, RandomX
 
 MAX_N = 1_000_000
@@ -122,6 +122,12 @@ def design_of(process: Process, seed: int) -> Floats | None:
 @lru_cache(maxsize=32)
 def laws_of(cell: Cell[Process]) -> dict[str, SamplingLaw]:
     return coefficient_laws(cell.process, design_of(cell.process, cell.seed))
+
+
+@lru_cache(maxsize=8)
+def full_laws_of(cell: Cell[Process]) -> dict[str, SamplingLaw]:
+    """With the skewness and kurtosis that `laws_of` leaves out for random x."""
+    return {name: with_higher_moments(cell.process, name, law) for name, law in laws_of(cell).items()}
 
 
 def design_title(cell: Cell[Process]) -> str:

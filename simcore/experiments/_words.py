@@ -10,18 +10,31 @@ from simcore.experiments._settings import laws_of
 from simcore.figure.report import Formula, Words
 from simcore.numbers import percent, readable, tex
 from simcore.stats.model import Process
-from simcore.stats.theory import noise_tails
+from simcore.stats.theory import Theory, noise_tails
 from simcore.stats.x_laws import RandomX
 
 Lesson = list[str | Formula]
 
 
-def formula(template: str, *numbers: float | None, digits: int = 5) -> Formula:
-    """LaTeX in which each @ stands for the next number. Var, Cov, Corr, RSS, sd and se are set upright."""
-    if numbers and numbers[-1] is None and template.endswith(" = @"):  # the formula holds, but has no value here
-        template, numbers = template.removesuffix(" = @"), numbers[:-1]
-    first, *rest = re.sub(r"(?<![A-Za-z])(Var|Cov|Corr|RSS|sd|se)(?![A-Za-z])", r"\\text{\1}", template).split("@")
-    return Formula(first + "".join(f"{{{tex(v, digits)}}}{text}" for v, text in zip(numbers, rest, strict=True)))
+def formula(template: str, *numbers: Theory | float | None, digits: int = 5) -> Formula:
+    """LaTeX in which each @ stands for the next number. Var, Cov, Corr, RSS, sd and se are set upright.
+
+    The = before a large-sample value becomes ≈, and a last number that has no value is left out.
+    """
+    values = [number.value if isinstance(number, Theory) else number for number in numbers]
+    if values and values[-1] is None and template.endswith(" = @"):
+        template, values = template.removesuffix(" = @"), values[:-1]
+    text, *rest = re.sub(r"(?<![A-Za-z])(Var|Cov|Corr|RSS|sd|se)(?![A-Za-z])", r"\\text{\1}", template).split("@")
+    for number, value, after in zip(numbers[: len(values)], values, rest, strict=True):
+        if isinstance(number, Theory) and number.kind == "asymptotic":
+            text = re.sub(r"= $", r"\\approx ", text)
+        text += f"{{{tex(value, digits)}}}{after}"
+    return Formula(text)
+
+
+def averaged(process: Process, expression: str) -> str:
+    """LaTeX that depends on x, averaged over x if that is random."""
+    return expression if process.fixed else rf"E\left[{expression}\right]"
 
 
 def signed(value: float, symbol: str, typeset: bool = True) -> str:
@@ -58,8 +71,13 @@ def _departures(process: Process) -> Iterator[tuple[str, str]]:
         yield rf"\text{{Corr}}(x, z) = {tex(process.second.rho)}", f"Corr(x, z) = {readable(process.second.rho)}"
     if part := process.endogeneity:
         tangle = part.rho * math.sqrt(1 - part.strength**2)
-        plain = f"Corr(x, ε) = {readable(tangle, 3)}, Corr(x, z) = {readable(part.strength)}"
-        yield rf"\text{{Corr}}(x, \varepsilon) = {tex(tangle, 3)},\ \text{{Corr}}(x, z) = {tex(part.strength)}", plain
+        # Noise that has no variance has no correlation either.
+        name, typeset = (
+            ("Corr(x, ε)", r"\text{Corr}(x, \varepsilon)") if noise_tails(process).has(2) else ("ρ", r"\rho")
+        )
+        tangle = tangle if noise_tails(process).has(2) else part.rho
+        plain = f"{name} = {readable(tangle, 3)}, Corr(x, z) = {readable(part.strength)}"
+        yield rf"{typeset} = {tex(tangle, 3)},\ \text{{Corr}}(x, z) = {tex(part.strength)}", plain
         if part.x_error:
             yield (
                 rf"x\ \text{{is seen with error of sd}}\ {tex(part.x_error, 3)}",
@@ -114,11 +132,6 @@ def variance_lesson(cell: Cell[Process]) -> Lesson:
             formula(
                 r"Var(\hat\beta_0) = \sigma^2\left(\frac{1}{n} + \frac{\bar x^2}{S_{xx}}\right) = @", intercept.value
             ),
-        ]
-    if slope.kind == "asymptotic":
-        return [
-            "With x random under this law, only the large-sample variance is known here. It is too small at small n.",
-            formula(r"Var(\hat\beta_1) \approx \frac{\sigma^2}{n\,Var(x)} = @", slope.value),
         ]
     return [
         "With x random, Sxx varies too, and the exact variance averages over it.",

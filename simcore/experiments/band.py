@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from simcore.engine.cells import Cell
 from simcore.engine.draws import Draws
 from simcore.experiment import Experiment, Preset, Progress, Setup
 from simcore.experiments import _settings as settings
@@ -22,7 +23,7 @@ from simcore.stats.arrays import Columns, Floats
 from simcore.stats.least_squares import LineFit
 from simcore.stats.model import Process, Sample
 from simcore.stats.shapes import normal_critical, t_critical
-from simcore.stats.theory import Theory, t_theory, tails_of
+from simcore.stats.theory import Theory, design_integrals, noise_tails, t_theory, tails_of
 
 _BANDS = ((True, "Prediction band", Role.SECOND), (False, "Confidence band", Role.SAMPLE))
 
@@ -57,6 +58,15 @@ def _new_observation(x: Floats, y: Floats) -> Points:
     return Points(x, y, arrive="pulse", role=Role.MISS, label="New observation", weight=1.8)
 
 
+def _line_sd(cell: Cell[Process], x: Floats) -> Floats:
+    """Of the fitted line's height."""
+    process, design = cell.process, settings.design_of(cell.process, cell.seed)
+    if design is not None:
+        return process.sigma * np.sqrt((1 + ((x - design.mean()) / design.std()) ** 2) / process.n)
+    (mean, sd), integrals = process.x_moments(), design_integrals(process)
+    return process.sigma * np.sqrt([1 / process.n + integrals.expect(centre, 2, 1) for centre in (mean - x) / sd])
+
+
 def _sample_panel(progress: Progress, draws: Draws, critical: float) -> Panel:
     process, x0, level = draws.cell.process, progress["x0"], progress["level"]
     x_axis, y_axis = sample_axes(draws.cell)
@@ -85,13 +95,34 @@ def _sample_panel(progress: Progress, draws: Draws, critical: float) -> Panel:
         marks += [Line(none, none, role=role, label=label, weight=0.7) for _, label, role in _BANDS]
         marks += [data_points(none, none), _new_observation(none, none)]
     if not draws.count and tails_of(process).has(2):
-        design = settings.design_of(process, draws.cell.seed)
-        mean, sd = process.x_moments() if design is None else (design.mean(), design.std())
-        half = normal_critical(level) * process.sigma * np.sqrt((1 + ((x - mean) / sd) ** 2) / process.n)
-        marks += _band_marks(x, process.line(x), half, f"Where {percent(level)} of fitted lines pass", Role.THEORY)
+        half = normal_critical(level) * _line_sd(draws.cell, x)
+        share = percent(level) if process.fixed and process.normal else f"about {percent(level)}"
+        marks += _band_marks(x, process.line(x), half, f"Where {share} of fitted lines pass", Role.THEORY)
     marks += [true_line(process), Rule("x", x0, "x0", role=Role.DATA, label="x₀: drag it", weight=0.6)]
     title = f"Sample {draws.count:,} and its {percent(level)} bands" if draws.count else "The true line"
     return Panel("bands", title, x_axis, y_axis, marks, (0, 0), (2, 1))
+
+
+def _lesson(process: Process, level: float, critical: float) -> Lesson:
+    has_sd, share = noise_tails(process).has(2), percent(level)
+    if process.normal:
+        promise = f"Each covers {share} of the time at any one x₀. To cover the whole line takes a wider band."
+    elif has_sd:
+        promise = (
+            f"With this noise the confidence band covers {share} only in the limit, and the prediction band need not "
+            "even then."
+        )
+    else:
+        promise = f"Both assume noise that has a variance. This has none, so neither need cover {share} of the time."
+    return [
+        "The confidence band says where the true line is at one x₀. It is narrowest at "
+        f"x̄{' and shrinks as n grows' if has_sd else ''}.",
+        formula(r"\hat y_0 \pm @\,s\,\sqrt{\frac{1}{n} + \frac{(x_0 - \bar x)^2}{S_{xx}}}", critical, digits=4),
+        "The prediction band says where one new observation will fall. That has noise of its own, which no amount "
+        "of data removes.",
+        formula(r"\hat y_0 \pm @\,s\,\sqrt{1 + \frac{1}{n} + \frac{(x_0 - \bar x)^2}{S_{xx}}}", critical, digits=4),
+        promise,
+    ]
 
 
 def report(progress: Progress) -> Report:
@@ -108,14 +139,7 @@ def report(progress: Progress) -> Report:
             progress, name, f"Covers {target} at x₀ = {readable(x0, 4)}", [(covers, "", role)], level, theory
         )
         panels.append(replace(panel, at=(row, 1)))
-    lesson: Lesson = [
-        "The confidence band says where the true line is at one x₀. It is narrowest at x̄ and shrinks as n grows.",
-        formula(r"\hat y_0 \pm @\,s\,\sqrt{\frac{1}{n} + \frac{(x_0 - \bar x)^2}{S_{xx}}}", critical, digits=4),
-        "The prediction band says where one new observation will fall. That has noise of its own, which no amount "
-        "of data removes, and its level holds only if the noise is normal.",
-        formula(r"\hat y_0 \pm @\,s\,\sqrt{1 + \frac{1}{n} + \frac{(x_0 - \bar x)^2}{S_{xx}}}", critical, digits=4),
-        f"Each covers {percent(level)} of the time at any one x₀. To cover the whole line takes a wider band.",
-    ]
+    lesson = _lesson(process, level, critical)
     tables = [
         result_table(title, [r]) for title, r in zip(("Confidence band", "Prediction band"), results, strict=True)
     ]

@@ -10,8 +10,15 @@ from simcore.engine.draws import Draws
 from simcore.experiment import Counter, Experiment, Preset, Progress, Setup
 from simcore.experiments._histograms import newest
 from simcore.experiments._results import mean_result, result, variance_result
-from simcore.experiments._settings import ONE_DESIGN, TEXTBOOK, TEXTBOOK_LABEL, design_cells, laws_of, process_params
-from simcore.experiments._words import Lesson, formula, words
+from simcore.experiments._settings import (
+    ONE_DESIGN,
+    TEXTBOOK,
+    TEXTBOOK_LABEL,
+    design_cells,
+    full_laws_of,
+    process_params,
+)
+from simcore.experiments._words import Lesson, averaged, formula, words
 from simcore.figure.marks import Curve, KernelDensity, Line, Mark, Points, Rule, Segments
 from simcore.figure.report import Axis, Formula, Panel, Report, Result
 from simcore.figure.tables import result_table
@@ -94,30 +101,47 @@ def _skewness_panel(laws: dict[str, SamplingLaw], skews: dict[str, list[Result]]
     return Panel("skewness", "Skewness", x_axis, y_axis, marks, (1, len(_POOLS)), note=laws["slope"].skewness.why)
 
 
+def _lesson(process: Process, law: SamplingLaw) -> Lesson:
+    lesson: Lesson = [
+        "Take the mean of m estimates and standardise it. Do that k times and smooth the results into a density."
+    ]
+    if not law.sd:
+        return [*lesson, f"{law.variance.why} So the central limit theorem does not apply."]
+    lesson += [
+        Formula(r"\sqrt{m}\ \frac{\text{mean} - \beta}{\text{sd}(\hat\beta)} \to N(0, 1)"),
+        "With normal noise and fixed x it is normal at every m.",
+    ]
+    if law.skewness.value is None:
+        return [*lesson, law.skewness.why]
+    cubes, squares = (averaged(process, rf"\sum w^{power}") for power in (3, 2))
+    return [
+        *lesson,
+        "Skewed noise can make one estimate skewed too, but the skewness of a mean shrinks with √m. "
+        "For the slope, under noise of skewness γ:",
+        formula(
+            rf"\frac{{\gamma\,{cubes}}}{{({squares})^{{3/2}}\,\sqrt{{m}}}} = \frac@{{\sqrt{{m}}}}",
+            law.skewness,
+            digits=3,
+        ),
+    ]
+
+
 def report(progress: Progress) -> Report:
     cell = progress.setup.cells[0]
-    laws, panels, results = laws_of(cell), [], []
+    laws, panels, results = full_laws_of(cell), [], []
     skews: dict[str, list[Result]] = {name: [] for name in COEFFICIENTS}
     for row, (name, law) in enumerate(laws.items()):
         for column, (m, draws) in enumerate(zip(_POOLS, progress.draws.values(), strict=True)):
             panels.append(_density_panel(draws, law, name, m, (row, column), progress["textbook"]))
             means, theory = draws[name], _divided(law.skewness, math.sqrt(m))
-            skew = result(means, f"{name}.skewness", f"m = {m:,}", means.moments.skewness(), theory, law.tails.has(6))
+            skew = result(
+                means, f"{name}.skewness", f"m = {m:,}", means.moments.skewness(), theory, law.tails.index / 3
+            )
             skews[name].append(skew)
             of_mean = replace(law, variance=_divided(law.variance, m))
             results += [mean_result(means, name, of_mean), variance_result(means, name, of_mean), skew]
     panels += [_noise_panel(cell.process), _skewness_panel(laws, skews)]
-    lesson: Lesson = [
-        "Take the mean of m estimates and standardise it. Do that k times and smooth the results into a density.",
-        Formula(r"\sqrt{m}\ \frac{\text{mean} - \beta}{\text{sd}(\hat\beta)} \to N(0, 1)"),
-        "With normal noise and fixed x it is normal at every m. Skewed noise makes one estimate from a small sample "
-        "skewed too, but the skewness of a mean shrinks with √m. For the slope, under noise of skewness γ:",
-        formula(
-            r"\frac{\gamma\,\sum w^3}{(\sum w^2)^{3/2}\,\sqrt{m}} = \frac@{\sqrt{m}}", laws["slope"].skewness.value
-        ),
-    ]
-    if not laws["slope"].sd:
-        lesson.append(f"{laws['slope'].variance.why} So the central limit theorem does not apply.")
+    lesson = _lesson(cell.process, laws["slope"])
     tables = [result_table(f"{name.capitalize()} skewness", skews[name]) for name in COEFFICIENTS]
     focus = ("m1.slope", "m1000.slope")
     return Report(panels, results, tables, words(progress, lesson), focus, tuple(f"{key}.skewness" for key in focus))

@@ -17,6 +17,7 @@ from simcore.experiments._words import Lesson, formula, words
 from simcore.figure.report import Axis, Panel, Report
 from simcore.figure.tables import result_table
 from simcore.figure.theme import Role
+from simcore.numbers import readable
 from simcore.recipe import Recipe
 from simcore.stats.arrays import Columns
 from simcore.stats.broken_regressors import TwoRegressors
@@ -24,7 +25,7 @@ from simcore.stats.model import Process, Sample
 from simcore.stats.multiple import Design, MultipleFit
 from simcore.stats.parts import SecondRegressor
 from simcore.stats.shapes import f_critical
-from simcore.stats.theory import Theory
+from simcore.stats.theory import SamplingLaw, Theory
 
 
 def measure(sample: Sample) -> Columns:
@@ -45,6 +46,30 @@ def cells(setup: Setup) -> list[Cell[Process]]:
 @lru_cache(maxsize=8)
 def _powers(theory: TwoRegressors, beta2: float, level: float) -> tuple[Theory, Theory, Theory]:
     return theory.t_power(theory.process.beta1, level), theory.t_power(beta2, level), theory.f_power(level)
+
+
+def _lesson(rho: float, law: SamplingLaw, t_powers: tuple[Theory, Theory], f_power: Theory) -> Lesson:
+    lesson: Lesson = ["The more closely x and z move together, the less the data show whose effect is whose."]
+    if law.sd is None:
+        return [
+            *lesson,
+            f"{law.variance.why} So there is none for collinearity to inflate, though the cloud still stretches.",
+        ]
+    errors = "the errors of the two slopes are uncorrelated"
+    if rho:
+        errors = f"when one slope is too high, the other tends to be too {'low' if rho > 0 else 'high as well'}"
+    lesson += [
+        "Both slopes stay unbiased. Given x and z with the correlation r, their variances are inflated:",
+        formula(
+            r"Var(\hat\beta_1) = \frac{\sigma^2}{S_{xx}}\cdot\frac{1}{1 - r^2},\quad \frac{1}{1 - \rho^2} = @",
+            1 / (1 - rho**2),
+            digits=3,
+        ),
+        f"With ρ = {readable(rho)}, {errors}.",
+    ]
+    if f_power.value is not None and all((power.value or 0) < f_power.value - 0.2 for power in t_powers):
+        lesson.append("Here each t test often misses what the F test of both finds.")
+    return lesson
 
 
 def report(progress: Progress) -> Report:
@@ -92,10 +117,11 @@ def report(progress: Progress) -> Report:
         pair, "cloud", "Both slopes", cloud_axis("slope of x", first), cloud_axis("slope of z", second), level
     )
     if second.sd:
-        circle = ellipse(pair, (second.sd * math.sqrt(1 - rho**2),) * 2, 0, level, Role.TEXTBOOK, "If ρ were 0")
+        x_alone, z_alone = TwoRegressors(replace(process, second=SecondRegressor(0, progress["beta2"]))).long()
+        circle = ellipse(pair, (x_alone.spread, z_alone.spread), 0, level, Role.TEXTBOOK, "If ρ were 0")
         cloud = replace(cloud, marks=[*cloud.marks, circle])
     inflation = result(
-        draws["vif"], "vif.mean", "mean inflation", draws["vif"].moments.mean(), theory.mean_inflation(), df > 3
+        draws["vif"], "vif.mean", "mean inflation", draws["vif"].moments.mean(), theory.mean_inflation(), (df + 1) / 2
     )
     covariance, correlation = joint_results(pair, "slopes")
     spread = [inflation, correlation, variance_result(draws["slope"], "slope", first)]
@@ -109,16 +135,7 @@ def report(progress: Progress) -> Report:
         regressors,
         broken.rejection_panel(progress, "“No effect” is rejected", tests, 1.05),
     ]
-    lesson: Lesson = [
-        "When x and z move together, the data show their joint effect and not whose it is. Both slopes stay unbiased "
-        "and their standard errors stay honest, but they are large.",
-        formula(
-            r"Var(\hat\beta_1) = \frac{\sigma^2}{S_{xx}}\cdot\frac{1}{1 - r^2},\quad \frac{1}{1 - \rho^2} = @",
-            1 / (1 - rho**2),
-            digits=3,
-        ),
-        "One slope is too high just when the other is too low. So each t test can miss what the F test of both finds.",
-    ]
+    lesson = _lesson(rho, first, (x_power, z_power), f_power)
     rates = [test.result() for test in tests]
     tables = [result_table("Slopes", spread), result_table("Rejects", rates)]
     return Report(panels, [*spread, *others, *rates], tables, words(progress, lesson), ("cloud", "rejections"))

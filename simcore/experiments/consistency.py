@@ -10,7 +10,7 @@ from simcore.experiment import Counter, Experiment, Preset, Progress, Setup
 from simcore.experiments._curves import BAND_LEVEL, coefficient_grid, textbook_band
 from simcore.experiments._ladder import STEPS, ladder, ladder_sds
 from simcore.experiments._results import latest_result, rate_result, tabulate
-from simcore.experiments._settings import MAX_N, TEXTBOOK, altered, design_cells, laws_of, process_params
+from simcore.experiments._settings import MAX_N, TEXTBOOK, altered, design_cells, design_title, laws_of, process_params
 from simcore.experiments._words import Lesson, formula, words
 from simcore.figure.marks import Band, Link, Mark, Points, Rule
 from simcore.figure.report import Axis, Panel, Report, Result
@@ -22,6 +22,7 @@ from simcore.stats.arrays import Columns, Floats
 from simcore.stats.least_squares import COEFFICIENTS, with_standard_errors
 from simcore.stats.model import Process
 from simcore.stats.shapes import Kind, normal_critical
+from simcore.stats.theory import noise_tails
 
 _Z = normal_critical(BAND_LEVEL)
 _SHOWN = 10 * STEPS
@@ -82,22 +83,31 @@ def _panel(progress: Progress, draws: Draws, name: str, title: str, at: tuple[in
     )
 
 
+def _lesson(cell: Cell[Process]) -> Lesson:
+    sds, tails = ladder_sds(cell)["slope"], noise_tails(cell.process)
+    lesson: Lesson = [
+        f"Each point is one fit to a new sample, and after {STEPS} the run starts again at the smallest size. "
+        "An estimator is consistent if it closes in on the truth as n grows."
+    ]
+    if not tails.has(1):
+        worse = "do not help at all" if tails.index == 1 else "make it worse"
+        return [*lesson, f"{tails.lacks(1)} So least squares is not consistent here: more data {worse}."]
+    lesson.append(formula(r"\hat\beta_1 \to \beta_1 = @\quad\text{as}\ n \to \infty", cell.process.beta1))
+    if not tails.has(2):
+        return [*lesson, f"{tails.lacks(2)} So there is no funnel, and the slope closes in more slowly than usual."]
+    lesson.append(
+        "The funnel is the truth ± 1.96 standard deviations. Once n is large, four times as many observations "
+        f"halve its width. With {design_title(cell).lower()}:"
+    )
+    ends = [i for i in (0, -1) if np.isfinite(sds[i])]
+    return lesson + [formula(r"n = @:\quad sd(\hat\beta_1) = @", cell.sizes[i], sds[i], digits=3) for i in ends]
+
+
 def report(progress: Progress) -> Report:
     cell = progress.setup.cells[0]
-    sds = ladder_sds(cell)["slope"]
-    lesson: Lesson = [
-        "Each point is one fit to a new sample. An estimator is consistent if it closes in on the truth as n grows.",
-        formula(r"\hat\beta_1 \to \beta_1 = @\quad\text{as}\ n \to \infty", cell.process.beta1),
-        "The funnel is the truth ± 1.96 standard deviations. Four times the sample size halves its width. "
-        f"After {STEPS} fits the run starts again at the smallest size.",
-    ]
-    if np.isfinite(sds[-1]):
-        lesson += [formula(r"n = @:\quad sd(\hat\beta_1) = @", cell.sizes[i], sds[i], digits=3) for i in (0, -1)]
-    else:
-        lesson.append("Without a variance there is no funnel. With Cauchy noise more data do not help at all.")
     panels = [_panel(progress, *place) for place in coefficient_grid(progress)]
     sizes = f"n from {cell.sizes[0]:,} to {cell.sizes[-1]:,}"
-    return Report(panels, *tabulate(progress, _results), words(progress, lesson, sizes))
+    return Report(panels, *tabulate(progress, _results), words(progress, _lesson(cell), sizes))
 
 
 EXPERIMENT = Experiment(

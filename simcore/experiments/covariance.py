@@ -11,17 +11,19 @@ from simcore.experiment import Experiment, Preset, Progress, Setup
 from simcore.experiments import _settings as settings
 from simcore.experiments._clouds import Pair, cloud_axis, cloud_panel, ellipse, joint_results
 from simcore.experiments._results import mean_result, moment_results, variance_result
-from simcore.experiments._words import Lesson, formula, words
+from simcore.experiments._words import Lesson, averaged, formula, words
 from simcore.figure.report import Report, in_rows
 from simcore.figure.tables import result_table
 from simcore.figure.theme import Role
 from simcore.numbers import Range, readable
 from simcore.params import Number
 from simcore.recipe import FIT, Recipe
-from simcore.stats.arrays import Columns, centred
+from simcore.stats.arrays import Columns, centred, net
 from simcore.stats.least_squares import LineFit
 from simcore.stats.model import Process, Sample
 from simcore.stats.theory import SamplingLaw, Theory, coefficient_covariance, linear_law, noise_tails, tails_of
+
+_MEAN = r"\bar x"
 
 
 def measure(sample: Sample) -> Columns:
@@ -34,7 +36,7 @@ def cells(setup: Setup) -> list[Cell[Process]]:
 
 def _centred_law(process: Process, x_mean: float) -> SamplingLaw:
     """With centred x the intercept is ȳ, which also varies with x̄ if that is random."""
-    truth = process.beta0 + process.beta1 * x_mean
+    truth = net([process.beta0, process.beta1 * x_mean])
     law = linear_law(process, truth, np.full(process.n, 1 / process.n))
     if process.fixed:
         return law
@@ -47,8 +49,29 @@ def _centred_law(process: Process, x_mean: float) -> SamplingLaw:
 def _theory(cell: Cell[Process]) -> tuple[float, SamplingLaw, Theory]:
     """x̄, the law of the centred intercept, and the covariance with raw x."""
     process, x = cell.process, settings.design_of(cell.process, cell.seed)
-    x_mean = process.x_moments()[0] if x is None else float(x.mean())
+    x_mean = process.x_moments()[0] if x is None else net(x) / len(x)
     return x_mean, _centred_law(process, x_mean), coefficient_covariance(process, x)
+
+
+def _lesson(process: Process, covariance: Theory, height: float) -> Lesson:
+    lesson: Lesson = ["Every fitted line passes through (x̄, ȳ), and turns about that point when its slope is off."]
+    if covariance.value is None:
+        lesson.append(f"{covariance.why} So there is no covariance either.")
+    else:
+        side, start = ("above", "low") if covariance.value < 0 else ("below", "high")
+        tendency = f"With x̄ {side} zero, a slope that is too high tends to come with an intercept that is too {start}."
+        ratio = averaged(process, r"\frac{\bar x}{S_{xx}}")
+        lesson += [
+            tendency if covariance.value else "With x̄ at zero, the slope’s error is uncorrelated with the intercept’s.",
+            formula(rf"Cov(\hat\beta_0, \hat\beta_1) = -\sigma^2\,{ratio} = @", covariance),
+            "Drag “Move x̄ by” and the cloud turns over as x̄ passes zero. Centred x has no covariance.",
+        ]
+    return [
+        *lesson,
+        "Centring x leaves every slope as it was, and changes what the intercept estimates: the height of the "
+        "line at x̄.",
+        formula(rf"\beta_0 + \beta_1\,{averaged(process, _MEAN)} = @", height),
+    ]
 
 
 def report(progress: Progress) -> Report:
@@ -78,16 +101,7 @@ def report(progress: Progress) -> Report:
             panels[index] = replace(panels[index], marks=[*panels[index].marks, outline])
     joint = [joint_results(raw, "raw"), joint_results(centre, "centred")]
     own = [make(draws["centred"], "centred", moved) for make in (mean_result, variance_result)]
-    lesson: Lesson = [
-        "Every fitted line passes through (x̄, ȳ). If x̄ is positive, a line that is too steep must start too low.",
-        formula(
-            r"Cov(\hat\beta_0, \hat\beta_1) = -\sigma^2\,E\left[\frac{\bar x}{S_{xx}}\right] = @", raw.covariance.value
-        ),
-        "Centring x removes the covariance and leaves every slope as it was. It also changes what the intercept "
-        "estimates: the height of the line at x̄.",
-        formula(r"\beta_0 + \beta_1\,\bar x = @", moved.truth),
-        "Drag “Move x̄ by” and the cloud turns over as x̄ passes zero.",
-    ]
+    lesson = _lesson(process, covariance, moved.truth)
     tables = [result_table("Raw x", joint[0]), result_table("Centred x", joint[1])]
     return Report(
         in_rows(panels), [*moment_results(draws), *own, *joint[0], *joint[1]], tables, words(progress, lesson)

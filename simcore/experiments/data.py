@@ -15,13 +15,20 @@ from simcore.experiments._scatter import MOST_POINTS, padded, thinned
 from simcore.experiments._words import Lesson, formula
 from simcore.figure.marks import Band, Line, Link, Mark, Points, Rule, Segments
 from simcore.figure.report import Axis, Panel, Report, Result
-from simcore.figure.tables import anova_table, brief_coefficient_table, coefficient_table, number_table, result_table
+from simcore.figure.tables import (
+    anova_table,
+    brief_coefficient_table,
+    coefficient_table,
+    number_table,
+    result_table,
+    wald_table,
+)
 from simcore.figure.theme import Role
 from simcore.numbers import percent, readable
 from simcore.params import Choice
 from simcore.stats.arrays import Floats
 from simcore.stats.multiple import ERROR_KINDS
-from simcore.stats.regression import Coefficients, Regression
+from simcore.stats.regression import Coefficients, Regression, Wald
 from simcore.stats.resampling import Model, Resampler, refit
 from simcore.stats.shapes import t_critical
 from simcore.stats.theory import Theory
@@ -112,9 +119,13 @@ def _diagnostics(fit: Regression) -> list[Panel]:
 
 
 @lru_cache(maxsize=5)
-def _still_parts(model: Model, level: float, kind: str) -> tuple[Coefficients, list[Panel]]:
+def _still_parts(model: Model, level: float, kind: str) -> tuple[Coefficients, Wald | None, list[Panel]]:
     """All that the replications do not change."""
-    return model.fit.coefficients(level, kind), [_fit_panel(model, level, kind), *_diagnostics(model.fit)]
+    return (
+        model.fit.coefficients(level, kind),
+        model.fit.wald(kind),
+        [_fit_panel(model, level, kind), *_diagnostics(model.fit)],
+    )
 
 
 def _fan(draws: Draws, model: Model, panel: Panel) -> Segments:
@@ -131,7 +142,7 @@ def _fan(draws: Draws, model: Model, panel: Panel) -> Segments:
 def report(progress: Progress) -> Report:
     (draws,) = progress.draws.values()
     model, term, level, kind = draws.cell.process.model, draws.cell.process.term, progress["level"], progress["se"]
-    fit, (coefficients, (main, *diagnostics)) = model.fit, _still_parts(model, level, kind)
+    fit, (coefficients, wald, (main, *diagnostics)) = model.fit, _still_parts(model, level, kind)
     if len(model.data.names) == 2:
         main = replace(main, marks=[_fan(draws, model, main), *main.marks])
     spread = replace(_data.bootstrap_se(draws), label=f"SE of {fit.terms[term][:16]}")
@@ -140,13 +151,15 @@ def report(progress: Progress) -> Report:
     tables = [
         coefficient_table(fit.terms, coefficients, level, kind),
         number_table(("Fit", ""), sums),
-        anova_table(fit.anova, model.intercept),
+        anova_table(fit.anova, model.intercept, beside_wald=wald is not None),
+        *([wald_table(wald)] if wald else []),
         result_table("Resampled", [spread], with_gap=False),
     ]
     lesson: Lesson = [
         f"Intervals and p-values use {kind} standard errors with t quantiles on {fit.df:,} degrees of freedom.",
         formula(r"\hat\beta \pm @\cdot se(\hat\beta)", t_critical(level, fit.df)),
-        "Classical errors assume that the noise is equally large everywhere. HC0 to HC3 do not, and HC3 is the most "
+        "Classical errors assume that the noise is equally large everywhere. HC0 to HC3 do not, and HC3 is usually "
+        "the most "
         "cautious. The prediction band always assumes it, and normal noise too.",
         "A curve in the residuals means the wrong shape, a funnel means unequal noise, and a bend in the Q–Q plot "
         f"means noise that is not normal. The mean leverage is {readable(len(fit.terms) / fit.n, 3)}; a point far "

@@ -26,8 +26,8 @@ def report(progress: Progress) -> Report:
     lesson: Lesson = [
         "Each estimate is the truth plus a weighted sum of the noise.",
         Formula(r"\hat\beta_1 = \beta_1 + \sum w_i\,\varepsilon_i,\quad w_i = \frac{x_i - \bar x}{S_{xx}}"),
-        "With fixed x and normal noise it is exactly normal. With other noise that has a variance, or with random x, "
-        "it becomes normal as n grows. The curve comes from the process and is never fitted to the bars.",
+        "With fixed x and normal noise it is exactly normal. Otherwise it becomes normal as n grows, provided that "
+        "the noise has a variance. Any theory shown comes from the process, and is never fitted to the draws.",
         *variance_lessons(progress),
     ]
     return Report(panels, *tabulate(progress, moment_results), words(progress, lesson))

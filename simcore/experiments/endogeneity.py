@@ -50,6 +50,29 @@ def _laws(theory: Instrumented) -> tuple[SamplingLaw, SamplingLaw]:
     return plain, SamplingLaw(plain.truth, _NO_MEAN, none, none, spread, shape)
 
 
+def _lesson(strength: float, plain: SamplingLaw, first_stage: Theory) -> Lesson:
+    lesson: Lesson = [
+        "If x moves with the noise, least squares credits x with both. Error in measuring x pulls the slope towards 0."
+    ]
+    if plain.mean.value is None:
+        lesson.append(f"{plain.mean.why} So least squares settles nowhere.")
+    else:
+        lesson += [
+            f"{'More data do not remove this bias' if plain.bias else 'Here no bias results'}. With u for all of y "
+            "that β₁x does not explain:",
+            formula(r"E(\hat\beta_1) = \beta_1 + \frac{Cov(x, u)}{Var(x)} = @", plain.mean),
+        ]
+    weak = first_stage.value is None or first_stage.value < 10
+    lesson += [
+        "An instrument z must move x and nothing else. IV uses only that part of x. The setting ρ ties the noise to "
+        "the other part." + ("" if strength else " This z does not move x at all."),
+        formula(r"\hat\beta_{IV} = \frac{S_{zy}}{S_{zx}}"),
+        "Its denominator can be near 0, so IV has no mean, and we follow its median. With a first-stage F below about "
+        f"10, IV is far from normal{' and leans towards least squares' if weak and plain.bias else ''}.",
+    ]
+    return lesson if first_stage.value is None else [*lesson, formula(r"E(F) = @", first_stage, digits=3)]
+
+
 def report(progress: Progress) -> Report:
     (draws,) = progress.draws.values()
     process, sample = draws.cell.process, broken.latest_sample(draws)
@@ -68,7 +91,7 @@ def report(progress: Progress) -> Report:
     )
     first = draws["first_stage_f"]
     strength = result(
-        first, "first_stage.f", "first-stage F", first.moments.mean(), theory.mean_first_stage_f(), process.n > 6
+        first, "first_stage.f", "first-stage F", first.moments.mean(), theory.mean_first_stage_f(), (process.n - 2) / 2
     )
     mean, goal = mean_result(draws["slope"], "slope", plain), progress.setup.goal
     running = [
@@ -80,16 +103,7 @@ def report(progress: Progress) -> Report:
         broken.slopes_panel(progress, draws, estimators, theory.textbook_iv(), "IV by the textbook"),
         broken.centres_panel(progress, "Mean slope, and median IV", running),
     ]
-    lesson: Lesson = [
-        "If x moves with the noise, least squares credits x with both. Error in measuring x pulls the slope towards 0. "
-        "Neither goes away as n grows. With u for all of y that β₁x does not explain:",
-        formula(r"\hat\beta_1 \to \beta_1 + \frac{Cov(x, u)}{Var(x)} = @", plain.mean.value),
-        "An instrument z moves x and nothing else. IV uses only that part of x. The setting ρ is the correlation "
-        "of the noise with the other part.",
-        formula(r"\hat\beta_{IV} = \frac{S_{zy}}{S_{zx}},\quad E(F) = @", strength.theory.value, digits=3),
-        "Its denominator can be near 0, so IV has no mean, and we follow its median. When the first-stage F is below "
-        "about 10, IV is far from normal and leans towards least squares.",
-    ]
+    lesson = _lesson(progress["strength"], plain, strength.theory)
     variance = variance_result(draws["slope"], "slope", plain)
     tables = [result_table("Least squares", [mean, variance, strength]), result_table("IV", [low, median, high])]
     results = [mean, variance, strength, low, median, high, mean_result(draws["iv"], "iv", iv)]

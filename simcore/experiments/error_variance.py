@@ -23,7 +23,6 @@ from simcore.stats import shapes
 from simcore.stats.arrays import Columns, Floats
 from simcore.stats.least_squares import LineFit
 from simcore.stats.model import Process, Sample
-from simcore.stats.summaries import Estimate
 from simcore.stats.theory import Theory, noise_tails, rss_variance
 
 # How much is taken off n: the result's name, the divisor as shown, and its role
@@ -61,11 +60,11 @@ def _results(draws: Draws, less: int) -> list[Result]:
     mse = _rss_variance(draws.cell)
     if mse.value is not None:
         mse = replace(mse, value=mse.value / divisor**2 + bias**2)
-    off = Estimate(mean.value - truth, mean.error)
+    off = mean._replace(value=mean.value - truth)
     return [
-        result(values, f"{name}.mean", label, mean, tails.theory(2, truth + bias, "exact"), tails.has(4)),
-        result(values, f"{name}.bias", label, off, tails.theory(2, bias, "exact"), tails.has(4)),
-        result(squares, f"{name}.mse", label, squares.moments.mean(), mse, tails.has(8)),
+        result(values, f"{name}.mean", label, mean, tails.theory(2, truth + bias, "exact"), tails.index / 2),
+        result(values, f"{name}.bias", label, off, tails.theory(2, bias, "exact"), tails.index / 2),
+        result(squares, f"{name}.mse", label, squares.moments.mean(), mse, tails.index / 4),
     ]
 
 
@@ -133,22 +132,31 @@ def _mse_panel(errors: list[Result]) -> Panel:
     return Panel("mse", "Which is closest?", x, y, marks, note=errors[0].theory.why, tag=tag(errors[0].theory))
 
 
+def _lesson(process: Process) -> Lesson:
+    df, tails = process.n - 2, noise_tails(process)
+    hugs = "The fitted line hugs its own sample, so the squared residuals add up to less than the squared noise."
+    if not tails.has(2):
+        return [hugs, f"{tails.lacks(2)} So there is nothing to estimate, and no divisor is right on average."]
+    lesson: Lesson = [
+        f"{hugs} It has two coefficients to do that with, so dividing by n − 2 is right on average.",
+        formula(r"E(RSS) = (n - 2)\,\sigma^2 = @\cdot@", df, process.sigma**2),
+    ]
+    if process.normal:
+        lesson += ["With normal noise the whole distribution is known.", formula(r"RSS/\sigma^2 \sim \chi^2_@", df)]
+    return [
+        *lesson,
+        "Unbiased does not mean closest. With normal noise, dividing by n has the smallest mean squared error: "
+        "what it loses in bias it more than gains in variance.",
+    ]
+
+
 def report(progress: Progress) -> Report:
     (draws,) = progress.draws.values()
     means, biases, errors = map(list, zip(*(_results(draws, less) for less in _DIVISORS), strict=True))
     histograms = [_histogram(progress, draws, less) for less in _DIVISORS]
     lower = ((_means_panel(progress, draws, means), biases), (_mse_panel(errors), errors))
     panels = in_rows(histograms, [replace(panel, results=tuple(r.name for r in own)) for panel, own in lower])
-    n = progress["n"]
-    lesson: Lesson = [
-        "The fitted line hugs its own sample, so the residuals are smaller than the noise. It has two coefficients "
-        "to do that with, so dividing by n − 2 is right on average, for any noise with a variance.",
-        formula(r"E(RSS) = (n - 2)\,\sigma^2 = @\cdot@", n - 2, means[2].theory.value),
-        "With normal noise the whole distribution is known.",
-        formula(r"RSS/\sigma^2 \sim \chi^2_@", n - 2),
-        "Unbiased does not mean closest. With normal noise, dividing by n has the smallest mean squared error: "
-        "what it loses in bias it more than gains in variance.",
-    ]
+    lesson = _lesson(draws.cell.process)
     tables = [result_table("Bias", biases), result_table("Mean sq. error", errors)]
     return Report(panels, [*means, *biases, *errors], tables, words(progress, lesson))
 

@@ -1,6 +1,5 @@
 """Four estimators of the slope, under heavy tails and outliers."""
 
-import math
 from dataclasses import replace
 from functools import lru_cache
 
@@ -22,13 +21,13 @@ from simcore.numbers import Range
 from simcore.params import Number
 from simcore.recipe import FIT, Recipe
 from simcore.stats.arrays import Columns, dot
-from simcore.stats.broken_noise import huber_variance, under_outliers
+from simcore.stats.broken_noise import huber_law, under_outliers
 from simcore.stats.huber import huber
 from simcore.stats.least_squares import LineFit, weights
 from simcore.stats.model import Process, Sample
 from simcore.stats.parts import Outliers
 from simcore.stats.repairs import contrast_weights
-from simcore.stats.theory import SamplingLaw, Tails, Theory, noise_tails
+from simcore.stats.theory import SamplingLaw, Theory
 
 
 def measure(sample: Sample) -> Columns:
@@ -47,15 +46,9 @@ def _estimators(cell: Cell[Process]) -> list[broken.Estimator]:
     process, x = cell.process, settings.design_of(cell.process, cell.seed)
     assert x is not None
     laws = {name: under_outliers(process, w) for name, w in (weights(x) | contrast_weights(x)).items()}
-    limit = huber_variance(process, x)
-    # Under very heavy tails we know its limit, but not which of its moments exist at this n.
-    tails = Tails(noise_tails(process).index)
-    robust = SamplingLaw(
-        process.beta1, tails, Theory(process.beta1, "asymptotic"), Theory(limit, "asymptotic"), math.sqrt(limit), None
-    )
     return [
         broken.least_squares(laws["slope"]),
-        broken.Estimator("huber", "Huber", Role.SECOND, robust),
+        broken.Estimator("huber", "Huber", Role.SECOND, huber_law(process, x)),
         broken.Estimator("two_group", "Two groups", Role.THIRD, laws["two_group"]),
         broken.Estimator("end_point", "End points", Role.FOURTH, laws["end_point"]),
     ]
@@ -77,6 +70,33 @@ def _variances_panel(progress: Progress, estimators: list[broken.Estimator]) -> 
     return Panel(
         "variances", "Whose variance is least?", curves.m_axis(progress), y, marks, (1, 1), note=law.variance.why
     )
+
+
+def _lesson(plain: SamplingLaw, robust: SamplingLaw) -> Lesson:
+    sums = (
+        "Least squares, the line between two group means and the line through the end points are all weighted sums of y"
+    )
+    huber = "Huber’s slope is no such sum: it gives less weight to large residuals."
+    if plain.sd is None:
+        return [f"{sums}. {plain.variance.why} So the theorem of Gauss and Markov does not apply.", huber]
+    lesson: Lesson = [
+        f"{sums}, and all unbiased. Gauss and Markov showed that among unbiased weighted sums, least squares has the "
+        "least variance.",
+        formula(r"Var\left(\sum w_i\,y_i\right) = Var(\varepsilon)\,\sum w_i^2"),
+    ]
+    if robust.sd is None:
+        return [
+            *lesson,
+            f"{huber} These points are too few for its large-sample variance to hold, so only the run can "
+            "compare them.",
+        ]
+    ratio = (plain.sd / robust.sd) ** 2
+    verdict = "it has the smaller variance" if ratio > 1.25 else "that gains little or nothing"
+    return [
+        *lesson,
+        f"{huber} With this noise {verdict}. In a large sample:",
+        formula(r"\frac{Var(\text{least squares})}{Var(\text{Huber})} = @", Theory(ratio, "asymptotic"), digits=3),
+    ]
 
 
 def report(progress: Progress) -> Report:
@@ -101,18 +121,7 @@ def report(progress: Progress) -> Report:
     ]
     variances = [variance_result(draws[e.column], e.column, e.law, e.label) for e in estimators]
     means = [mean_result(draws[e.column], e.column, e.law, e.label) for e in estimators]
-    lesson: Lesson = [
-        "Least squares, the line between two group means and the line through the end points are all weighted sums "
-        "of y, and all unbiased. Gauss and Markov showed that among those, least squares has the least variance.",
-        formula(r"Var\left(\sum w_i\,y_i\right) = Var(\varepsilon)\,\sum w_i^2"),
-        "The theorem says nothing of other estimators. Huber’s gives less weight to large residuals. It loses 5% "
-        "under normal noise, and wins by far when there are outliers.",
-        formula(
-            r"\frac{Var(\text{least squares})}{Var(\text{Huber})} \approx @",
-            plain.law.sd and (plain.law.sd / robust.law.spread) ** 2,
-            digits=3,
-        ),
-    ]
+    lesson = _lesson(plain.law, robust.law)
     tables = [result_table("Variance", variances[:2]), result_table("Variance", variances[2:])]
     headline = (variances[0].name, variances[1].name)
     return Report(panels, [*variances, *means], tables, words(progress, lesson), ("sample", "slopes"), headline)

@@ -7,12 +7,13 @@ import numpy as np
 
 from simcore.engine.cells import Cell
 from simcore.engine.draws import Draws
+from simcore.engine.streams import typical_x
 from simcore.experiment import Experiment, Preset, Progress, Published, Setup
 from simcore.experiments import _broken as broken
 from simcore.experiments import _settings as settings
 from simcore.experiments._results import mean_result, variance_result
 from simcore.experiments._scatter import sample_axes, true_line
-from simcore.experiments._words import Lesson, formula, words
+from simcore.experiments._words import Lesson, averaged, formula, words
 from simcore.figure.marks import Band
 from simcore.figure.report import Panel, Report, Result
 from simcore.figure.tables import result_table
@@ -22,37 +23,42 @@ from simcore.params import Choice, Number
 from simcore.recipe import FIT_WITH_ERROR, Recipe
 from simcore.stats.arrays import Columns
 from simcore.stats.broken_noise import Verdict, under_unequal_noise
+from simcore.stats.least_squares import COEFFICIENTS
 from simcore.stats.model import Process, Sample
 from simcore.stats.multiple import ERROR_KINDS, Design, MultipleFit
 from simcore.stats.parts import UnequalNoise
-from simcore.stats.repairs import WeightedFit, precisions
-from simcore.stats.theory import Theory, t_theory, tails_of
+from simcore.stats.repairs import WeightedFit, drowned
+from simcore.stats.theory import Theory, noise_tails, t_theory
 
 
-def measure(sample: Sample, unequal: UnequalNoise) -> Columns:
-    fit, weighted = (
-        MultipleFit(Design([sample.x]), sample.y),
-        WeightedFit(sample.x, sample.y, precisions(unequal.factor(sample.x))),
-    )
+def measure(sample: Sample, process: Process) -> Columns:
+    assert process.unequal is not None
+    x, factor = sample.x, process.unequal.factor(sample.x)
+    fit, weighted = MultipleFit(Design([x]), sample.y), WeightedFit(x, sample.y, factor)
+    if process.fixed and np.sum(~drowned(process, x, factor, beside=process.sigma * factor.max())) == 1:
+        fit.residuals[:] = 0  # the line passes through the one noisy point, and leaves only rounding
     errors = {f"se_{kind}": se for kind, se in zip(ERROR_KINDS, fit.standard_errors(1, *ERROR_KINDS), strict=True)}
-    intercept, slope = fit.coefficients
-    return {"intercept": intercept, "slope": slope, **errors, "wls": weighted.slope, "wls_se": weighted.slope_error()}
+    # Points at two places whose noise is lost in rounding would steer the weighted line by that rounding.
+    lost = drowned(process, x, factor)
+    usable = np.where(np.any(lost & (weighted.from_quietest(x) != 0), axis=-1), np.nan, 1) if lost.any() else 1.0
+    wls = {"wls": weighted.slope * usable, "wls_se": weighted.slope_error() * usable * fit.residuals.any(axis=-1)}
+    return dict(zip(COEFFICIENTS, fit.coefficients, strict=True)) | errors | wls
 
 
 def cells(setup: Setup) -> list[Cell[Process]]:
-    unequal = UnequalNoise(setup["gamma"], setup["shift"])
-    return [replace(cell, options=(unequal,)) for cell in settings.design_cells(setup, measure, unequal=unequal)]
+    found = settings.design_cells(setup, measure, unequal=UnequalNoise(setup["gamma"], setup["shift"]))
+    return [replace(cell, options=(cell.process,)) for cell in found]
 
 
 @lru_cache(maxsize=8)
 def _verdict(cell: Cell[Process]) -> Verdict:
-    return under_unequal_noise(cell.process, settings.design_of(cell.process, cell.seed))
+    return under_unequal_noise(cell.process, typical_x(cell.process, cell.seed))
 
 
 def _tests(setup: Setup, draws: Draws) -> list[broken.Test]:
     process, level = draws.cell.process, setup["level"]
     rejects = partial(broken.rejects, draws, null=process.beta1, level=level, df=process.n - 2)
-    theories = dict.fromkeys(ERROR_KINDS, Theory(1 - level, "asymptotic") if tails_of(process).has(2) else Theory())
+    theories = dict.fromkeys(ERROR_KINDS, _verdict(draws.cell).robust_rejection(level))
     theories["classical"] = _verdict(draws.cell).classical_rejection(process, level)
     weighted = Theory() if _verdict(draws.cell).degenerate else t_theory(process, 1 - level)
     roles = {"classical": Role.SIMULATED, setup["se"]: Role.THIRD}
@@ -86,6 +92,31 @@ def _sample_panel(draws: Draws) -> Panel:
     return broken.tall(Panel("sample", broken.sample_title(draws), x_axis, y_axis, [*marks, true_line(process)]))
 
 
+def _lesson(process: Process, verdict: Verdict) -> Lesson:
+    law, size = verdict.slope, "standard deviations" if noise_tails(process).has(2) else "times the noise’s scale"
+    band = f"The shaded band is the true line ± 2 {size}."
+    robust = "HC0 puts each squared residual in the place of its variance. HC1 to HC3 enlarge that for small samples."
+    if not law.tails.has(2):
+        return [band, f"{law.tails.lacks(2)} So there is no true standard error for any formula to find.", robust]
+    variance = averaged(process, r"\frac{\sum (x_i - \bar x)^2\,\sigma_i^2}{S_{xx}^2}")
+    finding = "The noise is equal, so the classical formula is right, and weighting changes nothing."
+    if not verdict.classical:
+        finding = (
+            "The slope stays unbiased, but the classical formula pools all the noise, while the points far from x̄ "
+            "steer the line."
+        )
+        robust += (
+            " If the sizes are known, weighting by their inverse squares gives the unbiased linear slope of least "
+            "variance."
+        )
+    return [
+        f"{band} {finding}",
+        formula(rf"Var(\hat\beta_1) = {variance} = @", law.variance),
+        *broken.claimed_formula(verdict),
+        robust,
+    ]
+
+
 def report(progress: Progress) -> Report:
     draws, results, notes = broken.first_design(progress, partial(_results, progress.setup))
     named = partial(broken.named, results, draws)
@@ -100,16 +131,9 @@ def report(progress: Progress) -> Report:
             progress, "The true slope is rejected", tests, min(1, max(0.5, 1.5 * (tests[0].theory.value or 0)))
         ),
     ]
-    lesson: Lesson = [
-        "The shaded band is the true line ± 2 standard deviations. The slope stays unbiased, but the classical formula "
-        "pools all the noise, while the points far from x̄ are the ones that steer the line.",
-        formula(
-            r"Var(\hat\beta_1) = \frac{\sum (x_i - \bar x)^2\,\sigma_i^2}{S_{xx}^2} = @", verdict.slope.variance.value
-        ),
-        formula(r"E\left[\frac{s^2}{S_{xx}}\right] = @", verdict.claimed.value),
-        "HC0 puts each squared residual in the place of its variance. HC1 to HC3 enlarge that for small samples. "
-        "If the sizes are known, weighting by their inverse squares also gives a better slope.",
-    ]
+    lesson = _lesson(draws.cell.process, verdict)
+    if any(each["wls"].moments.count < each.count for each in progress.draws.values()):
+        notes.append("Weighting is undefined where the quietest points have less noise than y has rounding.")
     tables = [
         result_table("Rejects", named(*(f"slope.rejection.{kind}" for kind in ERROR_KINDS))),
         result_table("Estimates", [*named("wls.rejection", "slope.mean"), *variances]),

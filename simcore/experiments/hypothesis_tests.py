@@ -25,9 +25,10 @@ from simcore.stats.arrays import Columns, Floats, dot
 from simcore.stats.least_squares import LineFit
 from simcore.stats.model import Process, Sample
 from simcore.stats.noise_laws import normal_density, t_density
-from simcore.stats.theory import Theory, t_theory
+from simcore.stats.theory import Theory, noise_tails, sxx_inflation, t_theory
 
 _OFFSETS = np.array([-4, -2.5, -1.25, 0, 1.25, 2.5, 4])  # of the slopes on the power curve, in standard deviations
+_MOST_INFLATION = 1.3  # up to which the power at the mean Sxx is within 0.07 of the real one
 
 
 def _tilted_ratio(fit: LineFit, tilt: float, null: float) -> Floats:
@@ -54,6 +55,7 @@ def _slope_sd(process: Process, seed: int) -> float:
 
 def cells(setup: Setup) -> list[Cell[Process]]:
     (cell,) = settings.design_cells(setup, measure)
+    cell.process.check_rounding(also=abs(setup["null"]) * float(np.ptp(cell.process.x_span())))
     tilts = setup["null"] + _OFFSETS * _slope_sd(cell.process, cell.seed) - setup["beta1"]
     return [replace(cell, options=(setup["null"], tuple(tilts.tolist())))]
 
@@ -61,10 +63,12 @@ def cells(setup: Setup) -> list[Cell[Process]]:
 def _rejection(draws: Draws, column: str, shift: float, level: float, name: str, label: str) -> Result:
     process = draws.cell.process
     theory = t_theory(
-        process, float(shapes.t_test_power(np.array(shift), process.n - 2, level)) if shift else 1 - level
+        process,
+        float(shapes.t_test_power(np.array(shift), process.n - 2, level)) if shift else 1 - level,
+        power=bool(shift),
     )
     if shift and not process.fixed and theory.value is not None:  # Sxx, and so the shift, varies between samples
-        theory = replace(theory, kind="asymptotic")
+        theory = replace(theory, kind="asymptotic") if sxx_inflation(process) < _MOST_INFLATION else Theory()
     return rate_result(draws.derive(beyond, column, shapes.t_critical(level, process.n - 2)), name, label, theory)
 
 
@@ -142,7 +146,12 @@ def report(progress: Progress) -> Report:
         _rejection(draws, f"t_{i}", offset, level, f"power.point{i}", f"at β₁ = {readable(null + offset * sd, 3)}")
         for i, offset in enumerate(_OFFSETS.tolist(), start=1)
     ]
-    t, f, p = _distribution_panels(progress, draws, shift, here.theory)
+    process = draws.cell.process
+    # The larger the shift, the more of the spread of t comes from Sxx, which its curve takes to be constant.
+    blurred = (
+        not process.fixed and shift != 0 and shift**2 * (sxx_inflation(process) - 1) > 2 * (1 + shift**2 / (2 * df))
+    )
+    t, f, p = _distribution_panels(progress, draws, shift, Theory() if blurred else here.theory)
     lesson: Lesson = [
         f"The test asks whether the slope is {readable(null)}, and rejects when p is below {readable(1 - level)}.",
         formula(
@@ -153,9 +162,12 @@ def report(progress: Progress) -> Report:
         ),
         f"If that is true and the noise is normal, t follows a t distribution on {df:,} degrees of freedom, "
         f"p is flat, and {percent(1 - level)} of samples reject by bad luck.",
-        "Move β₁ and t shifts to a noncentral t, small p-values pile up, and the share rejected is the power.",
-        formula(r"\text{noncentrality} = \frac{\beta_1 - @}{\sigma/\sqrt{S_{xx}}} = @", null, shift, digits=4),
+        "Move β₁ and t shifts, small p-values pile up, and the share rejected is the power.",
     ]
+    if noise_tails(process).has(2):
+        sxx = "S_{xx}" if process.fixed else "E(S_{xx})"
+        template = rf"\text{{noncentrality}} = \frac{{\beta_1 - @}}{{\sigma/\sqrt{{{sxx}}}}} = @"
+        lesson.append(formula(template, null, shift, digits=4))
     tables = [result_table("Rejects", [here]), result_table("Power", [curve[-2]])]
     panels = in_rows([t, f], [p, _power_panel(progress, sd, curve, here)])
     return Report(panels, [here, *curve], tables, words(progress, lesson), headline=(here.name,))

@@ -2,11 +2,13 @@
 
 import math
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 
+from simcore.engine.cells import Cell
 from simcore.engine.draws import Column, Draws
+from simcore.engine.streams import typical_x
 from simcore.experiment import Experiment, Preset, Progress, Setup
 from simcore.experiments import _settings as settings
 from simcore.experiments._curves import rate_panel
@@ -21,7 +23,8 @@ from simcore.params import Choice
 from simcore.recipe import FIT_WITH_ERROR, MOMENTS, Recipe
 from simcore.stats.arrays import Columns, Floats
 from simcore.stats.least_squares import COEFFICIENTS, LineFit, with_standard_errors
-from simcore.stats.shapes import normal_critical, t_critical, two_sided_p
+from simcore.stats.model import Process
+from simcore.stats.shapes import Shape, normal_critical, t_critical, two_sided_p
 from simcore.stats.theory import Theory, t_theory
 from simcore.stats.x_laws import class_sample
 
@@ -42,19 +45,29 @@ def _coverage(setup: Setup, draws: Draws, name: str) -> tuple[Column, Theory]:
     return draws.derive(_covers, name, process.truth[name], critical), t_theory(process, share)
 
 
+@lru_cache(maxsize=8)
+def _slope_shape(cell: Cell[Process]) -> Shape | None:
+    """For quantiles. A limiting shape serves only if no few values of the noise make up the slope's variance."""
+    process, shape = cell.process, settings.laws_of(cell)["slope"].shape
+    if shape is None or shape.kind == "exact":
+        return shape
+    x = typical_x(process, cell.seed)
+    fit = LineFit(x, x)
+    largest = float(np.mean((fit.dx**2).max(axis=-1) / fit.sxx))
+    return shape if process.noise.variance_beyond(2.5 / math.sqrt(largest)) < 0.15 else None
+
+
 def _results(setup: Setup, draws: Draws) -> list[Result]:
     results = moment_results(draws)
     for name in COEFFICIENTS:
         covers, theory = _coverage(setup, draws, name)
         results.append(rate_result(covers, f"{name}.coverage", f"{name} coverage", theory))
     ends = {"quantile_low": (1 - setup["level"]) / 2, "quantile_high": (1 + setup["level"]) / 2}
-    return results + quantile_results(
-        draws["slope"], "slope", settings.laws_of(draws.cell)["slope"].shape, ends, "slope"
-    )
+    return results + quantile_results(draws["slope"], "slope", _slope_shape(draws.cell), ends, "slope")
 
 
 def _three_panel(setup: Setup, draws: Draws, histogram: Panel) -> Panel:
-    law = settings.laws_of(draws.cell)["slope"]
+    law, shape = settings.laws_of(draws.cell)["slope"], _slope_shape(draws.cell)
     link, whose = None, "The class sample’s"
     if settings.is_class_process(draws.cell.process):
         fit = LineFit(*class_sample())
@@ -64,7 +77,7 @@ def _three_panel(setup: Setup, draws: Draws, histogram: Panel) -> Panel:
         link, whose = Link(draws.cell.name, np.zeros(1)), "The first sample’s"
     simulated = draws["slope"].quantiles(np.array([1 - setup["level"], 1 + setup["level"]]) / 2)
     intervals = [
-        ("Theoretical", Role.THEORY, law.shape.central(setup["level"]) if law.shape else (math.nan, math.nan), None),
+        ("Theoretical", Role.THEORY, shape.central(setup["level"]) if shape else (math.nan, math.nan), None),
         ("Simulated", Role.SIMULATED, tuple(simulated), None),
         (whose, Role.SAMPLE, (slope - _critical(setup) * se, slope + _critical(setup) * se), link),
     ]
@@ -72,15 +85,16 @@ def _three_panel(setup: Setup, draws: Draws, histogram: Panel) -> Panel:
     for row, (name, role, (low, high), behind) in enumerate(intervals):
         ends, y = np.array([low, high]), np.full(2, 2.0 - row)
         numbers = " to ".join(readable(end, digits_for(end, law.spread / 3)) for end in ends)
+        if role == Role.THEORY and not shape:
+            marks.append(Text(law.truth, y[0], f"{name}: no formula", role=role))
+            continue
         marks += [
             Segments(ends[:1], y[:1], ends[1:], y[1:], link=behind, role=role, weight=1.4),
             Points(ends, y, role=role, weight=1.3),
             Text((low + high) / 2, y[0], f"{name}: {numbers}", role=role),
         ]
     y_axis, title = Axis("", (-0.3, 2.75), ticks=()), f"Three {percent(setup['level'])} intervals"
-    return Panel(
-        f"{draws.cell.name}.three", title, histogram.x, y_axis, marks, tag=tag(law.shape), answer="x", results=()
-    )
+    return Panel(f"{draws.cell.name}.three", title, histogram.x, y_axis, marks, tag=tag(shape), answer="x", results=())
 
 
 def _stack_panel(setup: Setup, draws: Draws) -> Panel:
@@ -102,6 +116,22 @@ def _stack_panel(setup: Setup, draws: Draws) -> Panel:
     return Panel(f"{draws.cell.name}.stack", title, x_axis, y_axis, marks)
 
 
+def _lesson(setup: Setup, draws: Draws) -> Lesson:
+    level, df, coverage = percent(setup["level"]), setup["n"] - 2, _coverage(setup, draws, "slope")[1]
+    often = f"With this noise there is no formula for how often that is, and it need not be {level}."
+    if coverage.value is not None:
+        share = percent(coverage.value) if setup["quantile"] == "t" else f"{readable(100 * coverage.value, 3)}%"
+        often = f"That is {share} of the time." if coverage.kind == "exact" else f"In a large sample that is {level}."
+    return [
+        f"The simulated interval holds the middle {level} of the slopes, and the theoretical one predicts it from the "
+        "truth. A confidence interval needs only one sample, and is centred on that sample’s estimate.",
+        formula(r"\hat\beta_1 \pm @\cdot\frac{s}{\sqrt{S_{xx}}}", _critical(setup)),
+        f"One interval either covers the truth or does not. Only many samples show how often the method does. {often}",
+        "The t quantile allows for s being an estimate. The normal quantile does not, so it covers less often.",
+        formula(r"t_@ = @,\quad z = @", df, t_critical(setup["level"], df), normal_critical(setup["level"])),
+    ]
+
+
 def report(progress: Progress) -> Report:
     setup, groups = progress.setup, []
     for draws in designs(progress):
@@ -115,20 +145,7 @@ def report(progress: Progress) -> Report:
         )
         groups.append([histogram, _stack_panel(setup, draws), _three_panel(setup, draws, histogram), running])
     panels = in_rows(*groups) if len(groups) > 1 else in_rows(groups[0][:2], groups[0][2:])
-    level = percent(setup["level"])
-    lesson: Lesson = [
-        f"The theoretical and the simulated interval hold the middle {level} of all slopes. Both need the truth. "
-        "A confidence interval needs only one sample, and is centred on that sample’s estimate.",
-        formula(r"\hat\beta_1 \pm @\cdot\frac{s}{\sqrt{S_{xx}}}", _critical(setup)),
-        f"One interval either covers the truth or does not. The {level} describes the method, over many samples.",
-        "The t quantile allows for s being an estimate. The normal quantile does not, and falls short at small n.",
-        formula(
-            r"t_@ = @,\quad z = @",
-            setup["n"] - 2,
-            t_critical(setup["level"], setup["n"] - 2),
-            normal_critical(setup["level"]),
-        ),
-    ]
+    lesson = _lesson(setup, designs(progress)[0])
     only = ("coverage", "_low", "_high")
     results, tables = tabulate(progress, partial(_results, setup), only)
     headline = tuple(f"{cell}.slope.coverage" for cell in progress.draws)

@@ -24,6 +24,7 @@ from simcore.stats.broken_regressors import TwoRegressors
 from simcore.stats.model import Process, Sample
 from simcore.stats.multiple import Design, MultipleFit
 from simcore.stats.parts import SecondRegressor
+from simcore.stats.theory import SamplingLaw
 
 _SIZES = (10, 20, 50, 100, 200, 500, 1500, 5000)
 
@@ -36,6 +37,7 @@ def measure(sample: Sample) -> Columns:
 
 def cells(setup: Setup) -> list[Cell[Process]]:
     (cell,) = settings.design_cells(setup, measure, second=SecondRegressor(setup["rho"], setup["beta2"]))
+    replace(cell.process, n=_SIZES[-1]).check_rounding()
     return [cell, replace(cell, name="ladder", sizes=_SIZES, due=tuple(size // 5 - 1 for size in _SIZES))]
 
 
@@ -58,10 +60,9 @@ def _sample_panel(draws: Draws) -> Panel:
 
 def _ladder_panel(ladder: Draws, estimators: list[broken.Estimator], n: int) -> Panel:
     short, link = estimators[0].law, Link.latest("ladder", ladder.count, ladder.count)
-    marks: list[Mark] = [
-        Rule("y", short.truth, role=Role.TRUTH, label="Truth", weight=0.7),
-        Rule("y", short.centre, role=Role.THEORY, label="Theory", weight=0.6),
-    ]
+    marks: list[Mark] = [Rule("y", short.truth, role=Role.TRUTH, label="Truth", weight=0.7)]
+    if short.mean.value is not None:
+        marks.append(Rule("y", short.centre, role=Role.THEORY, label="Theory", weight=0.6))
     marks += [
         Points(
             ladder["n"].values(),
@@ -77,6 +78,30 @@ def _ladder_panel(ladder: Draws, estimators: list[broken.Estimator], n: int) -> 
     reach = 2 * max(e.law.spread for e in estimators) * math.sqrt(n / _SIZES[0])
     y = Axis("slope", (min(short.truth, short.centre) - reach, max(short.truth, short.centre) + reach))
     return Panel("ladder", "One fit at each n", Axis("sample size n", (8, 6500), log=True), y, marks, results=())
+
+
+def _lesson(cell: Cell[Process], short: SamplingLaw, long: SamplingLaw) -> Lesson:
+    lesson: Lesson = [
+        "Left out, z becomes part of the noise. If it moves with x, then x gets the credit for its effect."
+    ]
+    if short.mean.value is None:
+        return [*lesson, f"{short.mean.why} So neither fit is unbiased, and more data do not settle either."]
+    lesson += [
+        formula(r"E(\hat\beta_1) = \beta_1 + \beta_2\,\frac{Cov(x, z)}{Var(x)} = @", short.mean),
+        "That has no n in it: more data only make the short fit surer of the wrong value."
+        if short.bias
+        else "Here the second term is zero, so both fits are unbiased.",
+    ]
+    if long.sd:
+        lesson += [
+            "With β₂ = 0, z is irrelevant. Putting it in would then only cost variance:",
+            formula(
+                r"\frac{Var(\text{long})}{Var(\text{short})} = @",
+                (long.sd / settings.laws_of(cell)["slope"].spread) ** 2,
+                digits=3,
+            ),
+        ]
+    return lesson
 
 
 def report(progress: Progress) -> Report:
@@ -96,14 +121,7 @@ def report(progress: Progress) -> Report:
         [_sample_panel(draws), broken.slopes_panel(progress, draws, estimators, claim, "Short fit’s claim")],
         [_ladder_panel(ladder, estimators, progress["n"]), broken.centres_panel(progress, "Mean slope", running)],
     )
-    alone = settings.laws_of(draws.cell)["slope"]
-    lesson: Lesson = [
-        "Left out, z becomes part of the noise. If it moves with x, then x gets the credit for its effect.",
-        formula(r"E(\hat\beta_1) = \beta_1 + \beta_2\,\frac{Cov(x, z)}{Var(x)} = @", short.mean.value),
-        "That has no n in it: more data only make the short fit surer of the wrong value.",
-        "With β₂ = 0, z is irrelevant and both fits are unbiased. Putting it in would then only cost variance:",
-        formula(r"\frac{Var(\text{long})}{Var(\text{short})} = @", long.sd and (long.sd / alone.spread) ** 2, digits=3),
-    ]
+    lesson = _lesson(draws.cell, short, long)
     tables = [result_table("Mean slope", means), result_table("Variance", variances)]
     headline = tuple(r.name for r in (means if progress["beta2"] else variances))
     return Report(panels, [*means, *variances], tables, words(progress, lesson), ("sample", "slopes"), headline)

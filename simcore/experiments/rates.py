@@ -11,23 +11,49 @@ from simcore.experiments._histograms import tag
 from simcore.experiments._ladder import ladder, ladder_sds
 from simcore.experiments._results import latest_result, mean_result, variance_result
 from simcore.experiments._settings import ONE_DESIGN, TEXTBOOK, TEXTBOOK_LABEL, design_cells, laws_of, process_params
-from simcore.experiments._words import Lesson, formula, words
+from simcore.experiments._words import Lesson, averaged, formula, words
 from simcore.figure.marks import Line, Link, Mark, Points
 from simcore.figure.report import Axis, Panel, Report
 from simcore.figure.tables import result_table
 from simcore.figure.theme import Role
+from simcore.numbers import readable
 from simcore.params import Flag
 from simcore.recipe import FIT, Recipe
 from simcore.stats.least_squares import with_standard_errors
 from simcore.stats.model import Process
 
 _SIZES = ladder(100_000)
+_GIVEN_X = r"\frac{\sigma^2}{S_{xx}}"
 
 
 def cells(setup: Setup) -> list[Cell[Process]]:
     (repeated,) = design_cells(setup)
+    replace(repeated.process, n=_SIZES[-1]).check_rounding()
     due = tuple(size // _SIZES[0] for size in _SIZES)
     return [repeated, replace(repeated, name="ladder", measure=with_standard_errors, sizes=_SIZES, due=due)]
+
+
+def _lesson(cell: Cell[Process], last_sd: float) -> Lesson:
+    """`last_sd` is that of the slope at the top of the ladder."""
+    process, variance = cell.process, laws_of(cell)["slope"].variance
+    lesson: Lesson = [f"On the left one sample grows. On the right each replication adds {process.n:,} observations."]
+    if variance.value is None:
+        return [*lesson, f"{variance.why} So the mean of m slopes does not follow the usual law of 1/√m."]
+    waste = variance.value * process.n / (last_sd**2 * _SIZES[-1])
+    lines = (
+        "lie on almost one line"
+        if 0.8 < waste < 1.25
+        else f"run parallel, with {readable(waste, 2)} times the variance for the small samples"
+    )
+    if waste < process.n / 4:
+        lesson.append("That is why the mean of m slopes seems to reach the truth sooner than one slope does.")
+    return [
+        *lesson,
+        formula(rf"Var(\hat\beta_1) = {averaged(process, _GIVEN_X)} \approx \frac{{\sigma^2}}{{n\,Var(x)}}"),
+        formula(r"Var(\text{mean}) = \frac@{m}", variance),
+        f"Tick “Against observations used”: the two {lines}, and four times the data halve the error. "
+        "In the lower panels the simulated variances are s²/Sxx of each sample, and the variance of the slopes over m.",
+    ]
 
 
 def report(progress: Progress) -> Report:
@@ -82,19 +108,11 @@ def report(progress: Progress) -> Report:
         panel(1, 1, "Its variance", running_marks(m * cost, variances / m, mean_label)),
     ]
     one, mean = latest_result(grown, "slope", law.truth), mean_result(repeated["slope"], "slope", law)
-    lesson: Lesson = [
-        "The mean of m slopes seems to reach the truth far sooner than one slope does as n grows. "
-        f"But each replication uses {progress['n']:,} observations.",
-        formula(r"Var(\hat\beta_1) = \frac{\sigma^2}{S_{xx}} \approx \frac{\sigma^2}{n\,Var(x)}"),
-        formula(r"Var(\text{mean}) = \frac@{m} \approx \frac{\sigma^2}{m\,n\,Var(x)}", law.variance.value),
-        "Tick “Against observations used”: both lie on one line, and four times the data halve the error. "
-        "In the lower panels the simulated variances are s²/Sxx of each sample, and the variance of the slopes over m.",
-    ]
     return Report(
         panels,
         [one, mean, variance_result(repeated["slope"], "slope", law)],
         [result_table("One sample", [one]), result_table("Many samples", [mean])],
-        words(progress, lesson),
+        words(progress, _lesson(repeated.cell, float(size_sds[-1]))),
         focus=("n.error", "m.error"),
     )
 

@@ -1,6 +1,5 @@
 """Three bootstraps and the permutation test, beside the classical answer."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -30,7 +29,7 @@ _BOOTSTRAPS: tuple[Method, ...] = ("pairs", "residual", "wild")
 def cells(setup: Setup) -> list[Cell[Resampler]]:
     model, term = _data.model_and_term(setup)
     methods: list[Method] = [*_BOOTSTRAPS, "permutation"]
-    resamplers = [Resampler(model, method, term) for method in methods]
+    resamplers = [Resampler(model, method, term, method == "permutation" and not model.intercept) for method in methods]
     return [Cell(resampler.method, resampler, setup["seed"], refit, (resampler,)) for resampler in resamplers]
 
 
@@ -78,9 +77,7 @@ def report(progress: Progress) -> Report:
     extreme = shuffled.derive(_as_extreme, t)
     share, count = extreme.moments.rate(), extreme.moments.count
     chance = Estimate((share.value * count + 1) / (count + 1), share.error)  # the observed order counts as one
-    test = result(
-        extreme, "slope.p", "permutation p", chance, Theory(p, "asymptotic") if math.isfinite(p) else Theory()
-    )
+    test = result(extreme, "slope.p", "permutation p", chance, _data.resampling_limit(resampler, p))
     far = min(max(4.5, 1.1 * abs(np.nan_to_num(t))), 12)
     rules = [Rule("x", t, role=Role.MISS, label=f"Observed t = {readable(t, 3)}")]
     null = shapes.student(fit.df) if fit.df else None
@@ -93,11 +90,13 @@ def report(progress: Progress) -> Report:
     header = (f"{percent(level)} interval", "from", "to")
     rows = [(name, *(readable(end, digits_for(end, se / 3)) for end in ends)) for name, *ends in intervals]
     lesson: Lesson = [
-        "The bootstrap treats the sample as the population. Pairs draws whole rows. Residual keeps x and reshuffles "
-        "the residuals, which assumes equal noise and gives the classical standard error. Wild keeps each residual "
-        "with its x and flips its sign at random, which gives the HC1 error.",
+        "The bootstrap treats the sample as the population. Pairs draws whole rows. Residual keeps x and draws the "
+        f"{'' if fit.intercept else 'centred '}residuals with replacement, which assumes equal noise"
+        f"{' and gives the classical standard error' if fit.intercept else ''}. "
+        "Wild keeps each residual with its x and flips its sign at random, which gives the HC1 error.",
         formula(r"y^* = \hat y \pm e\,\sqrt{\frac{n}{n - k}}"),
-        "The permutation test shuffles what the model without this term leaves unexplained, so any effect is chance.",
+        "The permutation test shuffles what the model without this term leaves unexplained, "
+        f"{'' if fit.intercept else 'and with no intercept flips its signs at random too, '}so any effect is chance.",
         formula(r"p = \frac{1 + \text{as extreme}}{1 + m}"),
     ]
     tables = [result_table("Method", [*errors, test]), Table(header, rows, exact=[header, *intervals])]

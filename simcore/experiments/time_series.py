@@ -1,6 +1,5 @@
 """x and the noise both remember their past, up to random walks."""
 
-import math
 from dataclasses import replace
 from functools import lru_cache, partial
 
@@ -8,34 +7,36 @@ import numpy as np
 
 from simcore.engine.cells import Cell
 from simcore.engine.draws import Draws
-from simcore.engine.streams import fixed_x
+from simcore.engine.streams import fixed_x, typical_x
 from simcore.experiment import Experiment, Preset, Progress, Published, Setup
 from simcore.experiments import _broken as broken
 from simcore.experiments import _settings as settings
 from simcore.experiments._results import mean_result, variance_result
 from simcore.experiments._scatter import padded, true_line
-from simcore.experiments._words import Lesson, formula, words
+from simcore.experiments._words import Lesson, averaged, formula, words
 from simcore.figure.marks import Line, Mark, Rule
 from simcore.figure.report import Axis, Panel, Report, Result
 from simcore.figure.tables import result_table
 from simcore.figure.theme import Role
 from simcore.numbers import Range
-from simcore.params import Number
+from simcore.params import Flag, Number
 from simcore.recipe import FIT_WITH_ERROR, Recipe
 from simcore.stats.arrays import Columns
 from simcore.stats.broken_noise import Verdict, under_persistence
 from simcore.stats.least_squares import LineFit
 from simcore.stats.model import Process, Sample
-from simcore.stats.parts import Persistence
-from simcore.stats.repairs import newey_west_error
+from simcore.stats.parts import Persistence, wander
+from simcore.stats.repairs import newey_west_error, prewhitened_error
 from simcore.stats.theory import Theory, noise_tails, t_theory
 
 _MOST_TIMES = 150  # drawn as a line
 
 
-def measure(sample: Sample, lags: int) -> Columns:
+def measure(sample: Sample, lags: int | None) -> Columns:
+    """With no `lags`, Newey–West prewhitens and chooses its own."""
     fit, changes = LineFit(sample.x, sample.y), LineFit(np.diff(sample.x), np.diff(sample.y))
-    errors = {"se_classical": fit.standard_errors["slope"], "se_HAC": newey_west_error(fit, lags)}
+    hac = prewhitened_error(fit) if lags is None else newey_west_error(fit, lags)
+    errors = {"se_classical": fit.standard_errors["slope"], "se_HAC": hac}
     return (
         fit.coefficients | errors | {"differences": changes.slope, "differences_se": changes.standard_errors["slope"]}
     )
@@ -43,12 +44,12 @@ def measure(sample: Sample, lags: int) -> Columns:
 
 def cells(setup: Setup) -> list[Cell[Process]]:
     found = settings.design_cells(setup, measure, persistence=Persistence(setup["rho_x"], setup["rho_noise"]))
-    return [replace(cell, options=(setup["lags"],)) for cell in found]
+    return [replace(cell, options=(None if setup["prewhiten"] else setup["lags"],)) for cell in found]
 
 
 @lru_cache(maxsize=8)
 def _verdict(cell: Cell[Process]) -> Verdict:
-    return under_persistence(cell.process, fixed_x(cell.process, cell.seed))
+    return under_persistence(cell.process, typical_x(cell.process, cell.seed))
 
 
 def _tests(setup: Setup, draws: Draws) -> list[broken.Test]:
@@ -56,7 +57,8 @@ def _tests(setup: Setup, draws: Draws) -> list[broken.Test]:
     rejects = partial(broken.rejects, draws, null=process.beta1, level=level)
     classical, df = _verdict(draws.cell).classical_rejection(process, level), process.n - 2
     # A fixed number of lags is right in the limit only if the scores are uncorrelated.
-    hac = Theory(1 - level, "asymptotic") if setup["rho_noise"] == 0 and noise_tails(process).has(2) else Theory()
+    lags = 3 if setup["prewhiten"] else setup["lags"]
+    hac = _verdict(draws.cell).robust_rejection(level, lags) if setup["rho_noise"] == 0 else Theory()
     changes = t_theory(process, 1 - level) if setup["rho_noise"] == 1 else Theory()
     return [
         broken.Test(
@@ -84,17 +86,12 @@ def _results(setup: Setup, draws: Draws) -> list[Result]:
     ]
 
 
-def _long_run(rho: float, n: int) -> float:
-    """About how many innovations wide a series wanders."""
-    return math.sqrt(n / 2 if abs(rho) == 1 else 1 / (1 - rho**2))
-
-
 def _sample_panels(progress: Progress, draws: Draws) -> list[Panel]:
     process, sample, shown = draws.cell.process, broken.latest_sample(draws), min(progress["n"], _MOST_TIMES)
     (mean, sd), x = process.x_moments(), fixed_x(process, draws.cell.seed)
-    wander = 3 * sd * _long_run(progress["rho_x"], process.n)
-    limits = padded(x.min(), x.max()) if process.fixed else (mean - wander, mean + wander)
-    reach = (3 if noise_tails(process).has(2) else 10) * process.sigma * _long_run(progress["rho_noise"], process.n)
+    across = 3 * sd * wander(progress["rho_x"], process.n)
+    limits = padded(x.min(), x.max()) if process.fixed else (mean - across, mean + across)
+    reach = (3 if noise_tails(process).has(2) else 10) * process.sigma * wander(progress["rho_noise"], process.n)
     ends = process.line(np.array(limits))
     marks = [*broken.sample_marks(draws, sample), true_line(process)]
     scatter = Panel(
@@ -117,6 +114,50 @@ def _sample_panels(progress: Progress, draws: Draws) -> list[Panel]:
     ]
 
 
+def _newey_west(setup: Setup) -> str:
+    if setup["prewhiten"]:
+        return "Newey–West is as in R: prewhitened, with lags chosen in each sample."
+    return f"Newey–West is without prewhitening, up to lag {setup['lags']}."
+
+
+def _lesson(setup: Setup, process: Process, verdict: Verdict) -> Lesson:
+    rho, law = setup["rho_noise"], verdict.slope
+    if not law.tails.has(2):
+        finding = f"{law.tails.lacks(2)} So there is no true standard error for any formula to find."
+    elif verdict.classical:
+        finding = (
+            "The noise has no memory, so the classical formula is right, whatever x does. There is nothing to repair."
+        )
+    elif verdict.understated > 1.2:
+        finding = (
+            "Neighbours err together in a way that tilts the line, so the slope varies more than the classical "
+            "formula claims."
+        )
+    elif verdict.understated < 1 / 1.2:
+        finding = (
+            "The errors of neighbours partly cancel in the slope, so it varies less than the classical formula claims."
+        )
+    else:
+        finding = (
+            "The noise has memory, but with this x it does little to the slope: the classical formula is about right."
+        )
+    lesson: Lesson = [finding]
+    if law.tails.has(2):
+        covariances = averaged(process, r"\sum_s\sum_t w_s\,w_t\,Cov(\varepsilon_s, \varepsilon_t)")
+        lesson += [formula(rf"Var(\hat\beta_1) = {covariances} = @", law.variance), *broken.claimed_formula(verdict)]
+    hac = f"Newey–West estimates the covariances up to lag {setup['lags']}, and misses any beyond."
+    if setup["prewhiten"]:
+        hac = (
+            "Newey–West first takes out the memory of one lag, estimates the covariances of the rest, and puts it back."
+        )
+    left = (
+        "That removes all the memory of a random walk."
+        if rho == 1
+        else "Their noise is free of memory only if ε is a random walk."
+    )
+    return [*lesson, f"{hac} First differences fit changes to changes. {left}"]
+
+
 def report(progress: Progress) -> Report:
     draws, results, notes = broken.first_design(progress, partial(_results, progress.setup))
     named = partial(broken.named, results, draws)
@@ -133,33 +174,28 @@ def report(progress: Progress) -> Report:
         replace(slopes, results=tuple(r.name for r in variances)),
         broken.rejection_panel(progress, "The true slope is rejected", _tests(progress.setup, draws), 1),
     ]
-    lesson: Lesson = [
-        "Neighbouring observations repeat each other, so there is less information than n suggests. It takes both: "
-        "if x has no memory, that of the noise does little harm.",
-        formula(
-            r"Var(\hat\beta_1) = \sum_s\sum_t w_s\,w_t\,Cov(\varepsilon_s, \varepsilon_t) = @",
-            verdict.slope.variance.value,
-            digits=4,
-        ),
-        *[formula(r"E\left[\frac{s^2}{S_{xx}}\right] = @", verdict.claimed.value, digits=4)]
-        * bool(verdict.claimed.value),
-        f"Newey–West adds the covariances up to lag {progress['lags']}. It helps, but falls short when the memory is "
-        "longer than that. First differences fit changes to changes, which is exactly right for a random walk.",
-    ]
+    lesson = _lesson(progress.setup, draws.cell.process, verdict)
+    notes.append(_newey_west(progress.setup))
     tables = [result_table("Rejects", rejections), result_table("Variance", variances)]
     headline = tuple(r.name for r in named("slope.rejection.classical", "differences.rejection"))
     return Report(panels, results, tables, words(progress, lesson, notes=notes), ("sample", "rejections"), headline)
 
 
 def recipe(setup: Setup) -> Recipe:
+    hac, lags = (
+        "newey_west((x - mean(x)) * residual / sxx, lags) * n / (n - 2)",
+        {"lags": (setup["lags"], "for Newey-West")},
+    )
+    if setup["prewhiten"]:
+        hac, lags = "prewhitened(x, residual)", {}
     steps = [
         *FIT_WITH_ERROR,
-        "hac = sqrt(newey_west((x - mean(x)) * residual / sxx, lags) * n / (n - 2))",
+        f"hac = sqrt({hac})",
         "differences = slope_on(diff(x), diff(y))",
     ]
     errors = {"classical": "se", "HAC": "hac"}
     results = {f"slope.rejection.{kind}": f"mean(abs(slope - beta1) > critical * {se})" for kind, se in errors.items()}
-    constants = {"lags": (setup["lags"], "for Newey-West"), **settings.t_constant(setup)}
+    constants = {**lags, **settings.t_constant(setup)}
     return Recipe(
         steps, {"slope.variance": "var(slope)", "differences.variance": "var(differences)", **results}, constants
     )
@@ -177,6 +213,7 @@ EXPERIMENT = Experiment(
         Number("rho_x", "Memory of x", 0.9, _MEMORY, symbol="ρ of x", in_words=True),
         *settings.random_law_params(100, (0, 0), 1, "fixed", settings.ANY_DESIGN),
         Number("lags", "HAC lags", 4, Range(0, 200, (0, 20), whole=True)),
+        Flag("prewhiten", "Prewhiten, with R’s automatic lags", False),
         settings.level_param(0.95),
         replace(settings.BINS, default=40),
     ],
@@ -187,6 +224,7 @@ EXPERIMENT = Experiment(
     presets=[
         Preset("No memory in the noise", {"rho_noise": 0}),
         Preset("No memory in x", {"rho_x": 0, "design": "random"}),
+        Preset("Newey–West as in R", {"prewhiten": True}),
         Preset(
             "Two random walks",
             {"rho_x": 1, "rho_noise": 1, "n": 50, "design": "random", "m": 10_000},

@@ -4,7 +4,7 @@ from simcore.engine.draws import Draws
 from simcore.experiment import Experiment, Preset, Progress
 from simcore.experiments import _curves as curves
 from simcore.experiments._results import moment_results, tabulate
-from simcore.experiments._settings import HEAVY_TAILS, LOG_M, TEXTBOOK, laws_of, process_params
+from simcore.experiments._settings import HEAVY_TAILS, LOG_M, TEXTBOOK, design_title, laws_of, process_params
 from simcore.experiments._words import Lesson, formula, words
 from simcore.figure.marks import Rule
 from simcore.figure.report import Axis, Panel, Report
@@ -35,16 +35,17 @@ def report(progress: Progress) -> Report:
     law = laws_of(progress.setup.cells[0])["slope"]
     lesson: Lesson = ["An estimator is unbiased if it is right on average over all the samples it might be given."]
     if law.mean.value is None:
-        lesson.append(f"{law.mean.why} The average of many estimates is as erratic as a single one.")
+        lesson.append(f"{law.mean.why} The average of many estimates is at least as erratic as a single one.")
     else:
         lesson += [
             formula(r"E(\hat\beta_0) = @,\quad E(\hat\beta_1) = @", progress["beta0"], progress["beta1"]),
             "Any one estimate misses. Here n stays the same and the replications m add up, so the misses cancel.",
         ]
     if law.sd:
-        goal = progress.setup.goal
+        goal, normal = progress.setup.goal, all(laws_of(cell)["slope"].is_normal for cell in progress.setup.cells)
         lesson += [
-            "At any one m, theory expects the mean inside the band 95 times in 100. For the slope at the end:",
+            f"At any one m, theory expects the mean inside the band {'' if normal else 'about '}95 times in 100. "
+            f"For the slope at the end, with {design_title(progress.setup.cells[0]).lower()}:",
             formula(r"\pm 1.96\,\frac@{\sqrt@} = \pm @", law.sd, goal, 1.96 * law.sd / goal**0.5, digits=3),
         ]
     panels = [_panel(progress, *place) for place in curves.coefficient_grid(progress)]

@@ -13,10 +13,10 @@ from simcore.experiments._settings import (
     SMALL_SAMPLE,
     TEXTBOOK,
     TEXTBOOK_LABEL,
-    laws_of,
+    full_laws_of,
     process_params,
 )
-from simcore.experiments._words import variance_lessons, words
+from simcore.experiments._words import Lesson, variance_lessons, words
 from simcore.figure.marks import Rule
 from simcore.figure.report import Axis, Panel, Report
 from simcore.figure.theme import Role
@@ -24,7 +24,7 @@ from simcore.stats.theory import variance_band
 
 
 def _panel(progress: Progress, draws: Draws, name: str, title: str, at: tuple[int, int]) -> Panel:
-    law, m = laws_of(draws.cell)[name], curves.checkpoints(progress.setup.goal, True, 80)[1:]
+    law, m = full_laws_of(draws.cell)[name], curves.checkpoints(progress.setup.goal, True, 80)[1:]
     marks = curves.band_marks(m, variance_band(law, m, curves.BAND_LEVEL))
     label, variance, note = f"{name} variance", law.variance.value, law.variance.why
     kinds = tag(law.variance)
@@ -48,11 +48,13 @@ def _panel(progress: Progress, draws: Draws, name: str, title: str, at: tuple[in
 
 
 def report(progress: Progress) -> Report:
-    lesson = [
-        "The variance of the estimates says how far one of them typically lands from the truth. "
-        "More replications m measure it better. Only a larger n, less noise or more spread in x makes it smaller.",
-        *variance_lessons(progress),
-    ]
+    lesson: Lesson = ["The variance of the estimates says how far one of them typically lands from the truth."]
+    if any(full_laws_of(cell)["slope"].sd for cell in progress.setup.cells):
+        lesson.append(
+            "More replications m measure it better. Only a larger n, less noise or more spread in x makes the "
+            "slope’s smaller."
+        )
+    lesson += variance_lessons(progress)
     panels = [_panel(progress, *place) for place in curves.coefficient_grid(progress)]
     return Report(panels, *tabulate(progress, moment_results, ".variance"), words(progress, lesson))
 

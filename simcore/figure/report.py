@@ -45,6 +45,7 @@ class Result:
     mc_se: float
     theory: Theory
     count: int  # of replications behind it
+    skewness: float = 0.0  # of the value from run to run; NaN if its error is too unreliable to judge a gap by
 
     @property
     def gap(self) -> float:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from simcore.figure.report import Panel, Report, Result, Table
 from simcore.numbers import digits_for, percent, readable, with_error
-from simcore.stats.regression import Anova, Coefficients
+from simcore.stats.regression import Anova, Coefficients, Wald
 from simcore.stats.theory import HIDDEN
 
 # With fewer replications the Monte Carlo error is itself too uncertain to measure a gap by.
@@ -16,7 +16,11 @@ _ENOUGH_TO_JUDGE = 1000
 
 
 def is_called_out(result: Result) -> bool:
-    return result.theory.kind == "exact" and result.count >= _ENOUGH_TO_JUDGE and abs(result.gap) > 3
+    """A skewed value that comes out low has too small an error as well, which Hall's (1992) cubic allows for."""
+    gap, skewness = result.gap, 1.5 * result.skewness  # such a run underrates the skewness too
+    if not (result.theory.kind == "exact" and result.count >= _ENOUGH_TO_JUDGE and abs(gap) > 3):
+        return False
+    return abs(gap + skewness * gap * gap / 3 + skewness * skewness * gap * gap * gap / 27 + skewness / 6) > 3
 
 
 def result_table(title: str, results: Sequence[Result], with_gap: bool = True) -> Table:
@@ -104,14 +108,20 @@ def brief_coefficient_table(terms: Sequence[str], fit: Coefficients, level: floa
     return Table(("", "Estimate", "Std. error", f"{percent(level)} interval"), rows)
 
 
-def anova_table(anova: Anova, centred: bool = True) -> Table:
+def wald_table(wald: Wald) -> Table:
+    return number_table(
+        ("All slopes are 0", "df", "F", "p"), [(f"Wald F, {wald.kind}", "{}, {}".format(*wald.df), wald.f, wald.p)]
+    )
+
+
+def anova_table(anova: Anova, centred: bool = True, beside_wald: bool = False) -> Table:
     model, residual, total = zip(anova.df, anova.ss, strict=True)
     rows: list[Sequence[str | float | None]] = [
         ("model", *model, model[1] / model[0], anova.f, anova.p),
         ("residual", *residual, residual[1] / residual[0] if residual[0] else math.nan, None, None),
         ("total" if centred else "total (uncentred)", *total, None, None, None),
     ]
-    return number_table(("ANOVA", "df", "Sum of sq.", "Mean sq.", "F", "p"), rows)
+    return number_table(("ANOVA", "df", "Sum of sq.", "Mean sq.", "Classical F" if beside_wald else "F", "p"), rows)
 
 
 def _theory(result: Result) -> str:

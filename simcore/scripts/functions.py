@@ -39,6 +39,29 @@ FUNCTIONS: dict[str, tuple[str, str]] = {
         """def newey_west(u, lags):
     return u @ u + 2 * np.sum([(1 - k / (lags + 1)) * (u[k:] @ u[:-k]) for k in range(1, min(lags + 1, len(u)))])""",
     ),
+    "prewhitened": (
+        """prewhitened <- function(x, residual) {  # as sandwich::NeweyWest(lm(y ~ x))[2, 2]
+  n <- length(x)
+  u <- cbind(residual, residual * x)
+  memory <- qr.solve(u[-n, ], u[-1, ])
+  white <- u[-1, ] - u[-n, ] %*% memory
+  products <- function(v, k) vapply(k, function(k) sum(head(v, -k) * tail(v, -k)), 0)
+  k <- seq_len(floor(3 * (n / 100)^(2 / 9)))
+  pilot <- products(white[, 2], k)
+  lags <- floor(1.1447 * (n * (2 * sum(k * pilot) / (sum(white[, 2]^2) + 2 * sum(pilot)))^2)^(1 / 3))
+  v <- white %*% solve(diag(2) - memory, c(-mean(x), 1)) / sum((x - mean(x))^2)
+  k <- seq_len(min(lags, n - 2))
+  sum(v^2) + 2 * sum((1 - k / (lags + 1)) * products(v, k))
+}""",
+        """def prewhitened(x, residual):  # as R's sandwich::NeweyWest(lm(y ~ x))[2, 2]
+    n, u = len(x), np.column_stack([residual, residual * x])
+    memory = np.linalg.lstsq(u[:-1], u[1:], rcond=None)[0]
+    white = u[1:] - u[:-1] @ memory
+    pilot = np.correlate(white[:, 1], white[:, 1], "full")[n - 2 :][: int(3 * (n / 100) ** (2 / 9)) + 1]
+    lags = int(1.1447 * (n * (2 * np.arange(len(pilot)) @ pilot / (2 * pilot.sum() - pilot[0])) ** 2) ** (1 / 3))
+    v = white @ np.linalg.solve(np.eye(2) - memory, [-x.mean(), 1]) / (n * x.var())
+    return np.correlate(v, v, "full") @ np.maximum(1 - abs(np.arange(2 - n, n - 1)) / (lags + 1), 0)""",
+    ),
     "huber_slope": (
         """huber_slope <- function(x, y) {
   w <- rep(1, length(x))

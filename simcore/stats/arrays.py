@@ -4,6 +4,8 @@ einsum follows either memory order at full speed, and unlike BLAS it starts no t
 number could change the last bits of a sum. Every long computation passes through here, so it can be cancelled here.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,6 +13,7 @@ from simcore.cancelling import give_way
 
 Floats = NDArray[np.float64]
 Columns = dict[str, Floats]
+EPSILON = float(np.finfo(float).eps)
 
 
 def dot(a: Floats, b: Floats) -> Floats:
@@ -25,6 +28,12 @@ def mean(a: Floats) -> Floats:
 
 def centred(a: Floats) -> Floats:
     return a - mean(a)[..., None]
+
+
+def net(terms: Floats | Sequence[float]) -> float:
+    """Their sum, which is 0 if they cancel and leave only rounding."""
+    total = float(np.sum(terms))
+    return total if abs(total) > 64 * EPSILON * float(np.abs(terms).sum()) else 0.0
 
 
 def frozen(a: Floats) -> Floats:

@@ -7,18 +7,26 @@ import numpy as np
 import scipy
 
 from simcore.stats import shapes
-from simcore.stats.arrays import Floats, dot
+from simcore.stats.arrays import Floats, dot, net
 from simcore.stats.model import Process
 from simcore.stats.noise_laws import normal_density
 from simcore.stats.shapes import Kind, Shape
-from simcore.stats.theory import SamplingLaw, Tails, Theory, noise_tails, random_x_law
+from simcore.stats.theory import (
+    SamplingLaw,
+    Tails,
+    Theory,
+    noise_tails,
+    random_x_law,
+    shows_its_variance,
+    sxx_inflation,
+)
 from simcore.stats.x_laws import NormalX
 
 
 def _projected(process: Process, slope: float, sigma: float) -> SamplingLaw:
     """Least squares estimates the best linear predictor, whose noise is all that x does not explain."""
     law = random_x_law(replace(process, beta1=slope, sigma=sigma), None)
-    return replace(law, truth=process.beta1)
+    return replace(law, truth=process.beta1, bias=slope - process.beta1)
 
 
 @dataclass(frozen=True)
@@ -49,21 +57,23 @@ class TwoRegressors:
     def short(self) -> SamplingLaw:
         """The slope of x when z is left out."""
         rho, beta2, tau = self._parts
-        return _projected(self.process, self.process.beta1 + rho * beta2, math.hypot(self.process.sigma, beta2 * tau))
+        return _projected(
+            self.process, net([self.process.beta1, rho * beta2]), math.hypot(self.process.sigma, beta2 * tau)
+        )
 
     def long(self) -> tuple[SamplingLaw, SamplingLaw]:
         process, (rho, beta2, tau), n = self.process, self._parts, self.process.n
         alone = random_x_law(process, None)
         first = alone.spread**2 * (1 + 1 / max(n - 4, 1)) + rho**2 * self._unit
 
-        def law(truth: float, variance: float, kind: Kind) -> SamplingLaw:
+        def law(truth: float, variance: float) -> SamplingLaw:
             shape = shapes.normal("asymptotic").placed(truth, math.sqrt(variance)) if self.tails.has(2) else None
             if self._kind == "exact":
                 shape = shapes.student(n - 2).placed(truth, process.sigma / (tau * math.sqrt(n - 2)))
             mean, spread = self.tails.theory(1, truth, "exact"), math.sqrt(variance)
-            return SamplingLaw(truth, self.tails, mean, self.tails.theory(2, variance, kind), spread, shape)
+            return SamplingLaw(truth, self.tails, mean, self.tails.theory(2, variance, "exact"), spread, shape)
 
-        return law(process.beta1, first, alone.variance.kind or "exact"), law(beta2, self._unit, "exact")
+        return law(process.beta1, first), law(beta2, self._unit)
 
     def covariance(self) -> Theory:
         return self.tails.theory(2, -self._parts[0] * self._unit + 0.0, "exact")
@@ -77,20 +87,22 @@ class TwoRegressors:
 
     def t_power(self, beta: float, level: float) -> Theory:
         """The noncentrality varies with the sample, as the root of a χ² on n − 2 df."""
-        n, (s, mass) = self.process.n, shapes.scale_mixture(self.process.n - 2, coarse=True)
+        n, (s, mass) = self.process.n, shapes.scale_mixture(self.process.n - 2, coarse=self.process.n > 12)
         shifts = beta * self._parts[2] / self.process.sigma * math.sqrt(n - 2) * s
         return self._power(float(dot(shapes.t_test_power(shifts, n - 3, level), mass)))
 
     def f_power(self, level: float) -> Theory:
         process, (rho, beta2, _), n = self.process, self._parts, self.process.n
         signal = (process.beta1**2 + 2 * rho * process.beta1 * beta2 + beta2**2) * process.x_moments()[1] ** 2
-        s, mass = shapes.scale_mixture(n - 1, coarse=True)
-        shifts = np.clip(signal / process.sigma**2 * (n - 1) * s**2, 1e-12, 1e8)
-        kept = np.nan_to_num(scipy.special.ncfdtr(2, n - 3, shifts, shapes.f_critical(level, 2, n - 3)))
-        return self._power(1 - float(dot(kept, mass)))
+        s, mass = shapes.scale_mixture(n - 1, coarse=n > 12)
+        shifts = signal / process.sigma**2 * (n - 1) * s**2
+        return self._power(float(dot(shapes.f_test_power(shifts, 2, n - 3, level), mass)))
 
     def _power(self, value: float) -> Theory:
-        return Theory(min(max(value, 0), 1), self._kind) if self.tails.has(2) or self._kind == "exact" else Theory()
+        """It is worked out for normal x, so under another law Sxx must behave much the same."""
+        n = self.process.n
+        near = shows_its_variance(self.process) and abs(sxx_inflation(self.process) * (n - 3) / (n - 1) - 1) < 0.15
+        return Theory(min(max(value, 0), 1), self._kind) if near or self._kind == "exact" else Theory()
 
 
 @dataclass(frozen=True)
@@ -108,10 +120,22 @@ class Instrumented:
         shared = part.rho * math.sqrt(1 - part.strength**2) * sd * process.sigma - process.beta1 * blur
         return sd**2 + blur, part.strength * sd, process.sigma**2 + process.beta1**2 * blur, shared
 
+    def _determinant(self, given_z: bool) -> float:
+        """Var(x)·Var(u) − Cov(x, u)², as a sum of squares, since the difference can cancel to nothing."""
+        process, part = self.process, self.process.endogeneity
+        assert part is not None
+        sd, own = process.x_moments()[1], math.sqrt(1 - part.strength**2)
+        # What each of z, v, the rest of the noise and the error in x contributes.
+        x = np.array([0 if given_z else sd * part.strength, sd * own, 0, part.x_error])
+        u = np.array(
+            [0, part.rho * process.sigma, math.sqrt(1 - part.rho**2) * process.sigma, -process.beta1 * part.x_error]
+        )
+        return float(np.sum((np.outer(x, u) - np.outer(u, x)) ** 2)) / 2
+
     def least_squares(self) -> SamplingLaw:
-        var_x, _, var_u, shared = self._moments
+        var_x, _, _, shared = self._moments
         seen = replace(self.process, x=NormalX((0, math.sqrt(var_x))))
-        return _projected(seen, self.process.beta1 + shared / var_x, math.sqrt(var_u - shared**2 / var_x))
+        return _projected(seen, net([self.process.beta1, shared / var_x]), math.sqrt(self._determinant(False) / var_x))
 
     def textbook_iv(self) -> Shape | None:
         _, relevance, var_u, _ = self._moments
@@ -121,25 +145,28 @@ class Instrumented:
 
     def iv(self) -> Shape | None:
         """Given z, the error is a ratio N/D of correlated normals, with density f(N − bD = 0)·E[|D| given that]."""
-        if not noise_tails(self.process).has(2):
+        if not (self.process.normal or shows_its_variance(self.process, 0.5)):
             return None
         (var_x, relevance, var_u, shared), n = self._moments, self.process.n
         s, mass = shapes.scale_mixture(n - 1, coarse=True)
-        pull, var_d = relevance * math.sqrt(n - 1) * s, var_x - relevance**2
+        pull, var_d, determinant = relevance * math.sqrt(n - 1) * s, var_x - relevance**2, self._determinant(True)
 
         def density(b: Floats) -> Floats:
-            var_w, link = (var_u - 2 * b * shared + b * b * var_d)[..., None], (shared - b * var_d)[..., None]
-            offset = b[..., None] * pull
-            mean, sd = pull + link / var_w * offset, np.sqrt((var_u * var_d - shared**2) / var_w)
+            link = (shared - b * var_d)[..., None]
+            var_w, offset = (determinant + link**2) / var_d, b[..., None] * pull
+            mean, sd = pull + link / var_w * offset, np.sqrt(determinant / var_w)
             size = 2 * sd * normal_density(mean / sd) + mean * scipy.special.erf(mean / sd / math.sqrt(2))
             return dot(normal_density(offset / np.sqrt(var_w)) / np.sqrt(var_w) * size, mass)
 
-        # On b = scale·tan(angle), Cauchy-like tails become a smooth, finite integral.
-        scale, angles = math.sqrt(var_u / (var_d + relevance**2 * (n - 1))), np.linspace(-math.pi / 2, math.pi / 2, 601)
+        # On b = centre + scale·tan(angle), Cauchy-like tails become a smooth, finite integral. Centre and scale
+        # make N and D uncorrelated and equally large, which spreads the mass over all angles.
+        signal = relevance**2 * (n - 1)
+        centre, scale = shared / (var_d + signal), math.sqrt(determinant + var_u * signal) / (var_d + signal)
+        angles = np.linspace(-math.pi / 2, math.pi / 2, 1201)
         middles = (angles[1:] + angles[:-1]) / 2
-        below = np.append(0, np.cumsum(density(scale * np.tan(middles)) / np.cos(middles) ** 2))
+        below = np.append(0, np.cumsum(density(centre + scale * np.tan(middles)) / np.cos(middles) ** 2))
         kind: Kind = "exact" if self.process.normal else "asymptotic"
-        shape = Shape(density, lambda p: scale * np.tan(np.interp(p, below / below[-1], angles)), kind)
+        shape = Shape(density, lambda p: centre + scale * np.tan(np.interp(p, below / below[-1], angles)), kind)
         return shape.placed(self.process.beta1, 1)
 
     def mean_first_stage_f(self) -> Theory:

@@ -4,6 +4,8 @@ Its equations can have several solutions, and the one meant is where reweighting
 Newton's method and extrapolation need fewer rounds, but now and then end at another.
 """
 
+import math
+
 import numpy as np
 
 from simcore.stats.arrays import Floats, dot
@@ -42,3 +44,19 @@ def huber(x: Floats, y: Floats) -> tuple[Floats, Floats]:
             active, residuals, step = active[moving], residuals.take(moving, 0), step.take(moving, 1)
         residuals -= np.einsum("kr,kn->rn", step, powers[:2])
     return start.intercept + moved[0] - moved[1] * start.x_mean / sd, start.slope + moved[1] / sd
+
+
+def outliers_to_break(x: Floats, most: int) -> float:
+    """The fewest huge values of y that carry the slope with them, or infinity if `most` do not.
+
+    They are tried where they pull hardest: at either end of x, or at both.
+    """
+    dx = x - x.mean()
+    if np.sort(np.abs(dx))[-most:].sum() < 0.05 * np.abs(dx).sum():
+        return math.inf
+    ranks = np.argsort(np.argsort([dx, -dx, -np.abs(dx)], kind="stable"))
+    for count in range(1, min(most, len(x)) + 1):
+        y = (ranks < count) * np.sign(dx) * (1 + 0.01 * ranks)
+        if np.any(np.abs(huber(x, y)[1]) > 1e-3 * np.abs(LineFit(x, y).slope)):
+            return count
+    return math.inf

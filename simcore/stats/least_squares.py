@@ -3,11 +3,10 @@
 import numpy as np
 
 from simcore.lazy import lazy
-from simcore.stats.arrays import Columns, Floats, dot, mean
+from simcore.stats.arrays import EPSILON, Columns, Floats, dot, mean
 from simcore.stats.model import Sample
 
 COEFFICIENTS = ("intercept", "slope")
-EPSILON = float(np.finfo(float).eps)
 
 
 class LineFit:

@@ -7,10 +7,19 @@ from typing import Protocol
 import numpy as np
 from numpy.random import Generator
 
-from simcore.errors import InputError
-from simcore.stats.arrays import Columns, Floats
+from simcore.errors import InputError, LostInRounding
+from simcore.stats.arrays import Columns, Floats, net
 from simcore.stats.noise_laws import NoiseLaw, NormalNoise
-from simcore.stats.parts import Endogeneity, Outliers, Persistence, SecondRegressor, UnequalNoise, autoregressive, mixed
+from simcore.stats.parts import (
+    Endogeneity,
+    Outliers,
+    Persistence,
+    SecondRegressor,
+    UnequalNoise,
+    autoregressive,
+    mixed,
+    wander,
+)
 from simcore.stats.x_laws import RandomX, XLaw
 
 Draw = Callable[[Generator, tuple[int, ...]], Floats]
@@ -87,16 +96,25 @@ class Process:
     def x_moments(self) -> tuple[float, float]:
         assert isinstance(self.x, RandomX)
         mean, sd = self.x.moments()
-        return mean + self.x_offset, sd
+        return net([mean, self.x_offset]), sd
 
     def check(self) -> None:
         if not (self.fixed or isinstance(self.x, RandomX)):
             raise InputError(f"x = {self.x} is not random, so a random design needs another law of x.", "design")
         self.x.check(self.n)
-        largest = abs(self.beta0) + abs(self.beta1) * max(map(abs, self.x_span()))
+        self.check_rounding()
+
+    def check_rounding(self, also: float = 0.0) -> None:
+        """`also` is the size of any further number that is added to y, or taken from it."""
+        reach = max(map(abs, self.x_span()))
+        if self.persistence:
+            reach += 3 * self.x_moments()[1] * (wander(self.persistence.rho_x, self.n) - 1)
+        largest = abs(self.beta0) + abs(self.beta1) * reach + also
+        if self.second:
+            largest += abs(self.second.beta2) * 4 * self.x_moments()[1]
         size = float(self.unequal.factor(np.array(self.x_span())).max()) if self.unequal else 1.0
         if self.sigma * size < 1e-13 * largest * self.n**0.5:
-            raise InputError(f"σ is so small beside y (about {largest:.0e}) that rounding would hide it.", "sigma")
+            raise LostInRounding(f"σ is so small beside y (about {largest:.0e}) that rounding would hide it.", "sigma")
 
     def draw_x(self, random: Randomness) -> Floats:
         if self.fixed:

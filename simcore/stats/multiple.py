@@ -8,8 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from simcore.lazy import lazy
-from simcore.stats.arrays import Floats, dot, mean
-from simcore.stats.least_squares import EPSILON
+from simcore.stats.arrays import EPSILON, Floats, dot, mean
 
 ERROR_KINDS = ("classical", "HC0", "HC1", "HC2", "HC3")
 _DEPENDENT = 1e-11  # what may be left of a column, relative to its length, for it to count as collinear

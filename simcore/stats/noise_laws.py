@@ -40,6 +40,12 @@ class NoiseLaw(Law):
     def excess_kurtosis(self) -> float:
         raise NotImplementedError
 
+    def variance_beyond(self, size: float) -> float:
+        """About what share of the variance, if there is one, comes from values larger than this."""
+        edges = np.sinh(np.linspace(-1, 1, 2001) * math.asinh(size))
+        z = (edges[1:] + edges[:-1]) / 2
+        return 1 - float(np.sum(z * z * self.density(z) * np.diff(edges)))
+
 
 class NormalNoise(NoiseLaw):
     name, title = "normal", "Normal"

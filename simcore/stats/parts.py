@@ -73,6 +73,11 @@ def _start(rho: float) -> float:
     return 1.0 if abs(rho) == 1 else 1 / math.sqrt(1 - rho**2)
 
 
+def wander(rho: float, n: int) -> float:
+    """About how many innovations wide a series of n values ranges."""
+    return math.sqrt(n / 2) if abs(rho) == 1 else _start(rho)
+
+
 def _accumulate(values: Floats, rho: float) -> Floats:
     """In place, vₜ += rho·vₜ₋₁, in log₂ n passes that each double the reach."""
     lag = 1
@@ -91,6 +96,6 @@ def autoregressive(innovations: Floats, rho: float) -> Floats:
 
 def on_innovations(weights: Floats, rho: float) -> Floats:
     """The u for which Σ weightsₜ·seriesₜ is Σ uₜ·innovationₜ."""
-    moved = _accumulate(weights[::-1].copy(), rho)[::-1]
-    moved[0] *= _start(rho)
+    moved = _accumulate(weights[..., ::-1].copy(), rho)[..., ::-1]
+    moved[..., 0] *= _start(rho)
     return moved

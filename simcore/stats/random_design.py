@@ -2,109 +2,120 @@
 
 With φ(t,u) = E exp(−t(X − u)²), the identity Σ(x − u)² = Sxx + n(x̄ − u)² gives
 E[g(x̄)·exp(−t·Sxx)] = √(nt/π) ∫ G(u) φ(t,u)ⁿ du, where G blurred by N(0, 1/(2nt)) is g.
-All of it is for x standardised to mean 0 and variance 1, so it depends on the family and n alone.
+All of it is for x scaled to variance 1, so it depends on the shape of the law and on n alone.
 """
 
 import math
-from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import lru_cache
 
 import numpy as np
-import scipy
 
 from simcore.lazy import lazy
-from simcore.stats.arrays import Floats
+from simcore.stats.arrays import Floats, dot
 from simcore.stats.shapes import Shape
+from simcore.stats.standard_x import StandardX, gauss_legendre
 
-_STEP = 0.125  # of the grid in log t
 _NEGLIGIBLE = 42.0  # in the log of an integrand
+_HIGHEST = 4  # power of x̄, or of a deviation from it
 
 
-def _log_phi_normal(t: Floats, u: Floats) -> Floats:
-    return -0.5 * np.log1p(2 * t) - t * u * u / (1 + 2 * t)
-
-
-def _log_phi_uniform(t: Floats, u: Floats) -> Floats:
-    half = math.sqrt(3)
-    near, far = np.sqrt(t) * (np.abs(u) - half), np.sqrt(t) * (np.abs(u) + half)
-    erf, erfc = scipy.special.erf, scipy.special.erfc
-    mass = np.where(near > 0.5, erfc(near) - erfc(far), erf(far) - erf(near))
-    return np.log(np.maximum(mass * np.sqrt(math.pi / t) / (4 * half), 1e-300))
-
-
-def _log_phi_exponential(t: Floats, u: Floats) -> Floats:
-    u = u + 1
-    z = 0.5 / np.sqrt(t) - u * np.sqrt(t)
-    scaled = scipy.special.erfcx(np.abs(z))
-    tail = np.where(z > 0, np.log(scaled) - t * u * u, np.log(2 - scaled * np.exp(-z * z)) + 0.25 / t - u)
-    return 0.5 * np.log(math.pi / (4 * t)) + tail
-
-
-_LOG_PHI: dict[str, Callable[[Floats, Floats], Floats]] = {
-    "normal": _log_phi_normal,
-    "uniform": _log_phi_uniform,
-    "exponential": _log_phi_exponential,
-}
-
-
-@cache
-def _gauss_legendre() -> tuple[Floats, Floats]:
-    nodes, weights = np.polynomial.legendre.leggauss(72)
-    return (nodes + 1) / 2, weights / 2
+def _unblurred(values: Floats, variance: Floats) -> list[Floats]:
+    """Hermite polynomials: blurred by N(0, variance), they are the powers of `values` from 0 on."""
+    powers = [np.ones_like(values), values]
+    for order in range(1, _HIGHEST):
+        powers.append(values * powers[-1] - order * variance * powers[-2])
+    return powers
 
 
 class RandomDesign:
     """Expectations over samples of n standardised x. One that is infinite must not be asked for."""
 
-    def __init__(self, family: str, n: int) -> None:
-        self.n = n
+    def __init__(self, law: StandardX, n: int) -> None:
+        self.law, self.n = law, n
         # Past these ends L(t) is 1, or has fallen to nothing or into its power-law tail.
-        last = 20.0 if n < 12 else 10.0 if n < 100 else 6.0
-        self._log_t = np.arange(-10, last, _STEP) - math.log(n)
-        t = np.exp(self._log_t)[:, None]
-        low, high = self._support(_LOG_PHI[family], t)
-        nodes, weights = _gauss_legendre()
-        u = low + (high - low) * nodes
-        logs = n * _LOG_PHI[family](t, u)
+        last = (20.0 if n < 12 else 10.0 if n < 100 else 6.0) + law.depth
+        self._step = 0.25 if law.depth else 0.125
+        self._log_t = np.arange(-10, last, self._step) - math.log(n)
+        self._t = t = np.exp(self._log_t)[:, None]
+        self._blur = 1 / np.sqrt(2 * n * t)
+        low, high = self._support()
+        nodes, weights = gauss_legendre(72)
+        self._u, stretch = law.place(low + (high - low) * nodes, self._blur)
+        logs = n * law.log_phi(t, self._u)
         peak = logs.max(axis=1, keepdims=True)
-        mass = np.exp(logs - peak) * weights * (high - low) * np.sqrt(n * t / math.pi)
+        mass = np.exp(logs - peak) * weights * stretch * (high - low) * np.sqrt(n * t / math.pi)
         total = mass.sum(axis=1)
         self._log_laplace = peak[:, 0] + np.log(total)
-        # Hermite polynomials in u undo the blur, leaving the moments of x̄ tilted by exp(−t·Sxx).
-        blur = 1 / (2 * n * t)
-        hermite = [np.ones_like(u), u]
-        for order in range(1, 4):
-            hermite.append(u * hermite[-1] - order * blur * hermite[-2])
-        self._tilted = np.array([(mass * polynomial).sum(axis=1) / total for polynomial in hermite])
+        self._mass = mass / total[:, None]
+        # The moments of x̄ − middle, tilted by exp(−t·Sxx).
+        self._tilted = np.array([dot(self._mass, power) for power in _unblurred(self._u - law.middle, self._blur**2)])
+        if law.symmetric:
+            self._tilted[1::2] = 0
 
-    def _support(self, log_phi: Callable[[Floats, Floats], Floats], t: Floats) -> tuple[Floats, Floats]:
-        """For each t, the u that matter. φ is log-concave, so zooming in cannot lose its peak."""
-        reach = 14 / np.sqrt(2 * self.n * t) + 16
-        low, high = -reach, reach
+    def _support(self) -> tuple[Floats, Floats]:
+        """For each t, the ends of what matters. φ has one peak, so zooming in cannot lose it."""
+
+        def logs_at(v: Floats) -> Floats:
+            return self.n * self.law.log_phi(self._t, self.law.place(v, self._blur)[0])
+
+        lowest, low, high, highest = self.law.reach(self._blur)
         for _ in range(5):
-            u = low + (high - low) * np.linspace(0, 1, 13)
-            logs = self.n * log_phi(t, u)
-            peak = np.take_along_axis(u, logs.argmax(axis=1, keepdims=True), axis=1)
+            v = low + (high - low) * np.linspace(0, 1, 13)
+            logs = logs_at(v)
+            peak = np.take_along_axis(v, logs.argmax(axis=1, keepdims=True), axis=1)
             low, high = peak - (high - low) / 12, peak + (high - low) / 12
         # Bisection puts the ends, where the nodes crowd, close to any sharp edge of the law.
         floor = logs.max(axis=1, keepdims=True) - _NEGLIGIBLE
-        inside, outside = np.hstack([peak, peak]), np.hstack([-reach, reach])
+        inside, outside = np.hstack([peak, peak]), np.hstack([lowest, highest])
         for _ in range(22):
             middle = (inside + outside) / 2
-            matters = self.n * log_phi(t, middle) > floor
+            matters = logs_at(middle) > floor
             inside, outside = np.where(matters, middle, inside), np.where(matters, outside, middle)
         return outside[:, :1], outside[:, 1:]
 
-    def expect(self, centre: float, mean_power: int, inverse_power: int) -> float:
-        """E[(centre + x̄)^mean_power / Sxx^inverse_power], for inverse_power 1 or 2."""
-        tilted = sum(
-            math.comb(mean_power, k) * centre ** (mean_power - k) * self._tilted[k] for k in range(mean_power + 1)
-        )
-        terms = tilted * np.exp(self._log_laplace + inverse_power * self._log_t)
+    def _over_t(self, tilted: Floats, inverse_power: int, size: float) -> float:
+        """E[g/Sxx^inverse_power] from the tilted means of a g that is as large as Sxx^size."""
+        terms = tilted * np.exp(self._log_laplace + inverse_power * self._log_t) / math.factorial(inverse_power - 1)
         # Both tails are geometric series: L is flat at the left and falls as t^((1 − n)/2) at the right.
-        left = terms[0] / math.expm1(_STEP * inverse_power)
-        right = terms[-1] / math.expm1(min(50, _STEP * ((self.n - 1) / 2 - inverse_power)))
-        return float(_STEP * (left + terms.sum() + right))
+        left = terms[0] / math.expm1(self._step * inverse_power)
+        right = terms[-1] / math.expm1(min(50, self._step * ((self.n - 1) / 2 + size - inverse_power)))
+        return float(self._step * (left + terms.sum() + right))
+
+    def expect(self, centre: float, mean_power: int, inverse_power: int) -> float:
+        """E[x̄^mean_power / Sxx^inverse_power], for x of mean `centre`."""
+        middle = centre + (self.law.middle - self.law.mean)
+        tilted = sum(
+            math.comb(mean_power, k) * middle ** (mean_power - k) * self._tilted[k] for k in range(mean_power + 1)
+        )
+        return self._over_t(np.asarray(tilted), inverse_power, 0)
+
+    @lazy
+    def _offsets(self) -> list[Floats]:
+        """The unblurred powers of X − u, averaged under the kernel."""
+        offset, mass, _ = self.law.near(self._t, self._u)
+        mass *= np.exp(-self._t[..., None] * offset**2)
+        total = mass.sum(axis=-1) + 1e-300
+        return [dot(mass, power) / total for power in _unblurred(offset, self._blur[..., None] ** 2)]
+
+    def expect_weights(self, centre: float, mean_power: int, power: int) -> float:
+        """E[x̄^mean_power · Σwᵢ^power], for the weights w = (x − x̄)/Sxx of the slope."""
+        variance = self._blur**2
+        means = _unblurred(self._u - self.law.mean + centre, variance)
+        # Undoing the blur of a product takes these cross terms, since x̄ and xᵢ − x̄ share it with opposite signs.
+        product = sum(
+            math.comb(power, k)
+            * math.perm(mean_power, k)
+            * variance**k
+            * means[mean_power - k]
+            * self._offsets[power - k]
+            for k in range(min(power, mean_power) + 1)
+        )
+        return self.n * self._over_t(dot(self._mass, np.asarray(product)), power, power / 2)
+
+    @lazy
+    def typical_sxx(self) -> float:
+        """The Sxx that has the same L where that is 1/e."""
+        return math.exp(-np.interp(1, -self._log_laplace, self._log_t))
 
     def laplace(self, t: Floats) -> tuple[Floats, Floats]:
         """L(t) = E exp(−t·Sxx), and −L′(t)."""
@@ -113,14 +124,14 @@ class RandomDesign:
         at = np.log(t)
         beyond = np.maximum(at - self._log_t[-1], 0)
         depth = np.exp(np.interp(at, self._log_t, bent) + np.minimum(at - self._log_t[0], 0))
-        rate = depth * np.interp(at, self._log_t, np.gradient(bent, _STEP, edge_order=2))
+        rate = depth * np.interp(at, self._log_t, np.gradient(bent, self._step, edge_order=2))
         value = np.exp(-depth - beyond * rate)
         return value, value * rate / t
 
     @lazy
     def slope_shape(self) -> Shape:
         """The law of the slope's error under standard normal noise."""
-        unit = 1 / math.sqrt(self.n)
+        unit = self.typical_sxx**-0.5
         z = unit * np.sinh(np.linspace(0, 9, 900))
         half_square = z[:, None] ** 2 / 2
         # f(z) = (√2/π) ∫ −L′(z²/2 + r²) dr and P(error > z) = (1/π) ∫ L(z²/2 + r²)·a/(a² + r²) dr, a = z/√2.
@@ -138,7 +149,6 @@ class RandomDesign:
         )
 
 
-@lru_cache(maxsize=256)
-def random_design(family: str, n: int) -> RandomDesign | None:
-    """None for a family of x with no closed-form φ."""
-    return RandomDesign(family, n) if family in _LOG_PHI else None
+@lru_cache(maxsize=64)
+def random_design(law: StandardX, n: int) -> RandomDesign:
+    return RandomDesign(law, n)

@@ -15,9 +15,8 @@ import scipy
 from simcore.errors import InputError, quoted
 from simcore.lazy import lazy
 from simcore.stats import doubled
-from simcore.stats.arrays import Floats, dot
+from simcore.stats.arrays import EPSILON, Floats, dot
 from simcore.stats.doubled import Doubled
-from simcore.stats.least_squares import EPSILON
 from simcore.stats.multiple import Design
 from simcore.stats.shapes import t_critical, two_sided_p
 
@@ -67,6 +66,16 @@ class Anova:
     f: float
     p: float
     r_squared: float
+
+
+@dataclass(frozen=True)
+class Wald:
+    """The test that all slopes are zero, under robust errors."""
+
+    kind: str
+    df: tuple[int, int]
+    f: float
+    p: float
 
 
 class Regression:
@@ -203,6 +212,23 @@ class Regression:
         f = model / df[0] / (residual / df[1]) if residual and df[1] else math.nan
         r_squared = model / (model + residual) if model + residual else math.nan
         return Anova(df, (model, residual, model + residual), f, float(scipy.special.fdtrc(*df[:2], f)), r_squared)
+
+    def wald(self, kind: str) -> Wald | None:
+        """None for classical errors, under which it is the F of the ANOVA."""
+        if kind == "classical":
+            return None
+        first, df, f = int(self.intercept), self.anova.df[:2], math.nan
+        # The slopes are all zero just when their loads on the orthogonal basis are, and those lose no digits.
+        basis = np.array(
+            [v / np.sqrt(square) for v, square in zip(self.design.basis, self.design.squares, strict=True)]
+        )[first:]
+        covariance = (basis * self.design.error_weights(self.residuals, kind)) @ basis.T
+        if np.isfinite(covariance).all():
+            sizes, directions = np.linalg.eigh(covariance)
+            if sizes[0] > 1e-13 * sizes[-1]:
+                loads = directions.T @ (basis @ (self.y - self.y.mean() * first))
+                f = float(np.sum(loads**2 / sizes)) / df[0]
+        return Wald(kind, df, f, float(scipy.special.fdtrc(*df, f)))
 
     def basis_at(self, at: Mapping[str, Floats]) -> list[Floats]:
         """The centred and scaled columns, for other values of the regressors."""

@@ -45,6 +45,9 @@ class Resampler:
     model: Model
     method: Method
     term: int = 0  # the coefficient that a permutation takes to be zero
+    # Whether a permutation also gives random signs. With no intercept to absorb it, the mean of the residuals
+    # would survive every shuffle and pass for an effect.
+    flips: bool = False
 
     @property
     def n(self) -> int:
@@ -55,7 +58,7 @@ class Resampler:
         return self.n * (len(self.model.data.names) - 1) * self.model.degree
 
     def noise(self) -> Floats:
-        """What is reshuffled. Residuals are enlarged by √(n/df), since fitting has shrunk them."""
+        """What is drawn from. Residuals are enlarged by √(n/df), since fitting has shrunk them."""
         fit = self.model.fit
         if self.method == "permutation":  # the residuals of the model without the term (Freedman and Lane 1983)
             w = fit.design.weights(fit.contrasts[self.term])
@@ -72,7 +75,10 @@ class Resampler:
             y, regressors = data.y[rows], [column[0][rows] for column in regressors]
         elif self.method == "permutation":
             noise = self.noise()
-            y = noise[luck.astype(np.intp)] + (data.y - noise)
+            y = noise[luck.astype(np.intp)]
+            if self.flips:
+                y[random.fresh("signs", uniform, n) < 0.5] *= -1
+            y += data.y - noise
         else:
             noise = self.noise()
             y = noise[(luck * n).astype(np.intp)] if self.method == "residual" else np.where(luck < 0.5, noise, -noise)

@@ -80,13 +80,47 @@ def scale_mixture(df: int, coarse: bool = False) -> tuple[Floats, Floats]:
     return np.exp(logs), weights / weights.sum()
 
 
+def _log_step(df: int) -> float:
+    s, _ = scale_mixture(df)
+    return math.log(s[1] / s[0])
+
+
+def normal_nodes(count: int) -> tuple[Floats, Floats]:
+    """Nodes and weights for an expectation over a standard normal."""
+    z = np.linspace(-8.5, 8.5, count)
+    return z, normal_density(z) / normal_density(z).sum()
+
+
 def noncentral_t_density(t: Floats, df: int, shift: float) -> Floats:
-    """Of (Z + shift)/√(χ²/df)."""
-    s, weights = scale_mixture(df)
-    return dot(normal_density(t[..., None] * s - shift), s * weights)
+    """Of (Z + shift)/√(χ²/df). The sum runs over whichever of the two the integrand is smoother in."""
+    if abs(shift) * _log_step(df) < 0.9 or abs(shift) < 9:
+        s, weights = scale_mixture(df)
+        return dot(normal_density(t[..., None] * s - shift), s * weights)
+    z, weights = normal_nodes(61)
+    size = np.maximum(t * math.copysign(1, shift), 1e-9)[..., None]
+    squares = df * ((z + abs(shift)) / size) ** 2
+    return dot(chi_square(df).density(squares) * 2 * squares / size, weights)
 
 
 def t_test_power(shifts: Floats, df: int, level: float) -> Floats:
+    critical = t_critical(level, df)
     s, weights = scale_mixture(df)
-    bound = t_critical(level, df) * s
-    return dot(scipy.special.ndtr(shifts[..., None] - bound) + scipy.special.ndtr(-shifts[..., None] - bound), weights)
+    bound = critical * s
+    power = dot(scipy.special.ndtr(shifts[..., None] - bound) + scipy.special.ndtr(-shifts[..., None] - bound), weights)
+    # A large shift meets a large critical value as a step between two nodes, so there the sum runs over Z.
+    steep = (np.abs(shifts) * _log_step(df) > 0.9) & (np.abs(shifts) > 9) & (np.abs(shifts) < bound[-1] + 9)
+    if np.any(steep):
+        z, weights = normal_nodes(61)
+        return np.where(
+            steep, dot(scipy.special.chdtr(df, df * ((shifts[..., None] + z) / critical) ** 2), weights), power
+        )
+    return power
+
+
+def f_test_power(noncentralities: Floats, df_model: int, df: int, level: float) -> Floats:
+    critical, (z, weights) = f_critical(level, df_model, df), normal_nodes(41)
+    # With a large noncentrality the numerator is one shifted normal squared, and the series is slow or fails.
+    numerators = ((np.sqrt(noncentralities)[..., None] + z) ** 2 + df_model - 1) / df_model
+    large = dot(scipy.special.chdtr(df, df * numerators / critical), weights)
+    series = 1 - scipy.special.ncfdtr(df_model, df, np.clip(noncentralities, 1e-12, 1e3), critical)
+    return np.where((noncentralities < 1e3) & np.isfinite(series), series, large)

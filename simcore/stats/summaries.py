@@ -17,6 +17,7 @@ _POWERS = np.maximum(np.subtract.outer(range(ORDERS), range(ORDERS)), 0)
 class Estimate(NamedTuple):
     value: float = math.nan
     error: float = math.nan
+    skewness: float = 0.0  # of the value from run to run; NaN if it is not known
 
 
 def power_sums(deviations: Floats) -> Floats:
@@ -52,14 +53,23 @@ class Moments:
     def mean(self) -> Estimate:
         if not self.count:
             return Estimate()
-        return Estimate(self.shift + self.sums[1] / self.count, math.sqrt(self.variance().value / self.count))
+        error = math.sqrt(self.variance().value / self.count)
+        return Estimate(self.shift + self.sums[1] / self.count, error, self._skewness(*self.central[2:4]))
+
+    def _skewness(self, second: float, third: float) -> float:
+        """Of a mean of values that have these central moments."""
+        with np.errstate(all="ignore"):
+            return float(np.float64(third) / np.float64(second) ** 1.5 / math.sqrt(self.count))
 
     def variance(self) -> Estimate:
         m = self.count
         if m < 2:
             return Estimate()
         value = max(float(self.central[2]), 0) * m / (m - 1)
-        return Estimate(value, math.sqrt(max(float(self.central[4]) - value * value * (m - 3) / (m - 1), 0) / m))
+        error = math.sqrt(max(float(self.central[4]) - value * value * (m - 3) / (m - 1), 0) / m)
+        second, fourth, sixth = self.central[2::2].tolist()
+        square = second * second
+        return Estimate(value, error, self._skewness(fourth - square, sixth - (3 * fourth - 2 * square) * second))
 
     def skewness(self) -> Estimate:
         """Its error is by the delta method, which assumes no normality."""
@@ -78,7 +88,7 @@ class Moments:
         ones = round(self.shift * m + self.sums[1])
         p = ones / m
         if min(ones, m - ones) >= 10:
-            return Estimate(p, math.sqrt(p * (1 - p) / m))
+            return Estimate(p, math.sqrt(p * (1 - p) / m), self._skewness(p * (1 - p), p * (1 - p) * (1 - 2 * p)))
         # A third of the way to the far end of the Wilson interval at z = 3, the distance a gap is judged by.
         centre, half = (ones + 4.5) / (m + 9), 3 * math.sqrt(m * p * (1 - p) + 2.25) / (m + 9)
         return Estimate(p, (abs(centre - p) + half) / 3)

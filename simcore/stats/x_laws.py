@@ -7,7 +7,6 @@ from statistics import NormalDist
 from typing import ClassVar
 
 import numpy as np
-import scipy
 from numpy.random import Generator
 
 from betahat_resources import FOLDER
@@ -15,6 +14,7 @@ from simcore.errors import InputError
 from simcore.numbers import Range, tex
 from simcore.stats.arrays import Floats, frozen
 from simcore.stats.laws import Argument, Law
+from simcore.stats.standard_x import StandardExponential, StandardLognormal, StandardNormal, StandardUniform, StandardX
 
 _PLACE = Range(-1e10, 1e10, (-10, 20))
 _ENDS = (Argument("low", 0, _PLACE), Argument("high", 10, _PLACE))
@@ -49,15 +49,14 @@ class RandomX(XLaw):
         """Mean and standard deviation."""
         raise NotImplementedError
 
-    def from_normal(self, z: Floats) -> Floats:
-        """Its quantiles at the probabilities of these standard normal values."""
+    def standard(self) -> StandardX:
         raise NotImplementedError
 
     def nodes(self) -> tuple[Floats, Floats]:
         """Points and masses for an expectation."""
-        z = np.linspace(-9, 30, 3000)
+        z, (mean, sd), standard = np.linspace(-9, 30, 3000), self.moments(), self.standard()
         mass = np.exp(-z * z / 2)
-        return self.from_normal(z), mass / mass.sum()
+        return mean + sd * (standard.from_normal(z) - standard.mean), mass / mass.sum()
 
     def design(self, rng: Generator, n: int) -> Floats:
         return self.draw(rng, (n,))
@@ -80,8 +79,8 @@ class ExponentialX(RandomX):
     def moments(self) -> tuple[float, float]:
         return 1 / self.args[0], 1 / self.args[0]
 
-    def from_normal(self, z: Floats) -> Floats:
-        return -scipy.special.log_ndtr(-z) / self.args[0]
+    def standard(self) -> StandardX:
+        return StandardExponential()
 
     def span(self) -> tuple[float, float]:
         return 0, 5 / self.args[0]
@@ -100,8 +99,8 @@ class UniformX(RandomX):
         low, high = self.args
         return (low + high) / 2, (high - low) / math.sqrt(12)
 
-    def from_normal(self, z: Floats) -> Floats:
-        return self.args[0] + (self.args[1] - self.args[0]) * scipy.special.ndtr(z)
+    def standard(self) -> StandardX:
+        return StandardUniform()
 
     def span(self) -> tuple[float, float]:
         return self.args[0], self.args[1]
@@ -120,8 +119,8 @@ class NormalX(RandomX):
     def span(self) -> tuple[float, float]:
         return self.args[0] - 3 * self.args[1], self.args[0] + 3 * self.args[1]
 
-    def from_normal(self, z: Floats) -> Floats:
-        return self.args[0] + self.args[1] * z
+    def standard(self) -> StandardX:
+        return StandardNormal()
 
     def tex(self) -> str:
         return rf"N({tex(self.args[0], 10)},\ {{{tex(self.args[1])}}}^2)"
@@ -139,8 +138,8 @@ class LognormalX(RandomX):
         mean = math.exp(mu + sd**2 / 2)
         return mean, mean * math.sqrt(math.expm1(sd**2))
 
-    def from_normal(self, z: Floats) -> Floats:
-        return np.exp(self.args[0] + self.args[1] * z)
+    def standard(self) -> StandardX:
+        return StandardLognormal(self.args[1])
 
     def span(self) -> tuple[float, float]:
         logs = NormalDist(*self.args)

@@ -93,13 +93,13 @@ def test_a_long_sample_is_as_accurate_on_either_side_of_the_raw_sums_shortcut(of
 def test_monte_carlo_errors_match_the_scatter_of_repeated_runs():
     runs = [moments(values) for values in np.random.default_rng(3).beta(1.1, 9, (1000, 2000))]
     for statistic in (Moments.mean, Moments.variance, Moments.skewness):
-        values, errors = np.array([statistic(run) for run in runs]).T
+        values, errors, _ = np.array([statistic(run) for run in runs]).T
         assert np.sqrt((errors**2).mean()) == pytest.approx(values.std(), rel=4 / np.sqrt(2000))
 
 
 @pytest.mark.parametrize("ones", [0, 3, 995, 1000])
 def test_a_rate_near_its_ends_takes_its_error_from_the_wilson_interval(ones):
-    rate, error = moments((np.arange(1000) < ones) * 1.0).rate()
+    rate, error, _ = moments((np.arange(1000) < ones) * 1.0).rate()
     ends = proportion_confint(ones, 1000, 2 * stats.norm.sf(3), "wilson")
     assert (rate, 3 * error) == pytest.approx((ones / 1000, max(abs(end - rate) for end in ends)))
 

@@ -67,7 +67,6 @@ def test_only_a_new_family_or_size_needs_a_new_integral():
     assert random_design.cache_info().misses == before
 
 
-def test_other_laws_stay_asymptotic_and_the_textbook_curve_is_optional():
-    assert laws(x="lognormal(0,1)")["slope"].variance.kind == "asymptotic"
+def test_the_textbook_curve_is_optional():
     panel = simcore.run("variance", n=5, design="random", textbook=True, m=2).report.panels[1]
     assert [mark.value for mark in panel.marks if mark.role == Role.TEXTBOOK] == pytest.approx([9 / (5 * 0.25)])

@@ -44,6 +44,11 @@ def test_every_experiment(experiment, language, tmp_path):
 
 
 @LANGUAGES
+def test_prewhitening(language, tmp_path):
+    agree(simcore.run("time-series", prewhiten=True, m=2000), language, tmp_path)
+
+
+@LANGUAGES
 @pytest.mark.parametrize(
     ("x", "noise"),
     [

@@ -113,7 +113,7 @@ def test_an_undefined_estimate_is_kept_and_counted():
 def test_chunked_summaries_equal_numpy_on_the_whole_column(m, change):
     column = draws(replace(CELL, process=replace(PROCESS, n=8, **change)), m)["slope"]
     values = column.values()
-    assert column.moments.mean() == pytest.approx((values.mean(), stats.sem(values)), rel=1e-9)
+    assert column.moments.mean()[:2] == pytest.approx((values.mean(), stats.sem(values)), rel=1e-9)
     assert column.moments.variance().value == pytest.approx(values.var(ddof=1), rel=1e-9)
     low, high = np.quantile(values, [0.1, 0.9])
     assert np.array_equal(column.counts(low, high, 20), np.histogram(values, 20, (low, high))[0])
