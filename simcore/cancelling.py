@@ -1,14 +1,16 @@
-"""Lets one thread call off a computation on another, between two passes over an array.
+"""Lets one thread follow a computation on another, and call it off between two passes over an array.
 
 At the largest n a single block or report takes a third of a second, which is too long to wait for.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
 
 T = TypeVar("T")
 Stop = Callable[[], bool]
+Listener = Callable[[float], None]  # takes the share of the work that is done
 
 
 class Cancelled(Exception):
@@ -20,6 +22,7 @@ def never() -> bool:
 
 
 _stop: ContextVar[Stop] = ContextVar("stop", default=never)
+_listener: ContextVar[Listener] = ContextVar("listener", default=lambda share: None)
 
 
 def unless(stop: Stop, work: Callable[[], T]) -> T:
@@ -35,3 +38,35 @@ def give_way() -> None:
     """Call it only where nothing is half changed."""
     if _stop.get()():
         raise Cancelled
+
+
+def patiently(items: Iterable[T]) -> Iterator[T]:
+    """Gives way now and then."""
+    for count, item in enumerate(items):
+        if not count % 10_000:
+            give_way()
+        yield item
+
+
+def report_progress(share: float) -> None:
+    """Also gives way."""
+    give_way()
+    _listener.get()(share)
+
+
+@contextmanager
+def progress_to(listener: Listener) -> Iterator[None]:
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
+
+
+@contextmanager
+def part_of_progress(start: float, end: float) -> Iterator[None]:
+    """The work inside makes up this stretch of the whole."""
+    whole = _listener.get()
+    report_progress(start)
+    with progress_to(lambda share: whole(start + (end - start) * share)):
+        yield

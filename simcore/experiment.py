@@ -1,12 +1,13 @@
 """Every experiment is settings → named cells → a table of replications → a report."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from simcore.engine.cells import Cell
 from simcore.engine.draws import Draws
-from simcore.errors import InputError, quoted
+from simcore.errors import InputError, LostInRounding, quoted
 from simcore.figure.report import Report
 from simcore.lazy import lazy
 from simcore.numbers import Range
@@ -63,9 +64,9 @@ class Experiment:
         goal = Number("m", label, self.m, Range(1, MAX_M, (10, 100_000), whole=True, log=True))
         return {param.key: param for param in (*self.params, goal, replace(SEED, default=self.seed))}
 
-    def setup(self, given: Mapping[str, object] | None = None) -> "Setup":
+    def setup(self, given: Mapping[str, object] | None = None, saved: bool = False) -> "Setup":
         defaults = {key: param.parse(param.default) for key, param in self.all_params.items()}
-        return Setup(self, defaults).changed(given or {})
+        return Setup(self, defaults).changed(given or {}, saved)
 
 
 @dataclass(frozen=True)
@@ -86,8 +87,8 @@ class Setup:
     def cells(self) -> Sequence[Cell[Any]]:
         return self.experiment.cells(self)
 
-    def changed(self, given: Mapping[str, object]) -> "Setup":
-        """A checked copy. Raises InputError."""
+    def changed(self, given: Mapping[str, object], saved: bool = False) -> "Setup":
+        """A checked copy. Raises InputError. A `saved` one that rounding spoils is kept, and refuses only to run."""
         params, values = self.experiment.all_params, dict(self.values)
         for key, raw in given.items():
             if key not in params:
@@ -107,7 +108,8 @@ class Setup:
         ):
             values["design"] = "fixed"
         setup = Setup(self.experiment, values)
-        setup.cells  # noqa: B018 (building the cells checks the settings against each other)
+        with suppress(LostInRounding) if saved else nullcontext():
+            setup.cells  # noqa: B018 (building the cells checks the settings against each other)
         return setup
 
     def with_preset(self, preset: Preset) -> "Setup":
@@ -125,12 +127,22 @@ class Setup:
                 return preset.published
         return None
 
+    def own_data(self) -> list[str]:
+        """What the user's observed data in these settings are called."""
+        return [name for param in self.experiment.params if (name := param.own_data(self[param.key]))]
+
     def differences(self, other: "Setup") -> list[str]:
         return [key for key, value in self.values.items() if value != other[key]]
 
     def settings(self) -> dict[str, Any]:
         """As JSON, without the seed and m."""
         return {param.key: param.dump(self[param.key]) for param in self.experiment.params}
+
+
+def about_data(setups: Iterable[Setup]) -> str:
+    """What to say of a file that these settings go into."""
+    names = list(dict.fromkeys(name for setup in setups for name in setup.own_data()))
+    return f"It holds your data: {', '.join(names[:4])}{' and more' if len(names) > 4 else ''}." if names else ""
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,14 @@
 """A lecture is a list of scenes, and a scene is all it takes to show a picture again."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from simcore.engine.cells import Cell
-from simcore.experiment import Setup
+from simcore.experiment import Setup, about_data
 from simcore.staging import Pin, Staging
 from simcore.stats.resampling import Resampler
 
@@ -36,6 +37,7 @@ class Scene:
     m: int
     staging: Staging  # pins, panels, question and answer
     fingerprint: str = ""
+    unknown: Mapping[str, Any] = field(default_factory=dict)  # its keys in a file that we do not know
 
     @classmethod
     def record(cls, title: str, setup: Setup, m: int, staging: Staging) -> "Scene":
@@ -71,6 +73,11 @@ class Scene:
 class Lecture:
     title: str = "Untitled lecture"
     scenes: tuple[Scene, ...] = ()
+    unknown: Mapping[str, Any] = field(default_factory=dict)
+    unknown_of_data: Mapping[object, Mapping[str, Any]] = field(default_factory=dict)  # by the setting's value
+
+    def about_data(self) -> str:
+        return about_data(run.setup for scene in self.scenes for run in (Pin(scene.setup, 0), *scene.staging.pins))
 
     def spliced(self, start: int, stop: int, *scenes: Scene) -> "Lecture":
         return replace(self, scenes=(*self.scenes[:start], *scenes, *self.scenes[stop:]))

@@ -37,9 +37,9 @@ class Param:
     def show(self, value: Any) -> str:
         return str(value)
 
-    def size(self, value: Any) -> int:
-        """How many numbers of observed data it embeds."""
-        return 0
+    def own_data(self, value: Any) -> str:
+        """What the user's observed data in it are called, if there are any."""
+        return ""
 
     def limits(self) -> dict[str, Any]:
         return {}
@@ -110,8 +110,8 @@ class LawParam(Param):
     def dump(self, value: Law) -> Any:
         return {"law": value.name, "values": value.listed().tolist()} if value.observed else str(value)
 
-    def size(self, value: Law) -> int:
-        return len(value.data or ())
+    def own_data(self, value: Law) -> str:
+        return f"the values of {self.name}" if value.observed else ""
 
     def limits(self) -> dict[str, Any]:
         return {"choices": [family.usage() for family in self.families.values() if not family.observed]}
@@ -157,8 +157,8 @@ class DataParam(Param):
     def show(self, value: Dataset) -> str:
         return value.title
 
-    def size(self, value: Dataset) -> int:
-        return len(value.y) * len(value.names)
+    def own_data(self, value: Dataset) -> str:
+        return "" if value.example else value.title or "a table"
 
     def limits(self) -> dict[str, Any]:
         return {"choices": list(EXAMPLES)}

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 
-from simcore.cancelling import Stop, never, unless
+from simcore.cancelling import part_of_progress, progress_to, report_progress
+from simcore.engine.budget import Budget
 from simcore.engine.runs import Pool, Run
+from simcore.engine.store import CHUNK
 from simcore.experiment import Progress, Setup
 from simcore.experiments._scatter import replication_panel
 from simcore.figure.layout import Held, resolve
@@ -14,6 +15,9 @@ from simcore.figure.report import Report
 from simcore.figure.tables import beside_published
 from simcore.outcome import Outcome
 from simcore.staging import Pin, Staging, staged
+
+# A long run is summed up in strides, so that all summaries take in the same rows before those can be let go.
+_STRIDE = 32 * CHUNK
 
 
 def report_of(progress: Progress) -> Report:
@@ -29,25 +33,47 @@ def report_of(progress: Progress) -> Report:
 
 
 class Session:
-    def __init__(self, setup: Setup, staging: Staging | None = None, earlier: "Session | None" = None) -> None:
+    def __init__(
+        self,
+        setup: Setup,
+        staging: Staging | None = None,
+        earlier: "Session | None" = None,
+        budget: Budget | None = None,
+    ) -> None:
         """Whatever `earlier` has computed that still holds is reused."""
         self.setup, self.staging = setup, staging or Staging()
         known: list[Run] = [earlier.run, *earlier._pin_runs] if earlier else []
-        self.run: Run = Run(setup.cells, known)
+        self.run: Run = Run(setup.cells, known, budget)
         self._pins = [pin.viewed_like(setup) for pin in self.staging.pins]
-        self._pin_runs: list[Run] = [Run(pin.setup.cells, [*known, self.run]) for pin in self._pins]
+        self._pin_runs: list[Run] = [Run(pin.setup.cells, [*known, self.run], budget) for pin in self._pins]
         self._pinned: list[tuple[Pin, Report]] = [p for p in earlier._pinned if p[0] in self._pins] if earlier else []
+        self._summed: bool = earlier is not None and earlier.setup == setup and earlier._summed
 
-    def finish_pins(self, pool: Pool, stop: Stop = never) -> None:
-        for pin, run in zip(self._pins, self._pin_runs, strict=True):
-            reached = run.advance(pin.m, pool, stop)
+    def finish_pins(self, pool: Pool) -> None:
+        for index, (pin, run) in enumerate(zip(self._pins, self._pin_runs, strict=True)):
+            if all(pin != done for done, _ in self._pinned):
+                with part_of_progress(index / len(self._pins), (index + 1) / len(self._pins)):
+                    self._pinned.append((pin, self._finish_pin(pin, run, pool)))
+
+    def _finish_pin(self, pin: Pin, run: Run, pool: Pool) -> Report:
+        try:
+            for m in [*range(_STRIDE, pin.m, _STRIDE), pin.m]:
+                while (reached := run.advance(m, pool, stop=lambda: True)) < m:
+                    report_progress(reached / pin.m)
+                with progress_to(lambda share: None):
+                    report = report_of(Progress(pin.setup, m, run.draws(m)))
+                    for shown in [*(done for _, done in self._pinned), report] if pin.m > _STRIDE else []:
+                        resolve(shown)  # which tells the budget that the histograms need their values
+        finally:
             run.rest()
-            if reached == pin.m and all(pin != done for done, _ in self._pinned):
-                progress = Progress(pin.setup, pin.m, run.draws(pin.m))
-                self._pinned.append((pin, unless(stop, partial(report_of, progress))))
+        return report
 
     def outcome(self, m: int, held: Held | None = None, inspect: tuple[str, int] | None = None) -> Outcome:
         """`inspect` is a cell and a row, whose sample is added and whose marks are pointed out."""
+        if not self._summed and not all(store.is_whole for store in self.run.stores):
+            for partway in range(_STRIDE, m, _STRIDE):
+                resolve(report_of(Progress(self.setup, partway, self.run.draws(partway))))
+        self._summed = True
         progress = Progress(self.setup, m, self.run.draws(m))
         pinned = [next(report for done, report in self._pinned if done == pin) for pin in self._pins]
         report = resolve(staged(report_of(progress), self.setup, self.staging, pinned), held)
@@ -60,6 +86,7 @@ class Session:
     def play(self, m: int, pool: Pool, on_progress: Callable[[int], None] = lambda m: None) -> Outcome:
         self.finish_pins(pool)
         while (reached := self.run.advance(m, pool, stop=lambda: True)) < m:
+            report_progress(reached / m)
             on_progress(reached)
         return self.outcome(m)
 

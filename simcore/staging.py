@@ -1,8 +1,9 @@
 """How a run is put before a class: beside pinned runs, with its theory hidden, or with panels left out."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from simcore.experiment import Setup
 from simcore.figure.ghosts import counterpart, with_ghosts
@@ -18,6 +19,7 @@ MAX_PINS = len(GHOSTS)
 class Pin:
     setup: Setup
     m: int
+    unknown: Mapping[str, Any] = field(default_factory=dict, compare=False)  # its keys in a file that we do not know
 
     def viewed_like(self, now: Setup) -> "Pin":
         """With the bins, log axes and the like of the current run."""

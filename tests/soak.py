@@ -1,6 +1,6 @@
-"""A seeded random driver works the real window: python tests/soak.py [ACTIONS] [SEED]
+"""A seeded random driver works the real window: python tests/soak.py [ACTIONS] [SEED] [lectures]
 
-It fails on an unexpected error, a paint error, a hang, a stale frame, a leaked thread or growing memory.
+It fails on an unexpected error, a paint error, a hang, a stale frame, a leaked thread, growing memory or a lost scene.
 """
 
 import faulthandler
@@ -16,9 +16,10 @@ import warnings
 from pathlib import Path
 from unittest import mock
 
+from ledger import Ledger
 from PySide6.QtCore import QEvent, QEventLoop, QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QMessageBox, QSlider
+from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QSlider
 
 from betahat import lecture_desk, lecture_panel
 from betahat.app import prepare
@@ -50,6 +51,7 @@ def resident_megabytes():
 class Driver:
     def __init__(self, seed, folder):
         self.random, self.folder, self.problems, self.recent = random.Random(seed), folder, [], []
+        self.other, self.ledger = None, Ledger(self.random, folder)
         self.open()
 
     def open(self):
@@ -121,9 +123,10 @@ class Driver:
             self.random.choice([exporter.figure, exporter.series, exporter.tables, exporter.draws, exporter.copy])()
 
     def open_file(self):
-        self.window.open_file(
-            self.random.choice([*CASES, *(path for _, path in shipped()), self.folder / "absent.csv"])
-        )
+        with self.ledger.leaving(self.window):
+            self.window.open_file(
+                self.random.choice([*CASES, *(path for _, path in shipped()), self.folder / "absent.csv"])
+            )
         self.wait(lambda: self.window.jobs.idle)
         for preview in self.window.findChildren(DataPreview):
             preview.accept()
@@ -135,7 +138,28 @@ class Driver:
         panel = self.window.lecture_panel
         if not self.window.presenter.active:
             changes = [panel.delete, panel.update_scene, lambda: panel.move_scene(1)] * bool(panel.list.count())
-            self.random.choice([panel.add, panel.save, *changes])()
+            self.random.choice([panel.add, panel.add, *changes])()
+
+    def lecture(self):
+        self.window.presenter.stop()
+        self.ledger.command(self.window)
+
+    def handout(self):
+        if self.window.jobs.idle and sum(scene.m for scene in self.window.desk.lecture.scenes) < 200_000:
+            self.window.exporter.handout()
+
+    def cancel(self):
+        for job in self.window.jobs.unfinished:
+            if job.title:
+                job.cancel()
+
+    def other_window(self):
+        if self.other:
+            self.window, self.other = self.other, self.window
+            self.window.activateWindow()
+        else:
+            self.other = self.window
+            self.open()
 
     def sweep(self):
         self.window.open_sweep()
@@ -162,33 +186,56 @@ class Driver:
             )
 
     def close_in_mid_run(self):
-        self.window.tab.player.run()
-        turn_loop(30)
-        self.window.close()
-        self.wait(self.window.worker.isFinished)  # an export comes first
+        for window in filter(None, [self.window, self.other]):
+            window.tab.player.run()
+            turn_loop(30)
+            with self.ledger.leaving(window):
+                while not window.worker.isFinished():  # the answer may be to stay, or to finish an export first
+                    if not window.close():
+                        self.wait(lambda: window.jobs.idle)  # noqa: B023
+            window.deleteLater()
         assert not [t for t in threading.enumerate() if t.name.startswith(("betahat-block", "betahat-files"))]
-        self.window.deleteLater()
+        self.other = None
         turn_loop(1)
 
     def restart(self):
         self.close_in_mid_run()
         self.open()
 
-    def act(self):
+    def killed(self):
+        """Whatever was unsaved is back in the next window."""
+        unsaved = self.window.desk.unsaved and self.window.desk.lecture
+        self.window.close_without_asking()
+        self.window.deleteLater()
+        self.open()
+        assert not unsaved or self.window.desk.lecture == unsaved, self.recent
+
+    def act(self, lectures):
+        """With `lectures`, most actions are on those."""
         weights = {
             **{self.key: 300, self.slide: 130, self.tab: 80, self.choose: 80, self.mouse: 80, self.type: 60},
-            **{self.check_frame: 80, self.shortcut: 50, self.tick: 30, self.preset: 30, self.scene: 20},
+            **{self.check_frame: 80, self.shortcut: 50, self.tick: 30, self.preset: 30},
             **{self.resize: 10, self.export: 10, self.open_file: 10, self.truth: 10, self.sweep: 3, self.restart: 2},
         }
+        on_lectures = {
+            self.scene: 20,
+            self.lecture: 25,
+            self.other_window: 6,
+            self.handout: 2,
+            self.cancel: 2,
+            self.killed: 1,
+        }
+        weights |= {action: weight * (100 if lectures else 1) for action, weight in on_lectures.items()}
         (action,) = self.random.choices(list(weights), list(weights.values()))
         self.recent = [*self.recent[-7:], action.__name__]
         faulthandler.dump_traceback_later(300, exit=True, file=sys.__stderr__)
         action()
         turn_loop(self.random.choice([0, 1, 10, 40]))
+        self.ledger.check(self.recent)
         faulthandler.cancel_dump_traceback_later()
 
 
-def soak(actions, seed, folder):
+def soak(actions, seed, folder, lectures):
     """Returns the problems found, and the memory in use at rest after each tenth."""
     driver, memory = Driver(seed, folder), []
 
@@ -205,10 +252,12 @@ def soak(actions, seed, folder):
         mock.patch.object(
             sys, "excepthook", lambda kind, error, traceback: logging.getLogger("betahat").error("", exc_info=error)
         ),
-        mock.patch.object(QFileDialog, "getSaveFileName", lambda *args: (str(folder / "saved"), "")),
-        mock.patch("betahat.file_dialogs.ask", lambda *args: QMessageBox.StandardButton.Yes),
-        mock.patch.object(lecture_desk, "ask", lambda *args: QMessageBox.StandardButton.Discard),
-        mock.patch.object(lecture_panel.SceneDialog, "exec", return_value=1),
+        mock.patch.object(QFileDialog, "getSaveFileName", driver.ledger.name_a_file),
+        mock.patch("betahat.file_dialogs.ask", driver.ledger.confirm_replacing),
+        mock.patch.object(lecture_desk, "ask", driver.ledger.save_or_discard),
+        mock.patch.object(lecture_desk, "choose", driver.ledger.settle_conflict),
+        mock.patch("betahat.exporting.choose", lambda parent, text, *answers: driver.random.choice(answers)),
+        mock.patch.object(lecture_panel.SceneDialog, "exec", driver.ledger.title_a_scene()),
         warnings.catch_warnings(),
     ):
         warnings.simplefilter("default", RuntimeWarning)
@@ -216,7 +265,7 @@ def soak(actions, seed, folder):
             kind is RuntimeWarning and note(f"{file}:{line}: {message}")
         )
         for done in range(1, actions + 1):
-            driver.act()
+            driver.act(lectures)
             if done % (actions // 10) == 0:
                 driver.check_frame()
                 turn_loop(round(1100 * IDLE_SECONDS) * (actions >= 5000))  # a short soak is too short to judge memory
@@ -226,11 +275,12 @@ def soak(actions, seed, folder):
 
 
 if __name__ == "__main__":
-    actions, seed = (int(text) for text in [*sys.argv[1:], *["20000", "1"][len(sys.argv) - 1 :]])
+    actions, seed, focus = [*sys.argv[1:], *["20000", "1", ""][len(sys.argv) - 1 :]]
+    actions, seed = int(actions), int(seed)
     application = QApplication([])
     prepare()
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["BETAHAT_HOME"] = scratch
-        problems, memory = soak(actions, seed, Path(scratch))
+        problems, memory = soak(actions, seed, Path(scratch), focus == "lectures")
     print(*problems, f"{actions:,} actions, {len(problems)} problems. Megabytes after each tenth: {memory}", sep="\n\n")
     sys.exit(bool(problems) or min(memory[-3:]) > 1.15 * max(memory[:5]))

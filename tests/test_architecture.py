@@ -24,9 +24,7 @@ HOMES = {
     "PySide6.QtCore.QThread": "gui/betahat/worker.py",
 }
 
-_AROUND_THE_WINDOW = (
-    "code_dialog data_desk exporting help lecture_desk lecture_panel menus presenter sweep_dialog window"
-)
+_AROUND_THE_WINDOW = "code_dialog data_desk exporting help lecture_panel menus presenter sweep_dialog window"
 CYCLES = {
     frozenset({"simcore.outcome", "simcore.files.figures"}),
     frozenset(f"betahat.{name}" for name in _AROUND_THE_WINDOW.split()),

@@ -8,7 +8,7 @@ from PySide6.QtGui import QFontDatabase, QGuiApplication
 from PySide6.QtWidgets import QDialog, QPlainTextEdit, QTabWidget
 
 from betahat.controls import button, column, label, row
-from simcore.experiment import Setup
+from simcore.experiment import Setup, about_data
 from simcore.files.atomic import write_text
 from simcore.scripts.languages import LANGUAGES
 from simcore.scripts.writer import DIFFERENT_NUMBERS, script
@@ -21,7 +21,12 @@ _LONGEST_SHOWN = 200_000  # characters; a script can embed a large data set
 
 def show_code(window: "Window") -> None:
     setup = window.tab.player.setup
-    window.jobs.start(lambda: [script(setup, one) for one in LANGUAGES], lambda s: CodeDialog(window, setup, s).show())
+    window.jobs.start(
+        lambda: [script(setup, one) for one in LANGUAGES],
+        lambda scripts: CodeDialog(window, setup, scripts).show(),
+        title="Writing the code",
+        lane="code",
+    )
 
 
 class CodeDialog(QDialog):
@@ -43,7 +48,8 @@ class CodeDialog(QDialog):
             page.setFont(font)
             page.setAccessibleName(f"{language.name} script")
             self.pages.addTab(page, language.name)
-        note = label(DIFFERENT_NUMBERS, wrap=True)
+        self._about_data = about_data([setup])
+        note = label(f"{DIFFERENT_NUMBERS} {self._about_data}", wrap=True)
         buttons = row(
             note, button("Copy", self.copy), button("Save…", self.save), button("Close", self.close), grow=note
         )
@@ -56,4 +62,4 @@ class CodeDialog(QDialog):
     def save(self) -> None:
         language, text = LANGUAGES[self.pages.currentIndex()], self._scripts[self.pages.currentIndex()]
         path = self._window.dialogs.to_save("Save script", self._name, {language.ending: f"{language.name} script"})
-        self._window.exporter.write(path, partial(write_text, text=text))
+        self._window.exporter.write(path, partial(write_text, text=text), note=self._about_data, lane="code")

@@ -107,3 +107,17 @@ def ask(parent: QWidget | None, text: str, buttons: QMessageBox.StandardButton) 
     answer = box.exec()
     box.deleteLater()
     return answer
+
+
+def choose(parent: QWidget, text: str, *answers: str) -> str:
+    """The first answer is the default, and the last is that of Esc."""
+    box = QMessageBox(QMessageBox.Icon.Question, "Betahat", text, parent=parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    buttons = [box.addButton(answer, QMessageBox.ButtonRole.ActionRole) for answer in answers]
+    box.setDefaultButton(buttons[0])
+    box.setEscapeButton(buttons[-1])
+    box.exec()
+    box.deleteLater()
+    return next(
+        (answer for answer, own in zip(answers, buttons, strict=True) if own is box.clickedButton()), answers[-1]
+    )

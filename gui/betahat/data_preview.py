@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any, TypeVar
 
 from PySide6.QtCore import Qt, QTimer, Signal
@@ -20,41 +21,64 @@ from PySide6.QtWidgets import (
 )
 
 from betahat.controls import button, column, combo, label, row, with_clear_boxes
+from betahat.job import Job
 from betahat.jobs import Jobs
 from simcore.errors import InputError
 from simcore.files.tables.cells import as_text
-from simcore.files.tables.columns import Reading, listed, read_columns
+from simcore.files.tables.columns import Reading, read_columns
 from simcore.files.tables.layout import Layout, find_layout
-from simcore.files.tables.options import DECIMALS, SEPARATORS, Ambiguous, Answer, Options
+from simcore.files.tables.options import CHOICES, DECIMALS, SEPARATORS, Ambiguous, Answer, Options
+from simcore.files.tables.origin import origin_of
 from simcore.files.tables.sources import Source
+from simcore.files.tables.values import listed
 from simcore.stats.resampling import Model
 
 T = TypeVar("T")
 _SHOWN_ROWS, _SHOWN_COLUMNS = 60, 60
+_ENCODINGS = {
+    "utf-8": "Unicode",
+    "utf-16": "Unicode",
+    "cp1252": "Western",
+    "cp1250": "Central European",
+    "cp1251": "Cyrillic",
+    "cp1253": "Greek",
+    "cp1254": "Turkish",
+    "cp1255": "Hebrew",
+    "cp1256": "Arabic",
+    "cp1257": "Baltic",
+    "cp1258": "Vietnamese",
+    "cp874": "Thai",
+    "cp932": "Japanese",
+    "gb18030": "Simplified Chinese",
+    "cp950": "Traditional Chinese",
+    "cp949": "Korean",
+    "mac-roman": "Old Mac",
+}
 _TICKED, _UNTICKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
-
-
-class _Superseded(Exception):
-    pass
 
 
 class DataPreview(QDialog):
     chosen = Signal(object)  # a Dataset
 
-    def __init__(self, parent: QWidget, jobs: Jobs, load: Callable[[], Source]) -> None:
+    def __init__(self, parent: QWidget, jobs: Jobs, load: Callable[[str | None], Source], path: Path | None) -> None:
+        """`load` takes an encoding. Pasted data have no `path`."""
         super().__init__(parent)
         self.setWindowTitle("Open data")
-        self._jobs, self._turn, self._done = jobs, 0, 0.0
+        self._jobs, self._job, self._load, self._path = jobs, Job(), load, path
         self.options = Options()
         self.source: Source | None = None
         self.found: Layout | None = None
         self.reading: Reading | None = None
         self.part, self.y_box = combo("Sheet or separator", []), combo("Response y", [])
         self.decimal = combo("Decimal mark", [(None, "As the numbers show"), *((name, name) for name in DECIMALS)])
+        self.encoding = combo(
+            "Encoding",
+            [(None, "As the file shows"), *((code, f"{name} ({code})") for code, name in _ENCODINGS.items())],
+        )
         self.header_row = QSpinBox(maximum=100_000)
         self.header_row.setSpecialValueText("none")
         self.header_row.setKeyboardTracking(False)
-        self.missing = QLineEdit(placeholderText="such as -9999; unknown")
+        self.missing = QLineEdit(placeholderText="such as -9999; age=99")
         self.x_list, self.grid = with_clear_boxes(QListWidget()), QTableWidget()
         self.grid.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
         self.grid.setTabKeyNavigation(False)
@@ -65,6 +89,7 @@ class DataPreview(QDialog):
         self.fit_button.setDefault(True)
         self._form = QFormLayout()
         for name, field in {
+            "Encoding": self.encoding,
             "Separator": self.part,
             "Header row": self.header_row,
             "Decimal mark": self.decimal,
@@ -76,9 +101,12 @@ class DataPreview(QDialog):
             field.setFixedWidth(self.fontMetrics().averageCharWidth() * 30)
             self._form.addRow(label(name), field)
         top = row(self._form, self.grid, grow=self.grid, gap=12)
-        foot = row(self.answers, self.progress, None, button("Cancel", self.reject), self.fit_button)
+        self._form.setRowVisible(self.encoding, path is not None)
+        self.forget = button("Ask me again", self._forget_answers)
+        foot = row(self.answers, self.progress, None, self.forget, button("Cancel", self.reject), self.fit_button)
         self.setLayout(column(top, self.status, foot, grow=top, margin=10))
         self.resize(parent.size() * 0.8)
+        self.encoding.activated.connect(lambda: self._load_in(self.encoding.currentData()))
         self.part.activated.connect(self._part_chosen)
         self.header_row.valueChanged.connect(lambda number: self.change(header_row=number))
         self.decimal.activated.connect(lambda: self.change(decimal=self.decimal.currentData()))
@@ -87,30 +115,30 @@ class DataPreview(QDialog):
         self.x_list.itemChanged.connect(self._read)
         self.finished.connect(self._finish)
         self._timer = QTimer(self, interval=100)
-        self._timer.timeout.connect(lambda: self.progress.setValue(round(100 * self._done)))
+        self._timer.timeout.connect(lambda: self.progress.setValue(round(100 * self._job.share)))
         self._timer.start()
-        self._start(lambda tell: load(), self._loaded)
+        self._load_in(None)
 
-    def _start(self, work: Callable[[Callable[[float], None]], T], then: Callable[[T], None]) -> None:
-        """Any newer job cancels this one."""
-        self._turn, self._done, self.reading = self._turn + 1, 0.0, None
-        turn = self._turn
-
-        def tell(share: float) -> None:
-            if turn != self._turn:
-                raise _Superseded
-            self._done = share
-
+    def _start(self, work: Callable[[], T], then: Callable[[T], None]) -> None:
+        """Cancels the job before it."""
+        self._job.cancel()
+        self.reading = None
         self._say("Reading…", busy=True)
-        self._jobs.start(
-            lambda: work(tell),
-            lambda result: then(result) if turn == self._turn else None,
-            lambda error: self._failed(error) if turn == self._turn else None,
+        job = self._job = self._jobs.start(
+            work,
+            lambda result: None if job.cancelled else then(result),
+            lambda error: None if job.cancelled else self._failed(error),
+            lane="table",
         )
+
+    def _load_in(self, encoding: str | None) -> None:
+        self.options, self.source = replace(self.options, encoding=encoding), None
+        self._start(partial(self._load, encoding), self._loaded)
 
     def _say(self, text: str, busy: bool = False, answers: tuple[Answer, ...] = ()) -> None:
         self.status.setText(text)
         self.progress.setVisible(busy)
+        self.forget.setVisible(any(getattr(self.options, key) for key in CHOICES))
         self.fit_button.setEnabled(self.reading is not None)
         while (item := self.answers.takeAt(0)) and (old := item.widget()):
             old.deleteLater()
@@ -130,6 +158,9 @@ class DataPreview(QDialog):
             **{answer.option: (*self.options.missing, answer.value) if answer.option == "missing" else answer.value}
         )
 
+    def _forget_answers(self) -> None:
+        self.change(**dict.fromkeys(CHOICES))
+
     def _part_chosen(self) -> None:
         self.change(
             **{
@@ -139,17 +170,19 @@ class DataPreview(QDialog):
         )
 
     def _codes_typed(self) -> None:
-        if (codes := tuple(filter(None, map(str.strip, self.missing.text().split(";"))))) != self.options.missing:
-            self.change(missing=codes)
+        if self.missing.text() != "; ".join(self.options.missing):
+            self.change(missing=tuple(filter(None, map(str.strip, self.missing.text().split(";")))))
 
     def _loaded(self, source: Source) -> None:
         self.source = source
         self.setWindowTitle(f"Open {source.name}")
+        self.part.clear()
         for part in source.sheets or SEPARATORS:
             self.part.addItem(part, part)
         if source.sheets and (caption := self._form.labelForField(self.part)):
             caption.setProperty("text", "Sheet")
             self.part.setAccessibleName("Sheet")
+            self._form.setRowVisible(self.encoding, False)
         self.change()
 
     def change(self, **changes: Any) -> None:
@@ -157,7 +190,7 @@ class DataPreview(QDialog):
         self.decimal.setCurrentIndex(self.decimal.findData(options.decimal) if options.decimal else 0)
         self.missing.setText("; ".join(options.missing))
         if source := self.source:
-            self._start(lambda tell: (found := find_layout(source, options), found.numeric()), self._show_layout)
+            self._start(lambda: (found := find_layout(source, options), found.numeric()), self._show_layout)
 
     def _show_layout(self, result: tuple[Layout, list[int]]) -> None:
         before, (layout, numeric) = self.found, result
@@ -205,17 +238,22 @@ class DataPreview(QDialog):
         ]
 
         if layout and not xs:
-            self._turn, self.reading = self._turn + 1, None
+            self._job.cancel()
+            self.reading = None
             self._say("Tick at least one regressor other than y.")
             return
 
-        def work(tell: Callable[[float], None]) -> Reading:
+        def work() -> Reading:
             assert layout is not None
-            reading = read_columns(layout, [y, *xs], options, tell)
+            reading = read_columns(layout, [y, *xs], options)
             Model(reading.data).fit  # noqa: B018 (refuses here what cannot be fitted)
-            return reading
+            if self._path is None:
+                return reading
+            return replace(
+                reading, data=reading.data.coming_from(origin_of(reading.data, self._path, options, [y, *xs]))
+            )
 
-        if layout:
+        if layout and self.source:
             self._start(work, self._ready)
 
     def _ready(self, reading: Reading) -> None:
@@ -225,14 +263,12 @@ class DataPreview(QDialog):
             for name, c in zip(data.names, data.columns, strict=True)
         ]
         parts = [f"{len(data.y):,} rows: {', '.join(ranges[:4])}."]
-        parts += [f"{len(reading.dropped):,} dropped for a missing value: {listed(reading.dropped, 40)}."] * bool(
-            reading.dropped
-        )
-        parts += [f"Not data, and skipped: {listed(reading.skipped)}."] * bool(reading.skipped)
-        self._say(" ".join(parts))
+        if reading.dropped:
+            parts.append(f"{len(reading.dropped):,} dropped for a missing value: {listed(reading.dropped, 40)}.")
+        self._say(" ".join([*parts, reading.about_skipped()]).strip())
 
     def _finish(self, accepted: int) -> None:
-        self._turn += 1
+        self._job.cancel()
         if accepted and self.reading:
             self.chosen.emit(self.reading.data)
         self.deleteLater()

@@ -7,7 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QGuiApplication, QImage
+from PySide6.QtWidgets import QApplication
 
+from betahat.controls import choose
+from simcore.cancelling import Cancelled
+from simcore.engine.budget import Budget
+from simcore.experiment import about_data
 from simcore.files import export
 from simcore.files.table_text import TABLE_FORMATS
 from simcore.lecture import Lecture
@@ -17,53 +22,75 @@ if TYPE_CHECKING:
     from betahat.window import Window
 
 _FIGURES = {".png": "PNG image", ".svg": "SVG drawing", ".pdf": "PDF document"}
+FINISH, QUIT_NOW, STAY = "Finish, then quit", "Quit now", "Do not quit"
+Write = Callable[[Path], str | None]  # may return something that the user should know
 
 
-def _png(outcome: Outcome, panel: str | None) -> bytes:
+def _png(outcome: Outcome, panel: str | None) -> tuple[bytes, str]:
     from simcore.files.figures import save
 
-    save(outcome.figure(panel), buffer := io.BytesIO(), "png")
-    return buffer.getvalue()
+    missing = save(outcome.figure(panel), buffer := io.BytesIO(), "png")
+    return buffer.getvalue(), missing
 
 
-def _handouts(lecture: Lecture, path: Path) -> list[Path]:
+def _handouts(lecture: Lecture, budget: Budget, path: Path) -> str:
     from simcore.files.handout import write_handouts
 
-    return write_handouts(lecture, path)
+    return write_handouts(lecture, path, confirmed=True, budget=budget)
+
+
+def _about_data(outcome: Outcome) -> str:
+    return about_data([outcome.setup, *(pin.setup for pin in outcome.staging.pins)])
 
 
 class Exporter:
     def __init__(self, window: "Window") -> None:
         self._window = window
-        self._writing, self._then_close = 0, False
+        self._writing: list[Path] = []
+        self._then_close = False
 
-    def write(self, path: Path | None, write: Callable[[Path], object], also: str = "") -> None:
-        def ended(error: BaseException | None) -> None:
-            self._writing -= 1
-            self._then_close = self._then_close and not error
-            self._window.toast.show_error(error) if error else self._window.toast.say(f"Saved {path}{also}")
+    def write(self, path: Path | None, write: Write, also: str = "", note: str = "", lane: str = "figures") -> None:
+        """Figures share a lane, since matplotlib draws one at a time."""
+        window = self._window
+
+        def ended(outcome: BaseException | str | None) -> None:
+            assert path is not None
+            self._writing.remove(path)
+            if isinstance(outcome, Cancelled):
+                window.toast.say(f"Cancelled. {path.name} was not written.")
+            elif isinstance(outcome, BaseException):
+                window.toast.show_error(outcome)
+            else:
+                window.toast.saved(f"{path}{also}", note, outcome)
+            # It stays open to say what went wrong, and for a question that has come up since.
+            self._then_close &= (not outcome or isinstance(outcome, Cancelled)) and not QApplication.activeModalWidget()
             if self._then_close and not self._writing:
                 self._then_close = False
-                self._window.close()
+                window.close()
 
         if path:
-            self._writing += 1
-            self._window.toast.say(f"Writing {path}…", stay=True)
-            self._window.jobs.start(partial(write, path), lambda _: ended(None), ended)
+            self._writing.append(path)
+            window.jobs.start(partial(write, path), ended, ended, f"Writing {path.name}", lane)
 
     def delays_closing(self) -> bool:
-        """If a file is being written, the window closes after that, or stays open to say why it failed."""
-        self._then_close = bool(self._writing)
-        if self._writing:
+        """If a file is being written, the user chooses between it and quitting at once."""
+        self._then_close = False
+        if not self._writing:
+            return False
+        answer = choose(self._window, f"{self._writing[0].name} is still being written.", FINISH, QUIT_NOW, STAY)
+        self._then_close = answer == FINISH and bool(self._writing)  # it may have ended meanwhile
+        if self._then_close:
             self._window.toast.say("Betahat closes as soon as the file is written.", stay=True)
-        return self._then_close
+        return self._then_close or answer == STAY
 
     def _save(
-        self, title: str, part: str | None, kinds: dict[str, str], write: Callable[[Outcome, Path], None]
+        self, title: str, part: str | None, kinds: dict[str, str], write: Callable[[Outcome, Path], str | None]
     ) -> None:
         if outcome := self._window.tab.as_seen():
             stem = "-".join(filter(None, [outcome.setup.experiment.name, part])).replace(".", "-")
-            self.write(self._window.dialogs.to_save(title, stem, kinds), partial(write, outcome))
+            note = _about_data(outcome) if part == "series" else ""
+            lane = "figures" if kinds is _FIGURES else str(part)
+            self.write(self._window.dialogs.to_save(title, stem, kinds), partial(write, outcome), note=note, lane=lane)
 
     def figure(self, panel: str | None = None) -> None:
         self._save("Save figure", panel, _FIGURES, partial(export.write_figure, panel=panel))
@@ -88,7 +115,7 @@ class Exporter:
         if outcome := self._window.tab.as_seen():
             stem = f"betahat-{outcome.setup.experiment.name}"
             folder = self._window.dialogs.new_folder("Export all into a new folder inside…", stem)
-            self.write(folder, partial(export.write_all, outcome))
+            self.write(folder, partial(export.write_all, outcome), note=_about_data(outcome), lane="all")
 
     def handout(self) -> None:
         lecture, window = self._window.desk.lecture, self._window
@@ -97,12 +124,15 @@ class Exporter:
             return
         path = window.dialogs.to_save("Save handout", "handout", {".pdf": "PDF document"})
         if path and window.dialogs.may_replace(export.teacher_path(path)):
-            self.write(path, partial(_handouts, lecture), also=f" and {export.teacher_path(path).name}")
+            self.write(
+                path, partial(_handouts, lecture, window.worker.budget), also=f" and {export.teacher_path(path).name}"
+            )
 
     def copy(self, panel: str | None = None) -> None:
-        def paste(png: bytes) -> None:
+        def paste(drawn: tuple[bytes, str]) -> None:
+            png, missing = drawn
             QGuiApplication.clipboard().setImage(QImage.fromData(png))
-            self._window.toast.say("Copied the figure.")
+            self._window.toast.say(f"Copied the figure. {missing}".strip(), stay=bool(missing))
 
         if outcome := self._window.tab.as_seen():
-            self._window.jobs.start(partial(_png, outcome, panel), paste)
+            self._window.jobs.start(partial(_png, outcome, panel), paste, title="Copying the figure", lane="figures")

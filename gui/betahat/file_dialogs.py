@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 from betahat.controls import ask
 
 
-def unused_path(folder: Path, stem: str) -> Path:
-    names = (folder / (stem if number == 1 else f"{stem}-{number}") for number in count(1))
+def unused_path(folder: Path, stem: str, ending: str = "") -> Path:
+    names = (folder / (stem + ending if number == 1 else f"{stem}-{number}{ending}") for number in count(1))
     return next(name for name in names if not name.exists())
 
 

@@ -1,12 +1,21 @@
-"""Slow work on files, done off the GUI thread, one job after another."""
+"""Slow work on files, done off the GUI thread. Jobs in one lane take turns, and no lane waits for another."""
 
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 
+from betahat.job import Job
+from simcore.cancelling import Cancelled
+
 T = TypeVar("T")
+
+
+class _Started(NamedTuple):
+    job: Job
+    then: Callable[[Any], object]
+    otherwise: Callable[[BaseException], object]
 
 
 class Jobs(QObject):
@@ -15,31 +24,52 @@ class Jobs(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._executor = ThreadPoolExecutor(1, thread_name_prefix="betahat-files")
-        self._then: dict[Future[Any], tuple[Callable[[Any], object], Callable[[BaseException], object]]] = {}
+        self._lanes: dict[str, ThreadPoolExecutor] = {}
+        self._started: dict[Future[Any], _Started] = {}
+        self._closed = False
         self._ended.connect(self._finish, Qt.ConnectionType.QueuedConnection)
 
     @property
     def idle(self) -> bool:
-        return not self._then
+        return not self._started
+
+    @property
+    def unfinished(self) -> list[Job]:
+        return [started.job for started in self._started.values()]
 
     def start(
         self,
         work: Callable[[], T],
         then: Callable[[T], object],
         otherwise: Callable[[BaseException], object] | None = None,
-    ) -> None:
-        """`work` must not touch Qt. `then` gets its result on the GUI thread."""
-        future = self._executor.submit(work)
-        self._then[future] = (then, otherwise or self.failed.emit)
+        title: str = "",
+        lane: str = "",
+    ) -> Job:
+        """`work` must not touch Qt. `then` gets its result on the GUI thread, or `otherwise` its error or Cancelled."""
+        job = Job(title)
+        if self._closed:
+            return job
+        if lane not in self._lanes:
+            self._lanes[lane] = ThreadPoolExecutor(1, thread_name_prefix="betahat-files")
+        future = self._lanes[lane].submit(job.run, work)
+        self._started[future] = _Started(job, then, otherwise or self._report)
         future.add_done_callback(self._ended.emit)
+        return job
+
+    def _report(self, error: BaseException) -> None:
+        if not isinstance(error, Cancelled):
+            self.failed.emit(error)
 
     def _finish(self, future: Future[Any]) -> None:
-        if handlers := self._then.pop(future, None):
+        if started := self._started.pop(future, None):
             error = future.exception()
-            handlers[1](error) if error else handlers[0](future.result())
+            started.otherwise(error) if error else started.then(future.result())
 
-    def finish_all(self) -> None:
-        """A file that was asked for is still written when the window closes."""
-        self._executor.shutdown()
-        self._then.clear()
+    def stop_all(self) -> None:
+        """For good. A file that was being written stays as it was."""
+        self._closed = True
+        for job in self.unfinished:
+            job.cancel()
+        for lane in self._lanes.values():
+            lane.shutdown()
+        self._started.clear()

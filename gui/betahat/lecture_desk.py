@@ -1,70 +1,49 @@
-"""The open lecture: its edits and their undo, its file, and the copy that survives a crash."""
+"""The open lecture: its edits and their undo, and its file.
 
-import secrets
+Opening and saving are over before the next command starts, so no save can land on another lecture.
+"""
+
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QLockFile, QObject, Signal
-from PySide6.QtWidgets import QMessageBox
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QMessageBox, QWidget
 
-from betahat.controls import ask
+from betahat.controls import ask, choose
+from betahat.crash_copy import CrashCopy, abandoned
+from betahat.file_dialogs import FileDialogs, unused_path
 from betahat.history import History
+from betahat.jobs import Jobs
 from betahat.memory import set_aside
-from betahat.messages import home
+from betahat.messages import Toast
+from betahat.progress import wait_for
 from betahat_resources import FOLDER
+from simcore.cancelling import Cancelled
 from simcore.errors import InputError
-from simcore.files.atomic import make_folder
-from simcore.files.lectures import read_lecture, write_lecture
+from simcore.files.atomic import explained
+from simcore.files.lectures import ChangedOnDisk, digest_of, read_with_digest, write_lecture
 from simcore.lecture import MAX_TITLE, Lecture
 
-if TYPE_CHECKING:
-    from betahat.window import Window
-
 KINDS = {".json": "Betahat lecture"}
+KEEP_BOTH, REPLACE, CANCEL = "Keep both", "Replace theirs", "Cancel"
 _Button = QMessageBox.StandardButton
-
-
-class Recovery:
-    """A copy of unsaved work. Its lock tells a later Betahat whether this one is still running."""
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self.lock = QLockFile(str(path.with_suffix(".lock")))
-        self.lock.setStaleLockTime(0)
-
-    @classmethod
-    def abandoned(cls) -> "Recovery | None":
-        with suppress(OSError):
-            for path in sorted(home().glob("unsaved-????????.json"), key=lambda p: -p.stat().st_mtime):
-                if (recovery := cls(path)).lock.tryLock(0):
-                    return recovery
-        return None
-
-    def claim(self) -> None:
-        with suppress(InputError):
-            make_folder(self.path.parent)
-            if not self.lock.isLocked():
-                self.lock.tryLock(0)
-
-    def keep(self, lecture: Lecture | None) -> None:
-        with suppress(InputError, OSError):  # an unwritable home must not interrupt a lecture
-            write_lecture(lecture, self.path) if lecture else self.path.unlink()
 
 
 class LectureDesk(QObject):
     changed = Signal()
     opened = Signal()
+    settling = Signal()  # an edit that is still being typed must come in now
 
-    def __init__(self, window: "Window") -> None:
-        super().__init__(window)
-        self._window = window
+    def __init__(self, parent: QWidget, jobs: Jobs, toast: Toast, dialogs: FileDialogs) -> None:
+        super().__init__(parent)
+        self._parent, self._toast, self._dialogs = parent, toast, dialogs
         self.lecture = self._saved = Lecture()
         self.path: Path | None = None
+        self._digest = ""  # of the file as this window last read or wrote it
         self.history: History[Lecture] = History()
-        self._recovery = Recovery(home() / f"unsaved-{secrets.token_hex(4)}.json")
+        self._copy = CrashCopy(jobs, partial(toast.say, stay=True))
 
     @property
     def unsaved(self) -> bool:
@@ -81,82 +60,97 @@ class LectureDesk(QObject):
 
     def _become(self, lecture: Lecture) -> None:
         self.lecture = lecture
-        if self.unsaved:
-            self._recovery.claim()
-        self._window.jobs.start(partial(self._recovery.keep, lecture if self.unsaved else None), lambda _: None)
+        self._copy.keep(lecture if self.unsaved else None)
         self.changed.emit()
 
-    def _start(self, lecture: Lecture, path: Path | None) -> None:
+    def _start(self, lecture: Lecture, path: Path | None, digest: str) -> None:
         # A shipped lecture is saved under a new name, since an upgrade would replace it.
         self.path = None if path is None or path.resolve().is_relative_to(FOLDER.resolve()) else path
-        self._saved, self.history = lecture, History()
+        self._saved, self._digest, self.history = lecture, digest, History()
         self._become(lecture)
         self.opened.emit()
 
+    def _tell(self, error: BaseException) -> None:
+        if not isinstance(error, Cancelled):
+            self._toast.show_error(error)
+
     def new(self) -> None:
         if self.may_discard():
-            self._start(Lecture(), None)
+            self._start(Lecture(), None, "")
 
     def open(self, path: Path | None) -> None:
-        def loaded(lecture: Lecture) -> None:
+        if path is None:
+            return
+        read = partial(wait_for, self._parent, f"Opening {path.name}", partial(read_with_digest, path))
+        try:
+            lecture, digest = read()  # first, so that a damaged file costs no question
             if self.may_discard():
-                self._start(lecture, path)
-
-        if path:
-            self._window.jobs.start(partial(read_lecture, path), loaded)
+                with explained("read", path):
+                    if digest_of(path) != digest:  # the answer may have been to save into this very file
+                        lecture, digest = read()
+                self._start(lecture, path, digest)
+        except (InputError, Cancelled) as error:
+            self._tell(error)
 
     def recover(self) -> None:
-        if (recovery := Recovery.abandoned()) is None:
+        """At the start, before anything else is open."""
+        if (found := abandoned()) is None:
             return
-
-        def loaded(lecture: Lecture) -> None:
-            self._recovery = recovery
+        path, lock = found
+        try:
+            lecture, _ = wait_for(self._parent, "Recovering a lecture", partial(read_with_digest, path, limited=False))
+        except Cancelled:  # it is offered again at the next start
+            lock.unlock()
+        except InputError as error:
+            with suppress(OSError):
+                self._toast.say(f"{error} It is kept in {set_aside(path)}.", stay=True)
+            lock.unlock()
+        else:
+            self._copy.adopt(path, lock, lecture)
             self._become(lecture)
             self.opened.emit()
-            self._window.toast.say(
-                "Betahat has recovered a lecture that was not saved. Save it with Ctrl+S.", stay=True
-            )
+            self._toast.say("Betahat has recovered a lecture that was not saved. Save it with Ctrl+S.", stay=True)
 
-        def failed(error: BaseException) -> None:
-            with suppress(OSError):
-                self._window.toast.say(f"{error} It is kept in {set_aside(recovery.path)}.", stay=True)
-            recovery.lock.unlock()
-
-        self._window.jobs.start(partial(read_lecture, recovery.path), loaded, failed)
-
-    def _target(self, choose: bool) -> Path | None:
-        return self.path if self.path and not choose else self._window.dialogs.to_save("Save lecture", "lecture", KINDS)
-
-    def save(self, choose: bool = False) -> None:
-        if (path := self._target(choose)) is None:
-            return
+    def save(self, choose: bool = False) -> bool:
+        """Returns whether it is saved."""
+        self.settling.emit()
+        title = "Save lecture, with your data in it" if self.lecture.about_data() else "Save lecture"
+        path = self.path if self.path and not choose else self._dialogs.to_save(title, "lecture", KINDS)
+        if path is None:
+            return False
         if self.lecture.title == Lecture.title:
             self.edit(replace(self.lecture, title=path.stem[:MAX_TITLE]))
-        lecture = self.lecture
-
-        def saved(_: None) -> None:
-            self.path, self._saved = path, lecture
-            self._become(self.lecture)
-            self._window.toast.say(f"Saved {path}")
-
-        self._window.jobs.start(partial(write_lecture, lecture, path), saved)
-
-    def may_discard(self) -> bool:
-        if not self.unsaved:
-            return True
-        question = f"Save the changes to “{self.lecture.title}”?"
-        answer = ask(self._window, question, _Button.Save | _Button.Discard | _Button.Cancel)
-        if answer != _Button.Save or (path := self._target(choose=False)) is None:
-            return answer == _Button.Discard
+        own = self.path is not None and path.resolve() == self.path.resolve()
         try:
-            write_lecture(self.lecture, path)
-        except InputError as error:
-            self._window.toast.show_error(error)
+            return self._write(path, self._digest if own else None)  # the dialog has asked about any other file
+        except (InputError, Cancelled) as error:
+            self._tell(error)
             return False
+
+    def _write(self, path: Path, replacing: str | None) -> bool:
+        lecture = self.lecture
+        try:
+            digest = wait_for(self._parent, f"Saving {path.name}", partial(write_lecture, lecture, path, replacing))
+        except ChangedOnDisk as error:
+            beside = unused_path(path.parent, path.stem, path.suffix)
+            answer = choose(
+                self._parent, f"{error} To keep both, this one is saved as {beside.name}.", KEEP_BOTH, REPLACE, CANCEL
+            )
+            return answer != CANCEL and (self._write(beside, "") if answer == KEEP_BOTH else self._write(path, None))
+        self.path, self._saved, self._digest = path, lecture, digest
+        self._become(self.lecture)
+        self._toast.saved(str(path), lecture.about_data())
         return True
 
+    def may_discard(self) -> bool:
+        self.settling.emit()
+        if not self.unsaved:
+            return True
+        question = f"Save the changes to “{self.lecture.title}”? {self.lecture.about_data()}".strip()
+        answer = ask(self._parent, question, _Button.Save | _Button.Discard | _Button.Cancel)
+        return self.save() if answer == _Button.Save else answer == _Button.Discard
+
     def close(self, keep_unsaved: bool) -> None:
-        """Once the jobs have ended."""
-        if not (keep_unsaved and self.unsaved):
-            self._recovery.keep(None)
-        self._recovery.lock.unlock()
+        """Once the jobs have stopped."""
+        self.settling.emit()
+        self._copy.close(self.lecture if keep_unsaved and self.unsaved else None)

@@ -85,6 +85,7 @@ class LecturePanel(QWidget):
         self.setLayout(column(self.title, self.list, *rows, grow=self.list, gap=4, margin=6))
         self._desk.changed.connect(self._follow)
         self._desk.opened.connect(self._opened)
+        self._desk.settling.connect(self.commit_title)
         self._follow()
         self.hide()
 
@@ -123,10 +124,6 @@ class LecturePanel(QWidget):
         if self.title.isModified():
             self._desk.edit(replace(self._desk.lecture, title=self.title.text()))
 
-    def save(self, choose: bool = False) -> None:
-        self.commit_title()
-        self._desk.save(choose)
-
     def _on_screen(self, title: str, words_of: Scene | None = None) -> Scene:
         tab = self._window.tab
         tab.reset_view()  # a scene replays on the axes that theory gives, so show those now
@@ -154,7 +151,7 @@ class LecturePanel(QWidget):
 
     def update_scene(self) -> None:
         old = self._desk.lecture.scenes[self.index]
-        self._replace(self._on_screen(old.title, words_of=old))
+        self._replace(replace(self._on_screen(old.title, words_of=old), unknown=old.unknown))
 
     def delete(self) -> None:
         self._replace()

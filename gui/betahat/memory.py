@@ -1,6 +1,7 @@
 """What comes back at the next start. A file that cannot be understood is set aside, never overwritten."""
 
 import json
+from collections.abc import Mapping
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -13,12 +14,22 @@ from simcore.files.json_file import Record, read_json
 
 FORMAT, VERSION = "betahat-settings", 1
 _LIMIT = 20_000_000  # bytes
-_MOST_DATA = 10_000  # numbers in one setup; more than that belong in a lecture
+_OLD_DATA = (
+    "Betahat no longer keeps your data among its settings, only the name of their file. Those kept from last time are "
+    "in their tabs until you quit. To keep them, add a scene and save the lecture."
+)
 
 
 def set_aside(path: Path) -> Path:
     names = (path.with_name(f"{path.stem}.damaged-{number}{path.suffix}") for number in count(1))
     return path.rename(next(name for name in names if not name.exists()))
+
+
+def _without_data(values: Any) -> Any:
+    """Data are the settings that are objects. A process made from a fit goes whole, as all of it tells of the data."""
+    if not isinstance(values, dict) or not any(isinstance(value, dict) for value in values.values()):
+        return values
+    return {key: value for key, value in values.items() if key not in ("data", "term")} if "data" in values else {}
 
 
 class Memory:
@@ -29,6 +40,7 @@ class Memory:
         self.size, self.maximized, self.tab = (1280, 720), False, ""
         self.dark, self.zoom = False, 1.0
         self.first_start = True
+        self.table: Mapping[str, Any] | None = None  # where the data of “Your data” came from
         self._setups: dict[str, Any] = {}  # as read from the file
         self._current: dict[str, Setup] = {}
         with suppress(OSError):
@@ -43,7 +55,9 @@ class Memory:
         self.size = (int(saved.number("width", 100, 30_000)), int(saved.number("height", 100, 30_000)))
         self.maximized, self.tab = saved.get("maximized", bool), saved.get("tab", str)
         self.dark, self.zoom = saved.get("dark", bool), saved.number("zoom", 0.5, 3)
-        self._setups = saved.get("experiments", dict)
+        self._setups, self.table = saved.get("experiments", dict), saved.get("table", dict, {}) or None
+        if any(_without_data(values) is not values for values in self._setups.values()):
+            self.problem = _OLD_DATA
 
     def _give_up(self, error: InputError) -> None:
         self.problem = f"Some saved settings could not be used. {error}"
@@ -70,9 +84,10 @@ class Memory:
     @staticmethod
     def _dump(setup: Setup) -> dict[str, Any]:
         params = setup.experiment.all_params
-        if sum(param.size(setup[key]) for key, param in params.items()) > _MOST_DATA:
-            return {}
-        values = {key: params[key].dump(setup[key]) for key in setup.differences(setup.experiment.setup())}
+        changed = setup.differences(setup.experiment.setup())
+        values: dict[str, Any] = {
+            key: {} if params[key].own_data(setup[key]) else params[key].dump(setup[key]) for key in changed
+        }
         # Without its n, a law of x that brings its own size would bring it again.
         return values | ({"n": setup["n"]} if "x" in values and "n" in params else {})
 
@@ -81,7 +96,11 @@ class Memory:
         window = {"width": self.size[0], "height": self.size[1], "maximized": self.maximized, "tab": self.tab}
         saved = {"format": FORMAT, "version": VERSION, **window, "dark": self.dark, "zoom": self.zoom}
         setups = self._setups | {name: self._dump(setup) for name, setup in self._current.items()}
+        saved |= {
+            "experiments": {name: _without_data(values) for name, values in setups.items()},
+            "table": self.table or {},
+        }
         with suppress(InputError):
             if self._may_write:
                 make_folder(self.path.parent)
-                write_text(self.path, json.dumps(saved | {"experiments": setups}, indent=1))
+                write_text(self.path, json.dumps(saved, indent=1))

@@ -139,8 +139,8 @@ def _lecture(window: "Window", menu: QMenu) -> None:
     menu.addSeparator()
     add(menu, "&New lecture", desk.new, "Ctrl+N")
     add(menu, "&Open lecture…", lambda: desk.open(window.dialogs.to_open("Open lecture", "Lectures (*.json)")))
-    add(menu, "&Save lecture", panel.save, "Ctrl+S")
-    add(menu, "Save lecture as…", partial(panel.save, choose=True), "Ctrl+Shift+S")
+    add(menu, "&Save lecture", desk.save, "Ctrl+S")
+    add(menu, "Save lecture as…", partial(desk.save, choose=True), "Ctrl+Shift+S")
     add(menu, "Save &handout…", window.exporter.handout)
     menu.addSeparator()
     for title, path in shipped():

@@ -62,6 +62,10 @@ class Toast(QFrame):
         self.raise_()
         self._timer.stop() if stay else self._timer.start(5000)
 
+    def saved(self, name: str, *notes: str | None) -> None:
+        """With a note, it stays until it is read."""
+        self.say(" ".join([f"Saved {name}.", *filter(None, notes)]) if any(notes) else f"Saved {name}", stay=any(notes))
+
     def show_error(self, error: BaseException) -> None:
         if isinstance(error, InputError):
             self.say(str(error), stay=True)

@@ -8,7 +8,7 @@ from typing import Any
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from betahat.history import History
-from betahat.worker import Frame, Request, Worker
+from betahat.worker import CalledOff, Frame, PinsCalledOff, Request, Worker
 from simcore.errors import InputError
 from simcore.experiment import MAX_M, Setup
 from simcore.figure.layout import Held
@@ -185,10 +185,14 @@ class Player(QObject):
         if frame.request.number == self._latest:
             self.busy = self._catching_up = not frame.done
             self.running = self.running and not frame.done
-        if frame.outcome is None:
+        if isinstance(frame.error, PinsCalledOff):
+            self.stage(pins=())
+        elif frame.outcome is None:
             if self.outcome:  # back to the last good run
                 self.setup, self.position, self.staging = self.outcome.setup, self.m, self.outcome.staging
-            self.failed.emit(frame.error)
+                self.shown.emit()
+            if not isinstance(frame.error, CalledOff):
+                self.failed.emit(frame.error)
         else:
             self.outcome, self._axes_stale, self._shown_number = frame.outcome, False, frame.request.number
             if frame.request.target > frame.request.floor:

@@ -14,7 +14,7 @@ from betahat.controls import button, column, combo, label, paper, row, tick_box
 from betahat.file_dialogs import unused_path
 from betahat.jobs import Jobs
 from simcore.errors import InputError
-from simcore.experiment import Setup
+from simcore.experiment import Setup, about_data
 from simcore.figure.report import legend
 from simcore.files.sweeps import DEFINITION, SweepFolder, find_sweep, read_sweep
 from simcore.sweeps.grid import Point, Sweep, can_vary, suggestion
@@ -115,9 +115,9 @@ class SweepDialog(QDialog):
         self._say()
         self.start_button.setText("■ Stop")
         work = partial(self._work, texts, self.m.text(), self.result_box.currentData())
-        self.jobs.start(work, self._ended, self._ended)
+        self.jobs.start(work, partial(self._ended, None), self._ended)
 
-    def _work(self, texts: dict[str, str], m: str, shown: str | None) -> None:
+    def _work(self, texts: dict[str, str], m: str, shown: str | None) -> str:
         """Off the GUI thread. What is known of the same sweep, here or in the folder, is not run again."""
         sweep = Sweep.of(self._setup.changed({"m": m}), texts)
         points = dict(self.points) if sweep.is_like(self.sweep) else {}
@@ -136,8 +136,7 @@ class SweepDialog(QDialog):
             self._found.emit((sweep, {index: point}))
             if folder:
                 folder.keep(index, point)
-        if folder and len(points) == len(sweep):
-            folder.finish(points, names)
+        return folder.finish(points, names) if folder and len(points) == len(sweep) else ""
 
     def _take(self, found: tuple[Sweep, dict[int, Point]]) -> None:
         sweep, points = found
@@ -161,17 +160,19 @@ class SweepDialog(QDialog):
             self.legend.show_entries(legend(panels))
             self.canvas.show_panels(panels)
 
-    def _ended(self, error: BaseException | None) -> None:
+    def _ended(self, error: BaseException | None, note: str = "") -> None:
         self.start_button.setText("▶ Run")
         if error:
             self._say(problem=str(error))
             if not isinstance(error, InputError):
                 self._window.toast.show_error(error)
         elif self.folder and self.sweep and len(self.points) == len(self.sweep):
-            self._say(f"The results and figures are in {self.folder}.")
+            self._say(f"The results and figures are in {self.folder}. {about_data([self._setup])} {note}".strip())
         elif self.folder and self.sweep:
             kept = f"{len(self.points):,} of {len(self.sweep):,} combinations are kept in {self.folder}."
-            self._say(f"{kept} Its results and figures are written once all are done.")
+            self._say(
+                f"{kept} Its results and figures are written once all are done. {about_data([self._setup])}".strip()
+            )
 
     def _choose(self, title: str, use: Callable[[Path], None]) -> None:
         if name := QFileDialog.getExistingDirectory(self, title, str(self._window.dialogs.folder)):
@@ -204,5 +205,5 @@ class SweepDialog(QDialog):
 
     def _finish(self) -> None:
         self._stop.set()
-        self.jobs.finish_all()
+        self.jobs.stop_all()
         self.deleteLater()

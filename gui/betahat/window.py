@@ -21,6 +21,7 @@ from betahat.memory import Memory
 from betahat.messages import Toast, home
 from betahat.navigator import Navigator
 from betahat.presenter import Presenter
+from betahat.progress import JobList
 from betahat.tab import Tab
 from betahat.welcome import Welcome
 from betahat.worker import Worker
@@ -46,7 +47,9 @@ class Window(QMainWindow):
         self.worker = Worker()
         self._ask_before_closing, self._lecture_was_shown = True, False
         self.toast, self.jobs, self.dialogs = Toast(self), Jobs(self), FileDialogs(self)
-        self.exporter, self.desk, self.presenter = Exporter(self), LectureDesk(self), Presenter(self)
+        self.job_list = JobList(self, lambda: [*self.jobs.unfinished, *filter(None, [self.worker.job])])
+        self.desk = LectureDesk(self, self.jobs, self.toast, self.dialogs)
+        self.exporter, self.presenter = Exporter(self), Presenter(self)
         self.data_desk = DataDesk(self)
         self.navigator, self._stack, self.lecture_panel = Navigator(), QStackedWidget(), LecturePanel(self)
         self.welcome = Welcome(self.desk.open)
@@ -119,6 +122,7 @@ class Window(QMainWindow):
             field.open.clicked.connect(lambda: self.data_desk.choose())
             field.paste.clicked.connect(lambda: self.data_desk.paste())
             field.truth.setMenu(self.truth_menu)
+            QTimer.singleShot(0, self, partial(self.data_desk.reopen, tab))  # by then a scene has brought its own
         export = button("Export")
         export.setMenu(self.export_menu)
         tab.transport.extras.addWidget(export)
@@ -183,6 +187,7 @@ class Window(QMainWindow):
         for part in (self.navigator, self.lecture_panel, self.tab):
             part.set_look(self.look)
         self.toast.setFont(self.look.font())
+        self.job_list.setFont(self.look.font())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.restyle()
@@ -203,6 +208,7 @@ class Window(QMainWindow):
         self.memory.maximized, self.memory.tab = self.isMaximized(), self.tab.player.setup.experiment.name
         for tab in self.tabs.values():
             self.memory.remember(tab.own_setup)
+        self.memory.table = self.data_desk.origin(tab.own_setup for tab in [*self.tabs.values(), self.tab])
         self.memory.save()
 
     def close_without_asking(self) -> None:
@@ -213,7 +219,6 @@ class Window(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.worker.isFinished():
             return
-        self.lecture_panel.commit_title()
         if self._ask_before_closing and (self.exporter.delays_closing() or not self.desk.may_discard()):
             event.ignore()
             return
@@ -222,5 +227,5 @@ class Window(QMainWindow):
         self._remember()
         self.tab.player.suspend()
         self.worker.stop()
-        self.jobs.finish_all()
+        self.jobs.stop_all()
         self.desk.close(keep_unsaved=not self._ask_before_closing)

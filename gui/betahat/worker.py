@@ -1,14 +1,18 @@
 """The one QThread. It serves the newest Request and sends back Frames."""
 
 import threading
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from time import monotonic
+from typing import TypeVar
 
 from PySide6.QtCore import QThread, Signal
 
+from betahat.job import Job
 from betahat.linux import give_memory_back, stand_back
-from simcore.cancelling import Cancelled, unless
+from simcore.cancelling import Cancelled
+from simcore.engine.budget import Budget
 from simcore.engine.pace import Pace
 from simcore.engine.runs import Pool
 from simcore.experiment import Setup
@@ -20,6 +24,16 @@ from simcore.staging import Staging
 _TICK = 1 / 45  # seconds between frames
 IDLE_SECONDS = 2.0  # without a request, after which free memory goes back to the system
 _PATIENCE = 0.5  # how long a replay may keep the old picture up before it shows its progress
+BUDGET = 1_000_000_000  # bytes of rows, for all tabs and pins together
+T = TypeVar("T")
+
+
+class CalledOff(Exception):
+    """By the user, while a picture kept them waiting."""
+
+
+class PinsCalledOff(CalledOff):
+    pass
 
 
 @dataclass(frozen=True)
@@ -57,6 +71,8 @@ class Worker(QThread):
         self._changed = threading.Condition()
         self._waiting: Request | None = None
         self._halted = self._stopping = False
+        self.budget = Budget(BUDGET)
+        self.job: Job | None = None  # what keeps the next frame waiting
         self._sessions: dict[str, Session] = {}  # the latest of each experiment
 
     def submit(self, request: Request) -> None:
@@ -84,6 +100,8 @@ class Worker(QThread):
                     self._serve(request, pool)
                 except Cancelled:
                     pass
+                except CalledOff as error:
+                    self.frame_ready.emit(Frame(request, error=error.with_traceback(None)))
                 except Exception as error:
                     self._sessions.pop(request.setup.experiment.name, None)
                     self.frame_ready.emit(Frame(request, error=error))
@@ -112,9 +130,18 @@ class Worker(QThread):
             request, self._waiting, self._halted = self._waiting, None, False
         return None if self._stopping else request
 
+    def _as_job(self, title: str, work: Callable[[], T], called_off: type[CalledOff]) -> T:
+        job = self.job = Job(title)
+        try:
+            return job.run(work, self._cancelled)
+        except Cancelled:
+            raise called_off if job.cancelled else Cancelled from None
+        finally:
+            self.job = None
+
     def _serve(self, request: Request, pool: Pool) -> None:
         name = request.setup.experiment.name
-        session = self._sessions[name] = Session(request.setup, request.staging, self._sessions.get(name))
+        session = self._sessions[name] = Session(request.setup, request.staging, self._sessions.get(name), self.budget)
         try:
             self._replay(request, session, pool)
             self._play(request, session, pool)
@@ -123,7 +150,7 @@ class Worker(QThread):
 
     def _replay(self, request: Request, session: Session, pool: Pool) -> None:
         """Catches up unseen."""
-        session.finish_pins(pool, self._cancelled)
+        self._as_job("Replaying the pinned runs", partial(session.finish_pins, pool), PinsCalledOff)
         deadline = monotonic() + _PATIENCE
         session.run.advance(request.floor, pool, lambda: self._cancelled() or monotonic() > deadline)
         if self._cancelled():
@@ -137,7 +164,8 @@ class Worker(QThread):
         while True:
             due = monotonic() + _TICK
             if m != shown:
-                outcome, shown = unless(self._cancelled, partial(session.outcome, m, held, request.inspect)), m
+                report = partial(session.outcome, m, held, request.inspect)
+                outcome, shown = self._as_job("Working out the picture", report, CalledOff), m
                 held = Held.of(outcome.report, request.dragging)
                 self.frame_ready.emit(Frame(request, outcome))
             if m >= request.target or self._called_away():

@@ -3,6 +3,7 @@
 import argparse
 import sys
 from collections.abc import Callable, Mapping
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +11,9 @@ from simcore.cli.options import Commands
 from simcore.cli.printing import print_json, print_tables
 from simcore.experiments import find
 from simcore.figure.tables import anova_table, coefficient_table, wald_table
-from simcore.files.tables.columns import listed, read_columns
+from simcore.files.tables.columns import read_columns
 from simcore.files.tables.layout import find_layout
-from simcore.files.tables.options import DECIMALS, SEPARATORS, Options
+from simcore.files.tables.options import CHOICES, DECIMALS, SEPARATORS, Options
 from simcore.files.tables.sources import open_source
 from simcore.numbers import readable
 from simcore.outcome import defined
@@ -23,13 +24,14 @@ from simcore.stats.regression import Regression
 def _fit(args: argparse.Namespace) -> None:
     params = find("data").all_params
     degree, level, kind = (params[key].parse(getattr(args, key)) for key in ("degree", "level", "se"))
-    options = Options(args.sheet, args.header_row, args.separator, args.decimal, tuple(args.missing), args.totals)
-    layout = find_layout(open_source(args.file), options, names := [args.y, *args.x])
+    given = {field.name: getattr(args, field.name) for field in fields(Options)}
+    options = replace(Options(**given), missing=tuple(args.missing))
+    layout = find_layout(open_source(args.file, options.encoding), options, names := [args.y, *args.x])
     reading = read_columns(layout, [layout.place(name) for name in names], options)
     fit = Regression(reading.data.regressors, reading.data.y, degree, not args.no_intercept)
     notes = [*filter(None, [reading.data.note]), *fit.notes(kind)]
     if reading.skipped:
-        print(f"Not data, and skipped: {listed(reading.skipped)}.", file=sys.stderr)
+        print(reading.about_skipped(), file=sys.stderr)
     if args.json:
         print_json(_summary(fit, level, kind, reading.dropped, notes))
         return
@@ -85,8 +87,12 @@ def add_to(commands: Commands) -> None:
     fit.add_argument("--no-intercept", action="store_true")
     fit.add_argument("--level", default=0.95, metavar="L", help="of the intervals (0.95)")
     fit.add_argument("--se", default="classical", metavar="|".join(ERROR_KINDS))
-    fit.add_argument("--missing", action="append", default=[], metavar="CODE", help='a code for "missing", or none')
-    fit.add_argument("--totals", choices=["skip", "keep"], help="a last row that looks like a summary")
+    fit.add_argument(
+        "--missing", action="append", default=[], metavar="[COL=]CODE", help='a code for "missing", or none'
+    )
+    for option, (choices, about) in CHOICES.items():
+        fit.add_argument(f"--{option.replace('_', '-')}", choices=choices, help=about)
+    fit.add_argument("--encoding", metavar="NAME", help="of a text file, such as cp1250")
     fit.add_argument("--sheet", metavar="NAME")
     fit.add_argument("--header-row", type=int, metavar="ROW", help="counted from 1; 0 if there is no header")
     fit.add_argument("--separator", type=_named(SEPARATORS), choices=SEPARATORS)

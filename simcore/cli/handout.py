@@ -1,10 +1,12 @@
 """The command `handout`."""
 
 import argparse
+import sys
 from pathlib import Path
 
 from simcore.cli.options import Commands
 from simcore.cli.printing import progress
+from simcore.files.export import teacher_path
 from simcore.files.lectures import read_lecture, shipped
 
 
@@ -12,8 +14,9 @@ def _handout(args: argparse.Namespace) -> None:
     from simcore.files.handout import write_handouts
 
     lecture = read_lecture(dict(shipped()).get(args.lecture, Path(args.lecture)))
-    for path in write_handouts(lecture, args.out, progress(len(lecture.scenes))):
-        print(path)
+    if missing := write_handouts(lecture, args.out, progress(len(lecture.scenes))):
+        print(missing, file=sys.stderr)
+    print(args.out, teacher_path(args.out), sep="\n")
 
 
 def add_to(commands: Commands) -> None:

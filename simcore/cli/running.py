@@ -9,8 +9,7 @@ from simcore.cli.printing import print_json, print_tables, progress
 from simcore.engine.runs import Pool
 from simcore.experiments import experiments
 from simcore.figure.report import Table
-from simcore.files.atomic import make_folder
-from simcore.files.export import write_all
+from simcore.files.export import prepare_folder, write_all
 from simcore.scripts.languages import LANGUAGES
 from simcore.scripts.writer import script
 from simcore.session import simulate
@@ -39,11 +38,11 @@ def _run(args: argparse.Namespace) -> None:
     setup = setup_of(args)
     with Pool(args.workers) as pool:
         if args.out:
-            make_folder(args.out)  # before the run, so that a bad folder costs no time
+            prepare_folder(args.out)  # before the run, so that a bad folder costs no time
         outcome = simulate(setup, pool, progress(setup.goal))
     if args.out:
-        write_all(outcome, args.out)
-        print(f"Wrote {args.out}", file=sys.stderr)
+        missing = write_all(outcome, args.out)
+        print(*filter(None, [f"Wrote {args.out}", missing]), sep="\n", file=sys.stderr)
     if args.json:
         print_json(outcome.summary())
         return

@@ -32,7 +32,8 @@ def _sweep(args: argparse.Namespace) -> None:
     except KeyboardInterrupt:
         print(f"{len(points):,} of {len(sweep):,} are kept. The same command resumes the sweep.", file=sys.stderr)
         raise
-    folder.finish(points, shown)
+    if missing := folder.finish(points, shown):
+        print(missing, file=sys.stderr)
     print(args.out / RESULTS)
 
 

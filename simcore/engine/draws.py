@@ -30,7 +30,7 @@ class Draws:
 
     @property
     def names(self) -> list[str]:
-        return list(self.store.chunks[0]) if self.count else []
+        return self.store.names if self.count else []
 
     def __getitem__(self, name: str) -> "Column":
         return self.derive(_stored, name)
@@ -41,15 +41,15 @@ class Draws:
 
     def undefined(self) -> int:
         """How many rows lack an estimate."""
-        return self.count - self.derive(_all_columns).moments.count
+        return self.count - self.derive(_all_columns, *self.names).moments.count
 
 
 def _stored(columns: Columns, name: str) -> Floats:
     return columns[name]
 
 
-def _all_columns(columns: Columns) -> Floats:
-    return np.where(np.all([np.isfinite(values) for values in columns.values()], axis=0), 0.0, np.nan)
+def _all_columns(columns: Columns, *names: str) -> Floats:
+    return np.where(np.all([np.isfinite(columns[name]) for name in names], axis=0), 0.0, np.nan)
 
 
 @dataclass(frozen=True)
@@ -135,6 +135,9 @@ class Column:
             index = np.minimum(((inside - low) * (bins / (high - low))).astype(int), bins - 1)
             return before + np.bincount(index, minlength=bins)
 
+        if len(self) > CHUNK:  # any change of the view needs every value again
+            self.formula(sources := self.store.part((len(self) - 1) // CHUNK, len(self), len(self)), *self.args)
+            self.store.keep(sources)
         return self._fold(("counts", low, high, bins), np.zeros(bins), step)
 
     def quantiles(self, p: Floats) -> Floats:

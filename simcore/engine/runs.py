@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from simcore.cancelling import Stop, never, unless
+from simcore.engine.budget import Budget
 from simcore.engine.cells import BLOCK_NUMBERS, Cell, compute_block
 from simcore.engine.draws import Draws
 from simcore.engine.store import Store
@@ -67,10 +68,10 @@ def _next_task(cell: Cell[Any], start: int, m: int, pool: Pool) -> list[range]:
 
 
 class Run:
-    def __init__(self, cells: Sequence[Cell[Any]], earlier: Iterable["Run"] = ()) -> None:
+    def __init__(self, cells: Sequence[Cell[Any]], earlier: Iterable["Run"] = (), budget: Budget | None = None) -> None:
         """Rows that `earlier` runs hold for an equal cell are reused."""
         known = {store.cell: store for run in earlier for store in run.stores}
-        self.stores: list[Store] = [known.get(cell) or Store(cell) for cell in cells]
+        self.stores: list[Store] = [known.get(cell) or Store(cell, budget) for cell in cells]
         self._queued: deque[tuple[Store, range, Future[list[Columns]]]] = deque()
         self._dropped = threading.Event()
 

@@ -3,12 +3,16 @@
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
+from simcore.cancelling import give_way
 from simcore.errors import InputError
+
+_REPLACING = threading.Lock()
 
 
 @contextmanager
@@ -25,7 +29,8 @@ def _draft_in(folder: Path) -> Path:
 
 
 @contextmanager
-def writing(path: Path, binary: bool = False) -> Iterator[IO[Any]]:
+def writing(path: Path, binary: bool = False, check: Callable[[], None] = lambda: None) -> Iterator[IO[Any]]:
+    """`check` comes at the last moment, and may raise to leave the old file."""
     with explained("write", path):
         target = path.resolve()  # through a link, to the file it names
         draft = _draft_in(target.parent)
@@ -36,14 +41,32 @@ def writing(path: Path, binary: bool = False) -> Iterator[IO[Any]]:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            draft.replace(target)
+            give_way()
+            with _REPLACING:
+                check()
+                draft.replace(target)
         finally:
             with suppress(OSError):
                 draft.unlink()
 
 
-def read_bytes(path: Path, limit: int) -> bytes:
+@contextmanager
+def writing_together(folder: Path) -> Iterator[Path]:
+    """Gives a folder for drafts, whose files move into `folder` once all are whole."""
+    with explained("write in", folder):
+        (drafts := _draft_in(folder)).mkdir()
+        try:
+            yield drafts
+            for draft in sorted(drafts.iterdir()):
+                draft.replace(folder / draft.name)
+        finally:
+            shutil.rmtree(drafts, ignore_errors=True)
+
+
+def read_bytes(path: Path, limit: int | None) -> bytes:
     with explained("read", path), path.open("rb") as file:
+        if limit is None:
+            return file.read()
         if path.stat().st_size > limit or len(content := file.read(limit + 1)) > limit:
             raise InputError(f"{path.name} is larger than the limit of {limit // 10**6:,} MB.")
         return content

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import IO
 
+from simcore.cancelling import give_way
 from simcore.stats.arrays import Floats
 
 _ROWS_AT_ONCE = 2000  # few enough that other threads keep their turn
@@ -21,11 +22,17 @@ def line(values: Iterable[str | float | None]) -> str:
     return ",".join(map(cell, values)) + "\n"
 
 
+def marker(texts: Iterable[object]) -> str:
+    """What a file that holds these must start with. Without a byte-order mark, Excel takes UTF-8 for a code page."""
+    return "" if all(str(text).isascii() for text in texts) else "\ufeff"
+
+
 def write_columns(file: IO[str], lead: Sequence[str | float], columns: Sequence[Floats | None]) -> None:
     """Rows that all start with the cells `lead`. A column that is None stays empty."""
     start = "".join(cell(value) + "," for value in lead)
     count = max((len(column) for column in columns if column is not None), default=0)
     for first in range(0, count, _ROWS_AT_ONCE):
+        give_way()
         rows = min(_ROWS_AT_ONCE, count - first)
         texts = [[""] * rows if c is None else map(cell, c[first : first + rows].tolist()) for c in columns]
         file.write("".join([start + ",".join(row) + "\n" for row in zip(*texts, strict=True)]))

@@ -2,16 +2,18 @@
 
 import json
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from simcore.cancelling import part_of_progress, progress_to, report_progress
 from simcore.engine.store import CHUNK
 from simcore.errors import InputError
 from simcore.figure.series import COLUMNS, series
-from simcore.files.atomic import make_folder, write_text, writing
-from simcore.files.csv_text import line, write_columns
+from simcore.files.atomic import explained, make_folder, read_bytes, write_text, writing, writing_together
+from simcore.files.csv_text import line, marker, write_columns
 from simcore.files.table_text import TABLE_FORMATS
 from simcore.outcome import Outcome
 
@@ -25,18 +27,19 @@ def teacher_path(handout: Path) -> Path:
     return handout.with_name(f"{handout.stem}-teacher{handout.suffix}")
 
 
-def write_drawing(draw: Callable[[], "Figure"], path: Path) -> None:
+def write_drawing(draw: Callable[[], "Figure"], path: Path) -> str:
+    """Returns a message if a character could not be printed."""
     from simcore.files.figures import save
 
     kind = path.suffix.lower().removeprefix(".")
     if kind not in FIGURE_FORMATS:
         raise InputError(f"Cannot write {path}: a figure's name must end in .png, .svg or .pdf.")
     with writing(path, binary=True) as file:
-        save(draw(), file, kind)
+        return save(draw(), file, kind)
 
 
-def write_figure(outcome: Outcome, path: Path, panel: str | None = None) -> None:
-    write_drawing(lambda: outcome.figure(panel), path)
+def write_figure(outcome: Outcome, path: Path, panel: str | None = None) -> str:
+    return write_drawing(lambda: outcome.figure(panel), path)
 
 
 def write_summary(outcome: Outcome, path: Path) -> None:
@@ -44,17 +47,20 @@ def write_summary(outcome: Outcome, path: Path) -> None:
 
 
 def write_tables(outcome: Outcome, path: Path) -> None:
-    write_text(path, TABLE_FORMATS[path.suffix.lower()][1](outcome.report.tables))
+    text = TABLE_FORMATS[path.suffix.lower()][1](outcome.report.tables)
+    write_text(path, marker([text]) + text if path.suffix.lower() == ".csv" else text)
 
 
 def write_draws(outcome: Outcome, path: Path) -> None:
-    names = outcome.column_names
+    names, cells = outcome.column_names, outcome.progress.draws
     with writing(path) as file:
-        file.write(line(["cell", "replication", *names]))
-        for cell, draws in outcome.progress.draws.items():
+        file.write(marker([*cells, *names]) + line(["cell", "replication", *names]))
+        for index, (cell, draws) in enumerate(cells.items()):
             for start in range(0, draws.count, CHUNK):
                 stop = min(start + CHUNK, draws.count)
-                columns = [draws[name].values(start, stop) if name in draws.names else None for name in names]
+                report_progress((index + start / draws.count) / len(cells))
+                with progress_to(lambda share: None):  # rows that are drawn again would tell their own
+                    columns = [draws[name].values(start, stop) if name in draws.names else None for name in names]
                 write_columns(file, [cell], [np.arange(start + 1.0, stop + 1), *columns])
 
 
@@ -63,21 +69,28 @@ def write_sample(outcome: Outcome, path: Path) -> None:
     samples = {cell: draws.cell.sample(draws.count - 1) for cell, draws in latest.items()}
     others = list(dict.fromkeys(name for sample in samples.values() for name in sample.others))
     with writing(path) as file:
-        file.write(line(["cell", "replication", "x", "y", *others]))
+        file.write(marker([*samples, *others]) + line(["cell", "replication", "x", "y", *others]))
         for cell, sample in samples.items():
             write_columns(file, [cell, latest[cell].count], [sample.x, sample.y, *map(sample.others.get, others)])
 
 
 def write_series(outcome: Outcome, path: Path) -> None:
     with writing(path) as file:
-        file.write(line(["panel", "series", "mark", *COLUMNS]))
+        labels = [
+            text
+            for panel in outcome.report.panels
+            for mark in panel.marks
+            if series(mark)
+            for text in (panel.key, mark.label)
+        ]
+        file.write(marker(labels) + line(["panel", "series", "mark", *COLUMNS]))
         for panel in outcome.report.panels:
             for mark in panel.marks:
                 lead = [panel.key, mark.label or mark.role, type(mark).__name__.lower()]
                 write_columns(file, lead, list(map(series(mark).get, COLUMNS)))
 
 
-FILES: dict[str, Callable[[Outcome, Path], None]] = {
+FILES: dict[str, Callable[[Outcome, Path], str | None]] = {
     "draws.csv": write_draws,
     "sample.csv": write_sample,
     "series.csv": write_series,
@@ -87,7 +100,32 @@ FILES: dict[str, Callable[[Outcome, Path], None]] = {
 }
 
 
-def write_all(outcome: Outcome, folder: Path) -> None:
+def _holds_an_export(folder: Path) -> bool:
+    with suppress(InputError, ValueError, RecursionError):
+        summary = json.loads(read_bytes(folder / "summary.json", None))
+        return isinstance(summary, dict) and summary.keys() >= {"experiment", "version", "seed", "results"}
+    return False
+
+
+def prepare_folder(folder: Path) -> None:
+    """The user named the folder and not its files, so only an earlier export may be replaced."""
+    with explained("read", folder):
+        taken = [name for name in FILES if (folder / name).exists()]
+    if taken and not _holds_an_export(folder):
+        raise InputError(
+            f"The export would replace {folder / taken[0]}, which is not from an earlier one. Choose another folder."
+        )
     make_folder(folder)
-    for name, write in FILES.items():
-        write(outcome, folder / name)
+
+
+def write_all(outcome: Outcome, folder: Path) -> str:
+    """Returns a message if a character could not be printed."""
+    prepare_folder(folder)
+    rows = sum(draws.count for draws in outcome.progress.draws.values())
+    edges = [0, *np.linspace((rows + 30_000) / (rows + 300_000), 1, len(FILES))]  # the draws can take nearly all
+    messages = []
+    with writing_together(folder) as drafts:
+        for index, (name, write) in enumerate(FILES.items()):
+            with part_of_progress(*edges[index : index + 2]):
+                messages.append(write(outcome, drafts / name))
+    return next(filter(None, messages), "")

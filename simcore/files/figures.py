@@ -2,6 +2,7 @@
 
 import textwrap
 import threading
+import unicodedata
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -11,11 +12,14 @@ from typing import IO, TYPE_CHECKING, Any
 import matplotlib
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.text import Text
 from matplotlib.transforms import Bbox, ScaledTranslation
 
+from simcore.cancelling import give_way
 from simcore.errors import InputError, quoted
 from simcore.figure.report import Formula, Panel, Table, grid_size, legend
 from simcore.figure.theme import LIGHT
+from simcore.files.fonts import about_missing, families
 from simcore.files.panels import FONT, draw_panel, left_margin, legend_handle, text_width
 
 if TYPE_CHECKING:
@@ -23,25 +27,42 @@ if TYPE_CHECKING:
 
 _EM = FONT / 72  # inches
 _ROW = 1.55 * _EM
-_STYLE: Any = {"text.parse_math": False, "text.usetex": False, "pdf.fonttype": 42, "svg.hashsalt": "betahat"}
+_STYLE: Any = {
+    # All of matplotlib's own defaults, so that no matplotlibrc has a say
+    **{key: value for key, value in dict.items(matplotlib.rcParamsDefault) if key not in ("backend", "interactive")},
+    **{"text.parse_math": False, "pdf.fonttype": 42, "svg.hashsalt": "betahat"},
+}
 _STYLE_LOCK = threading.RLock()  # matplotlib's settings are global
 
 
 @contextmanager
 def styled() -> Iterator[None]:
-    with _STYLE_LOCK, matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        yield
+    while not _STYLE_LOCK.acquire(timeout=0.05):
+        give_way()
+    try:
+        with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")  # `about_missing` says it once, in plain words
+            yield
+    finally:
+        _STYLE_LOCK.release()
 
 
-def save(figure: Figure, file: IO[bytes], kind: str) -> None:
+def text_of(figure: Figure) -> str:
+    return "".join(text.get_text() for text in figure.findobj(Text))
+
+
+def save(figure: Figure, file: IO[bytes], kind: str) -> str:
+    """Returns a message if a character could not be printed."""
     with styled():
         figure.savefig(file, format=kind, dpi=300 if kind == "png" else 200)
+        return about_missing(text_of(figure))
 
 
 def wrapped(text: str, inches: float, size: float = FONT, bold: bool = False) -> str:
+    """A wide character counts as two, by way of a filler that is taken out again."""
     width = max(8, int(inches * 72 / (size * (0.62 if bold else 0.55))))
-    return "\n".join(textwrap.fill(paragraph, width) for paragraph in text.splitlines())
+    filled = "".join(c + "\0" if unicodedata.east_asian_width(c) in "WF" else c for c in text)
+    return "\n".join(textwrap.fill(paragraph, width) for paragraph in filled.splitlines()).replace("\0", "")
 
 
 class Sheet:
@@ -50,12 +71,22 @@ class Sheet:
     Placing things by hand is ten times as fast as matplotlib's layout engine.
     """
 
-    def __init__(self, width: float, margin: float = 0.12) -> None:
-        self.figure = Figure((width, 1), facecolor="white")
-        self.left, self.width, self.top = margin, width - 2 * margin, margin
+    def __init__(self, width: float, margin: float = 0.12, height: float | None = None) -> None:
+        """With a `height` it is paper, and what does not fit goes on another page. Otherwise it grows."""
+        self.left, self.width, self._height = margin, width - 2 * margin, height
+        self.earlier_pages: list[Figure] = []
+        self._start_page()
+
+    def _start_page(self) -> None:
+        self.figure, self.top = Figure((self.width + 2 * self.left, 1), facecolor="white"), self.left
         self._boxes: list[Bbox] = []
         # Inches from the top left corner, which stays put when the height is settled at the end.
         self._corner = self.figure.dpi_scale_trans + ScaledTranslation(0, 1, self.figure.transFigure)  # type: ignore[arg-type]
+
+    def make_room(self, inches: float) -> None:
+        if self._height and self.top + inches > self._height - self.left:
+            self.earlier_pages.append(self.finished())
+            self._start_page()
 
     def _write(self, left: float, top: float, text: str, size: float, bold: bool, colour: str) -> None:
         look: dict[str, Any] = {"fontsize": size, "fontweight": "bold" if bold else "normal", "color": colour}
@@ -63,6 +94,7 @@ class Sheet:
 
     def text(self, text: str, size: float = FONT, bold: bool = False, colour: str = LIGHT.text) -> None:
         for line in wrapped(text, self.width, size, bold).splitlines():
+            self.make_room(1.35 * size / 72)
             self.top += 1.35 * size / 72
             self._write(self.left, self.top - 0.3 * size / 72, line, size, bold, colour)
         self.top += 0.05
@@ -70,6 +102,7 @@ class Sheet:
     def formula(self, formula: Formula) -> None:
         """Only Betahat's own formulas are parsed, never a user's text."""
         tex, height = formula.tex.replace(r"\frac", r"\dfrac"), 0.55 if r"\frac" in formula.tex else 0.32
+        self.make_room(height)
         look: dict[str, Any] = {"parse_math": True, "math_fontfamily": "stix", "fontsize": FONT + 2, "va": "center"}
         self.figure.text(self.left + 0.4, -self.top - height / 2, f"${tex}$", transform=self._corner, **look)
         self.top += height
@@ -81,6 +114,7 @@ class Sheet:
             self.figure.add_artist(Line2D(*ends, transform=self._corner, color="#BBBBBB", linewidth=0.5))
 
     def panels(self, panels: Sequence[Panel], height: float) -> None:
+        self.make_room(height + 3 * _ROW)
         self._legend(panels)
         rows, columns = grid_size(panels)
         cell_width, cell_height = self.width / columns, height / rows
@@ -122,6 +156,8 @@ class Sheet:
             for table in tables:
                 self.tables([table])
             return
+        height = max((len(table.rows) + 1.5 for table in tables), default=0) * 0.9 * _ROW
+        self.make_room(height)
         for index, (table, columns) in enumerate(zip(tables, widths, strict=True)):
             shrink = min(1, self.width / sum(columns))
             for row, cells in enumerate([table.header, *table.rows]):
@@ -130,10 +166,12 @@ class Sheet:
                 for text, width in zip(cells, columns, strict=True):
                     self._write(left, self.top + (row + 0.8) * 0.9 * _ROW, text, size * shrink, not row, colour)
                     left += width * shrink
-        self.top += max((len(table.rows) + 1.5 for table in tables), default=0) * 0.9 * _ROW
+        self.top += height
 
-    def finished(self, least_height: float = 0) -> Figure:
-        self.figure.set_figheight(max(self.top + self.left, least_height))
+    def finished(self) -> Figure:
+        self.figure.set_figheight(self._height or self.top + self.left)
+        for text in self.figure.findobj(Text):
+            text.set_fontfamily(families(text.get_text()))
         for axes, box in zip(self.figure.axes, self._boxes, strict=True):
             axes.set_position(box.transformed(self._corner).transformed(self.figure.transFigure.inverted()))
         return self.figure

@@ -4,10 +4,12 @@ import json
 from pathlib import Path
 from typing import Any, TypeVar
 
+from simcore.cancelling import report_progress
 from simcore.errors import InputError
 from simcore.files.atomic import read_bytes
 
 T = TypeVar("T")
+_DEEPEST = 100
 _KINDS: dict[type, str] = {str: "text", bool: "true or false", int: "a whole number", list: "a list", dict: "an object"}
 
 
@@ -38,6 +40,21 @@ class Record:
             raise InputError(f"In {self.where}, there are {len(items):,} {key}, and the limit is {most}.")
         return items
 
+    def unknown(self, *known: str) -> dict[str, Any]:
+        """The other fields, to be written back as they came."""
+        rest = {key: value for key, value in self.fields.items() if key not in known}
+        level: list[Any] = [rest]
+        for _ in range(_DEEPEST):
+            level = [
+                inner
+                for v in level
+                if isinstance(v, dict | list)
+                for inner in (v.values() if isinstance(v, dict) else v)
+            ]
+        if level:
+            raise InputError(f"In {self.where}, a field is nested deeper than the limit of {_DEEPEST}.")
+        return rest
+
     def number(self, key: str, low: float, high: float) -> float:
         value: Any = self.fields.get(key)
         if type(value) not in (int, float) or not low <= value <= high:
@@ -46,8 +63,18 @@ class Record:
 
 
 def parse_json(content: bytes, name: str, kind: str, version: int) -> Record:
+    done = due = 0
+
+    def number(text: str) -> float:
+        """Being Python, it also lets other threads run while a large file is read."""
+        nonlocal done, due
+        if (done := done + len(text) + 1) > due:
+            due += 100_000
+            report_progress(done / len(content))
+        return float(text)
+
     try:
-        record = Record(json.loads(content), name)
+        record = Record(json.loads(content, parse_float=number), name)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{name} is damaged, or is not JSON: {error}") from None
     if record.fields.get("format") != kind:

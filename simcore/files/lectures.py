@@ -1,20 +1,39 @@
 """The lecture file. docs/lectures.md describes the format; a change to it needs a new version and a migration."""
 
+import hashlib
 import json
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from betahat_resources import FOLDER
+from simcore.cancelling import report_progress
 from simcore.errors import InputError
 from simcore.experiment import MAX_M, Experiment, Setup
 from simcore.experiments import find
-from simcore.files.atomic import write_text
-from simcore.files.json_file import Record, read_json
+from simcore.files.atomic import read_bytes, writing
+from simcore.files.json_file import Record, parse_json
 from simcore.lecture import MAX_SCENES, MAX_TEXT, MAX_TITLE, Lecture, Scene
 from simcore.staging import MAX_PINS, Pin, Staging
+from simcore.stats.laws import Law
 
 FORMAT, VERSION = "betahat-lecture", 1
 MAX_BYTES = 200_000_000
+_RUN = ("settings", "seed", "m", "target")
+_SCENE = (*_RUN, "title", "question", "answer", "experiment", "pins", "panels", "fingerprint")
+_AT_ONCE = 5000  # numbers; few enough that other threads keep their turn
+
+
+class ChangedOnDisk(InputError):
+    pass
+
+
+class TooLarge(InputError):
+    def __init__(self) -> None:
+        super().__init__(
+            f"With its data this lecture is larger than the limit of {MAX_BYTES // 10**6} MB, so it cannot be saved. "
+            "Delete a scene that uses a large table."
+        )
 
 
 def shipped() -> list[tuple[str, Path]]:
@@ -47,37 +66,89 @@ class _Writer:
             "answer": scene.staging.answer,
             "experiment": scene.setup.experiment.name,
             **self.run(scene.setup, scene.m),
-            "pins": [self.run(pin.setup, pin.m) for pin in scene.staging.pins],
+            "pins": [{**self.run(pin.setup, pin.m), **pin.unknown} for pin in scene.staging.pins],
             "panels": list(scene.staging.panels),
             "fingerprint": scene.fingerprint,
+            **scene.unknown,
         }
 
 
-def lecture_text(lecture: Lecture) -> str:
+def _compact(value: Any) -> Iterator[tuple[str, int]]:
+    """JSON in pieces, each with how many items of a list it holds."""
+    if isinstance(value, dict) and value:
+        for index, (key, inner) in enumerate(value.items()):
+            yield ("," if index else "{") + json.dumps(key, ensure_ascii=False) + ":", 0
+            yield from _compact(inner)
+        yield "}", 0
+    elif isinstance(value, list) and value:
+        for start in range(0, len(value), _AT_ONCE):
+            items = value[start : start + _AT_ONCE]
+            yield ("," if start else "[") + json.dumps(items, separators=(",", ":"))[1:-1], len(items)
+        yield "]", 0
+    else:
+        yield json.dumps(value, ensure_ascii=False), 0
+
+
+def _count(value: Any) -> int:
+    return sum(map(_count, value.values())) if isinstance(value, dict) else len(value) if isinstance(value, list) else 0
+
+
+def _pieces(lecture: Lecture) -> Iterator[bytes]:
+    def encoded(text: str) -> bytes:
+        return text.encode(errors="backslashreplace")  # which spells half a character as JSON does
+
     writer = _Writer()
-    fields = {
-        "format": FORMAT,
-        "version": VERSION,
-        "title": lecture.title,
-        "scenes": list(map(writer.scene, lecture.scenes)),
-    }
-    head = json.dumps(fields, indent=2, ensure_ascii=False).removesuffix("\n}")
-    # One line for each data set, so that the scenes stay readable.
-    data = ",".join("\n    " + json.dumps(entry, ensure_ascii=False, separators=(",", ":")) for entry in writer.data)
-    return f'{head},\n  "data": [{data}]\n}}\n'
+    scenes = list(map(writer.scene, lecture.scenes))
+    fields = {"format": FORMAT, "version": VERSION, "title": lecture.title, **lecture.unknown, "scenes": scenes}
+    yield encoded(json.dumps(fields, indent=2, ensure_ascii=False).removesuffix("\n}") + ',\n  "data": [')
+    entries = [
+        {**entry, **lecture.unknown_of_data.get(value, {})}
+        for value, entry in zip(writer.embedded, writer.data, strict=True)
+    ]
+    done, total = 0, max(sum(map(_count, entries)), 1)
+    for index, entry in enumerate(entries):  # one line each, so that the scenes stay readable
+        yield b",\n    " if index else b"\n    "
+        for text, count in _compact(entry):
+            report_progress((done := done + count) / total)
+            yield encoded(text)
+    yield b"]\n}\n"
 
 
-def write_lecture(lecture: Lecture, path: Path) -> None:
-    text = lecture_text(lecture)
-    if len(text.encode()) > MAX_BYTES:
-        raise InputError(f"With its data this lecture is larger than the limit of {MAX_BYTES // 10**6} MB.")
-    write_text(path, text)
+def lecture_text(lecture: Lecture) -> str:
+    return b"".join(_pieces(lecture)).decode()
+
+
+def digest_of(path: Path) -> str:
+    """Empty if there is no such file."""
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except FileNotFoundError:
+        return ""
+
+
+def write_lecture(lecture: Lecture, path: Path, replacing: str | None = None, limited: bool = True) -> str:
+    """Returns the file's digest. Raises ChangedOnDisk if a file is there that lacks the digest `replacing`."""
+    digest = hashlib.sha256()
+
+    def check() -> None:
+        if replacing is not None and digest_of(path) not in ("", replacing, digest.hexdigest()):
+            raise ChangedOnDisk(f"{path.name} has been changed by another window or program.")
+
+    with writing(path, binary=True, check=check) as file:
+        for piece in _pieces(lecture):
+            digest.update(piece)
+            file.write(piece)
+            if limited and file.tell() > MAX_BYTES:
+                raise TooLarge
+    return digest.hexdigest()
 
 
 class _Reader:
     def __init__(self, data: list[Any]) -> None:
         self._data = data
         self._parsed: dict[tuple[str, int], Any] = {}
+        self.unknown_of_data: dict[object, Mapping[str, Any]] = {}
 
     def _value(self, experiment: Experiment, key: str, value: object) -> object:
         if not isinstance(value, dict) or key not in experiment.all_params:
@@ -86,16 +157,20 @@ class _Reader:
         if not 0 <= index < len(self._data):
             raise InputError(f"The setting {key} refers to data that the file does not hold.")
         if (key, index) not in self._parsed:
-            self._parsed[key, index] = experiment.all_params[key].parse(self._data[index])
+            entry = self._data[index]
+            parsed = self._parsed[key, index] = experiment.all_params[key].parse(entry)
+            if isinstance(entry, dict):
+                known = ("law", "values") if isinstance(parsed, Law) else ("title", "note", "columns")
+                if unknown := Record(entry, "the data").unknown(*known):
+                    self.unknown_of_data[parsed] = unknown
         return self._parsed[key, index]
 
     def run(self, experiment: Experiment, record: Record) -> Pin:
         settings = {key: self._value(experiment, key, value) for key, value in record.get("settings", dict).items()}
         record.number("m", 1, MAX_M)
         m = record.get("m", int)
-        return Pin(
-            experiment.setup(settings | {"seed": record.get("seed", int), "m": max(m, record.get("target", int, m))}), m
-        )
+        settings |= {"seed": record.get("seed", int), "m": max(m, record.get("target", int, m))}
+        return Pin(experiment.setup(settings, saved=True), m, record.unknown(*_RUN))
 
     def scene(self, record: Record) -> Scene:
         experiment = find(record.get("experiment", str))
@@ -103,11 +178,23 @@ class _Reader:
         pins = tuple(self.run(experiment, Record(pin, "a pin")) for pin in record.items("pins", MAX_PINS))
         question, answer = (record.text(key, MAX_TEXT) for key in ("question", "answer"))
         staging = Staging(pins, panels=tuple(map(str, record.items("panels", 20))), question=question, answer=answer)
-        return Scene(record.text("title", MAX_TITLE), shown.setup, shown.m, staging, record.text("fingerprint", 64))
+        return Scene(
+            record.text("title", MAX_TITLE),
+            shown.setup,
+            shown.m,
+            staging,
+            record.text("fingerprint", 64),
+            record.unknown(*_SCENE),
+        )
 
 
 def read_lecture(path: Path) -> Lecture:
-    record = read_json(path, FORMAT, VERSION, MAX_BYTES)
+    return read_with_digest(path)[0]
+
+
+def read_with_digest(path: Path, limited: bool = True) -> tuple[Lecture, str]:
+    content = read_bytes(path, MAX_BYTES if limited else None)
+    record = parse_json(content, path.name, FORMAT, VERSION)
     reader, scenes = _Reader(record.get("data", list, [])), []
     record.get("scenes", list)
     for number, scene in enumerate(record.items("scenes", MAX_SCENES), start=1):
@@ -115,4 +202,6 @@ def read_lecture(path: Path) -> Lecture:
             scenes.append(reader.scene(Record(scene, "the scene")))
         except InputError as error:
             raise InputError(f"{path.name}, scene {number}: {error}") from None
-    return Lecture(record.text("title", MAX_TITLE), tuple(scenes))
+    unknown = record.unknown("format", "version", "title", "scenes", "data")
+    lecture = Lecture(record.text("title", MAX_TITLE), tuple(scenes), unknown, reader.unknown_of_data)
+    return lecture, hashlib.sha256(content).hexdigest()

@@ -19,6 +19,7 @@ from simcore.figure.marks import Band, Bars, Line, Mark, Points, Rule, Segments,
 from simcore.figure.report import Panel
 from simcore.figure.theme import FILL_OPACITY, LIGHT, STYLES, Role
 from simcore.figure.ticks import ticks
+from simcore.files.fonts import families
 
 FONT = 9.0
 _LINE, _SYMBOL = 1.5, 4.0
@@ -93,7 +94,7 @@ def _draw_mark(axes: Axes, mark: Mark, order: int) -> None:
 
 
 def text_width(text: str, size: float, bold: bool = False) -> float:
-    font = FontProperties(size=size, weight="bold" if bold else "normal")
+    font = FontProperties(family=families(text), size=size, weight="bold" if bold else "normal")
     return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0] / 72
 
 

@@ -12,7 +12,7 @@ from simcore.errors import InputError
 from simcore.experiments import find
 from simcore.figure.report import Result
 from simcore.files.atomic import explained, make_folder, write_text, writing
-from simcore.files.csv_text import line
+from simcore.files.csv_text import line, marker
 from simcore.files.export import FIGURE_FORMATS, write_drawing
 from simcore.files.json_file import Record, read_json
 from simcore.files.lectures import MAX_BYTES
@@ -100,12 +100,16 @@ class SweepFolder:
         fields = {"format": POINT_FORMAT, "version": VERSION, "results": list(map(_row, point)), "no_theory": reasons}
         write_text(self._point_path(index), json.dumps(fields))
 
-    def finish(self, points: Mapping[int, Point], shown: Sequence[str]) -> None:
+    def finish(self, points: Mapping[int, Point], shown: Sequence[str]) -> str:
+        """Returns a message if a character could not be printed."""
         from simcore.files.figures import draw_panels
 
         sweep, params = self.sweep, self.sweep.setup.experiment.all_params
         with writing(self.path / RESULTS) as file:
-            file.write(line([*sweep.varied, "result", "value", "mc_se", "theory", "theory_kind", "count"]))
+            texts = [*sweep.varied, *sweep.titles, *(value for values in sweep.varied.values() for value in values)]
+            file.write(
+                marker(texts) + line([*sweep.varied, "result", "value", "mc_se", "theory", "theory_kind", "count"])
+            )
             for index in sorted(points):
                 values = [params[key].dump(value) for key, value in sweep.combinations[index].items()]
                 lead = [str(value).lower() if isinstance(value, bool) else value for value in values]
@@ -113,8 +117,7 @@ class SweepFolder:
         draw = partial(
             draw_panels, sweep.setup.experiment.question, sweep_panels(sweep, points, shown), sweep_caption(sweep)
         )
-        for name in _FIGURES:
-            write_drawing(draw, self.path / name)
+        return max([write_drawing(draw, self.path / name) for name in _FIGURES], key=len)
 
 
 def _row(result: Result) -> list[Any]:

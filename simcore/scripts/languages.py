@@ -1,10 +1,10 @@
 """How R and Python each spell the parts of a script."""
 
 import re
-import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from typing import ClassVar
 
+from simcore.cancelling import patiently
 from simcore.scripts.functions import FUNCTIONS
 
 _FROM_NUMPY = ("cumsum", "diff", "floor", "mean", "median", "quantile", "sqrt", "sum")
@@ -43,11 +43,10 @@ class Language:
 
 def _listed(values: Iterable[str], indent: str) -> str:
     text = ", ".join(values)
-    return (
-        text
-        if len(text) < 70
-        else "\n" + textwrap.fill(text, 100, initial_indent=indent, subsequent_indent=indent) + "\n"
-    )
+    if len(text) < 70:
+        return text
+    lines = patiently(re.finditer(rf"\S.{{0,{99 - len(indent)}}}(?= |$)", text))
+    return "".join(f"\n{indent}{line[0]}" for line in lines) + "\n"
 
 
 class R(Language):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from simcore.cancelling import patiently
 from simcore.numbers import typed
 from simcore.scripts.languages import Language
 from simcore.stats.arrays import Floats
@@ -35,7 +36,7 @@ def literal(value: float) -> str:
 
 
 def numbers(values: Iterable[float]) -> list[str]:
-    return [typed(value) for value in values]
+    return [typed(value) for value in patiently(values)]
 
 
 def _spelled(template: str, law: Law, language: Language) -> str:

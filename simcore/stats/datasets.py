@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
@@ -60,6 +60,7 @@ class Dataset:
     columns: tuple[Values, ...]
     note: str = ""  # a credit, or which rows were dropped
     example: str = field(default="", compare=False)
+    origin: Mapping[str, Any] | None = field(default=None, compare=False)  # its file, which no lecture records
 
     def __post_init__(self) -> None:
         if not 2 <= len(self.names) == len(set(self.names)) == len(self.columns) <= MAX_COLUMNS:
@@ -74,6 +75,9 @@ class Dataset:
     @property
     def regressors(self) -> dict[str, Floats]:
         return {name: column.array for name, column in zip(self.names[1:], self.columns[1:], strict=True)}
+
+    def coming_from(self, origin: Mapping[str, Any]) -> "Dataset":
+        return replace(self, origin=origin)
 
     def dump(self) -> dict[str, Any]:
         columns = {name: column.array.tolist() for name, column in zip(self.names, self.columns, strict=True)}

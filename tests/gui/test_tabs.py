@@ -234,7 +234,10 @@ def test_a_long_number_is_rounded_in_its_box_and_kept_whole_in_the_run(qtbot, wi
 
 
 @pytest.mark.parametrize("name", ["draws.csv", "missing/draws.csv"])
-def test_closing_waits_for_an_export_without_freezing_and_stays_open_if_it_fails(qtbot, window, tmp_path, name):
+def test_closing_waits_for_an_export_without_freezing_and_stays_open_if_it_fails(
+    qtbot, window, tmp_path, name, monkeypatch
+):
+    monkeypatch.setattr("betahat.exporting.choose", lambda parent, text, finish, *others: finish)
     go_on, path = threading.Event(), tmp_path / name
     window.exporter.write(path, lambda path: go_on.wait() and write_text(path, "whole"))
     closed_at_once = window.close()

@@ -19,7 +19,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from betahat import lecture_desk, lecture_panel, presenter
+from betahat import crash_copy, lecture_desk, lecture_panel, presenter
 from simcore.figure.marks import Bars
 from simcore.figure.theme import Role
 from simcore.files.lectures import read_lecture, shipped
@@ -170,7 +170,7 @@ def test_scenes_are_added_moved_deleted_undone_saved_and_replayed(
     assert titles(window) == ["second", HOSTILE]
     window.undo()
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *args: (str(tmp_path / "mine"), ""))
-    panel.save()
+    window.desk.save()
     settle()
     assert not window.desk.unsaved
     window.open_file(tmp_path / "mine.json")
@@ -199,7 +199,7 @@ def test_closing_asks_first_and_unsaved_work_survives_a_crash(qtbot, window, ope
     qtbot.waitUntil(lambda: titles(later) == ["precious"])
     monkeypatch.setattr(lecture_desk, "ask", lambda *args: Answer.Discard)
     assert later.close()
-    assert lecture_desk.Recovery.abandoned() is None
+    assert crash_copy.abandoned() is None
 
 
 def test_a_damaged_file_is_refused_and_the_open_lecture_stays(window, settle, add_scene, tmp_path):

@@ -113,7 +113,7 @@ def test_an_early_gap_is_shown_and_only_a_late_one_is_called_out(name, m):
     report = simcore.run(name, m=m).report
     stray = max((r for r in report.results if r.theory.kind == "exact"), key=lambda r: abs(r.gap))
     assert (stray.gap < -4, any(table.alerts for table in report.tables)) == (True, False)
-    assert is_called_out(replace(stray, count=1000))
+    assert is_called_out(replace(stray, count=1000, skewness=0))
     assert not any(map(is_called_out, simcore.run(name).report.results))
 
 

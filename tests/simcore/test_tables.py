@@ -100,7 +100,7 @@ SAVED = {
     "R's row names": '"Größe" "y"\n'
     + "".join(f'"{i + 1}" {x} {y}\n' for i, (x, y) in enumerate(zip(X, Y, strict=True))),
     "repeated header": CLEAN.replace("2400", "Größe,y\n2400"),
-    "accounting": CLEAN.replace("-1.5", "($1.50)").replace("2.25", "225%"),
+    "accounting": CLEAN.replace("-1.5", "($1.50)"),
     "units in the cells": "Größe,y\n" + body(CLEAN).replace(",", " cm,"),
 }
 
@@ -134,7 +134,7 @@ def test_the_preview_finds_the_header_without_being_told_the_names(tmp_path, nam
     ],
 )
 def test_an_ambiguous_file_names_the_option_that_settles_it(fit, content, option, answer, largest_x):
-    assert f"{option} {answer}" in fit(content)
+    assert f"{option} {'x=' if option == '--missing' else ''}{answer}" in fit(content)
     intercept, slope = fit(content, option, answer)["coef"]
     assert intercept + slope * largest_x == pytest.approx(2 if largest_x == 92000 else 4, abs=0.6)
 

@@ -1,1 +1,5 @@
-"""Reads a table as people save it: sources give rows, layout finds the header, and columns makes numbers."""
+"""Reads a table as people save it.
+
+A source gives rows, `layout` finds the table among them, `rows` sorts out what is not data, `values` reads one
+column's numbers, `totals` finds the rows that sum others up, and `columns` takes those steps in turn.
+"""

@@ -1,26 +1,37 @@
-"""Sorts the rows under the header into data and the rest: units, comments, totals and footnotes."""
+"""Sorts a file's rows into data and the rest, and gives each of the rest its reason."""
 
 import re
-from collections import deque
-from collections.abc import Callable, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from functools import partial
-from typing import Any
+from enum import Enum
+from itertools import chain, islice, pairwise
 
-import numpy as np
-
+from simcore.cancelling import report_progress
 from simcore.errors import InputError
-from simcore.files.tables.cells import Cell, as_text, is_number, is_text
-from simcore.files.tables.layout import Layout, is_comment
-from simcore.files.tables.options import Ambiguous, Answer
-from simcore.files.tables.sources import Row
-from simcore.stats.arrays import Floats
+from simcore.files.tables.cells import Cell, Row, as_text, is_number, is_text, is_word, plain
+from simcore.files.tables.layout import Layout
+from simcore.files.tables.options import SEPARATORS, Ambiguous, Answer, Options
+from simcore.files.tables.totals import Label, label_of, may_hold_label
 from simcore.stats.datasets import MAX_ROWS
 
-_TOTAL = re.compile(r"(grand )?(total|sum|summe|gesamt)s?:?", re.IGNORECASE)
-_STATISTIC = re.compile(r"(mean|average|mittelwert|median|sd|std\.? ?dev)s?:?", re.IGNORECASE)
 _MOST_SUMMARIES = 6
-_ROWS_PER_REPORT = 4096
+_MOST_HEADER_LINES = 5
+_BATCH = 128  # rows
+
+
+class Kind(Enum):
+    """Its value is the reason given for skipping such a row."""
+
+    DATA = ""
+    TITLE = "above the header"
+    UNITS = "units or wording under the header"
+    COMMENT = "a comment"
+    SAME_HEADER = "the header again"
+    OTHER_HEADER = "a header"
+    REMARK = "a note"
+    SUMMARY = "a total or other summary"
+    OTHER_TABLE = "another table"
 
 
 @dataclass
@@ -28,103 +39,173 @@ class Gathered:
     places: Sequence[int]
     columns: list[list[Cell]]  # the cells of each chosen column
     rows: list[int] = field(default_factory=list)  # their numbers in the file
-    skipped: list[int] = field(default_factory=list)
-    last: deque[list[Cell]] = field(default_factory=lambda: deque(maxlen=2 * _MOST_SUMMARIES))  # whole rows
+    labels: dict[int, Label] = field(default_factory=dict)  # by index, for rows that are called Total or the like
+    set_apart: set[int] = field(default_factory=set)  # the indices of rows that look unlike their neighbours
+    skipped: defaultdict[Kind, list[int]] = field(default_factory=lambda: defaultdict(list))
 
     def add(self, row: int, cells: Sequence[Cell]) -> None:
+        if label := label_of(cells):
+            self.labels[len(self.rows)] = label
+        if cells[0] == "":
+            self.set_apart.add(len(self.rows))
         self.rows.append(row)
         for index, place in enumerate(self.places):
             self.columns[index].append(cells[place] if place < len(cells) else "")
 
-    def skip_last(self, count: int) -> None:
-        self.skipped += self.rows[-count:]
-        del self.rows[-count:]
-        for column in self.columns:
-            del column[-count:]
+
+class _Sorter:
+    def __init__(self, layout: Layout, places: Sequence[int], options: Options, codes: Collection[str]) -> None:
+        self.layout, self.options, self.codes = layout, options, codes
+        self.gathered = Gathered(places, [[] for _ in places])
+        self.width, self.numeric = len(layout.names), layout.numeric()
+        self.first_place, self.last_place = min(places), max(places)
+        self.first_name = layout.header[0] if layout.header else None
+        self.titles = {_shape(cells) for row, cells in layout.sample if row < layout.header_row}
+        self.step = min((b - a for (a, _), (b, _) in pairwise(layout.body)), default=1)  # 2 if every other row is empty
+        self.between: list[tuple[int, list[Cell], Kind]] = []  # since the last data: a footer, unless data follow
+        self.last_data: list[Cell] = []
+        self.ended = False
+
+    def classify(self, row: int, cells: list[Cell]) -> Kind:
+        if row < self.layout.header_row or self.ended:
+            return Kind.OTHER_TABLE if self.ended else Kind.TITLE
+        if self._is_plainly_data(cells):
+            return Kind.DATA
+        if cells == self.layout.header:
+            return Kind.SAME_HEADER
+        chosen = [cells[place] for place in self.gathered.places if place < len(cells)]
+        if str(cells[0]).startswith("#") and is_text(cells[0]) and not any(map(is_number, cells)):
+            return Kind.COMMENT
+        if not self.gathered.rows:
+            return Kind.UNITS if self._explains_header(cells, chosen) else self._remark_or_data(row, cells)
+        if (label := label_of(chosen)) and label.whole:  # the word stands where a number should
+            return Kind.SUMMARY
+        return Kind.OTHER_HEADER if self._names_columns(row, cells) else self._remark_or_data(row, cells)
+
+    def _is_plainly_data(self, cells: list[Cell]) -> bool:
+        """Quick, since nearly every row is."""
+        if len(cells) != self.width or cells[0] == self.first_name or not self.gathered.rows:
+            return False
+        first, last = str(cells[self.first_place]), str(cells[self.last_place])
+        return first[-1:].isdigit() and last[-1:].isdigit() and last[0] in "-0123456789"
+
+    def _explains_header(self, cells: list[Cell], chosen: list[Cell]) -> bool:
+        if any(map(is_number, chosen)) or len(self.between) >= _MOST_HEADER_LINES:
+            return False
+        return any(map(is_word, chosen)) or ("-" in chosen and not any(map(is_number, cells)))
+
+    def _names_columns(self, row: int, cells: list[Cell]) -> bool:
+        if cells[0] == self.first_name != "" and self._follows_gap(row):
+            return True
+        names = {plain(str(cells[place])) for place in self.numeric if place < len(cells) and is_word(cells[place])}
+        return len(names.difference(self.codes)) >= max(len(self.numeric), 2)
+
+    def _remark_or_data(self, row: int, cells: list[Cell]) -> Kind:
+        """A remark is words alone, which could not be a record that has only its name."""
+        filled = [cell for cell in cells if cell != ""]
+        if not is_word(filled[0]) or any(map(is_number, cells)):
+            return Kind.DATA
+        sentence = cells.index(filled[0]) in self.numeric or ":" in str(filled[0]) or str(filled[0]).count(" ") > 2
+        heading = _shape(cells) in self.titles or (bool(self.gathered.rows) and self._follows_gap(row))
+        alone = (sentence and len(filled) == 1) or (heading and all(map(is_word, filled)))
+        return Kind.REMARK if len(cells) != self.width or alone else Kind.DATA
+
+    def _follows_gap(self, row: int) -> bool:
+        before = self.between[-1][0] if self.between else self.gathered.rows[-1]
+        return row - before > self.step
+
+    def _starts_a_table(self, row: int) -> bool:
+        """Whether what lies between the last data and this row is the head of another table."""
+        kinds = {kind for _, cells, kind in self.between if _shape(cells) not in self.titles}
+        page_break = len(kinds) < len({kind for *_, kind in self.between}) and kinds <= {Kind.SAME_HEADER}
+        gap = row - self.gathered.rows[-1] > self.step * (len(self.between) + 1)
+        if Kind.SAME_HEADER in kinds:
+            return not page_break and (gap or len(kinds) > 1)
+        return Kind.OTHER_HEADER in kinds or (Kind.REMARK in kinds and (gap or bool(self.titles)))
+
+    def _settle_between(self, row: int) -> None:
+        """Data follow, so it was no footer."""
+        stacked = bool(self.gathered.rows) and self._starts_a_table(row)
+        if stacked and self.options.stacked is None:
+            answers = [
+                Answer("Use the first table", "stacked", "first"),
+                Answer("It is all one table", "stacked", "pool"),
+            ]
+            headers = [at for at, _, kind in self.between if kind in (Kind.SAME_HEADER, Kind.OTHER_HEADER)]
+            answers += [Answer("Use the next table", "header_row", at) for at in headers[:1]]
+            raise Ambiguous(f"Another table seems to begin at row {self.between[0][0]}.", answers)
+        self.ended = stacked and self.options.stacked == "first"
+        for at, cells, kind in self.between:
+            if kind is Kind.REMARK and not stacked and 0 not in self.numeric:
+                self.gathered.add(at, cells)  # it may be a name whose values are missing
+            else:
+                self.gathered.skipped[kind].append(at)
+        self.between.clear()
+
+    def _check_width(self, row: int, cells: list[Cell]) -> None:
+        """A row of another length may have its cells under the wrong names."""
+        separator = SEPARATORS.get(self.layout.part, "")
+        merged = bool(separator) and len(cells) + sum(as_text(cell).count(separator) for cell in cells) == self.width
+        too_long = any(cell != "" for cell in cells[self.width + (self.options.row_names == "no") :])
+        if too_long or (len(cells) < self.width and ("space" in self.layout.part or merged)):
+            cause = f"{self.layout.source.name}, row {row}, has {len(cells)} cells where the header has {self.width}."
+            raise InputError(f"{cause} Check the separator, and the quotes around cells that contain it.")
+
+    def take_all(self, batch: Sequence[Row]) -> None:
+        """At once if nothing in it needs a closer look."""
+        numbers, rows = zip(*batch, strict=True)
+        usual = not (self.between or self.ended) and all(map(self._is_plainly_data, rows))
+        if usual and all(cells[0] != "" for cells in rows) and not may_hold_label(chain.from_iterable(rows)):
+            self.gathered.rows += numbers
+            for column, place in zip(self.gathered.columns, self.gathered.places, strict=True):
+                column += [cells[place] for cells in rows]
+            self.last_data = rows[-1]
+            return
+        for row, cells in batch:
+            self._take(row, cells)
+
+    def _take(self, row: int, cells: list[Cell]) -> None:
+        match kind := self.classify(row, cells):
+            case Kind.DATA:
+                self._take_data(row, cells)
+            case Kind.TITLE | Kind.OTHER_TABLE:
+                self.gathered.skipped[kind].append(row)
+            case _:
+                self.between.append((row, cells, kind))
+
+    def _take_data(self, row: int, cells: list[Cell]) -> None:
+        if self.between:
+            self._settle_between(row)
+        if self.ended:
+            self.gathered.skipped[Kind.OTHER_TABLE].append(row)
+            return
+        if len(cells) != self.width:
+            self._check_width(row, cells)
+        self.gathered.add(row, cells)
+        self.last_data = cells
+
+    def finish(self) -> Gathered:
+        gathered = self.gathered
+        for row, _, kind in self.between:
+            gathered.skipped[kind].append(row)
+        if len(gathered.rows) > 1 and (any(map(is_text, self.last_data)) or gathered.rows[-1] - gathered.rows[-2] > 1):
+            gathered.set_apart.add(len(gathered.rows) - 1)
+        return gathered
 
 
-def _says(word: re.Pattern[str], cells: Iterable[Cell]) -> bool:
-    return any(isinstance(cell, str) and word.fullmatch(cell) for cell in cells)
+def _shape(cells: Sequence[Cell]) -> str:
+    """The same for a title that heads every page."""
+    return re.sub(r"page \d+", "", plain(" ".join(map(as_text, cells))))
 
 
-def _summarises(table: Floats, cells: Sequence[Cell], statistics: Sequence[Callable[..., Any]]) -> bool:
-    """Whether the last row is one statistic of the rows above it, as far as it is written out."""
-    above, values = table[:, :-1], table[:, -1]
-    given = ~np.isnan(values)
-    if not given.any() or (~np.isnan(above)).sum(axis=1).min() < 3:
-        return False
-    decimals = np.array([len(re.split("[.,]", as_text(cell) + ".")[1]) for cell in cells])
-    slack = np.minimum(0.51 * 10.0**-decimals, 0.005 * np.abs(values)) + 1e-9 * np.abs(values)
-    return any((np.abs(values - statistic(above, axis=1)) <= slack)[given].all() for statistic in statistics)
-
-
-def summary_rows(gathered: Gathered, table: Floats, totals: str | None) -> int:
-    """How many rows at the foot sum the others up. `table` has a row of numbers for each chosen column.
-
-    “Average” can also be a category, so a row must show by its numbers that it is a summary.
-    """
-
-    def summarises(size: int, *statistics: Callable[..., Any]) -> bool:
-        return _summarises(table[:, : table.shape[1] - size + 1], [c[-size] for c in gathered.columns], statistics)
-
-    last, count = list(gathered.last), 0
-    if totals == "keep" or len(last) < 3:
-        return 0
-    while count < len(last) - 1 and (_says(_TOTAL, last[-count - 1]) or _says(_STATISTIC, last[-count - 1])):
-        count += 1
-    for size in range(count, 0, -1):
-        only_total = _says(_TOTAL, last[-size]) and not any(_says(_TOTAL, cells) for cells in last[:-size])
-        if only_total or summarises(size, np.nansum, np.nanmean, np.nanmedian, partial(np.nanstd, ddof=1)):
-            return size
-    # A plain row at the means may well be the centre point of a design, so that needs some further sign.
-    set_apart = any(map(is_text, last[-1])) or gathered.rows[-1] - gathered.rows[-2] > 1
-    if totals is None and summarises(1, np.nansum, *[np.nanmean] * set_apart):
-        answers = [Answer("It is a summary", "totals", "skip"), Answer("It is an observation", "totals", "keep")]
-        raise Ambiguous(f"Row {gathered.rows[-1]} equals the sums or means of the rows above it.", answers)
-    return int(totals == "skip")
-
-
-def _is_remark(cells: Sequence[Cell], width: int, under_numbers: bool) -> bool:
-    """Words alone, which could not be a record that has only its name."""
-    if not is_text(cells[0]) or any(map(is_number, cells)):
-        return False
-    sentence = under_numbers or ":" in str(cells[0]) or str(cells[0]).count(" ") > 2
-    return len(cells) != width or (sentence and not any(cells[1:]))
-
-
-def gather(layout: Layout, places: Sequence[int], tell: Callable[[float], None]) -> Gathered:
-    source, width, length = layout.source, len(layout.names), max(layout.source.length(layout.part), 1)
-    gathered, starts_numeric = Gathered(places, [[] for _ in places]), 0 in layout.numeric()
-    remarks: list[Row] = []  # a footer, unless data follow
-    for count, (row, cells) in enumerate(source.rows(layout.part)):
-        if len(gathered.rows) > MAX_ROWS + _MOST_SUMMARIES:
+def gather(layout: Layout, places: Sequence[int], options: Options, codes: Collection[str]) -> Gathered:
+    """`codes` are the words that mean “missing”."""
+    source, sorter = layout.source, _Sorter(layout, places, options, codes)
+    length = max(source.length(layout.part), 1)
+    rows = (found for found in source.rows(layout.part) if found[0] != layout.header_row)
+    while batch := list(islice(rows, _BATCH)):
+        report_progress(min(batch[0][0] / length, 1))
+        sorter.take_all(batch)
+        if len(sorter.gathered.rows) + len(sorter.between) > MAX_ROWS + _MOST_SUMMARIES:
             raise InputError(f"{source.name} has more than the limit of {MAX_ROWS:,} rows.")
-        if count % _ROWS_PER_REPORT == 0:
-            tell(min(row / length, 1))
-        if row <= layout.header_row:
-            continue
-        ordinary = len(cells) == width and gathered.rows and not remarks and cells[-1] != "" and cells != layout.header
-        if not ordinary or str(cells[0])[:1] == "#":
-            chosen = [cells[place] for place in places if place < len(cells)]
-            units = not gathered.rows and (
-                any(map(is_text, chosen)) or ("-" in chosen and not any(map(is_number, cells)))
-            )
-            if cells == layout.header or ((units or is_comment(cells)) and not any(map(is_number, chosen))):
-                gathered.skipped.append(row)
-                continue
-            if _is_remark(cells, width, starts_numeric):
-                remarks.append((row, cells))
-                continue
-            for remark in remarks:
-                gathered.add(*remark)
-            remarks.clear()
-            if any(cell != "" for cell in cells[width:]) or (len(cells) < width and "space" in layout.part):
-                cause = f"{source.name}, row {row}, has {len(cells)} cells where the header has {width}."
-                raise InputError(f"{cause} Check the separator, and the quotes around cells that contain it.")
-        gathered.add(row, cells)
-        gathered.last.append(cells)
-    gathered.skipped += [row for row, _ in remarks]
-    while gathered.last and any(_says(word, (c[-1] for c in gathered.columns)) for word in (_TOTAL, _STATISTIC)):
-        gathered.skip_last(1)  # the word stands where a number should
-        gathered.last.pop()
-    return gathered
+    return sorter.finish()

@@ -1,0 +1,162 @@
+"""Finds the rows that sum others up. “Total” can be a firm and “Average” a category, so the numbers must show it."""
+
+import re
+import warnings
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from simcore.cancelling import give_way
+from simcore.files.tables.cells import Cell, as_text
+from simcore.files.tables.options import Ambiguous, Answer
+from simcore.stats.arrays import Floats
+
+_TOTAL = r"(?:sub|grand)?[ -]?(?:totals?|totale|totaal|sums?)|(?:zwischen|gesamt)?summe|(?:ins)?gesamt"
+_STATISTICS: dict[str, Callable[..., Any]] = {
+    _TOTAL: np.nansum,
+    "means?|averages?|avg|mittelwert": np.nanmean,
+    "medians?": np.nanmedian,
+    r"sds?|std\.? ?devs?": partial(np.nanstd, ddof=1),
+    "min(?:imum)?": np.nanmin,
+    "max(?:imum)?": np.nanmax,
+    "count": lambda values, axis: np.sum(~np.isnan(values), axis=axis),
+}
+_LETTER = re.compile("[mstvMSTV]")
+_HINT = re.compile(r"tota|sum|gesamt|mean|av[eg]|mittelw|median|sd|std|min|max|count")
+_WHOLE = [(re.compile(rf"(?:{words})[:.]?"), statistic) for words, statistic in _STATISTICS.items()]
+_WITH_GROUP = re.compile(rf"(?:\S+ ){{1,3}}(?:{_TOTAL}):?|(?:{_TOTAL}):?(?: \S+){{1,3}}")
+_ANSWERS = (Answer("Skip such rows", "totals", "skip"), Answer("They are observations", "totals", "keep"))
+
+
+class Label(NamedTuple):
+    statistic: Callable[..., Any]
+    whole: bool  # the cell says nothing else, unlike “North total”
+
+
+def may_hold_label(cells: Iterable[Cell]) -> bool:
+    """Far quicker than looking for one."""
+    whole = " ".join(map(str, cells))
+    return bool(_LETTER.search(whole) and _HINT.search(whole.lower()))
+
+
+def label_of(cells: Sequence[Cell]) -> Label | None:
+    if not may_hold_label(cells):
+        return None
+    for text in (cell.lower() for cell in cells if isinstance(cell, str) and len(cell) < 60):
+        for word, statistic in _WHOLE:
+            if word.fullmatch(text):
+                return Label(statistic, True)
+        if _WITH_GROUP.fullmatch(text):
+            return Label(np.nansum, False)
+    return None
+
+
+class Totals:
+    """`table` has a row of numbers for each chosen column, and `cells` has them as they were written."""
+
+    def __init__(
+        self, table: Floats, cells: Sequence[Sequence[Cell]], labels: Mapping[int, Label], set_apart: Collection[int]
+    ) -> None:
+        self._table, self._cells, self._labels, self._set_apart = table, cells, labels, set_apart
+        self._count = table.shape[1]
+        self._ordinary = np.setdiff1d(np.arange(self._count), list(labels), assume_unique=True)
+
+    def _equals(self, index: int, members: Any, statistic: Callable[..., Any]) -> bool:
+        """Whether a row is that statistic of these others, as far as it is written out."""
+        give_way()
+        values = self._table[:, index]
+        if not len(members) or np.isnan(values).all():
+            return False
+        decimals = np.array([len(re.split("[.,]", as_text(column[index]) + ".")[1]) for column in self._cells])
+        slack = np.minimum(0.51 * 10.0**-decimals, 0.005 * np.abs(values)) + 1e-9 * np.abs(values)
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # of a column that is all missing
+            return not np.any(
+                ~(np.abs(values - statistic(self._table[:, members], axis=1)) <= slack) & ~np.isnan(values)
+            )
+
+    def _labelled(self) -> Iterator[tuple[int, Label, bool]]:
+        """Each with whether it sums up its group or all above it. A word that once fails to is a category."""
+        categories, start, end = set[Label](), 0, 0
+        for index, label in self._labels.items():
+            if (above := int(np.searchsorted(self._ordinary, index))) > end:
+                start, end = end, above
+            groups = (self._ordinary[start:end], self._ordinary[:end]) if label not in categories else ()
+            least = 1 if label.statistic is np.nansum else 2
+            shown = any(len(group) >= least and self._equals(index, group, label.statistic) for group in groups)
+            if not shown:
+                categories.add(label)
+            yield index, label, shown
+
+    def _looks_like_one(self, index: int, label: Label, uses: int) -> bool:
+        """For a labelled row that its numbers do not prove to be a summary."""
+        if not len(self._ordinary) or np.isnan(self._table[:, index]).all():
+            return False
+        if label.statistic is not np.nansum:
+            return label.statistic is np.nanmean and uses == 1 and not self._ordinary[0] < index < self._ordinary[-1]
+        neighbours = self._table[:, [i for i in (index - 1, index + 1) if 0 <= i < self._count]]
+        return label.whole or not np.any(np.abs(neighbours) >= np.abs(self._table[:, index, None]))
+
+    def _sort_labelled(self) -> tuple[list[int], list[int]]:
+        """The rows that surely are summaries, and those that may be."""
+        found, uses = list(self._labelled()), Counter(self._labels.values())
+        failed = {label for _, label, shown in found if not shown and label.statistic is not np.nansum}
+        sure, doubtful = list[int](), list[int]()
+        for index, label, shown in found:
+            at_foot = len(self._ordinary) > 1 and index > self._ordinary[-1]
+            only_total = at_foot and label == Label(np.nansum, True) and uses[label] == 1
+            if (
+                (shown and label not in failed)
+                or only_total
+                or (at_foot and sure[-1:] == [index - 1] and uses[label] == 1)
+            ):
+                sure.append(index)
+            elif self._looks_like_one(index, label, uses[label]):
+                doubtful.append(index)
+        return sure, doubtful
+
+    def _next_subtotal(self, rows: Any) -> int | None:
+        """The first of these rows that is the sum of all before it, and larger than each."""
+        for size in (64, 4096, len(rows)):  # so that many small groups do not each cost the whole table
+            values = np.nan_to_num(self._table[:, rows[:size]])
+            sums, largest = np.cumsum(values, axis=1)[:, :-1], np.maximum.accumulate(np.abs(values), axis=1)[:, :-1]
+            fits = (np.abs(values[:, 1:] - sums) <= 0.002 * np.abs(sums)) & (np.abs(values[:, 1:]) > largest)
+            if (hits := np.flatnonzero(fits.all(axis=0))).size:
+                return int(hits[0]) + 1
+        return None
+
+    def _unlabelled(self, rows: Any) -> list[int]:
+        """Sums after each group, a sum at the top, or a sum or mean at the foot."""
+        found, rest = list[int](), rows
+        while len(rest) > 2 and (place := self._next_subtotal(rest)) is not None:
+            give_way()
+            found.append(int(rest[place]))
+            rest = rest[place + 1 :]
+        if len(found) < 2 or len(rest) > 1:  # they do not divide up the table, so they may be chance
+            found = [index for index in found if index in self._set_apart and len(self._set_apart) < len(rows) / 2]
+        members = np.setdiff1d(rows, found, assume_unique=True)
+        if len(members) > 3:
+            first, last = int(members[0]), int(members[-1])
+            # A plain row at the means may well be the centre point of a design, so that needs some further sign.
+            statistics: list[Callable[..., Any]] = [np.nansum, np.nanmean] if last in self._set_apart else [np.nansum]
+            if last == self._count - 1 and any(self._equals(last, members[:-1], one) for one in statistics):
+                found.append(last)
+            elif self._equals(first, members[1:], np.nansum) and np.all(self._table[:, first] != 0):
+                found.insert(0, first)
+        return found
+
+    def to_skip(self, answer: str | None, rows: Sequence[int]) -> list[int]:
+        """Indices. `rows` are their numbers in the file, for the question."""
+        if answer == "keep" or self._count < 3:
+            return []
+        sure, doubtful = self._sort_labelled()
+        if doubtful and answer is None:
+            raise Ambiguous(
+                f"Row {rows[doubtful[0]]} is labelled as a summary, but its numbers do not prove it.", _ANSWERS
+            )
+        plain = self._unlabelled(np.setdiff1d(np.arange(self._count), sure + doubtful, assume_unique=True))
+        if plain and answer is None:
+            raise Ambiguous(f"Row {rows[plain[0]]} equals the sums or means of the rows beside it.", _ANSWERS)
+        return sorted({*sure, *doubtful, *plain}) or ([self._count - 1] if answer == "skip" else [])
