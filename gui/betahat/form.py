@@ -25,7 +25,7 @@ class Form(QScrollArea):
         self.fields: dict[str, Field] = {}
         self.errors: dict[str, QLabel] = {}
         self.equation = Passage(gap=0)
-        self._rows = column(gap=3, margin=8)
+        self._rows = column(gap=2, margin=6)
         self._add_presets()
         self._rows.addWidget(self.equation)
         params = list(player.setup.experiment.all_params.values())

@@ -31,13 +31,13 @@ class JobRow(QWidget):
 
 
 class JobList(QFrame):
-    """Floats over the lower right of the window, above the transport, so that no plot moves."""
+    """Floats over the run’s own progress bar, so that no plot moves and no number is covered."""
 
     def __init__(self, parent: QWidget, unfinished: Callable[[], Sequence[Job]]) -> None:
         super().__init__(parent)
         self._unfinished = unfinished
         self.rows: dict[Job, JobRow] = {}
-        self._column = column(margin=8)
+        self._column = column(margin=3)
         self.setLayout(self._column)
         self.setFrameShape(QFrame.Shape.Box)
         self.setLineWidth(2)
@@ -63,7 +63,7 @@ class JobList(QFrame):
         window = self.parentWidget()
         assert window is not None
         self.adjustSize()
-        self.move(window.width() - self.width() - 6, window.height() - self.height() - 3 * self.fontMetrics().height())
+        self.move(min(round(0.44 * window.width()), window.width() - self.width()), window.height() - self.height())
         self.setVisible(bool(jobs))
         self.raise_()
 

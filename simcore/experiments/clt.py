@@ -56,6 +56,8 @@ def _density_panel(draws: Draws, law: SamplingLaw, name: str, m: int, at: tuple[
             Curve(normal_density, role=Role.THEORY, label=f"N(0, 1), {'exact' if law.is_normal else 'the limit'}")
         )
     top = 0.6
+    if law.shape and law.sd:  # under random x one slope is more peaked than a normal
+        top = min(max(top, law.sd * float(law.shape.density(np.array(law.truth)))), 1.2)
     if textbook and law.textbook_variance:
         sd = math.sqrt(law.textbook_variance) / law.spread
         marks.append(Curve(normal().placed(0, sd).density, role=Role.TEXTBOOK, label=TEXTBOOK_LABEL))

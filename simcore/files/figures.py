@@ -19,7 +19,7 @@ from simcore.cancelling import give_way
 from simcore.errors import InputError, quoted
 from simcore.figure.report import Formula, Panel, Table, grid_size, legend
 from simcore.figure.theme import LIGHT
-from simcore.files.fonts import about_missing, families
+from simcore.files.fonts import about_missing, families, pdf_font_type
 from simcore.files.panels import FONT, draw_panel, left_margin, legend_handle, text_width
 
 if TYPE_CHECKING:
@@ -30,18 +30,20 @@ _ROW = 1.55 * _EM
 _STYLE: Any = {
     # All of matplotlib's own defaults, so that no matplotlibrc has a say
     **{key: value for key, value in dict.items(matplotlib.rcParamsDefault) if key not in ("backend", "interactive")},
-    **{"text.parse_math": False, "pdf.fonttype": 42, "svg.hashsalt": "betahat"},
+    **{"text.parse_math": False, "svg.hashsalt": "betahat"},
 }
 _STYLE_LOCK = threading.RLock()  # matplotlib's settings are global
 
 
 @contextmanager
-def styled() -> Iterator[None]:
+def styled(text: str = "") -> Iterator[None]:
+    """`text` holds the characters of a PDF to be written."""
     while not _STYLE_LOCK.acquire(timeout=0.05):
         give_way()
     try:
         with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")  # `about_missing` says it once, in plain words
+            matplotlib.rcParams["pdf.fonttype"] = pdf_font_type(text)
             yield
     finally:
         _STYLE_LOCK.release()
@@ -53,9 +55,11 @@ def text_of(figure: Figure) -> str:
 
 def save(figure: Figure, file: IO[bytes], kind: str) -> str:
     """Returns a message if a character could not be printed."""
-    with styled():
+    with styled():  # asking for the ticks' labels makes them
+        text = text_of(figure)
+    with styled(text):
         figure.savefig(file, format=kind, dpi=300 if kind == "png" else 200)
-        return about_missing(text_of(figure))
+        return about_missing(text)
 
 
 def wrapped(text: str, inches: float, size: float = FONT, bold: bool = False) -> str:

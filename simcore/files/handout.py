@@ -23,6 +23,7 @@ from simcore.files.panels import FONT
 from simcore.lecture import OTHER_DRAWS, Lecture
 from simcore.outcome import Outcome
 from simcore.session import Session
+from simcore.stats.datasets import Dataset
 
 _A4 = (8.27, 11.69)
 _LINE = 0.35  # inches, for handwriting
@@ -77,6 +78,17 @@ def _pages_of_refusal(lecture: Lecture, number: int, student: bool, error: Input
     return [*sheet.earlier_pages, sheet.finished()]
 
 
+def _own_words(lecture: Lecture) -> str:
+    words = [lecture.title]
+    for scene in lecture.scenes:
+        words += [scene.title, scene.question, scene.staging.answer]
+        for setup in (scene.setup, *(pin.setup for pin in scene.staging.pins)):
+            words += [
+                text for v in setup.values.values() if isinstance(v, Dataset) for text in (v.title, v.note, *v.names)
+            ]
+    return "".join(words)
+
+
 def _mark_in(path: Path) -> str:
     """The keyword of a handout that is just as Betahat wrote it; otherwise nothing."""
     with explained("read", path):
@@ -108,7 +120,7 @@ def write_handouts(
         Pool() as pool,
         writing(path, binary=True) as student_file,
         writing(twin, binary=True) as teacher_file,
-        styled(),
+        styled(_own_words(lecture)),
         PdfPages(student_file, metadata=about) as student,
         PdfPages(teacher_file, metadata=about) as teacher,
     ):

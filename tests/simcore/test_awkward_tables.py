@@ -331,3 +331,8 @@ def test_a_long_file_is_sorted_like_a_short_one():
     groups = "".join(rows("{c},{x},{y}") * 40 + "Total,2520,4264\n" for _ in range(5))
     reading = read("g,x,y\n" + groups)
     assert (reading.data.y.tolist(), *reading.skipped.values()) == (Y * 200, [322, 643, 964, 1285, 1606])
+
+
+def test_tables_whose_columns_differ_in_order_are_not_pooled():
+    with pytest.raises(InputError, match="row 11 has its columns in another order"):
+        read(PLAIN + "\ny,x\n1,9\n2,7\n", stacked="pool")

@@ -106,6 +106,7 @@ def test_other_scripts_print_with_an_installed_font(handout, tmp_path, language,
     code, _, message = handout(question=text)
     fonts = poppler("pdffonts", tmp_path / "a.pdf").splitlines()[2:]
     assert (code, message, text in poppler("pdftotext", tmp_path / "a.pdf", "-")) == (0, "", True)
+    assert subprocess.run(["pdftotext", tmp_path / "a.pdf", "-"], capture_output=True).stderr == b""
     assert [font for font in fonts if "DejaVu" not in font and "LastResort" not in font]
 
 

@@ -123,6 +123,11 @@ class _Sorter:
             return not page_break and (gap or len(kinds) > 1)
         return Kind.OTHER_HEADER in kinds or (Kind.REMARK in kinds and (gap or bool(self.titles)))
 
+    def _is_reordered(self, header: list[Cell]) -> bool:
+        names, places = [plain(as_text(cell)) for cell in header], self.gathered.places
+        chosen = {plain(self.layout.names[place]): place for place in places}
+        return any(name in names and names.index(name) != place for name, place in chosen.items())
+
     def _settle_between(self, row: int) -> None:
         """Data follow, so it was no footer."""
         stacked = bool(self.gathered.rows) and self._starts_a_table(row)
@@ -136,6 +141,8 @@ class _Sorter:
             raise Ambiguous(f"Another table seems to begin at row {self.between[0][0]}.", answers)
         self.ended = stacked and self.options.stacked == "first"
         for at, cells, kind in self.between:
+            if kind is Kind.OTHER_HEADER and not self.ended and self._is_reordered(cells):
+                raise InputError(f"The table at row {at} has its columns in another order, so it cannot be pooled.")
             if kind is Kind.REMARK and not stacked and 0 not in self.numeric:
                 self.gathered.add(at, cells)  # it may be a name whose values are missing
             else:
