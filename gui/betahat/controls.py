@@ -104,6 +104,7 @@ def paper(widget: W) -> W:
 def ask(parent: QWidget | None, text: str, buttons: QMessageBox.StandardButton) -> int:
     box = QMessageBox(QMessageBox.Icon.Question, "Betahat", text, buttons, parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setDefaultButton(QMessageBox.StandardButton.No)  # if it has one: Enter alone replaces no file
     answer = box.exec()
     box.deleteLater()
     return answer

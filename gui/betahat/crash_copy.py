@@ -1,8 +1,9 @@
 """The copy of an unsaved lecture that outlives a crash."""
 
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QLockFile
@@ -15,6 +16,8 @@ from simcore.files import lectures
 from simcore.files.atomic import explained, make_folder
 from simcore.lecture import Lecture
 
+_ORIGIN = "unsaved_changes_to"
+
 
 def _lock_of(path: Path) -> QLockFile:
     lock = QLockFile(str(path.with_suffix(".lock")))
@@ -22,15 +25,27 @@ def _lock_of(path: Path) -> QLockFile:
     return lock
 
 
-def abandoned() -> tuple[Path, QLockFile] | None:
-    """The newest copy whose Betahat no longer runs, with its lock taken."""
+def with_origin(lecture: Lecture, path: Path | None, digest: str) -> Lecture:
+    """The copy names the file that it is a change to."""
+    return replace(lecture, unknown={**lecture.unknown, _ORIGIN: [str(path), digest]}) if path else lecture
+
+
+def without_origin(copy: Lecture) -> tuple[Lecture, Path | None, str]:
+    unknown = dict(copy.unknown)
+    match unknown.pop(_ORIGIN, None):
+        case [str(path), str(digest)]:
+            return replace(copy, unknown=unknown), Path(path), digest
+    return copy, None, ""
+
+
+def abandoned() -> Iterator[tuple[Path, QLockFile]]:
+    """The copies whose Betahat no longer runs, the newest first, each with its lock taken."""
     with suppress(OSError):
         for path in sorted(home().glob("unsaved-????????.json"), key=lambda p: -p.stat().st_mtime):
             lock = _lock_of(path)
             # Qt respects an empty lock file, or another computer's, for ever. Removing one fails while it is held.
             if lock.tryLock(0) or (lock.removeStaleLockFile() and lock.tryLock(0)):
-                return path, lock
-    return None
+                yield path, lock
 
 
 class CrashCopy:

@@ -35,7 +35,6 @@ class Form(QScrollArea):
                 if field := field_for(param):
                     self._add_field(param.key, field)
         self._rows.addStretch(1)
-        self._rows.addWidget(button("Restore defaults", self.restore_defaults))
         body = QWidget()
         body.setLayout(self._rows)
         self.setWidget(body)
@@ -51,6 +50,7 @@ class Form(QScrollArea):
         switches = [button(p.name, partial(self.apply_preset, p)) for p in presets if p.keeps_others]
         if switches:
             self._rows.addLayout(row(*switches, gap=4))
+        restore = button("Defaults", self.restore_defaults, "Restore defaults", "Ctrl+D: restore the defaults")
         if listed := [(index, p.name) for index, p in enumerate(presets) if not p.keeps_others]:
             box = combo("Presets", listed)
             box.setPlaceholderText("Presets")
@@ -62,7 +62,9 @@ class Form(QScrollArea):
                 box.setCurrentIndex(-1)  # the settings can move on, so its name does not stay up
 
             box.activated.connect(chosen)
-            self._rows.addWidget(box)
+            self._rows.addLayout(row(box, restore, grow=box, gap=4))
+        else:
+            self._rows.addLayout(row(None, restore))
 
     def _add_field(self, key: str, field: Field) -> None:
         self.fields[key], self.errors[key] = field, label(wrap=True, alert=True)

@@ -12,7 +12,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QMessageBox, QWidget
 
 from betahat.controls import ask, choose
-from betahat.crash_copy import CrashCopy, abandoned
+from betahat.crash_copy import CrashCopy, abandoned, with_origin, without_origin
 from betahat.file_dialogs import FileDialogs, unused_path
 from betahat.history import History
 from betahat.jobs import Jobs
@@ -58,9 +58,12 @@ class LectureDesk(QObject):
         if lecture := self.history.travel(self.lecture, forward=redo):
             self._become(lecture)
 
+    def _to_recover(self) -> Lecture | None:
+        return with_origin(self.lecture, self.path, self._digest) if self.unsaved else None
+
     def _become(self, lecture: Lecture) -> None:
         self.lecture = lecture
-        self._copy.keep(lecture if self.unsaved else None)
+        self._copy.keep(self._to_recover())
         self.changed.emit()
 
     def _start(self, lecture: Lecture, path: Path | None, digest: str) -> None:
@@ -94,9 +97,11 @@ class LectureDesk(QObject):
 
     def recover(self) -> None:
         """At the start, before anything else is open."""
-        if (found := abandoned()) is None:
+        if not (found := list(abandoned())):
             return
-        path, lock = found
+        (path, lock), *others = found
+        for _, other in others:
+            other.unlock()
         try:
             lecture, _ = wait_for(self._parent, "Recovering a lecture", partial(read_with_digest, path, limited=False))
         except Cancelled:  # it is offered again at the next start
@@ -107,9 +112,12 @@ class LectureDesk(QObject):
             lock.unlock()
         else:
             self._copy.adopt(path, lock, lecture)
+            lecture, self.path, self._digest = without_origin(lecture)
             self._become(lecture)
             self.opened.emit()
-            self._toast.say("Betahat has recovered a lecture that was not saved. Save it with Ctrl+S.", stay=True)
+            what = f"unsaved changes to {self.path.name}" if self.path else "a lecture that was not saved"
+            more = " Another unsaved lecture is kept, and opens when you next start Betahat." if others else ""
+            self._toast.say(f"Betahat has recovered {what}. Save with Ctrl+S.{more}", stay=True)
 
     def save(self, choose: bool = False) -> bool:
         """Returns whether it is saved."""
@@ -153,4 +161,4 @@ class LectureDesk(QObject):
     def close(self, keep_unsaved: bool) -> None:
         """Once the jobs have stopped."""
         self.settling.emit()
-        self._copy.close(self.lecture if keep_unsaved and self.unsaved else None)
+        self._copy.close(self._to_recover() if keep_unsaved else None)

@@ -65,7 +65,7 @@ def quantile_results(
     errors = np.where(2 * step < np.minimum(p, 1 - p), (above - below) / 4, np.nan)
     results = []
     for i, (name, share) in enumerate(at.items()):
-        theory = Theory(float(shape.quantile(p[i : i + 1])[0]), shape.kind) if shape else Theory()
+        theory = Theory(shape.at(share), shape.kind) if shape else Theory()
         # That error is rough, so a gap counts only if the ranks bear it out.
         by_rank = (
             theory.value is not None
@@ -88,8 +88,9 @@ def latest_result(draws: Draws, name: str, truth: float) -> Result:
     if draws.count:
         value, error, n = (float(draws[key].latest()[0]) for key in (name, f"{name}_se", "n"))
         label = f"{name} at n = {n:,.0f}"
-    tail = laws_of(draws.cell)[name].tails.index
-    return result(draws[name], f"{name}.estimate", label, Estimate(value, error), Theory(truth, "exact"), tail)
+    tails = laws_of(draws.cell)[name].tails
+    theory = tails.theory(1, truth, "exact")
+    return result(draws[name], f"{name}.estimate", label, Estimate(value, error), theory, tails.index)
 
 
 def moment_results(draws: Draws) -> list[Result]:

@@ -102,7 +102,7 @@ def _results(cell: Cell[Process], fit: Coefficients, anova: Anova, sums: dict[st
 
     results, has_error = [], tails_of(cell.process).has(2)
     for i, name in enumerate(COEFFICIENTS):
-        truth = Theory(cell.process.truth[name], "exact")
+        truth = tails_of(cell.process).theory(1, cell.process.truth[name], "exact")
         results.append(plain(f"{name}.estimate", fit.estimate[i], fit.se[i] if has_error else math.nan, truth))
         columns = {"se": fit.se, "t": fit.t, "p": fit.p, "ci_low": fit.low, "ci_high": fit.high}
         results += [plain(f"{name}.{statistic}", values[i]) for statistic, values in columns.items()]

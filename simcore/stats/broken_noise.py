@@ -54,7 +54,7 @@ class Verdict:
 
     def robust_rejection(self, level: float, lags: int = 0) -> Theory:
         """For errors that are right in the limit. Each lag uses the same residuals again."""
-        near = self.leverage * (1 + lags / 2) <= _MOST_LEVERAGE and self.slope.tails.has(2)
+        near = self.leverage * (1 + lags) <= _MOST_LEVERAGE and self.slope.tails.has(2)
         return Theory(1 - level, "asymptotic") if near else Theory()
 
 
@@ -194,7 +194,9 @@ def huber_law(process: Process, x: Floats) -> SamplingLaw:
     # The more it has to repair, and the nearer the outliers are to half, the more points it needs.
     gain = math.log(max(plain.spread**2 / limit, 1))
     crowding = math.log(process.outliers.size) * process.outliers.share / (0.55 - process.outliers.share)
-    near = _carrying_leverage(LineFit(x, x)) * max((1 + gain) / 3, crowding) <= _MOST_LEVERAGE and tails.has(4)
+    heaviness = 2.5 / process.noise.tail_index()
+    need = max((1 + gain) / 3, crowding, heaviness)
+    near = _carrying_leverage(LineFit(x, x)) * need <= _MOST_LEVERAGE and tails.has(4)
     variance = tails.theory(2, limit, "asymptotic") if near or not tails.has(2) else Theory()
     spread = math.sqrt(limit) if near else (limit * plain.spread**2) ** 0.25
     return SamplingLaw(process.beta1, tails, tails.theory(1, process.beta1, "asymptotic"), variance, spread, None)

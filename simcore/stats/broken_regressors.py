@@ -82,7 +82,7 @@ class TwoRegressors:
         """E[1/(1 − r²)] for the sample correlation r."""
         rho, n = self._parts[0], self.process.n
         if n <= 4:
-            return Theory(why=f"No mean exists with n = {n}.")
+            return Theory(why=f"The inflation has no mean with n = {n}.")
         return Theory(1 + (1 + (n - 1) * rho**2 / (1 - rho**2)) / (n - 4), "exact")
 
     def t_power(self, beta: float, level: float) -> Theory:
@@ -172,5 +172,5 @@ class Instrumented:
     def mean_first_stage_f(self) -> Theory:
         (var_x, relevance, _, _), n = self._moments, self.process.n
         if n <= 4:
-            return Theory(why=f"No mean exists with n = {n}.")
+            return Theory(why=f"The first-stage F has no mean with n = {n}.")
         return Theory((1 + (n - 1) * relevance**2 / (var_x - relevance**2)) * (n - 2) / (n - 4), "exact")

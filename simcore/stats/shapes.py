@@ -29,6 +29,11 @@ class Shape:
             self.kind,
         )
 
+    def at(self, p: float) -> float:
+        """One quantile, which is 0 if it is only what rounding leaves."""
+        low, value, high = self.quantile(np.array([0.25, p, 0.75]))
+        return float(value) if abs(value) > 1e-12 * (high - low) else 0.0
+
     def central(self, level: float) -> tuple[float, float]:
         low, high = self.quantile(np.array([1 - level, 1 + level]) / 2)
         return float(low), float(high)

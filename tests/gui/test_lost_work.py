@@ -5,7 +5,8 @@ import threading
 from dataclasses import replace
 
 import pytest
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
 from betahat import exporting, lecture_desk, worker
@@ -88,6 +89,8 @@ def test_a_long_export_shows_its_progress_and_is_cancelled_without_a_trace(qtbot
 
 
 def test_quitting_need_not_wait_for_an_export(window, long_export, monkeypatch):
+    monkeypatch.setattr(exporting, "choose", lambda *args: exporting.STAY)
+    assert not window.close()
     monkeypatch.setattr(exporting, "choose", lambda *args: exporting.QUIT_NOW)
     assert window.close()
     assert list(long_export.parent.glob("*.p*")) == []
@@ -148,6 +151,24 @@ def test_a_lecture_past_the_limit_says_so_and_still_survives_a_crash(window, set
     assert "cannot be saved" in window.toast.text.text()
     window.close_without_asking()
     assert titles(open_window().desk.lecture) == ["large"]
+
+
+def test_a_recovered_lecture_goes_back_to_its_own_file_and_others_are_announced(open_window, saved):
+    windows = [open_window(), open_window()]
+    for one in windows:
+        one.desk.open(saved)
+        add(one, "c")
+    for one in windows:
+        one.close_without_asking()
+    again = open_window()
+    assert ("week1.json" in again.toast.text.text(), "Another" in again.toast.text.text()) == (True, True)
+    again.desk.save()
+    assert (titles(read_lecture(saved)), read_lecture(saved).unknown) == (["a", "b", "c"], {})
+
+
+def test_enter_alone_replaces_no_file(window, saved):
+    QTimer.singleShot(0, lambda: QTest.keyClick(QApplication.activeModalWidget(), Qt.Key.Key_Return))
+    assert not window.dialogs.may_replace(saved)
 
 
 def test_a_crash_copy_that_fails_says_so(window, settle, private_home):

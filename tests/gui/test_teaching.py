@@ -199,7 +199,7 @@ def test_closing_asks_first_and_unsaved_work_survives_a_crash(qtbot, window, ope
     qtbot.waitUntil(lambda: titles(later) == ["precious"])
     monkeypatch.setattr(lecture_desk, "ask", lambda *args: Answer.Discard)
     assert later.close()
-    assert crash_copy.abandoned() is None
+    assert list(crash_copy.abandoned()) == []
 
 
 def test_a_damaged_file_is_refused_and_the_open_lecture_stays(window, settle, add_scene, tmp_path):

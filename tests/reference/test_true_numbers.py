@@ -288,3 +288,16 @@ def test_prewhitened_errors_equal_those_of_r_s_sandwich(n, design, tmp_path):
     code += "cat(sprintf('%.15g', apply(read.table('samples.txt'), 1, se)))"
     done = subprocess.run(["Rscript", "-e", code], cwd=tmp_path, capture_output=True, text=True, check=True)
     assert outcome.draws["se_HAC"] == pytest.approx(np.array(done.stdout.split(), float), rel=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "result", "theory"),
+    [
+        ("estimators", {"outliers": 0, "noise": "cauchy"}, "fixed.huber.variance", None),  # the limit is 26% too low
+        ("time-series", {"rho_noise": 0, "rho_x": 1, "design": "random"}, "random.slope.rejection.HAC", None),
+        ("consistency", {"noise": "cauchy", "n": 1000}, "fixed.slope.estimate", None),
+        ("endogeneity", {"rho": 0, "x_error": 1, "beta1": 0}, "random.iv.median", 0),
+    ],
+)
+def test_theory_shows_no_far_limit_no_missing_mean_and_no_residue(name, settings, result, theory):
+    assert simcore.run(name, m=2, **settings).results[result]["theory"] == theory

@@ -65,6 +65,7 @@ def test_the_command_line_and_the_preview_give_the_right_fit(cli, name):
 
 
 PLAIN = "x,y\n" + rows("{x},{y}")
+NAMED = "g,x,y\n" + rows("{c},{x},{y}")
 READ_AT_ONCE = {
     "R's row names, unquoted": "x y\n" + rows("{i} {x} {y}"),
     "R's row names, of words": '"x"\t"y"\n' + rows('"{c}"\t{x}\t{y}'),
@@ -91,6 +92,9 @@ READ_AT_ONCE = {
     "extremes at the foot": "g,x,y\n" + rows("{c},{x},{y}") + "Min,2,4.1\nMax,15,24.6\nCount,8,8\n",
     "a boy called Max, and a film": "g,x,y\n"
     + rows("{c},{x},{y}").replace("C,", "Total Recall,").replace("H,", "Maxi,").replace("D,", "Max,"),
+    "a row that is commented out": "id,x,y\n" + rows("{i},{x},{y}") + "#9,20,80\n",
+    "ranks as names": "id,x,y\n" + rows("#{i},{x},{y}"),
+    "Sweden last": "g,x,y\n" + rows("{c},{x},{y}").replace("H,", "SE,"),
     "only totals": "sex,x,y\n" + rows("Total,{x},{y}"),
     "Swiss prices": "x;y\n" + rows("{x}.-;{y}"),
     "marks for missing": PLAIN + "20,..\n21,:\n22,: c\n23,…\n",
@@ -131,6 +135,16 @@ ASKED = {
     ),
     "a weighted mean": ("g,x,y\n" + rows("{c},{x},{y}") + "Average,9,15\n", {"totals": "skip"}),
     "a firm called Total": ("g,x,y\n" + rows("{c},{x},{y}").replace("C,", "Total,"), {"totals": "keep"}),
+    "more statistics under a mean": (NAMED + "Mean,7.875,13.325\nSpread,1.6,2.6\nCV%,58,55\n", {"totals": "skip"}),
+    "M and SD": (NAMED + "M,7.875,13.325\nSD,4.55,7.28\n", {"totals": "skip"}),
+    "a mean and an sd with no word": (PLAIN + "\n7.875,13.325\n4.55,7.28\n", {"totals": "skip"}),
+    "N at the foot": (NAMED + "N,8,8\n", {"totals": "skip"}),
+    "a fit at the foot": (NAMED + "\nb,1.6,0.7\nse,0.05,0.3\n", {"totals": "skip"}),
+    "the average of a larger group": (NAMED + "OECD average,9,15\n", {"totals": "skip"}),
+    **{
+        f"{code} for missing": (PLAIN + f"20,{code}\n21,{code}\n", {"missing": (f"y={code}",)})
+        for code in ("-1", "-9", "-88", "98", "1e+30")
+    },
     "one per cent sign": (PLAIN.replace("8.9", "8.9%"), {"percent": "points"}),
     "one dash after a number": (PLAIN.replace("7,", "7-,"), {"flags": "ignore"}),
     "stars and footnotes": (
@@ -139,6 +153,14 @@ ASKED = {
     ),
     "a footnote in place of a value": (PLAIN + "20,[2]\n", {"missing": ("y=[2]",)}),
 }
+
+
+@pytest.mark.parametrize(
+    "text", ["x,y\n1,2,5\n2,4,1\n3,6,7\n", "x,y,note\n1,950\n2,1,250\n3,1,700\n", "x,y,note\n1,2,5\n2,4\n3,6,7\n"]
+)
+def test_a_comma_inside_a_number_is_not_taken_for_a_separator(text):
+    with pytest.raises(Ambiguous, match="semicolons"):
+        read(text)
 
 
 @pytest.mark.parametrize(("text", "answer"), ASKED.values(), ids=ASKED)

@@ -9,6 +9,7 @@ import numpy as np
 from simcore.cancelling import part_of_progress
 from simcore.errors import InputError, quoted
 from simcore.files.tables.cells import plain
+from simcore.files.tables.header import split_number
 from simcore.files.tables.layout import Layout
 from simcore.files.tables.options import Options
 from simcore.files.tables.rows import Kind, gather
@@ -59,6 +60,9 @@ def read_columns(layout: Layout, places: Sequence[int], options: Options) -> Rea
         raise InputError(f"The column {quoted(max(labels, key=labels.count))} is chosen twice.")
     if not 2 <= len(places) <= MAX_COLUMNS:
         raise InputError(f"Choose y and from 1 to {MAX_COLUMNS - 1} regressors.")
+    commas = layout.part == "comma" and not options.separator
+    if commas and (doubt := split_number(layout.body, len(layout.names), max(places))):
+        raise doubt
     codes = [_codes(layout, place, options.missing) for place in places]
     with part_of_progress(0, 0.7):
         gathered = gather(layout, places, options, {plain(code) for own in codes for code in own})

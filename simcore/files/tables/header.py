@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from simcore.errors import quoted
 from simcore.files.tables.cells import UNIT, Cell, Row, as_text, is_number, is_text, is_word, number, with_suffix
@@ -106,6 +106,26 @@ def find_header(sample: Sequence[Row], part: str) -> tuple[int, Ambiguous | None
     return best, None
 
 
+def split_number(body: Sequence[Row], width: int, last_place: int) -> Ambiguous | None:
+    """Where commas separate, an unquoted 1,250 or 2,5 makes its row longer than others."""
+    rows = [(row, list(map(as_text, cells))) for row, cells in body if sum(map(is_number, cells)) > 1]
+    shortest = min((len(cells) for _, cells in rows), default=0)
+    has_points = any("." in cell and is_number(cell) for _, cells in rows for cell in cells)
+    pattern = re.compile(r"-?\d{1,3},\d{3}(\.\d+)?" if has_points else r"-?\d+,\d+")
+    found = [
+        (row, next(filter(pattern.fullmatch, map(",".join, pairwise(cells[: last_place + 2]))), ""))
+        for row, cells in rows
+        if len(cells) > shortest
+    ]
+    if not (found and all(text for _, text in found)) or max(len(cells) for _, cells in rows) > width:
+        return None
+    question = (
+        f"The rows differ in length, so {quoted(found[0][1])} in row {found[0][0]} could be one number. If it is, save "
+        "the file with semicolons."
+    )
+    return Ambiguous(question, [Answer("Every comma separates", "separator", "comma")])
+
+
 def has_row_names(header: Sequence[str], body: Sequence[list[Cell]], first_line: str) -> bool | Ambiguous:
     """For rows that are all one cell longer than the header. R writes no name above its row names.
 
@@ -121,6 +141,13 @@ def has_row_names(header: Sequence[str], body: Sequence[list[Cell]], first_line:
     second_labels = len(set(seconds)) == len(seconds) and all(is_text(s) or s.isdecimal() for s in seconds)
     counted, in_quotes = firsts == [str(i + 1) for i in range(len(body))], first_line.lstrip().startswith('"')
     filled = [cells[-1] for cells in body if cells[-1] != ""]
+    if re.fullmatch(r"[-\d,]+", first_line.strip()) and all(as_text(c).lstrip("-").isdecimal() for c in chain(*body)):
+        question = (
+            "The rows have one cell more than the header. If a comma in them is a decimal mark, save the file with "
+            "semicolons."
+        )
+        answers = [Answer("The first cell names the row", "row_names", "yes")]
+        return Ambiguous(question, [*answers, Answer("The last cell is not needed", "row_names", "no")])
     if not filled:
         if numbered_by_r and not labels:
             return True

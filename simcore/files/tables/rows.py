@@ -63,6 +63,9 @@ class _Sorter:
         self.titles = {_shape(cells) for row, cells in layout.sample if row < layout.header_row}
         self.step = min((b - a for (a, _), (b, _) in pairwise(layout.body)), default=1)  # 2 if every other row is empty
         self.between: list[tuple[int, list[Cell], Kind]] = []  # since the last data: a footer, unless data follow
+        self.hashed_names = sum(_is_hashed(cells) for _, cells in layout.body if any(map(is_number, cells))) > (
+            len(layout.body) / 2
+        )
         self.last_data: list[Cell] = []
         self.ended = False
 
@@ -74,7 +77,7 @@ class _Sorter:
         if cells == self.layout.header:
             return Kind.SAME_HEADER
         chosen = [cells[place] for place in self.gathered.places if place < len(cells)]
-        if str(cells[0]).startswith("#") and is_text(cells[0]) and not any(map(is_number, cells)):
+        if _is_hashed(cells) and not (self.hashed_names and any(map(is_number, cells))):
             return Kind.COMMENT
         if not self.gathered.rows:
             return Kind.UNITS if self._explains_header(cells, chosen) else self._remark_or_data(row, cells)
@@ -85,6 +88,8 @@ class _Sorter:
     def _is_plainly_data(self, cells: list[Cell]) -> bool:
         """Quick, since nearly every row is."""
         if len(cells) != self.width or cells[0] == self.first_name or not self.gathered.rows:
+            return False
+        if not self.hashed_names and str(cells[0])[:1] == "#":
             return False
         first, last = str(cells[self.first_place]), str(cells[self.last_place])
         return first[-1:].isdigit() and last[-1:].isdigit() and last[0] in "-0123456789"
@@ -198,6 +203,10 @@ class _Sorter:
         if len(gathered.rows) > 1 and (any(map(is_text, self.last_data)) or gathered.rows[-1] - gathered.rows[-2] > 1):
             gathered.set_apart.add(len(gathered.rows) - 1)
         return gathered
+
+
+def _is_hashed(cells: Sequence[Cell]) -> bool:
+    return str(cells[0]).startswith("#") and is_text(cells[0])
 
 
 def _shape(cells: Sequence[Cell]) -> str:

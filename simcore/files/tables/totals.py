@@ -15,19 +15,36 @@ from simcore.files.tables.options import Ambiguous, Answer
 from simcore.stats.arrays import Floats
 
 _TOTAL = r"(?:sub|grand)?[ -]?(?:totals?|totale|totaal|sums?)|(?:zwischen|gesamt)?summe|(?:ins)?gesamt"
+_MEAN = "means?|averages?|avg|mittelwert"
+_MOST_AT_FOOT = 6  # rows
+_SD = partial(np.nanstd, ddof=1)
+
+
+def _count(values: Floats, axis: int) -> Floats:
+    return np.sum(~np.isnan(values), axis=axis)
+
+
+def _size(values: Floats, axis: int) -> int:
+    return values.shape[axis]
+
+
 _STATISTICS: dict[str, Callable[..., Any]] = {
     _TOTAL: np.nansum,
-    "means?|averages?|avg|mittelwert": np.nanmean,
+    _MEAN: np.nanmean,
     "medians?": np.nanmedian,
-    r"sds?|std\.? ?devs?": partial(np.nanstd, ddof=1),
+    r"sds?|std\.? ?devs?": _SD,
+    r"sem?|std\.? ?err(?:or)?": lambda values, axis: _SD(values, axis=axis) / np.sqrt(_count(values, axis)),
     "min(?:imum)?": np.nanmin,
     "max(?:imum)?": np.nanmax,
-    "count": lambda values, axis: np.sum(~np.isnan(values), axis=axis),
+    "count": _count,
 }
 _LETTER = re.compile("[mstvMSTV]")
-_HINT = re.compile(r"tota|sum|gesamt|mean|av[eg]|mittelw|median|sd|std|min|max|count")
+_HINT = re.compile(r"tota|sum|gesamt|mean|av[eg]|mittelw|median|sd|std|\bsem?\b|min|max|count")
 _WHOLE = [(re.compile(rf"(?:{words})[:.]?"), statistic) for words, statistic in _STATISTICS.items()]
-_WITH_GROUP = re.compile(rf"(?:\S+ ){{1,3}}(?:{_TOTAL}):?|(?:{_TOTAL}):?(?: \S+){{1,3}}")
+_WITH_GROUP = [
+    (re.compile(rf"(?:\S+ ){{1,3}}(?:{words}):?|(?:{words}):?(?: \S+){{1,3}}"), _STATISTICS[words])
+    for words in (_TOTAL, _MEAN)
+]
 _ANSWERS = (Answer("Skip such rows", "totals", "skip"), Answer("They are observations", "totals", "keep"))
 
 
@@ -49,8 +66,9 @@ def label_of(cells: Sequence[Cell]) -> Label | None:
         for word, statistic in _WHOLE:
             if word.fullmatch(text):
                 return Label(statistic, True)
-        if _WITH_GROUP.fullmatch(text):
-            return Label(np.nansum, False)
+        for words, statistic in _WITH_GROUP:
+            if words.fullmatch(text):
+                return Label(statistic, False)
     return None
 
 
@@ -147,6 +165,18 @@ class Totals:
                 found.insert(0, first)
         return found
 
+    def _foot(self, rows: Sequence[int]) -> range:
+        """The last few rows, if they begin like a block of statistics, whatever the rest of them are called."""
+        gaps = np.flatnonzero(np.diff(rows) > 1) + 1
+        for start in range(max(self._count - _MOST_AT_FOOT, -(-2 * self._count // 3), 4), self._count):
+            foot, members = range(start, self._count), self._ordinary[self._ordinary < start]
+            if gaps.tolist() == [start] and any(index in self._labels for index in foot):
+                return foot
+            proofs = (any(self._equals(i, members, one) for one in (np.nanmean, _SD, _size)) for i in foot)
+            if next(proofs) and (start in self._labels or start in self._set_apart or start in gaps or any(proofs)):
+                return foot
+        return range(0)
+
     def to_skip(self, answer: str | None, rows: Sequence[int]) -> list[int]:
         """Indices. `rows` are their numbers in the file, for the question."""
         if answer == "keep" or self._count < 3:
@@ -156,6 +186,10 @@ class Totals:
             raise Ambiguous(
                 f"Row {rows[doubtful[0]]} is labelled as a summary, but its numbers do not prove it.", _ANSWERS
             )
+        foot = [index for index in self._foot(rows) if index not in sure + doubtful]
+        if foot and answer is None:
+            raise Ambiguous(f"Row {rows[foot[0]]} seems to be a statistic of the rows above it.", _ANSWERS)
+        doubtful += foot
         plain = self._unlabelled(np.setdiff1d(np.arange(self._count), sure + doubtful, assume_unique=True))
         if plain and answer is None:
             raise Ambiguous(f"Row {rows[plain[0]]} equals the sums or means of the rows beside it.", _ANSWERS)

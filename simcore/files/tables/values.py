@@ -27,7 +27,7 @@ from simcore.files.tables.options import DECIMALS, Ambiguous, Answer, Options
 from simcore.numbers import typed
 from simcore.stats.arrays import Floats
 
-_CODE = re.compile(r"-9|-?(9{2,}[78]?|8{3,}|7{3,})(\.(9+|25))?")
+_CODE = re.compile(r"-9|-?(9+[6-9]|8{2,}|7{2,})(\.(9+|25))?|-?[\d.]+e\+(?:[2-9]\d|\d{3})")
 _ORDINARY = re.compile(r"(?:-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?\n)*", re.ASCII)
 _UNIT = re.compile(r"[-−+]?[\d.,]+\s?([^\W\d_]{1,10}(/[^\W\d_]{1,5})?|°[CF]?)")
 _FLAG = re.compile(r"[a-zA-Z]{1,3}|[*†‡§-]{1,3}|[⁰¹²³⁴-⁹]{1,2}\)?|[(\[]\w{1,2}[)\]]")
@@ -203,12 +203,18 @@ class ColumnReader:
         suspects = [
             value for value in {*distinct[:3].tolist(), *distinct[-3:].tolist()} if _CODE.fullmatch(typed(value))
         ]
+        # The only negative value among many, whole and repeated, as surveys code a refusal
+        lone = len(distinct) > 5 and distinct[0] < 0 <= distinct[1] and distinct[1] - distinct[0] > 1
+        refusal = distinct[0] if lone and distinct[0] % 1 == 0 and np.sum(values == distinct[0]) > 1 else None
+        if refusal is not None:
+            suspects.append(float(refusal))
         rest = distinct[~np.isin(distinct, suspects)]
         for value in sorted(suspects) if len(rest) > 1 and "none" not in map(plain, self.codes) else []:
             gap, span = max(rest[0] - value, value - rest[-1]), rest[-1] - rest[0]
-            if gap > (1.5 if abs(value) > 900 else 3) * span or (value < 0 <= rest[0] and (value <= -99 or gap > span)):
+            far = gap > (1.5 if abs(value) > 900 else 3) * span
+            if far or value == refusal or (value < 0 <= rest[0] and (value <= -77 or gap > span)):
                 where = f"{typed(value)} ({listed(rows[values == value].tolist(), 3)})"
-                question = f"In the column {quoted(self.label)}, {where} is far from the rest and may mean “missing”."
+                question = f"In the column {quoted(self.label)}, {where} stands apart and may mean “missing”."
                 raise Ambiguous(
                     question, [self._means_missing(typed(value)), self._means_missing("none", "It is a real value")]
                 )
