@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from simcore.experiment import Progress, Setup
 from simcore.figure.report import Panel, Report
 from simcore.lazy import lazy
-from simcore.staging import Staging
+from simcore.study.experiment import Progress, Setup
+from simcore.teaching.staging import Staging
 from simcore.version import __version__
 
 if TYPE_CHECKING:
@@ -97,6 +97,6 @@ class Outcome:
 
     def figure(self, panel: str | None = None) -> "Figure":
         """The whole report, or the panel with this key, as a matplotlib Figure."""
-        from simcore.files.figures import draw_outcome
+        from simcore.figure.printing.sheet import draw_report
 
-        return draw_outcome(self, panel)
+        return draw_report(self.question, self.report, self.caption(), panel)

@@ -3,18 +3,18 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from simcore.cancelling import part_of_progress, progress_to, report_progress
 from simcore.engine.budget import Budget
+from simcore.engine.cancellation import part_of_progress, progress_to, report_progress
 from simcore.engine.runs import Pool, Run
 from simcore.engine.store import CHUNK
-from simcore.experiment import Progress, Setup
-from simcore.experiments._scatter import replication_panel
 from simcore.figure.layout import Held, resolve
 from simcore.figure.marks import highlights
 from simcore.figure.report import Report
 from simcore.figure.tables import beside_published
 from simcore.outcome import Outcome
-from simcore.staging import Pin, Staging, staged
+from simcore.panels.samples import replication_panel
+from simcore.study.experiment import Progress, Setup
+from simcore.teaching.staging import Pin, Staging, staged
 
 # A long run is summed up in strides, so that all summaries take in the same rows before those can be let go.
 _STRIDE = 32 * CHUNK

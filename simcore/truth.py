@@ -1,17 +1,17 @@
 """“Use as the truth”: a fitted line becomes the process of the Estimates and Inference tabs."""
 
 from simcore.errors import InputError
-from simcore.experiment import Setup
+from simcore.estimators.resampling import Specification
 from simcore.experiments import experiments
-from simcore.stats.datasets import Values
-from simcore.stats.noise_laws import ResidualNoise
-from simcore.stats.resampling import Model
-from simcore.stats.x_laws import ObservedX
+from simcore.model.datasets import Values
+from simcore.study.experiment import Setup
+from simcore.theory.noise_laws import ResidualNoise
+from simcore.theory.x_laws import ObservedX
 
 
 def setups_from(fitted: Setup, own_residuals: bool) -> list[Setup]:
     """`fitted` is a setup of either data tab."""
-    model = Model(fitted["data"], fitted["degree"], fitted["intercept"])
+    model = Specification(fitted["data"], fitted["degree"], fitted["intercept"])
     fit, x = model.fit, model.data.columns[1]
     if len(fit.terms) - model.intercept > 1:
         raise InputError("Only a straight line on one regressor can become the truth.")

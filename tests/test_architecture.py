@@ -11,22 +11,17 @@ import pytest
 ROOT = Path(__file__).parents[1]
 SOURCES = sorted([*ROOT.glob("simcore/**/*.py"), *ROOT.glob("gui/**/*.py")])
 ABOVE = {
-    "simcore/stats/": ("simcore.engine", "simcore.figure", "simcore.experiment", "simcore.files"),
-    "simcore/engine/": ("simcore.figure", "simcore.experiment", "simcore.files"),
-    "simcore/figure/": ("simcore.engine", "simcore.experiment", "simcore.files"),
-    "simcore/experiments/": ("simcore.files", "simcore.outcome"),
     "simcore/": ("betahat.", "PySide6", "scipy.stats", "functools.cached_property"),
     "gui/": ("scipy", "simcore.experiments._"),
 }
 HOMES = {
     "pyqtgraph": "gui/betahat/canvas/",
-    "matplotlib": ("simcore/files/", "simcore/outcome.py"),
+    "matplotlib": ("simcore/files/", "simcore/figure/printing/", "simcore/outcome.py"),
     "PySide6.QtCore.QThread": "gui/betahat/worker.py",
 }
 
 _AROUND_THE_WINDOW = "code_dialog data_desk exporting help lecture_panel menus presenter sweep_dialog window"
 CYCLES = {
-    frozenset({"simcore.outcome", "simcore.files.figures"}),
     frozenset(f"betahat.{name}" for name in _AROUND_THE_WINDOW.split()),
 }
 

@@ -8,10 +8,10 @@ from PySide6.QtGui import QFontDatabase, QGuiApplication
 from PySide6.QtWidgets import QDialog, QPlainTextEdit, QTabWidget
 
 from betahat.controls import button, column, label, row
-from simcore.experiment import Setup, about_data
 from simcore.files.atomic import write_text
 from simcore.scripts.languages import LANGUAGES
 from simcore.scripts.writer import DIFFERENT_NUMBERS, script
+from simcore.study.experiment import Setup, about_data
 
 if TYPE_CHECKING:
     from betahat.window import Window

@@ -10,11 +10,11 @@ from PySide6.QtCore import QLockFile
 
 from betahat.jobs import Jobs
 from betahat.messages import home
-from simcore.cancelling import Cancelled
+from simcore.engine.cancellation import Cancelled
 from simcore.errors import InputError
 from simcore.files import lectures
 from simcore.files.atomic import explained, make_folder
-from simcore.lecture import Lecture
+from simcore.teaching.lecture import Lecture
 
 _ORIGIN = "unsaved_changes_to"
 

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtGui import QGuiApplication
 
 from betahat.tab import Tab
-from simcore.cancelling import Cancelled
+from simcore.engine.cancellation import Cancelled
 from simcore.errors import InputError
-from simcore.experiment import Setup
-from simcore.staging import Staging
-from simcore.stats.datasets import Dataset
+from simcore.model.datasets import Dataset
+from simcore.study.experiment import Setup
+from simcore.teaching.staging import Staging
 from simcore.truth import setups_from
 
 if TYPE_CHECKING:

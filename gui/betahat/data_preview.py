@@ -24,6 +24,7 @@ from betahat.controls import button, column, combo, label, row, with_clear_boxes
 from betahat.job import Job
 from betahat.jobs import Jobs
 from simcore.errors import InputError
+from simcore.estimators.resampling import Specification
 from simcore.files.tables.cells import as_text
 from simcore.files.tables.columns import Reading, read_columns
 from simcore.files.tables.layout import Layout, find_layout
@@ -31,7 +32,6 @@ from simcore.files.tables.options import CHOICES, DECIMALS, SEPARATORS, Ambiguou
 from simcore.files.tables.origin import origin_of
 from simcore.files.tables.sources import Source
 from simcore.files.tables.values import listed
-from simcore.stats.resampling import Model
 
 T = TypeVar("T")
 _SHOWN_ROWS, _SHOWN_COLUMNS = 60, 60
@@ -246,7 +246,7 @@ class DataPreview(QDialog):
         def work() -> Reading:
             assert layout is not None
             reading = read_columns(layout, [y, *xs], options)
-            Model(reading.data).fit  # noqa: B018 (refuses here what cannot be fitted)
+            Specification(reading.data).fit  # noqa: B018 (refuses here what cannot be fitted)
             if self._path is None:
                 return reading
             return replace(

@@ -10,13 +10,13 @@ from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtWidgets import QApplication
 
 from betahat.controls import choose
-from simcore.cancelling import Cancelled
 from simcore.engine.budget import Budget
-from simcore.experiment import about_data
+from simcore.engine.cancellation import Cancelled
 from simcore.files import export
 from simcore.files.table_text import TABLE_FORMATS
-from simcore.lecture import Lecture
 from simcore.outcome import Outcome
+from simcore.study.experiment import about_data
+from simcore.teaching.lecture import Lecture
 
 if TYPE_CHECKING:
     from betahat.window import Window
@@ -27,7 +27,7 @@ Write = Callable[[Path], str | None]  # may return something that the user shoul
 
 
 def _png(outcome: Outcome, panel: str | None) -> tuple[bytes, str]:
-    from simcore.files.figures import save
+    from simcore.figure.printing.sheet import save
 
     missing = save(outcome.figure(panel), buffer := io.BytesIO(), "png")
     return buffer.getvalue(), missing

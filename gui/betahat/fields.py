@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QLabel, QLineEdit, QSlider, QWidget
 
 from betahat.controls import button, column, combo, control, label, row, tick_box
 from simcore.errors import InputError
-from simcore.experiment import Setup
+from simcore.model.datasets import Dataset
 from simcore.numbers import Range, typed
-from simcore.params import Choice, DataParam, Flag, LawParam, NameChoice, Number, Param
-from simcore.stats.datasets import Dataset
-from simcore.stats.laws import Law
+from simcore.study.experiment import Setup
+from simcore.study.settings import Choice, DataParam, Flag, LawParam, NameChoice, Number, Param
+from simcore.theory.laws import Law
 
 _POSITIONS = 400
 _CHARACTERS = 8  # that a box shows

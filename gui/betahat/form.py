@@ -12,9 +12,9 @@ from betahat.look import Look
 from betahat.player import Player
 from simcore.engine.streams import new_seed
 from simcore.errors import InputError
-from simcore.experiment import Preset, Setup
-from simcore.params import DataParam
-from simcore.staging import Staging
+from simcore.study.experiment import Preset, Setup
+from simcore.study.settings import DataParam
+from simcore.teaching.staging import Staging
 
 
 class Form(QScrollArea):

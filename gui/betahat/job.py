@@ -4,7 +4,7 @@ from collections.abc import Callable
 from time import monotonic
 from typing import TypeVar
 
-from simcore.cancelling import Stop, give_way, never, progress_to, unless
+from simcore.engine.cancellation import Stop, never, progress_to, raise_if_cancelled, unless
 
 T = TypeVar("T")
 
@@ -23,7 +23,7 @@ class Job:
         """On the calling thread. Raises Cancelled once it is cancelled, or `stop` says so."""
 
         def followed() -> T:
-            give_way()
+            raise_if_cancelled()
             with progress_to(self._note):
                 return work()
 

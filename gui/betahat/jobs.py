@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 from PySide6.QtCore import QObject, Qt, Signal
 
 from betahat.job import Job
-from simcore.cancelling import Cancelled
+from simcore.engine.cancellation import Cancelled
 
 T = TypeVar("T")
 

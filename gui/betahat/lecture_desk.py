@@ -20,11 +20,11 @@ from betahat.memory import set_aside
 from betahat.messages import Toast
 from betahat.progress import wait_for
 from betahat_resources import FOLDER
-from simcore.cancelling import Cancelled
+from simcore.engine.cancellation import Cancelled
 from simcore.errors import InputError
 from simcore.files.atomic import explained
 from simcore.files.lectures import ChangedOnDisk, digest_of, read_with_digest, write_lecture
-from simcore.lecture import MAX_TITLE, Lecture
+from simcore.teaching.lecture import MAX_TITLE, Lecture
 
 KINDS = {".json": "Betahat lecture"}
 KEEP_BOTH, REPLACE, CANCEL = "Keep both", "Replace theirs", "Cancel"

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLineEdit,
 
 from betahat.controls import button, column, row
 from betahat.look import Look
-from simcore.lecture import MAX_SCENES, MAX_TEXT, MAX_TITLE, Scene
+from simcore.teaching.lecture import MAX_SCENES, MAX_TEXT, MAX_TITLE, Scene
 
 if TYPE_CHECKING:
     from betahat.window import Window

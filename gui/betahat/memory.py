@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from simcore.errors import InputError
-from simcore.experiment import Experiment, Setup
 from simcore.files.atomic import make_folder, write_text
 from simcore.files.json_file import Record, read_json
+from simcore.study.experiment import Experiment, Setup
 
 FORMAT, VERSION = "betahat-settings", 1
 _LIMIT = 20_000_000  # bytes

@@ -10,11 +10,11 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from betahat.history import History
 from betahat.worker import CalledOff, Frame, PinsCalledOff, Request, Worker
 from simcore.errors import InputError
-from simcore.experiment import MAX_M, Setup
 from simcore.figure.layout import Held
 from simcore.outcome import Outcome
-from simcore.params import PointsParam
-from simcore.staging import Staging
+from simcore.study.experiment import MAX_M, Setup
+from simcore.study.settings import PointsParam
+from simcore.teaching.staging import Staging
 
 DEFAULT_SECONDS = 10.0
 _numbers = count(1)

@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QKeySequence, QPalette, QShortcut
 from PySide6.QtWidgets import QWidget
 
-from simcore.lecture import Scene
+from simcore.teaching.lecture import Scene
 
 if TYPE_CHECKING:
     from betahat.window import Window

@@ -20,7 +20,7 @@ from simcore.files.lectures import read_lecture, shipped
 from simcore.files.tables.layout import find_layout
 from simcore.files.tables.options import Options
 from simcore.files.tables.sources import open_source
-from simcore.lecture import MAX_SCENES
+from simcore.teaching.lecture import MAX_SCENES
 
 _PATIENCE = 120  # seconds for any one step, on a slow machine
 

@@ -14,9 +14,9 @@ from betahat.controls import button, column, combo, label, paper, row, tick_box
 from betahat.file_dialogs import unused_path
 from betahat.jobs import Jobs
 from simcore.errors import InputError
-from simcore.experiment import Setup, about_data
 from simcore.figure.report import legend
 from simcore.files.sweeps import DEFINITION, SweepFolder, find_sweep, read_sweep
+from simcore.study.experiment import Setup, about_data
 from simcore.sweeps.grid import Point, Sweep, can_vary, suggestion
 from simcore.sweeps.plot import sweep_caption, sweep_panels
 from simcore.sweeps.running import locally

@@ -13,8 +13,8 @@ from betahat.teaching_bar import TeachingBar
 from betahat.transport import Transport
 from betahat.worker import Worker
 from simcore.errors import InputError
-from simcore.experiment import Setup
 from simcore.outcome import Outcome
+from simcore.study.experiment import Setup
 
 
 class Tab(QWidget):

@@ -8,9 +8,9 @@ from betahat.controls import button, row
 from betahat.player import Player
 from simcore.errors import InputError
 from simcore.figure.report import Panel
-from simcore.figure.veil import Guess
 from simcore.numbers import Range
-from simcore.staging import MAX_PINS, Pin
+from simcore.teaching.hide_theory import Guess
+from simcore.teaching.staging import MAX_PINS, Pin
 
 _ANY = Range(-1e30, 1e30, (0, 1))
 

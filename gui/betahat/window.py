@@ -25,10 +25,10 @@ from betahat.progress import JobList
 from betahat.tab import Tab
 from betahat.welcome import Welcome
 from betahat.worker import Worker
-from simcore.experiment import Setup
 from simcore.experiments import experiments
-from simcore.lecture import OTHER_DRAWS, Scene
-from simcore.staging import Staging
+from simcore.study.experiment import Setup
+from simcore.teaching.lecture import OTHER_DRAWS, Scene
+from simcore.teaching.staging import Staging
 
 _TITLE_BAR = 40  # pixels, about
 

@@ -11,15 +11,15 @@ from PySide6.QtCore import QThread, Signal
 
 from betahat.job import Job
 from betahat.linux import give_memory_back, stand_back
-from simcore.cancelling import Cancelled
 from simcore.engine.budget import Budget
+from simcore.engine.cancellation import Cancelled
 from simcore.engine.pace import Pace
 from simcore.engine.runs import Pool
-from simcore.experiment import Setup
 from simcore.figure.layout import Held
 from simcore.outcome import Outcome
 from simcore.session import Session
-from simcore.staging import Staging
+from simcore.study.experiment import Setup
+from simcore.teaching.staging import Staging
 
 _TICK = 1 / 45  # seconds between frames
 IDLE_SECONDS = 2.0  # without a request, after which free memory goes back to the system

@@ -9,6 +9,8 @@ from typing import Any
 
 from simcore.cli.options import Commands
 from simcore.cli.printing import print_json, print_tables
+from simcore.estimators.linear import ERROR_KINDS
+from simcore.estimators.observed import Regression
 from simcore.experiments import find
 from simcore.figure.tables import anova_table, coefficient_table, wald_table
 from simcore.files.tables.columns import read_columns
@@ -17,8 +19,6 @@ from simcore.files.tables.options import CHOICES, DECIMALS, SEPARATORS, Options
 from simcore.files.tables.sources import open_source
 from simcore.numbers import readable
 from simcore.outcome import defined
-from simcore.stats.multiple import ERROR_KINDS
-from simcore.stats.regression import Regression
 
 
 def _fit(args: argparse.Namespace) -> None:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 from simcore.errors import InputError, quoted
-from simcore.experiment import Setup
 from simcore.experiments import find
+from simcore.study.experiment import Setup
 
 Commands: TypeAlias = "argparse._SubParsersAction[Any]"
 

@@ -9,12 +9,12 @@ from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
-from simcore.cancelling import give_way
+from simcore.engine.arrays import Columns
+from simcore.engine.cancellation import raise_if_cancelled
 from simcore.engine.streams import BlockStreams
+from simcore.estimators.line import coefficients
 from simcore.lazy import lazy
-from simcore.stats.arrays import Columns
-from simcore.stats.least_squares import coefficients
-from simcore.stats.model import Randomness, Sample
+from simcore.model.process import Randomness, Sample
 
 BLOCK_NUMBERS = 2**17  # fits in the processor's cache, and ends soon enough to cancel
 
@@ -92,7 +92,7 @@ class Cell(Generic[S]):
         if self.given and block.start == 0:
             x, y = np.array(self.given).T
             return Sample(x[None], y[None])
-        give_way()
+        raise_if_cancelled()
         return self.process_of(block.start).draw(BlockStreams(self.seed, self.name, block.start, len(block)))
 
     def sample(self, row: int) -> Sample:

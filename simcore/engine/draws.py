@@ -9,11 +9,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from simcore.engine.arrays import Columns, Floats
 from simcore.engine.cells import Cell
 from simcore.engine.store import CHUNK, HEAD, Store
+from simcore.engine.summaries import ORDERS, Moments, power_sums
 from simcore.lazy import lazy
-from simcore.stats.arrays import Columns, Floats
-from simcore.stats.summaries import ORDERS, Moments, power_sums
 
 T = TypeVar("T")
 

@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from simcore.cancelling import Stop, never, unless
+from simcore.engine.arrays import Columns
 from simcore.engine.budget import Budget
+from simcore.engine.cancellation import Stop, never, unless
 from simcore.engine.cells import BLOCK_NUMBERS, Cell, compute_block
 from simcore.engine.draws import Draws
 from simcore.engine.store import Store
 from simcore.numbers import Range
-from simcore.stats.arrays import Columns
 
 _BLOCKS_PER_TASK = 4
 _NUMBERS_PER_CALL = 2000  # that could be drawn in the time it takes to start a block

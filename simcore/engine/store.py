@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from simcore.cancelling import report_progress
+from simcore.engine.arrays import Columns, Floats
 from simcore.engine.budget import Budget
+from simcore.engine.cancellation import report_progress
 from simcore.engine.cells import Cell, compute_block
-from simcore.stats.arrays import Columns, Floats
 
 CHUNK = 2**14
 HEAD = 2**17  # rows whose quantiles are exact

@@ -10,10 +10,10 @@ from types import MethodType
 import numpy as np
 from numpy.random import SFC64, Generator, SeedSequence
 
-from simcore.cancelling import give_way
-from simcore.stats.arrays import Floats, frozen
-from simcore.stats.model import Draw, Process
-from simcore.stats.x_laws import XLaw
+from simcore.engine.arrays import Floats, frozen
+from simcore.engine.cancellation import raise_if_cancelled
+from simcore.model.process import Draw, Process
+from simcore.theory.x_laws import XLaw
 
 _REMEMBERED = 500_000  # how many of the first numbers of a stream are worth keeping
 
@@ -57,7 +57,7 @@ class BlockStreams:
     def _draw(self, purpose: str, draw: Draw, n: int) -> Floats:
         # Drawn an observation at a time, so that raising n adds points to each sample and moves none.
         values = draw(generator(self.seed, self.stream, self.start, purpose), (n, self.rows)).T
-        give_way()
+        raise_if_cancelled()
         return values if self.rows >= 32 else np.ascontiguousarray(values)  # numpy needs long inner loops
 
     def fixed(self, purpose: str, law: XLaw, n: int) -> Floats:

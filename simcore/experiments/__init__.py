@@ -1,17 +1,17 @@
-"""One module per tab. Any module here whose name has no leading underscore defines EXPERIMENT."""
+"""A folder per chapter, and in it a module per tab, which defines EXPERIMENT."""
 
 import importlib
 import pkgutil
 from functools import cache
 
 from simcore.errors import InputError, quoted
-from simcore.experiment import CHAPTERS, Experiment
+from simcore.study.experiment import CHAPTERS, Experiment
 
 
 @cache
 def experiments() -> dict[str, Experiment]:
-    names = [module.name for module in pkgutil.iter_modules(__path__) if not module.name.startswith("_")]
-    found = [importlib.import_module(f"{__name__}.{name}").EXPERIMENT for name in names]
+    modules = pkgutil.walk_packages(__path__, f"{__name__}.")
+    found = [importlib.import_module(module.name).EXPERIMENT for module in modules if not module.ispkg]
     return {e.name: e for e in sorted(found, key=lambda e: (CHAPTERS.index(e.chapter), e.position))}
 
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from simcore.figure.marks import Band, Bars, Curve, Histogram, KernelDensity, Line, Mark, Points
 from simcore.figure.report import Axis, Limits, Panel, Report
-from simcore.figure.theme import GHOSTS
-from simcore.stats.noise_laws import normal_density
+from simcore.figure.theme import PINS
+from simcore.theory.noise_laws import normal_density
 
 _CURVE_POINTS = 201
 _BRICKS_PER_BIN = 4
@@ -89,18 +89,18 @@ def _draw(panel: Panel) -> Panel:
             marks.append(Bars(np.linspace(low, high, mark.bins + 1), counts * brick, mark.outline, **look))
             tallest = counts.max() - (3 * math.sqrt(counts.max()) if len(mark.values) < mark.goal else 0)
             if tallest * brick > top and mark.may_tower:
-                outside.append(f"{'The pin' if mark.role in GHOSTS else mark.label} runs off the top.")
+                outside.append(f"{'The pin' if mark.role in PINS else mark.label} runs off the top.")
             elif tallest * brick > top:
                 top *= 1.25 ** math.ceil(math.log(tallest * brick / top, 1.25))
             if counts.max() * brick > top and count == whole and not mark.may_tower:
                 outside.append("Bars cut off.")
             if 0 < count < whole:
                 outside.append(f"Piling up: {count} of the first {whole}.")
-            outside += out_of_view(count - int(counts.sum()), count, mark.role in GHOSTS)
+            outside += out_of_view(count - int(counts.sum()), count, mark.role in PINS)
         elif isinstance(mark, KernelDensity):
             marks += _smooth(mark, low, high, look)
             count = mark.values.moments.count
-            outside += out_of_view(count - int(mark.values.counts(low, high, 1)[0]), count, mark.role in GHOSTS)
+            outside += out_of_view(count - int(mark.values.counts(low, high, 1)[0]), count, mark.role in PINS)
         else:
             marks.append(mark)
     note = " ".join(filter(None, [panel.note, *list(dict.fromkeys(outside))[-2:]]))  # pins come first, and matter least

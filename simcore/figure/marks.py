@@ -6,9 +6,9 @@ from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 
-from simcore.figure.theme import GHOSTS, STYLES, Role
-from simcore.stats.arrays import Floats
-from simcore.stats.summaries import Moments
+from simcore.engine.arrays import Floats
+from simcore.engine.summaries import Moments
+from simcore.figure.theme import PENS, PINS, Role
 
 
 class Link(NamedTuple):
@@ -98,7 +98,7 @@ class Text(Mark):
 
 def dash_of(mark: Mark) -> tuple[float, ...]:
     """A stepped outline is told apart by its shape, and dashes would only fray it."""
-    return () if isinstance(mark, Bars) and mark.role not in GHOSTS else STYLES[mark.role].dash
+    return () if isinstance(mark, Bars) and mark.role not in PINS else PENS[mark.role].dash
 
 
 def highlights(marks: Iterable[Mark], cell: str, row: int) -> Iterator[Mark]:

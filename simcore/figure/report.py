@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from simcore.figure.marks import Mark, Text
-from simcore.stats.theory import Theory
+from simcore.theory.line import Theory
 
 Limits = tuple[float, float]
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from simcore.engine.arrays import Columns
 from simcore.figure.marks import Band, Bars, Line, Mark, Points, Rule, Segments
-from simcore.stats.arrays import Columns
 
 COLUMNS = ("x", "y", "x_end", "y_end")
 

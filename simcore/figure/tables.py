@@ -4,10 +4,10 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from simcore.estimators.observed import Anova, Coefficients, Wald
 from simcore.figure.report import Panel, Report, Result, Table
 from simcore.numbers import digits_for, percent, readable, with_error
-from simcore.stats.regression import Anova, Coefficients, Wald
-from simcore.stats.theory import HIDDEN
+from simcore.theory.line import HIDDEN
 
 # With fewer replications the Monte Carlo error is itself too uncertain to measure a gap by.
 _ENOUGH_TO_MEASURE = 100

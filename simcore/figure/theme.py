@@ -20,35 +20,35 @@ class Role(StrEnum):
     THIRD = auto()
     FOURTH = auto()
     GUESS = auto()
-    GHOST1 = auto()  # pinned runs
-    GHOST2 = auto()
-    GHOST3 = auto()
+    PIN1 = auto()  # pinned runs
+    PIN2 = auto()
+    PIN3 = auto()
 
 
-class Style(NamedTuple):
+class Pen(NamedTuple):
     dash: tuple[float, ...]  # lengths on and off, in line widths
     symbol: Symbol
     light: str
     dark: str
 
 
-STYLES: Mapping[Role, Style] = {
-    Role.SIMULATED: Style((), "circle", "#333399", "#B9BEFF"),
-    Role.THEORY: Style((4, 1.6), "diamond", "#FF6633", "#FF7A45"),
-    Role.TRUTH: Style((5, 1.5, 1, 1.5), "cross", "#FF6633", "#FF7A45"),
-    Role.TEXTBOOK: Style((1, 1.4), "square", "#5F5F5F", "#C4C4C4"),
-    Role.SAMPLE: Style((), "drop", "#008566", "#2FD6A7"),
-    Role.DATA: Style((), "circle", "#222222", "#EEEEEE"),
-    Role.MISS: Style((), "cross", "#C2185B", "#FF6FAE"),
-    Role.SECOND: Style((6, 0.8), "square", "#2E9BDA", "#2B8FE0"),
-    Role.THIRD: Style((2.2, 0.7), "triangle", "#A87B00", "#F0E442"),
-    Role.FOURTH: Style((5, 0.7, 1.2, 0.7), "diamond", "#B05C9A", "#E39BCB"),
-    Role.GUESS: Style((2, 1), "triangle", "#8A6D00", "#FFD83D"),
-    Role.GHOST1: Style((), "square", "#8C8C8C", "#8F8F8F"),
-    Role.GHOST2: Style((2.5, 1), "diamond", "#C2A05A", "#B59A5E"),
-    Role.GHOST3: Style((1, 1), "triangle", "#6FA8C9", "#5F93B0"),
+PENS: Mapping[Role, Pen] = {
+    Role.SIMULATED: Pen((), "circle", "#333399", "#B9BEFF"),
+    Role.THEORY: Pen((4, 1.6), "diamond", "#FF6633", "#FF7A45"),
+    Role.TRUTH: Pen((5, 1.5, 1, 1.5), "cross", "#FF6633", "#FF7A45"),
+    Role.TEXTBOOK: Pen((1, 1.4), "square", "#5F5F5F", "#C4C4C4"),
+    Role.SAMPLE: Pen((), "drop", "#008566", "#2FD6A7"),
+    Role.DATA: Pen((), "circle", "#222222", "#EEEEEE"),
+    Role.MISS: Pen((), "cross", "#C2185B", "#FF6FAE"),
+    Role.SECOND: Pen((6, 0.8), "square", "#2E9BDA", "#2B8FE0"),
+    Role.THIRD: Pen((2.2, 0.7), "triangle", "#A87B00", "#F0E442"),
+    Role.FOURTH: Pen((5, 0.7, 1.2, 0.7), "diamond", "#B05C9A", "#E39BCB"),
+    Role.GUESS: Pen((2, 1), "triangle", "#8A6D00", "#FFD83D"),
+    Role.PIN1: Pen((), "square", "#8C8C8C", "#8F8F8F"),
+    Role.PIN2: Pen((2.5, 1), "diamond", "#C2A05A", "#B59A5E"),
+    Role.PIN3: Pen((1, 1), "triangle", "#6FA8C9", "#5F93B0"),
 }
-GHOSTS = (Role.GHOST1, Role.GHOST2, Role.GHOST3)
+PINS = (Role.PIN1, Role.PIN2, Role.PIN3)
 FILL_OPACITY = {"band": 0.16, "bars": 0.55}
 
 
@@ -62,7 +62,7 @@ class Theme:
     alert: str
 
     def colour(self, role: Role) -> str:
-        return STYLES[role].dark if self.dark else STYLES[role].light
+        return PENS[role].dark if self.dark else PENS[role].light
 
 
 LIGHT = Theme(False, "#FFFFFF", "#1A1A1A", "#555555", "#E8E8EC", "#B3261E")

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
-from simcore.cancelling import give_way
+from simcore.engine.cancellation import raise_if_cancelled
 from simcore.errors import InputError
 
 _REPLACING = threading.Lock()
@@ -41,7 +41,7 @@ def writing(path: Path, binary: bool = False, check: Callable[[], None] = lambda
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
-            give_way()
+            raise_if_cancelled()
             with _REPLACING:
                 check()
                 draft.replace(target)

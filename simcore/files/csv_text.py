@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import IO
 
-from simcore.cancelling import give_way
-from simcore.stats.arrays import Floats
+from simcore.engine.arrays import Floats
+from simcore.engine.cancellation import raise_if_cancelled
 
 _ROWS_AT_ONCE = 2000  # few enough that other threads keep their turn
 
@@ -32,7 +32,7 @@ def write_columns(file: IO[str], lead: Sequence[str | float], columns: Sequence[
     start = "".join(cell(value) + "," for value in lead)
     count = max((len(column) for column in columns if column is not None), default=0)
     for first in range(0, count, _ROWS_AT_ONCE):
-        give_way()
+        raise_if_cancelled()
         rows = min(_ROWS_AT_ONCE, count - first)
         texts = [[""] * rows if c is None else map(cell, c[first : first + rows].tolist()) for c in columns]
         file.write("".join([start + ",".join(row) + "\n" for row in zip(*texts, strict=True)]))

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from simcore.cancelling import part_of_progress, progress_to, report_progress
+from simcore.engine.cancellation import part_of_progress, progress_to, report_progress
 from simcore.engine.store import CHUNK
 from simcore.errors import InputError
 from simcore.figure.series import COLUMNS, series
@@ -29,7 +29,7 @@ def teacher_path(handout: Path) -> Path:
 
 def write_drawing(draw: Callable[[], "Figure"], path: Path) -> str:
     """Returns a message if a character could not be printed."""
-    from simcore.files.figures import save
+    from simcore.figure.printing.sheet import save
 
     kind = path.suffix.lower().removeprefix(".")
     if kind not in FIGURE_FORMATS:

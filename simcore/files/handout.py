@@ -9,21 +9,21 @@ from pathlib import Path
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.figure import Figure
 
-from simcore.cancelling import part_of_progress
 from simcore.engine.budget import Budget
+from simcore.engine.cancellation import part_of_progress
 from simcore.engine.runs import Pool
 from simcore.errors import InputError, LostInRounding
+from simcore.figure.printing.fonts import about_missing
+from simcore.figure.printing.panels import FONT
+from simcore.figure.printing.sheet import Sheet, styled, text_of
 from simcore.figure.report import grid_size
 from simcore.figure.theme import LIGHT, Role
 from simcore.files.atomic import explained, writing
 from simcore.files.export import teacher_path
-from simcore.files.figures import Sheet, styled, text_of
-from simcore.files.fonts import about_missing
-from simcore.files.panels import FONT
-from simcore.lecture import OTHER_DRAWS, Lecture
+from simcore.model.datasets import Dataset
 from simcore.outcome import Outcome
 from simcore.session import Session
-from simcore.stats.datasets import Dataset
+from simcore.teaching.lecture import OTHER_DRAWS, Lecture
 
 _A4 = (8.27, 11.69)
 _LINE = 0.35  # inches, for handwriting

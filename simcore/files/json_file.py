@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any, TypeVar
 
-from simcore.cancelling import report_progress
+from simcore.engine.cancellation import report_progress
 from simcore.errors import InputError
 from simcore.files.atomic import read_bytes
 

@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from betahat_resources import FOLDER
-from simcore.cancelling import report_progress
+from simcore.engine.cancellation import report_progress
 from simcore.errors import InputError
-from simcore.experiment import MAX_M, Experiment, Setup
 from simcore.experiments import find
 from simcore.files.atomic import read_bytes, writing
 from simcore.files.json_file import Record, parse_json
-from simcore.lecture import MAX_SCENES, MAX_TEXT, MAX_TITLE, Lecture, Scene
-from simcore.staging import MAX_PINS, Pin, Staging
-from simcore.stats.laws import Law
+from simcore.study.experiment import MAX_M, Experiment, Setup
+from simcore.teaching.lecture import MAX_SCENES, MAX_TEXT, MAX_TITLE, Lecture, Scene
+from simcore.teaching.staging import MAX_PINS, Pin, Staging
+from simcore.theory.laws import Law
 
 FORMAT, VERSION = "betahat-lecture", 1
 MAX_BYTES = 200_000_000

@@ -16,12 +16,12 @@ from simcore.files.csv_text import line, marker
 from simcore.files.export import FIGURE_FORMATS, write_drawing
 from simcore.files.json_file import Record, read_json
 from simcore.files.lectures import MAX_BYTES
-from simcore.lecture import Scene
 from simcore.outcome import defined
-from simcore.staging import Staging
-from simcore.stats.theory import Theory
 from simcore.sweeps.grid import Point, Sweep
 from simcore.sweeps.plot import sweep_caption, sweep_panels
+from simcore.teaching.lecture import Scene
+from simcore.teaching.staging import Staging
+from simcore.theory.line import Theory
 
 FORMAT, POINT_FORMAT, VERSION = "betahat-sweep", "betahat-sweep-point", 1
 DEFINITION, RESULTS = "sweep.json", "results.csv"
@@ -102,7 +102,7 @@ class SweepFolder:
 
     def finish(self, points: Mapping[int, Point], shown: Sequence[str]) -> str:
         """Returns a message if a character could not be printed."""
-        from simcore.files.figures import draw_panels
+        from simcore.figure.printing.sheet import draw_panels
 
         sweep, params = self.sweep, self.sweep.setup.experiment.all_params
         with writing(self.path / RESULTS) as file:

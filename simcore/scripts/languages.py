@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import ClassVar
 
-from simcore.cancelling import patiently
+from simcore.engine.cancellation import cancellable
 from simcore.scripts.functions import FUNCTIONS
 
 _FROM_NUMPY = ("cumsum", "diff", "floor", "mean", "median", "quantile", "sqrt", "sum")
@@ -45,7 +45,7 @@ def _listed(values: Iterable[str], indent: str) -> str:
     text = ", ".join(values)
     if len(text) < 70:
         return text
-    lines = patiently(re.finditer(rf"\S.{{0,{99 - len(indent)}}}(?= |$)", text))
+    lines = cancellable(re.finditer(rf"\S.{{0,{99 - len(indent)}}}(?= |$)", text))
     return "".join(f"\n{indent}{line[0]}" for line in lines) + "\n"
 
 

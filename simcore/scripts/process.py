@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable
 
-from simcore.cancelling import patiently
+from simcore.engine.arrays import Floats
+from simcore.engine.cancellation import cancellable
+from simcore.model.process import Process
 from simcore.numbers import typed
 from simcore.scripts.languages import Language
-from simcore.stats.arrays import Floats
-from simcore.stats.laws import Law
-from simcore.stats.model import Process
-from simcore.stats.noise_laws import BetaNoise, ResidualNoise, StudentNoise
-from simcore.stats.x_laws import ListedX
+from simcore.theory.laws import Law
+from simcore.theory.noise_laws import BetaNoise, ResidualNoise, StudentNoise
+from simcore.theory.x_laws import ListedX
 
 _MOST_LISTED = 100
 
@@ -36,7 +36,7 @@ def literal(value: float) -> str:
 
 
 def numbers(values: Iterable[float]) -> list[str]:
-    return [typed(value) for value in patiently(values)]
+    return [typed(value) for value in cancellable(values)]
 
 
 def _spelled(template: str, law: Law, language: Language) -> str:

@@ -4,9 +4,9 @@ import json
 from collections.abc import Sequence
 
 from simcore.engine.cells import Cell
+from simcore.estimators.resampling import Resampler
 from simcore.scripts.languages import Language, R
 from simcore.scripts.process import numbers
-from simcore.stats.resampling import Resampler
 
 _R = """\
 X <- cbind({columns})

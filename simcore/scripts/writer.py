@@ -6,15 +6,15 @@ from dataclasses import replace
 
 from simcore.engine.cells import Cell
 from simcore.engine.streams import fixed_x
-from simcore.experiment import Setup
+from simcore.estimators.resampling import Resampler
+from simcore.model.process import Process
 from simcore.numbers import typed
-from simcore.recipe import Recipe
 from simcore.scripts import process as drawing
 from simcore.scripts.languages import Language
 from simcore.scripts.resampling import resampling_blocks
-from simcore.stats.model import Process
-from simcore.stats.resampling import Resampler
-from simcore.stats.x_laws import RandomX
+from simcore.study.experiment import Setup
+from simcore.study.recipe import Recipe
+from simcore.theory.x_laws import RandomX
 
 DIFFERENT_NUMBERS = "Its random numbers differ from Betahat's, so its results agree within Monte Carlo error."
 

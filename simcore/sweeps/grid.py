@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 
 from simcore.errors import InputError, quoted
-from simcore.experiment import Setup
 from simcore.figure.report import Report, Result
 from simcore.figure.tables import headline
 from simcore.lazy import lazy
 from simcore.numbers import Range
-from simcore.params import Choice, Flag, LawParam, Number, Param
 from simcore.session import Session
+from simcore.study.experiment import Setup
+from simcore.study.settings import Choice, Flag, LawParam, Number, Param
 from simcore.sweeps.naming import titles
 
 MAX_COMBINATIONS = 10_000

@@ -6,18 +6,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from simcore.figure.ghosts import counterpart
+from simcore.engine.arrays import Floats
 from simcore.figure.layout import resolve
 from simcore.figure.marks import Line, Mark, Points, Rule, Segments
 from simcore.figure.report import Axis, Panel, Report, Result, Words, in_rows
-from simcore.figure.theme import GHOSTS, Role
-from simcore.figure.veil import veiled
-from simcore.params import Number
-from simcore.stats.arrays import Floats
+from simcore.figure.theme import PINS, Role
+from simcore.study.settings import Number
 from simcore.sweeps.grid import Point, Sweep
 from simcore.sweeps.naming import COVERAGE, REJECTED, describe
+from simcore.teaching.hide_theory import hide_theory
+from simcore.teaching.pins import counterpart
 
-_ROLES = (Role.SIMULATED, Role.SECOND, Role.THIRD, Role.FOURTH, Role.SAMPLE, *GHOSTS)
+_ROLES = (Role.SIMULATED, Role.SECOND, Role.THIRD, Role.FOURTH, Role.SAMPLE, *PINS)
 
 
 def _axis(label: str, values: Floats, may_log: bool) -> Axis:
@@ -103,7 +103,7 @@ def sweep_panels(sweep: Sweep, points: Mapping[int, Point], names: Sequence[str]
         alike = np.concatenate([heights for *kind, _, heights in built if kind == [up, of_intercept]])
         panels.append(replace(panel, y=_axis(up, alike, may_log="variance" in up or "squared" in up)))
     report = Report(in_rows(*filter(None, (panels[:2], panels[2:]))), [], [], Words())
-    return list(resolve(report if theory else veiled(report)).panels)
+    return list(resolve(report if theory else hide_theory(report)).panels)
 
 
 def sweep_caption(sweep: Sweep) -> str:

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from simcore.cancelling import Stop, never
+from simcore.engine.cancellation import Stop, never
 from simcore.engine.runs import Pool, Run
 from simcore.engine.store import CHUNK
 from simcore.errors import InputError
-from simcore.experiment import Progress, Setup
 from simcore.experiments import find
+from simcore.study.experiment import Progress, Setup
 from simcore.sweeps.grid import Point, Sweep
 from simcore.version import __version__
 

@@ -13,7 +13,7 @@ from simcore.engine.runs import Pool, default_workers
 from simcore.engine.streams import remembered
 from simcore.experiments import experiments, find
 from simcore.session import simulate
-from simcore.stats.random_design import RandomDesign
+from simcore.theory.random_design import RandomDesign
 
 R_LOOP = """
 t <- system.time(for (i in 1:20000) {

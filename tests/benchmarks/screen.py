@@ -17,8 +17,8 @@ from betahat.app import prepare
 from betahat.player import DEFAULT_SECONDS
 from betahat.window import Window
 from simcore.experiments import experiments
-from simcore.experiments._settings import MAX_N
-from simcore.stats.datasets import MAX_ROWS, Dataset, Values
+from simcore.model.datasets import MAX_ROWS, Dataset, Values
+from simcore.study.line import MAX_N
 
 
 def wait(until=lambda: True, ms=1):

@@ -5,7 +5,7 @@ from PySide6.QtGui import QGuiApplication
 
 from betahat.data_preview import DataPreview
 from simcore.files.lectures import read_lecture, write_lecture
-from simcore.lecture import Lecture, Scene
+from simcore.teaching.lecture import Lecture, Scene
 
 TABLE = "A title\n\nid;=cmd <b>x</b>;$y$\n1;1,5;2\n2;2,5;4,5\n3;-9999;5\n4;4;NA\n5;5;9\n6;7;13,5\n"
 

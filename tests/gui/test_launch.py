@@ -16,8 +16,8 @@ from PySide6.QtGui import QDropEvent
 from betahat import display, help, shortcuts
 from betahat_resources import MANUAL
 from simcore.files.lectures import shipped
-from simcore.lecture import Scene
-from simcore.staging import Staging
+from simcore.teaching.lecture import Scene
+from simcore.teaching.staging import Staging
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="tests what Betahat does on Linux")
 

@@ -12,13 +12,13 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 from betahat import exporting, lecture_desk, worker
 from betahat.data_preview import DataPreview
 from betahat.progress import JobRow
-from simcore.cancelling import report_progress
+from simcore.engine.cancellation import report_progress
 from simcore.experiments import find
 from simcore.files import lectures
 from simcore.files.atomic import writing
 from simcore.files.lectures import read_lecture, write_lecture
-from simcore.lecture import Lecture, Scene
-from simcore.staging import Pin, Staging
+from simcore.teaching.lecture import Lecture, Scene
+from simcore.teaching.staging import Pin, Staging
 
 Button = QMessageBox.StandardButton
 PRIVATE = "age,salary\n31,54321.25\n45,65432.5\n52,76543.75\n38,61234.125\n"

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog
 
 import simcore
 from betahat import worker
-from simcore.cancelling import give_way
+from simcore.engine.cancellation import raise_if_cancelled
 from simcore.figure.marks import Points
 from simcore.files.atomic import write_text
 
@@ -213,7 +213,7 @@ def test_reset_does_not_wait_for_the_report_in_hand(qtbot, window, settle, monke
     def endless_once_running(session, m, *args):
         while m:
             stuck.set()
-            give_way()
+            raise_if_cancelled()
         return outcome(session, m, *args)
 
     monkeypatch.setattr(worker.Session, "outcome", endless_once_running)

@@ -108,8 +108,12 @@ def test_pins_share_bins_and_random_numbers_and_name_what_differs(window, settle
     press(Key.Key_P)
     tab.form.edit("sigma", 6)
     report = settle().report
-    ghost, now = [mark for mark in report.panels[2].marks if isinstance(mark, Bars)]
-    assert (ghost.role, ghost.label, ghost.edges.tolist()) == (Role.GHOST1, "σ = 6, was 3 (pinned)", now.edges.tolist())
+    pinned_mark, now = [mark for mark in report.panels[2].marks if isinstance(mark, Bars)]
+    assert (pinned_mark.role, pinned_mark.label, pinned_mark.edges.tolist()) == (
+        Role.PIN1,
+        "σ = 6, was 3 (pinned)",
+        now.edges.tolist(),
+    )
     assert report.tables[-1].rows[0][2:] == ("× 4", "× 4 exact")
     for n in (30, 40, 50):
         press(Key.Key_P)
@@ -204,7 +208,7 @@ def test_closing_asks_first_and_unsaved_work_survives_a_crash(qtbot, window, ope
 
 def test_a_damaged_file_is_refused_and_the_open_lecture_stays(window, settle, add_scene, tmp_path):
     add_scene("mine")
-    (path := tmp_path / "broken.json").write_text('{"format": "betahat-lecture", "ver')
+    (path := tmp_path / "comparisons.json").write_text('{"format": "betahat-lecture", "ver')
     window.open_file(path)
     settle()
     assert "damaged" in window.toast.text.text()

@@ -11,14 +11,14 @@ from scipy import stats
 from statsmodels.stats.proportion import proportion_confint
 
 import simcore
+from simcore.engine.summaries import Moments, power_sums
+from simcore.estimators.line import LineFit
 from simcore.experiments import find
 from simcore.figure.marks import Line
-from simcore.stats.laws import parse_law
-from simcore.stats.least_squares import LineFit
-from simcore.stats.noise_laws import NOISE_LAWS
-from simcore.stats.summaries import Moments, power_sums
-from simcore.stats.theory import coefficient_laws, variance_band
-from simcore.stats.x_laws import X_LAWS, class_sample
+from simcore.theory.laws import parse_law
+from simcore.theory.line import coefficient_laws, variance_band
+from simcore.theory.noise_laws import NOISE_LAWS
+from simcore.theory.x_laws import X_LAWS, class_sample
 
 NOISES = {
     "normal": stats.norm(),

@@ -10,8 +10,8 @@ from statsmodels.sandbox.regression.gmm import IV2SLS
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
 import simcore
+from simcore.estimators.huber import huber
 from simcore.experiments import experiments, find
-from simcore.stats.huber import huber
 
 ROWS = (0, 5, 39)
 

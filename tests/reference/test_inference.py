@@ -8,7 +8,7 @@ from scipy import stats
 import simcore
 from simcore.experiments import find
 from simcore.figure.marks import Band, Line, Text
-from simcore.stats import shapes
+from simcore.theory import distributions
 
 
 def values(outcome, field="value"):
@@ -68,11 +68,13 @@ def test_display_options_redraw_no_data(experiment):
 @pytest.mark.parametrize("shift", [0, -1.25, 4])
 def test_noncentral_t_and_chi_square(df, shift):
     t, critical = np.linspace(-3, 3, 13) + shift, stats.t.ppf(0.975, df)
-    assert shapes.noncentral_t_density(t, df, shift) == pytest.approx(stats.nct.pdf(t, df, shift), rel=1e-5, abs=1e-9)
+    assert distributions.noncentral_t_density(t, df, shift) == pytest.approx(
+        stats.nct.pdf(t, df, shift), rel=1e-5, abs=1e-9
+    )
     power = stats.nct.sf(critical, df, shift) + stats.nct.sf(critical, df, -shift)
-    assert shapes.t_test_power(np.array(float(shift)), df, 0.95) == pytest.approx(power, rel=1e-7)
+    assert distributions.t_test_power(np.array(float(shift)), df, 0.95) == pytest.approx(power, rel=1e-7)
     at = stats.chi2.ppf([0.01, 0.5, 0.99], df)
-    assert shapes.chi_square(df).density(at) == pytest.approx(stats.chi2.pdf(at, df))
+    assert distributions.chi_square(df).density(at) == pytest.approx(stats.chi2.pdf(at, df))
 
 
 def test_under_the_null_f_has_its_density_and_p_is_flat():

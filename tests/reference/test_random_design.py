@@ -7,8 +7,8 @@ from scipy import integrate, stats
 import simcore
 from simcore.experiments import find
 from simcore.figure.theme import Role
-from simcore.stats.random_design import random_design
-from simcore.stats.theory import coefficient_laws
+from simcore.theory.line import coefficient_laws
+from simcore.theory.random_design import random_design
 
 
 def laws(**settings):

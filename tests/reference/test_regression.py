@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import simcore
+from simcore.estimators.linear import ERROR_KINDS
+from simcore.estimators.observed import Regression
 from simcore.experiments import find
-from simcore.stats.datasets import Dataset, Values, example
-from simcore.stats.multiple import ERROR_KINDS
-from simcore.stats.regression import Regression
+from simcore.model.datasets import Dataset, Values, example
 from simcore.truth import setups_from
 
 RNG = np.random.default_rng(4)

@@ -16,11 +16,11 @@ from scipy import integrate, stats
 import simcore
 from simcore import InputError
 from simcore.experiments import find
-from simcore.experiments._ladder import ladder_sds
 from simcore.figure.marks import Band, Line
 from simcore.figure.tables import is_called_out
-from simcore.stats import shapes
-from simcore.stats.datasets import example
+from simcore.model.datasets import example
+from simcore.theory import distributions
+from simcore.theory.ladder import ladder_sds
 
 AWKWARD = Path(__file__).parents[1] / "data" / "awkward"
 
@@ -90,8 +90,8 @@ def test_the_noncentral_t_far_from_zero(df, shift):
     critical, t = stats.t.isf(5e-7, df), 1.1 * abs(shift)
     power = over_z(lambda v: stats.chi2.cdf(df * (v / critical) ** 2, df))
     density = over_z(lambda v: stats.chi2.pdf(df * (v / t) ** 2, df) * 2 * df * v**2 / t**3)
-    assert shapes.t_test_power(np.array(float(shift)), df, 0.999999) == pytest.approx(power, rel=1e-5)
-    assert shapes.noncentral_t_density(np.array(1.1 * shift), df, shift) == pytest.approx(density, rel=1e-5)
+    assert distributions.t_test_power(np.array(float(shift)), df, 0.999999) == pytest.approx(power, rel=1e-5)
+    assert distributions.noncentral_t_density(np.array(1.1 * shift), df, shift) == pytest.approx(density, rel=1e-5)
 
 
 @pytest.mark.parametrize(

@@ -136,7 +136,7 @@ ASKED = {
     "a weighted mean": ("g,x,y\n" + rows("{c},{x},{y}") + "Average,9,15\n", {"totals": "skip"}),
     "a firm called Total": ("g,x,y\n" + rows("{c},{x},{y}").replace("C,", "Total,"), {"totals": "keep"}),
     "more statistics under a mean": (NAMED + "Mean,7.875,13.325\nSpread,1.6,2.6\nCV%,58,55\n", {"totals": "skip"}),
-    "M and SD": (NAMED + "M,7.875,13.325\nSD,4.55,7.28\n", {"totals": "skip"}),
+    "M and SD": (NAMED + "M,7.875,13.325\nSD,4.5,7.3\n", {"totals": "skip"}),
     "a mean and an sd with no word": (PLAIN + "\n7.875,13.325\n4.55,7.28\n", {"totals": "skip"}),
     "N at the foot": (NAMED + "N,8,8\n", {"totals": "skip"}),
     "a fit at the foot": (NAMED + "\nb,1.6,0.7\nse,0.05,0.3\n", {"totals": "skip"}),

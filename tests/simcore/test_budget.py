@@ -9,7 +9,7 @@ from simcore.engine.runs import Pool, Run
 from simcore.experiments import find
 from simcore.figure.series import series
 from simcore.session import Session
-from simcore.staging import Pin, Staging
+from simcore.teaching.staging import Pin, Staging
 
 PIECE = 8 * store.CHUNK
 

@@ -15,10 +15,10 @@ from simcore.engine.pace import Pace
 from simcore.engine.runs import Pool, Run
 from simcore.engine.store import CHUNK
 from simcore.engine.streams import remembered
-from simcore.stats.least_squares import coefficients
-from simcore.stats.model import Process
-from simcore.stats.noise_laws import CauchyNoise, NormalNoise
-from simcore.stats.x_laws import DummyX, ExponentialX
+from simcore.estimators.line import coefficients
+from simcore.model.process import Process
+from simcore.theory.noise_laws import CauchyNoise, NormalNoise
+from simcore.theory.x_laws import DummyX, ExponentialX
 
 PROCESS = Process(30, 5.5, 2.2, 3.0, ExponentialX((2,)), NormalNoise(), fixed=False)
 CELL = Cell("random", PROCESS, 1)

@@ -9,14 +9,14 @@ import numpy as np
 import pytest
 
 from simcore import InputError
-from simcore.cancelling import Cancelled, unless
+from simcore.engine.cancellation import Cancelled, unless
 from simcore.engine.runs import Pool
+from simcore.figure.printing.sheet import save
 from simcore.figure.report import grid_size
 from simcore.figure.series import series
-from simcore.files.figures import save
-from simcore.params import Choice, Flag, LawParam, Number
 from simcore.session import Session
-from simcore.staging import Pin, Staging
+from simcore.study.settings import Choice, Flag, LawParam, Number
+from simcore.teaching.staging import Pin, Staging
 
 
 def outcome(setup, *stops, workers=2, pins=()):

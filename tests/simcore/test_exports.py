@@ -12,13 +12,13 @@ from pathlib import Path
 import pytest
 
 import simcore
-from simcore.cancelling import Cancelled, progress_to, unless
+from simcore.engine.cancellation import Cancelled, progress_to, unless
 from simcore.experiments import find
 from simcore.files.export import write_all
 from simcore.files.lectures import lecture_text, read_lecture, write_lecture
-from simcore.lecture import Lecture, Scene
-from simcore.staging import Staging
-from simcore.stats.datasets import Dataset, Values
+from simcore.model.datasets import Dataset, Values
+from simcore.teaching.lecture import Lecture, Scene
+from simcore.teaching.staging import Staging
 
 VERSION_1 = Path(__file__).parents[1] / "data" / "lecture-version-1.json"
 POPPLER = pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs poppler-utils")

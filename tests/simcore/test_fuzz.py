@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from simcore import InputError
+from simcore.estimators.observed import Regression
 from simcore.experiments import experiments
 from simcore.files.lectures import lecture_text, read_lecture
 from simcore.files.tables.cells import number
@@ -16,11 +17,10 @@ from simcore.files.tables.columns import read_columns
 from simcore.files.tables.layout import find_layout
 from simcore.files.tables.options import Options
 from simcore.files.tables.sources import TextSource
-from simcore.stats.laws import parse_law
-from simcore.stats.noise_laws import NOISE_LAWS
-from simcore.stats.regression import Regression
-from simcore.stats.x_laws import X_LAWS
 from simcore.sweeps.grid import Sweep
+from simcore.theory.laws import parse_law
+from simcore.theory.noise_laws import NOISE_LAWS
+from simcore.theory.x_laws import X_LAWS
 
 NUMBERISH = st.text("0123456789.,-+e ()%:−_", max_size=10)
 SCALARS = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=10) | NUMBERISH

@@ -18,9 +18,9 @@ from simcore.files import lectures
 from simcore.files.export import write_all
 from simcore.files.lectures import lecture_text, read_lecture, shipped, write_lecture
 from simcore.files.table_text import as_csv, as_latex, as_markdown
-from simcore.lecture import Lecture, Scene
 from simcore.session import Session
-from simcore.staging import Pin, Staging
+from simcore.teaching.lecture import Lecture, Scene
+from simcore.teaching.staging import Pin, Staging
 
 VERSION_1 = Path(__file__).parents[1] / "data" / "lecture-version-1.json"
 HOSTILE = r"=SUM(A1) <b>x</b> $\frac{a}$ 100% _|_"
@@ -38,7 +38,7 @@ def test_a_version_1_file_opens_whole():
     assert not any(scene.draws_differ() for scene in lecture.scenes)
 
 
-def test_any_experiment_survives_a_lecture_and_takes_pins_and_a_veil(experiment, tmp_path):
+def test_any_experiment_survives_a_lecture_and_takes_pins_and_hidden_theory(experiment, tmp_path):
     setup = experiment.setup({"m": 20})
     staging = Staging((Pin(setup.changed({"seed": 5}), 15),), question="Why?", answer="Because.")
     lecture = Lecture("Ünï", (Scene.record(HOSTILE, setup, 20, staging),))
@@ -47,7 +47,7 @@ def test_any_experiment_survives_a_lecture_and_takes_pins_and_a_veil(experiment,
     with Pool() as pool:
         hidden = Session(setup, replace(staging, predicting=True, hidden=True)).play(20, pool)
     roles = {mark.role for panel in hidden.report.panels for mark in panel.marks}
-    assert Role.GHOST1 in roles
+    assert Role.PIN1 in roles
     assert not roles & {Role.THEORY, Role.TEXTBOOK}
     assert {(r["theory"], r["theory_kind"]) for r in hidden.results.values()} == {(None, None)}
     shown = as_csv([*hidden.report.tables, *hidden.report.brief]) + str(hidden.report.words.lesson)
@@ -172,8 +172,8 @@ def pinned_histogram(pin, m, now):
 
 
 def test_a_young_pin_is_a_density_and_does_not_seem_to_be_piling_up():
-    panel, ghost, _ = pinned_histogram({}, 44, {})
-    assert ("Piling" in panel.note, ghost.heights @ np.diff(ghost.edges)) == (False, pytest.approx(1))
+    panel, pinned_mark, _ = pinned_histogram({}, 44, {})
+    assert ("Piling" in panel.note, pinned_mark.heights @ np.diff(pinned_mark.edges)) == (False, pytest.approx(1))
 
 
 @pytest.mark.parametrize(("then", "now"), [(20_000, 25), (25, 20_000)])

@@ -9,7 +9,7 @@ import pytest
 
 import simcore
 from simcore.files.tables import rows, sources
-from simcore.stats.datasets import Dataset, Values
+from simcore.model.datasets import Dataset, Values
 
 CASES = Path(__file__).parents[1] / "data" / "cases"
 EXPECTED = json.loads((CASES / "expected.json").read_text())

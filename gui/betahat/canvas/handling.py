@@ -9,8 +9,8 @@ from betahat.canvas.picking import Hit, pick
 from betahat.canvas.scales import Plane, Scale
 from simcore.figure.marks import Mark, Points, Rule, Segments
 from simcore.figure.report import Panel
-from simcore.figure.veil import Guess
 from simcore.numbers import digits_for
+from simcore.teaching.hide_theory import Guess
 
 _NUDGES: dict[int, QPointF] = {
     Qt.Key.Key_Left: QPointF(-1, 0),

@@ -10,9 +10,9 @@ from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPixmap, QPolygo
 
 from betahat.canvas.scales import Plane
 from betahat.look import Look
+from simcore.engine.arrays import Floats
 from simcore.figure.marks import Band, Bars, Line, Mark, Points, Rule, Segments, Text, dash_of
-from simcore.figure.theme import FILL_OPACITY, STYLES, Role, Symbol
-from simcore.stats.arrays import Floats
+from simcore.figure.theme import FILL_OPACITY, PENS, Role, Symbol
 
 _FADE_LEVELS = 8
 _CORNERS: dict[Symbol, list[tuple[float, float]]] = {
@@ -74,7 +74,7 @@ def _primitives(kind: type, columns: list[Floats | float]) -> PrimitiveArray:
 def draw_symbols(painter: QPainter, mark: Mark, look: Look, x: Floats, y: Floats) -> None:
     ratio = painter.device().devicePixelRatioF()
     colour = look.colour(mark.role, mark.opacity)
-    stamp = _stamp(STYLES[mark.role].symbol, colour.rgba(), symbol_size(mark, look) * ratio)
+    stamp = _stamp(PENS[mark.role].symbol, colour.rgba(), symbol_size(mark, look) * ratio)
     side = stamp.width()
     fragments = _primitives(QPainter.PixmapFragment, [x, y, 0, 0, side, side, 1 / ratio, 1 / ratio, 0, 1])
     if len(fragments):

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from PySide6.QtCore import QRectF
 
+from simcore.engine.arrays import Floats
 from simcore.figure.report import Limits
-from simcore.stats.arrays import Floats
 
 _FAR = 1e6  # pixels; Qt's rasteriser fails on much larger coordinates
 

@@ -5,10 +5,10 @@ import re
 import unicodedata
 from typing import NamedTuple
 
-from simcore.stats.datasets import tidy
+from simcore.model.datasets import tidy
 
-Cell = str | float  # a workbook's numbers need no reading
-Row = tuple[int, list[Cell]]  # its number in the file, counted from 1
+Entry = str | float  # a workbook's numbers need no reading
+Row = tuple[int, list[Entry]]  # its number in the file, counted from 1
 
 _MISSING = frozenset(
     {"", ".", "..", "...", "…", ":", "-", "--", "–", "—", "?"}
@@ -48,7 +48,7 @@ class Written(NamedTuple):
     percent: bool = False
 
 
-def written(cell: Cell, decimal: str) -> Written | None:
+def written(cell: Entry, decimal: str) -> Written | None:
     """Under one decimal mark, or None if it is no number that way."""
     if not isinstance(cell, str):
         return Written(cell)
@@ -66,24 +66,24 @@ def written(cell: Cell, decimal: str) -> Written | None:
     )
 
 
-def number(cell: Cell, decimal: str) -> float | None:
+def number(cell: Entry, decimal: str) -> float | None:
     found = written(cell, decimal)
     return None if found is None else found.value
 
 
-def is_number(cell: Cell) -> bool:
+def is_number(cell: Entry) -> bool:
     return written(cell, ".") is not None or written(cell, ",") is not None
 
 
-def is_missing(cell: Cell) -> bool:
+def is_missing(cell: Entry) -> bool:
     return isinstance(cell, str) and (cell.lower() in _MISSING or _MARKED_MISSING.fullmatch(cell.lower()) is not None)
 
 
-def is_text(cell: Cell) -> bool:
+def is_text(cell: Entry) -> bool:
     return not (is_missing(cell) or is_number(cell))
 
 
-def with_suffix(cell: Cell) -> tuple[str, str] | None:
+def with_suffix(cell: Entry) -> tuple[str, str] | None:
     """The number in “173 cm” or “125 b”, and the unit or flag after it."""
     if not isinstance(cell, str) or len(cell) > _LONGEST:
         return None
@@ -91,12 +91,12 @@ def with_suffix(cell: Cell) -> tuple[str, str] | None:
     return (match[1], match[2]) if match and is_number(match[1]) else None
 
 
-def is_word(cell: Cell) -> bool:
+def is_word(cell: Entry) -> bool:
     """Text that could be a name, and is no value with something after it."""
     return is_text(cell) and with_suffix(cell) is None
 
 
-def as_text(cell: Cell) -> str:
+def as_text(cell: Entry) -> str:
     return cell if isinstance(cell, str) else repr(cell).removesuffix(".0")
 
 

@@ -6,7 +6,7 @@ from itertools import groupby
 
 import numpy as np
 
-from simcore.cancelling import part_of_progress
+from simcore.engine.cancellation import part_of_progress
 from simcore.errors import InputError, quoted
 from simcore.files.tables.cells import plain
 from simcore.files.tables.header import split_number
@@ -15,7 +15,7 @@ from simcore.files.tables.options import Options
 from simcore.files.tables.rows import Kind, gather
 from simcore.files.tables.totals import Totals
 from simcore.files.tables.values import ColumnReader, listed
-from simcore.stats.datasets import MAX_COLUMNS, Dataset, Values
+from simcore.model.datasets import MAX_COLUMNS, Dataset, Values
 
 _MOST_STRETCHES = 40
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import chain, pairwise
 
 from simcore.errors import quoted
-from simcore.files.tables.cells import UNIT, Cell, Row, as_text, is_number, is_text, is_word, number, with_suffix
+from simcore.files.tables.cells import UNIT, Entry, Row, as_text, is_number, is_text, is_word, number, with_suffix
 from simcore.files.tables.options import Ambiguous, Answer
 
 _LABELS = re.compile(
@@ -25,7 +25,7 @@ def numeric_columns(rows: Sequence[Row]) -> list[int]:
     return sorted(index for index in numbers if numbers[index] > words[index])
 
 
-def header_cells(cells: list[Cell], part: str) -> list[Cell]:
+def header_cells(cells: list[Entry], part: str) -> list[Entry]:
     """numpy and others write the header as a comment."""
     first = cells[0]
     if not (isinstance(first, str) and first.startswith("#")) or (first == "#" and "space" not in part):
@@ -33,7 +33,7 @@ def header_cells(cells: list[Cell], part: str) -> list[Cell]:
     return cells[1:] if first == "#" else [first.removeprefix("# ").strip(), *cells[1:]]
 
 
-def _value(cells: Sequence[Cell], place: int) -> float | None:
+def _value(cells: Sequence[Entry], place: int) -> float | None:
     if place >= len(cells):
         return None
     value = number(cells[place], ".")
@@ -65,7 +65,7 @@ def _row_of_words(sample: Sequence[Row], part: str, numeric: Sequence[int]) -> t
     return best, names
 
 
-def _as_names(cells: Sequence[Cell], below: Sequence[Row], numeric: Sequence[int]) -> list[float]:
+def _as_names(cells: Sequence[Entry], below: Sequence[Row], numeric: Sequence[int]) -> list[float]:
     """A row's numbers if they run in order like names, and stand out from those below. Otherwise none."""
     places = [place for place in numeric if _value(cells, place) is not None]
     values = [_value(cells, place) or 0.0 for place in places]
@@ -126,7 +126,7 @@ def split_number(body: Sequence[Row], width: int, last_place: int) -> Ambiguous 
     return Ambiguous(question, [Answer("Every comma separates", "separator", "comma")])
 
 
-def has_row_names(header: Sequence[str], body: Sequence[list[Cell]], first_line: str) -> bool | Ambiguous:
+def has_row_names(header: Sequence[str], body: Sequence[list[Entry]], first_line: str) -> bool | Ambiguous:
     """For rows that are all one cell longer than the header. R writes no name above its row names.
 
     The other reading is that the rows end in a separator, or in a remark that has no header.

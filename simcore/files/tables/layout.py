@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from itertools import islice
 
 from simcore.errors import InputError, quoted
-from simcore.files.tables.cells import Cell, Row, as_text, is_number, is_word, plain
+from simcore.files.tables.cells import Entry, Row, as_text, is_number, is_word, plain
 from simcore.files.tables.header import find_header, has_row_names, header_cells, numeric_columns
 from simcore.files.tables.options import SEPARATORS, Ambiguous, Answer, Options
 from simcore.files.tables.sources import Source, TextSource
-from simcore.stats.datasets import tidy
+from simcore.model.datasets import tidy
 
 _SAMPLE = 200  # rows
 _MOST_COLUMNS = 2000
@@ -21,7 +21,7 @@ class Layout:
     source: Source
     part: str  # the sheet, or the separator
     header_row: int  # 0 if there is none
-    header: list[Cell]
+    header: list[Entry]
     names: list[str]  # as in the header; they may repeat
     sample: list[Row]  # the first rows, also those above the header
     doubt: InputError | None = None  # what must be settled before any of it is used

@@ -13,7 +13,7 @@ from simcore.files.tables.columns import read_columns
 from simcore.files.tables.layout import find_layout
 from simcore.files.tables.options import CHOICES, DECIMALS, SEPARATORS, Options
 from simcore.files.tables.sources import open_source
-from simcore.stats.datasets import Dataset
+from simcore.model.datasets import Dataset
 
 
 def _checksum(names: Sequence[str]) -> int:

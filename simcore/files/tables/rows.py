@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from enum import Enum
 from itertools import chain, islice, pairwise
 
-from simcore.cancelling import report_progress
+from simcore.engine.cancellation import report_progress
 from simcore.errors import InputError
-from simcore.files.tables.cells import Cell, Row, as_text, is_number, is_text, is_word, plain
+from simcore.files.tables.cells import Entry, Row, as_text, is_number, is_text, is_word, plain
 from simcore.files.tables.layout import Layout
 from simcore.files.tables.options import SEPARATORS, Ambiguous, Answer, Options
 from simcore.files.tables.totals import Label, label_of, may_hold_label
-from simcore.stats.datasets import MAX_ROWS
+from simcore.model.datasets import MAX_ROWS
 
 _MOST_SUMMARIES = 6
 _MOST_HEADER_LINES = 5
@@ -37,13 +37,13 @@ class Kind(Enum):
 @dataclass
 class Gathered:
     places: Sequence[int]
-    columns: list[list[Cell]]  # the cells of each chosen column
+    columns: list[list[Entry]]  # the cells of each chosen column
     rows: list[int] = field(default_factory=list)  # their numbers in the file
     labels: dict[int, Label] = field(default_factory=dict)  # by index, for rows that are called Total or the like
     set_apart: set[int] = field(default_factory=set)  # the indices of rows that look unlike their neighbours
     skipped: defaultdict[Kind, list[int]] = field(default_factory=lambda: defaultdict(list))
 
-    def add(self, row: int, cells: Sequence[Cell]) -> None:
+    def add(self, row: int, cells: Sequence[Entry]) -> None:
         if label := label_of(cells):
             self.labels[len(self.rows)] = label
         if cells[0] == "":
@@ -62,14 +62,14 @@ class _Sorter:
         self.first_name = layout.header[0] if layout.header else None
         self.titles = {_shape(cells) for row, cells in layout.sample if row < layout.header_row}
         self.step = min((b - a for (a, _), (b, _) in pairwise(layout.body)), default=1)  # 2 if every other row is empty
-        self.between: list[tuple[int, list[Cell], Kind]] = []  # since the last data: a footer, unless data follow
+        self.between: list[tuple[int, list[Entry], Kind]] = []  # since the last data: a footer, unless data follow
         self.hashed_names = sum(_is_hashed(cells) for _, cells in layout.body if any(map(is_number, cells))) > (
             len(layout.body) / 2
         )
-        self.last_data: list[Cell] = []
+        self.last_data: list[Entry] = []
         self.ended = False
 
-    def classify(self, row: int, cells: list[Cell]) -> Kind:
+    def classify(self, row: int, cells: list[Entry]) -> Kind:
         if row < self.layout.header_row or self.ended:
             return Kind.OTHER_TABLE if self.ended else Kind.TITLE
         if self._is_plainly_data(cells):
@@ -85,7 +85,7 @@ class _Sorter:
             return Kind.SUMMARY
         return Kind.OTHER_HEADER if self._names_columns(row, cells) else self._remark_or_data(row, cells)
 
-    def _is_plainly_data(self, cells: list[Cell]) -> bool:
+    def _is_plainly_data(self, cells: list[Entry]) -> bool:
         """Quick, since nearly every row is."""
         if len(cells) != self.width or cells[0] == self.first_name or not self.gathered.rows:
             return False
@@ -94,18 +94,18 @@ class _Sorter:
         first, last = str(cells[self.first_place]), str(cells[self.last_place])
         return first[-1:].isdigit() and last[-1:].isdigit() and last[0] in "-0123456789"
 
-    def _explains_header(self, cells: list[Cell], chosen: list[Cell]) -> bool:
+    def _explains_header(self, cells: list[Entry], chosen: list[Entry]) -> bool:
         if any(map(is_number, chosen)) or len(self.between) >= _MOST_HEADER_LINES:
             return False
         return any(map(is_word, chosen)) or ("-" in chosen and not any(map(is_number, cells)))
 
-    def _names_columns(self, row: int, cells: list[Cell]) -> bool:
+    def _names_columns(self, row: int, cells: list[Entry]) -> bool:
         if cells[0] == self.first_name != "" and self._follows_gap(row):
             return True
         names = {plain(str(cells[place])) for place in self.numeric if place < len(cells) and is_word(cells[place])}
         return len(names.difference(self.codes)) >= max(len(self.numeric), 2)
 
-    def _remark_or_data(self, row: int, cells: list[Cell]) -> Kind:
+    def _remark_or_data(self, row: int, cells: list[Entry]) -> Kind:
         """A remark is words alone, which could not be a record that has only its name."""
         filled = [cell for cell in cells if cell != ""]
         if not is_word(filled[0]) or any(map(is_number, cells)):
@@ -128,7 +128,7 @@ class _Sorter:
             return not page_break and (gap or len(kinds) > 1)
         return Kind.OTHER_HEADER in kinds or (Kind.REMARK in kinds and (gap or bool(self.titles)))
 
-    def _is_reordered(self, header: list[Cell]) -> bool:
+    def _is_reordered(self, header: list[Entry]) -> bool:
         names, places = [plain(as_text(cell)) for cell in header], self.gathered.places
         chosen = {plain(self.layout.names[place]): place for place in places}
         return any(name in names and names.index(name) != place for name, place in chosen.items())
@@ -154,7 +154,7 @@ class _Sorter:
                 self.gathered.skipped[kind].append(at)
         self.between.clear()
 
-    def _check_width(self, row: int, cells: list[Cell]) -> None:
+    def _check_width(self, row: int, cells: list[Entry]) -> None:
         """A row of another length may have its cells under the wrong names."""
         separator = SEPARATORS.get(self.layout.part, "")
         merged = bool(separator) and len(cells) + sum(as_text(cell).count(separator) for cell in cells) == self.width
@@ -176,7 +176,7 @@ class _Sorter:
         for row, cells in batch:
             self._take(row, cells)
 
-    def _take(self, row: int, cells: list[Cell]) -> None:
+    def _take(self, row: int, cells: list[Entry]) -> None:
         match kind := self.classify(row, cells):
             case Kind.DATA:
                 self._take_data(row, cells)
@@ -185,7 +185,7 @@ class _Sorter:
             case _:
                 self.between.append((row, cells, kind))
 
-    def _take_data(self, row: int, cells: list[Cell]) -> None:
+    def _take_data(self, row: int, cells: list[Entry]) -> None:
         if self.between:
             self._settle_between(row)
         if self.ended:
@@ -205,11 +205,11 @@ class _Sorter:
         return gathered
 
 
-def _is_hashed(cells: Sequence[Cell]) -> bool:
+def _is_hashed(cells: Sequence[Entry]) -> bool:
     return str(cells[0]).startswith("#") and is_text(cells[0])
 
 
-def _shape(cells: Sequence[Cell]) -> str:
+def _shape(cells: Sequence[Entry]) -> str:
     """The same for a title that heads every page."""
     return re.sub(r"page \d+", "", plain(" ".join(map(as_text, cells))))
 

@@ -15,7 +15,7 @@ from simcore.files.atomic import read_bytes
 from simcore.files.tables.cells import Row, is_number
 from simcore.files.tables.options import SEPARATORS
 from simcore.files.tables.workbooks import OldWorkbook, Workbook
-from simcore.stats.datasets import tidy
+from simcore.model.datasets import tidy
 
 MAX_BYTES = 300_000_000
 _LINE = re.compile(r"[^\r\n]*(?:\r\r\n|\r\n|\r|\n)|[^\r\n]+")

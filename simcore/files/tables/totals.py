@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from simcore.cancelling import give_way
-from simcore.files.tables.cells import Cell, as_text
+from simcore.engine.arrays import Floats
+from simcore.engine.cancellation import raise_if_cancelled
+from simcore.files.tables.cells import Entry, as_text
 from simcore.files.tables.options import Ambiguous, Answer
-from simcore.stats.arrays import Floats
 
 _TOTAL = r"(?:sub|grand)?[ -]?(?:totals?|totale|totaal|sums?)|(?:zwischen|gesamt)?summe|(?:ins)?gesamt"
 _MEAN = "means?|averages?|avg|mittelwert"
@@ -53,13 +53,13 @@ class Label(NamedTuple):
     whole: bool  # the cell says nothing else, unlike “North total”
 
 
-def may_hold_label(cells: Iterable[Cell]) -> bool:
+def may_hold_label(cells: Iterable[Entry]) -> bool:
     """Far quicker than looking for one."""
     whole = " ".join(map(str, cells))
     return bool(_LETTER.search(whole) and _HINT.search(whole.lower()))
 
 
-def label_of(cells: Sequence[Cell]) -> Label | None:
+def label_of(cells: Sequence[Entry]) -> Label | None:
     if not may_hold_label(cells):
         return None
     for text in (cell.lower() for cell in cells if isinstance(cell, str) and len(cell) < 60):
@@ -76,7 +76,7 @@ class Totals:
     """`table` has a row of numbers for each chosen column, and `cells` has them as they were written."""
 
     def __init__(
-        self, table: Floats, cells: Sequence[Sequence[Cell]], labels: Mapping[int, Label], set_apart: Collection[int]
+        self, table: Floats, cells: Sequence[Sequence[Entry]], labels: Mapping[int, Label], set_apart: Collection[int]
     ) -> None:
         self._table, self._cells, self._labels, self._set_apart = table, cells, labels, set_apart
         self._count = table.shape[1]
@@ -84,7 +84,7 @@ class Totals:
 
     def _equals(self, index: int, members: Any, statistic: Callable[..., Any]) -> bool:
         """Whether a row is that statistic of these others, as far as it is written out."""
-        give_way()
+        raise_if_cancelled()
         values = self._table[:, index]
         if not len(members) or np.isnan(values).all():
             return False
@@ -149,7 +149,7 @@ class Totals:
         """Sums after each group, a sum at the top, or a sum or mean at the foot."""
         found, rest = list[int](), rows
         while len(rest) > 2 and (place := self._next_subtotal(rest)) is not None:
-            give_way()
+            raise_if_cancelled()
             found.append(int(rest[place]))
             rest = rest[place + 1 :]
         if len(found) < 2 or len(rest) > 1:  # they do not divide up the table, so they may be chance
@@ -170,10 +170,11 @@ class Totals:
         gaps = np.flatnonzero(np.diff(rows) > 1) + 1
         for start in range(max(self._count - _MOST_AT_FOOT, -(-2 * self._count // 3), 4), self._count):
             foot, members = range(start, self._count), self._ordinary[self._ordinary < start]
-            if gaps.tolist() == [start] and any(index in self._labels for index in foot):
+            labelled = any(index in self._labels for index in foot)
+            if labelled and gaps.tolist() == [start]:
                 return foot
             proofs = (any(self._equals(i, members, one) for one in (np.nanmean, _SD, _size)) for i in foot)
-            if next(proofs) and (start in self._labels or start in self._set_apart or start in gaps or any(proofs)):
+            if next(proofs) and (labelled or start in self._set_apart or start in gaps or any(proofs)):
                 return foot
         return range(0)
 

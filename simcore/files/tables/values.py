@@ -8,11 +8,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from simcore.cancelling import report_progress
+from simcore.engine.arrays import Floats
+from simcore.engine.cancellation import report_progress
 from simcore.errors import InputError, quoted
 from simcore.files.tables.cells import (
     UNIT,
-    Cell,
+    Entry,
     Written,
     as_text,
     is_missing,
@@ -25,7 +26,6 @@ from simcore.files.tables.cells import (
 from simcore.files.tables.layout import Layout
 from simcore.files.tables.options import DECIMALS, Ambiguous, Answer, Options
 from simcore.numbers import typed
-from simcore.stats.arrays import Floats
 
 _CODE = re.compile(r"-9|-?(9+[6-9]|8{2,}|7{2,})(\.(9+|25))?|-?[\d.]+e\+(?:[2-9]\d|\d{3})")
 _ORDINARY = re.compile(r"(?:-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?\n)*", re.ASCII)
@@ -41,7 +41,7 @@ def listed(rows: Sequence[int], most: int = 10) -> str:
     return f"row{'s' * (len(rows) > 1)} {', '.join(map(str, rows[:most]))}{more}"
 
 
-def _without_unit(cells: list[Cell]) -> list[Cell]:
+def _without_unit(cells: list[Entry]) -> list[Entry]:
     """Takes “cm” off “173 cm”, if every value of the column has just that unit."""
     known = (cell for cell in cells if not is_missing(cell))
     match = _UNIT.fullmatch(str(next(known, "")))
@@ -50,7 +50,7 @@ def _without_unit(cells: list[Cell]) -> list[Cell]:
     return [cell if is_missing(cell) else str(cell).removesuffix(match[1]).strip() for cell in cells]
 
 
-def _flagged(cell: Cell) -> tuple[str, str] | None:
+def _flagged(cell: Entry) -> tuple[str, str] | None:
     """A number, and a mark after it that is no unit or multiple."""
     parts = with_suffix(cell)
     if not (parts and _FLAG.fullmatch(parts[1])):
@@ -63,7 +63,7 @@ def _flagged(cell: Cell) -> tuple[str, str] | None:
     return None if scales else parts
 
 
-def _evidence(cells: Sequence[Cell]) -> tuple[dict[str, int], int | None]:
+def _evidence(cells: Sequence[Entry]) -> tuple[dict[str, int], int | None]:
     """The first cell that only each mark can read, and the first that both read differently."""
     only: dict[str, int] = {}
     unclear = None
@@ -81,7 +81,7 @@ def _evidence(cells: Sequence[Cell]) -> tuple[dict[str, int], int | None]:
 class ColumnReader:
     layout: Layout
     label: str
-    cells: list[Cell]
+    cells: list[Entry]
     rows: Sequence[int]  # their numbers in the file
     options: Options
     codes: Sequence[str]  # that mean “missing” in this column

@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from typing import IO, Any
 from xml.parsers import expat
 
-from simcore.cancelling import Cancelled, give_way
+from simcore.engine.cancellation import Cancelled, raise_if_cancelled
 from simcore.errors import InputError
-from simcore.files.tables.cells import Cell, Row
+from simcore.files.tables.cells import Entry, Row
 
 _MOST_CELLS = 30_000_000
 _MOST_UNPACKED = 1_200_000_000  # bytes
@@ -33,7 +33,7 @@ def _explained(name: str) -> Iterator[None]:
 
 def _numbered(rows: Iterable[Iterable[object]]) -> Iterator[Row]:
     for number, values in enumerate(rows, start=1):
-        cells: list[Cell] = [float(v) if type(v) in (int, float) else str(v).strip() for v in values]  # type: ignore[arg-type]
+        cells: list[Entry] = [float(v) if type(v) in (int, float) else str(v).strip() for v in values]  # type: ignore[arg-type]
         if any(cell != "" for cell in cells):
             yield number, cells
 
@@ -42,7 +42,7 @@ def _corner(part: IO[bytes]) -> tuple[int, int]:
     """The last column and row that hold anything. A sheet need not state them, or state them truly."""
     column, row, tail = b"A", 0, b""
     while piece := part.read(2**20):  # reading to the end also checks the checksum
-        give_way()
+        raise_if_cancelled()
         places = _FILLED_CELL.findall(text := tail + piece)
         column = max({column, *(letters.upper() for letters, _ in places)}, key=lambda c: (len(c), c))
         row = max([row, *map(int, {digits for _, digits in places}), *map(int, _FILLED_ROW.findall(text))])
@@ -60,7 +60,7 @@ def _ods_corner(part: IO[bytes]) -> tuple[int, int]:
         if tag == "table:table":
             corner, row = (0, 0), 0
         elif tag == "table:table-row":
-            give_way()
+            raise_if_cancelled()
             row, column = row + int(attributes.get("table:number-rows-repeated", 1)), 0
         elif tag.endswith("table-cell"):
             column += int(attributes.get("table:number-columns-repeated", 1))

@@ -1,0 +1,94 @@
+"""Statistics of simulated values, with their Monte Carlo errors."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from simcore.engine.arrays import Floats, dot
+from simcore.lazy import lazy
+
+ORDERS = 7  # the count, and powers up to the sixth, which the error of a skewness needs
+_BINOMIALS = np.array([[math.comb(order, k) for k in range(ORDERS)] for order in range(ORDERS)])
+_POWERS = np.maximum(np.subtract.outer(range(ORDERS), range(ORDERS)), 0)
+
+
+class Estimate(NamedTuple):
+    value: float = math.nan
+    error: float = math.nan
+    skewness: float = 0.0  # of the value from run to run; NaN if it is not known
+
+
+def power_sums(deviations: Floats) -> Floats:
+    """Σd⁰ … Σd⁶ over the defined values. Sums of several chunks add up."""
+    finite = np.isfinite(deviations)
+    d = deviations if finite.all() else deviations[finite]
+    with np.errstate(over="ignore", invalid="ignore"):
+        square = d * d
+        cube = square * d
+        return np.array(
+            [len(d), d.sum(), square.sum(), cube.sum(), dot(square, square), dot(square, cube), dot(cube, cube)]
+        )
+
+
+@dataclass(frozen=True)
+class Moments:
+    """Power sums about `shift`. Any one of the values will do as shift to prevent cancellation."""
+
+    shift: float
+    sums: Floats
+
+    @property
+    def count(self) -> int:
+        return int(self.sums[0])
+
+    @lazy
+    def central(self) -> Floats:
+        """The central moments, by order."""
+        raw = self.sums / self.count
+        with np.errstate(over="ignore", invalid="ignore"):
+            return np.where(_BINOMIALS, _BINOMIALS * raw * (-raw[1]) ** _POWERS, 0).sum(axis=1)
+
+    def mean(self) -> Estimate:
+        if not self.count:
+            return Estimate()
+        error = math.sqrt(self.variance().value / self.count)
+        return Estimate(self.shift + self.sums[1] / self.count, error, self._skewness(*self.central[2:4]))
+
+    def _skewness(self, second: float, third: float) -> float:
+        """Of a mean of values that have these central moments."""
+        with np.errstate(all="ignore"):
+            return float(np.float64(third) / np.float64(second) ** 1.5 / math.sqrt(self.count))
+
+    def variance(self) -> Estimate:
+        m = self.count
+        if m < 2:
+            return Estimate()
+        value = max(float(self.central[2]), 0) * m / (m - 1)
+        error = math.sqrt(max(float(self.central[4]) - value * value * (m - 3) / (m - 1), 0) / m)
+        second, fourth, sixth = self.central[2::2].tolist()
+        square = second * second
+        return Estimate(value, error, self._skewness(fourth - square, sixth - (3 * fourth - 2 * square) * second))
+
+    def skewness(self) -> Estimate:
+        """Its error is by the delta method, which assumes no normality."""
+        if self.count < 3 or not self.central[2] > 0:
+            return Estimate()
+        with np.errstate(over="ignore", invalid="ignore"):
+            g3, g4, g5, g6 = (self.central[k] / self.central[2] ** (k / 2) for k in range(3, 7))
+            variance = g6 - 3 * g3 * g5 - 6 * g4 + 9 + g3 * g3 * (9 * g4 + 35) / 4
+        return Estimate(float(g3), math.sqrt(max(variance, 0) / self.count))
+
+    def rate(self) -> Estimate:
+        """The share of ones among zeros and ones. Near 0 or 1 the error is Wilson's, never zero."""
+        m = self.count
+        if not m:
+            return Estimate()
+        ones = round(self.shift * m + self.sums[1])
+        p = ones / m
+        if min(ones, m - ones) >= 10:
+            return Estimate(p, math.sqrt(p * (1 - p) / m), self._skewness(p * (1 - p), p * (1 - p) * (1 - 2 * p)))
+        # A third of the way to the far end of the Wilson interval at z = 3, the distance a gap is judged by.
+        centre, half = (ones + 4.5) / (m + 9), 3 * math.sqrt(m * p * (1 - p) + 2.25) / (m + 9)
+        return Estimate(p, (abs(centre - p) + half) / 3)

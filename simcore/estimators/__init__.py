@@ -1,0 +1,1 @@
+"""Fits of a batch of samples at once, and their standard errors."""

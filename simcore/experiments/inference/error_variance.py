@@ -1,0 +1,187 @@
+"""Three divisors for the residual sum of squares."""
+
+import math
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from simcore.engine.arrays import Columns, Floats
+from simcore.engine.cells import Cell
+from simcore.engine.draws import Draws
+from simcore.estimators.line import LineFit
+from simcore.figure.marks import Histogram, Mark, Points, Rule, Segments
+from simcore.figure.report import Axis, Panel, Report, Result, in_rows
+from simcore.figure.tables import result_table
+from simcore.figure.theme import Role
+from simcore.model.process import Process, Sample
+from simcore.panels import curves
+from simcore.panels.histograms import density_top, newest, tag, theory_curve
+from simcore.panels.words import Lesson, formula, words
+from simcore.study import line as settings
+from simcore.study.experiment import Experiment, Preset, Progress, Setup
+from simcore.study.recipe import FIT, Recipe
+from simcore.study.statistics import result
+from simcore.theory import distributions
+from simcore.theory.line import Theory, noise_tails, rss_variance
+
+# How much is taken off n: the result's name, the divisor as shown, and its role
+_DIVISORS = {
+    0: ("rss_n", "n", Role.SECOND),
+    1: ("rss_n1", "(n − 1)", Role.THIRD),
+    2: ("rss_n2", "(n − 2)", Role.SIMULATED),
+}
+
+
+def measure(sample: Sample) -> Columns:
+    fit = LineFit(sample.x, sample.y)
+    return fit.coefficients | {"rss": fit.rss}
+
+
+def _estimate(columns: Columns, divisor: int) -> Floats:
+    return columns["rss"] / divisor
+
+
+def _squared_error(columns: Columns, divisor: int, truth: float) -> Floats:
+    return (columns["rss"] / divisor - truth) ** 2
+
+
+@lru_cache(maxsize=8)
+def _rss_variance(cell: Cell[Process]) -> Theory:
+    return rss_variance(cell.process, settings.design_of(cell.process, cell.seed))
+
+
+def _results(draws: Draws, less: int) -> list[Result]:
+    """Mean, bias and mean squared error."""
+    process, (name, shown, _) = draws.cell.process, _DIVISORS[less]
+    divisor, truth, tails, label = process.n - less, process.sigma**2, noise_tails(process), f"RSS/{shown}"
+    values, squares = draws.derive(_estimate, divisor), draws.derive(_squared_error, divisor, truth)
+    mean, bias = values.moments.mean(), truth * (less - 2) / divisor
+    mse = _rss_variance(draws.cell)
+    if mse.value is not None:
+        mse = replace(mse, value=mse.value / divisor**2 + bias**2)
+    off = mean._replace(value=mean.value - truth)
+    return [
+        result(values, f"{name}.mean", label, mean, tails.theory(2, truth + bias, "exact"), tails.index / 2),
+        result(values, f"{name}.bias", label, off, tails.theory(2, bias, "exact"), tails.index / 2),
+        result(squares, f"{name}.mse", label, squares.moments.mean(), mse, tails.index / 4),
+    ]
+
+
+def _truth(draws: Draws, axis: str) -> list[Mark]:
+    process = draws.cell.process
+    rule = Rule("x" if axis == "x" else "y", process.sigma**2, role=Role.TRUTH, label="True σ²", weight=0.8)
+    return [rule] if noise_tails(process).has(2) else []
+
+
+def _histogram(progress: Progress, draws: Draws, less: int) -> Panel:
+    process, (name, shown, role) = draws.cell.process, _DIVISORS[less]
+    df, bins, goal, tails = process.n - 2, progress["bins"], progress.setup.goal, noise_tails(process)
+    shape = distributions.chi_square(df).placed(0, process.sigma**2 / (process.n - less))
+    low, high = shape.central(0.999)
+    widen = 1 if process.normal else math.sqrt(1 + min(max(process.noise.excess_kurtosis(), 0), 8) / 2)
+    limits = (max(0, high - (high - low) * (1 + widen) / 2 - 0.05 * (high - low)), low + (high - low) * widen)
+    if not tails.has(2):
+        limits = (0, 30 * process.sigma**2 * process.n ** (2 / tails.index - 1))
+    peak = float(shape.density(np.linspace(*limits, bins + 1)[1:] - (limits[1] - limits[0]) / bins / 2).max())
+    values = draws.derive(_estimate, process.n - less)
+    marks = [Histogram(values, bins, goal, role=role), *theory_curve(shape if process.normal else None)]
+    y = Axis("density", (0, density_top(peak if tails.has(2) else 3 / limits[1], limits, bins, goal)), share="rss")
+    note = "" if process.normal or less else "The χ² curve holds for normal noise only."
+    marks += [*_truth(draws, "x"), newest(values)]
+    x = Axis("estimate of σ²", limits, share="rss")
+    return Panel(name, f"RSS/{shown}", x, y, marks, note=note, tag=tag(shape) if process.normal else "", answer="x")
+
+
+def _means_panel(progress: Progress, draws: Draws, means: list[Result]) -> Panel:
+    process, grid = draws.cell.process, curves.checkpoints(progress.setup.goal, True)
+    marks = _truth(draws, "y")
+    m, rss, _ = draws["rss"].running(grid)
+    for (less, (_, shown, role)), mean in zip(_DIVISORS.items(), means, strict=True):
+        if mean.theory.value is not None and less < 2:
+            marks.append(Rule("y", mean.theory.value, role=Role.THEORY, label="Theory", weight=0.6))
+        marks += curves.running_marks(m, rss / (process.n - less), f"RSS/{shown}", role)
+    truth, reach = process.sigma**2, max(3.5 / process.n, 1 / math.sqrt(process.n))
+    y = Axis("mean", (truth * max(0, 1 - 1.2 * reach), truth * (1 + 0.7 * reach)))
+    if means[0].theory.value is None:
+        y = Axis(
+            "mean",
+            (truth, truth * 1e3 * (process.n * progress.setup.goal) ** (2 / noise_tails(process).index - 1)),
+            log=True,
+        )
+    return Panel("means", "Which is right on average?", curves.m_axis(progress), y, marks, note=means[0].theory.why)
+
+
+def _mse_panel(errors: list[Result]) -> Panel:
+    marks: list[Mark] = []
+    for (less, (_, _, role)), mse in zip(_DIVISORS.items(), errors, strict=True):
+        at, value = np.array([float(less)]), np.array([mse.value])
+        if mse.theory.value is not None:
+            theory = np.array([mse.theory.value])
+            marks.append(Segments(at - 0.35, theory, at + 0.35, theory, role=Role.THEORY, label="Theory"))
+        marks += [
+            Segments(at, value - 2 * mse.mc_se, at, value + 2 * mse.mc_se, role=role),
+            Points(at, value, role=role, weight=1.6),
+        ]
+    known = [mse.theory.value for mse in errors if mse.theory.value is not None]
+    top = max(known or [mse.value for mse in errors])
+    x = Axis(
+        "divisor", (-0.5, 2.5), ticks=tuple((less, shown.strip("()")) for less, (_, shown, _) in _DIVISORS.items())
+    )
+    y = Axis("mean squared error", (0, 1.35 * top))
+    return Panel("mse", "Which is closest?", x, y, marks, note=errors[0].theory.why, tag=tag(errors[0].theory))
+
+
+def _lesson(process: Process) -> Lesson:
+    df, tails = process.n - 2, noise_tails(process)
+    hugs = "The fitted line hugs its own sample, so the squared residuals add up to less than the squared noise."
+    if not tails.has(2):
+        return [hugs, f"{tails.lacks(2)} So there is nothing to estimate, and no divisor is right on average."]
+    lesson: Lesson = [
+        f"{hugs} It has two coefficients to do that with, so dividing by n − 2 is right on average.",
+        formula(r"E(RSS) = (n - 2)\,\sigma^2 = @\cdot@", df, process.sigma**2),
+    ]
+    if process.normal:
+        lesson += ["With normal noise the whole distribution is known.", formula(r"RSS/\sigma^2 \sim \chi^2_@", df)]
+    return [
+        *lesson,
+        "Unbiased does not mean closest. With normal noise, dividing by n has the smallest mean squared error: "
+        "what it loses in bias it more than gains in variance.",
+    ]
+
+
+def report(progress: Progress) -> Report:
+    (draws,) = progress.draws.values()
+    means, biases, errors = map(list, zip(*(_results(draws, less) for less in _DIVISORS), strict=True))
+    histograms = [_histogram(progress, draws, less) for less in _DIVISORS]
+    lower = ((_means_panel(progress, draws, means), biases), (_mse_panel(errors), errors))
+    panels = in_rows(histograms, [replace(panel, results=tuple(r.name for r in own)) for panel, own in lower])
+    lesson = _lesson(draws.cell.process)
+    tables = [result_table("Bias", biases), result_table("Mean sq. error", errors)]
+    return Report(panels, [*means, *biases, *errors], tables, words(progress, lesson))
+
+
+def recipe(setup: Setup) -> Recipe:
+    results: dict[str, str] = {}
+    for name, divisor, _ in _DIVISORS.values():
+        error = f"rss / {divisor.replace('−', '-')} - sigma**2"
+        results |= {f"{name}.bias": f"mean({error})", f"{name}.mse": f"mean(({error})**2)"}
+    return Recipe([*FIT, "rss = sum((y - intercept - slope * x)**2)"], results)
+
+
+EXPERIMENT = Experiment(
+    "error-variance",
+    "Inference",
+    4,
+    "Error variance",
+    "Why divide the residual sum of squares by n − 2?",
+    [
+        *settings.process_params(8, (1, 5), 2, "uniform(0,10)", "fixed", (3, 120), settings.ONE_DESIGN),
+        replace(settings.BINS, default=30),
+    ],
+    10_000,
+    lambda setup: settings.design_cells(setup, measure),
+    report,
+    recipe,
+    presets=[Preset("Four observations", {"n": 4}), Preset("A hundred observations", {"n": 100})],
+)

@@ -1,0 +1,214 @@
+"""One sample and everything computed from it. Its points can be moved, added and deleted."""
+
+import math
+from dataclasses import replace
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from simcore.engine.arrays import Floats, centred, dot
+from simcore.engine.cells import Cell
+from simcore.errors import InputError
+from simcore.estimators.line import COEFFICIENTS, with_standard_errors
+from simcore.estimators.observed import Anova, Coefficients, Regression
+from simcore.figure.marks import Bars, Mark, Rule, Segments, Text
+from simcore.figure.report import Axis, Panel, Report, Result, Table
+from simcore.figure.tables import anova_table, brief_coefficient_table, coefficient_table, number_table
+from simcore.figure.theme import Role
+from simcore.model.process import Process
+from simcore.numbers import readable
+from simcore.panels.samples import MOST_POINTS, data_points, padded, sample_axes, straight, thinned, true_line
+from simcore.panels.words import Lesson, formula, words
+from simcore.study.experiment import Counter, Experiment, Preset, Progress, Setup
+from simcore.study.line import class_params, design_cells, is_class_process, level_param
+from simcore.study.recipe import FIT_WITH_ERROR, Recipe
+from simcore.study.settings import PointsParam
+from simcore.theory.line import Theory, noise_tails, tails_of
+from simcore.theory.x_laws import class_sample
+
+_PARTS = (("Model", Role.SECOND), ("Residual", Role.MISS), ("Total", Role.SIMULATED))
+_MOST_STICKS = 120  # more would be a solid block
+_NO_ANOVA = Anova((1, 0, 0), (math.nan,) * 3, math.nan, math.nan, math.nan)
+_NO_FIT = Coefficients(*[np.full(2, np.nan)] * 6)
+
+
+def cells(setup: Setup) -> list[Cell[Process]]:
+    (cell,) = design_cells(setup, with_standard_errors)
+    observed = tuple(zip(*(v.tolist() for v in class_sample()), strict=True)) if is_class_process(cell.process) else ()
+    return [replace(cell, given=setup["points"] or observed)]
+
+
+def _title(progress: Progress) -> str:
+    if progress.m == 1 and progress.setup.cells[0].given:
+        return "The edited sample" if progress["points"] else "The class sample"
+    return f"Sample {progress.m:,}" if progress.m else "The true line"
+
+
+def _including(axis: Axis, values: Floats) -> Axis:
+    low, high = padded(values.min(), values.max())
+    return replace(axis, limits=(min(axis.limits[0], low), max(axis.limits[1], high)))
+
+
+def _panels(progress: Progress, x: Floats, y: Floats, intercept: float, slope: float, anova: Anova) -> list[Panel]:
+    cell = progress.setup.cells[0]
+    x_axis, y_axis = sample_axes(cell)
+    if progress["points"] and len(x):
+        x_axis, y_axis = _including(x_axis, x), _including(y_axis, y)
+    points = data_points(x, y)
+    level, line = float(y.mean()) if len(y) else math.nan, straight(intercept, slope, Role.SAMPLE, "Fitted line")
+    some = thinned(len(points.x), _MOST_STICKS)
+    at, observed = points.x[some], points.y[some]
+    flat, fitted = np.full(len(at), level), intercept + slope * at
+    sticks = [
+        Segments(at, start, at, end, role=role, label=name if name == "Residual" else "", weight=0.7)
+        for (name, role), (start, end) in zip(
+            _PARTS, ((flat, fitted), (fitted, observed), (flat, observed)), strict=True
+        )
+    ]
+    editable = replace(points, edits="points" if 0 < len(x) <= MOST_POINTS else "")
+    main = [true_line(cell.process), line, sticks[1], editable]
+    panels = [Panel("sample", _title(progress), x_axis, y_axis, main, (0, 0), (2, 2))]
+    bare = replace(x_axis, label=""), replace(y_axis, label="")
+    for index, place in ((2, (0, 2)), (0, (0, 3)), (1, (1, 2))):
+        marks: list[Mark] = [
+            Rule("y", level, role=Role.TEXTBOOK, label="Mean of y", weight=0.7),
+            replace(line, weight=0.6),
+            sticks[index],
+            replace(points, weight=0.55, total=0),
+        ]
+        name = _PARTS[index][0]
+        panels.append(Panel(name.lower(), f"{name} SS {readable(anova.ss[index])}", bare[0], bare[1], marks, place))
+    return [*panels, _sum_panel(anova)]
+
+
+def _sum_panel(anova: Anova) -> Panel:
+    model, _, total = anova.ss
+    marks: list[Mark] = [
+        Bars(np.array([left, left + 0.8]), np.array([ss]), base=base, role=role)
+        for (_, role), ss, left, base in zip(_PARTS, anova.ss, (0.1, 0.1, 1.1), (0, model, 0), strict=True)
+    ]
+    if total > 0:
+        marks.append(Text(0.5, total, "residual", role=Role.MISS))
+        marks.append(Text(0.5, max(model / 2 - total / 10, 0), "model", role=Role.DATA))
+    x_axis = Axis("", (0, 2), ticks=((0.5, "parts"), (1.5, "total")))
+    y_axis = Axis("", (0, 1.25 * total), holds=False)
+    return Panel("sums", "They add up", x_axis, y_axis, marks, (1, 3))
+
+
+def _results(cell: Cell[Process], fit: Coefficients, anova: Anova, sums: dict[str, float]) -> list[Result]:
+    def plain(name: str, value: float, error: float = math.nan, theory: Theory = Theory()) -> Result:  # noqa: B008
+        return Result(f"{cell.name}.{name}", name.replace(".", " "), float(value), float(error), theory, 1)
+
+    results, has_error = [], tails_of(cell.process).has(2)
+    for i, name in enumerate(COEFFICIENTS):
+        truth = tails_of(cell.process).theory(1, cell.process.truth[name], "exact")
+        results.append(plain(f"{name}.estimate", fit.estimate[i], fit.se[i] if has_error else math.nan, truth))
+        columns = {"se": fit.se, "t": fit.t, "p": fit.p, "ci_low": fit.low, "ci_high": fit.high}
+        results += [plain(f"{name}.{statistic}", values[i]) for statistic, values in columns.items()]
+    results += [plain(f"sample.{name.lower()}", value) for name, value in sums.items()]
+    results += [plain(f"anova.ss_{name.lower()}", ss) for (name, _), ss in zip(_PARTS, anova.ss, strict=True)]
+    return [*results, plain("anova.f", anova.f), plain("anova.p", anova.p), plain("anova.r_squared", anova.r_squared)]
+
+
+def _beside_truth(table: Table, process: Process) -> Table:
+    with_truth = [(*row, truth) for row, truth in zip(table.exact[1:], process.truth.values(), strict=True)]
+    return number_table((*table.header, "Truth"), with_truth)
+
+
+class _Examined(NamedTuple):
+    x: Floats
+    y: Floats
+    fit: Coefficients
+    anova: Anova
+    sums: dict[str, float]
+    notes: list[str]
+
+
+_NOTHING = _Examined(
+    np.empty(0), np.empty(0), _NO_FIT, _NO_ANOVA, dict.fromkeys(("Sxx", "Sxy", "Syy", "s"), math.nan), []
+)
+
+
+def _examine(cell: Cell[Process], row: int, level: float) -> _Examined:
+    sample = cell.sample(row)
+    x, y, dx, dy = sample.x, sample.y, centred(sample.x), centred(sample.y)
+    sums = {"Sxx": float(dot(dx, dx)), "Sxy": float(dot(dx, dy)), "Syy": float(dot(dy, dy))}
+    try:
+        fit = Regression({"x": x}, y, careful=len(x) <= MOST_POINTS)  # a large one must keep up with a run
+    except InputError as error:
+        return _Examined(x, y, _NO_FIT, _NO_ANOVA, sums | {"s": math.nan}, [str(error)])
+    return _Examined(x, y, fit.coefficients(level), fit.anova, sums | {"s": fit.residual_sd}, fit.notes())
+
+
+_examine_first = lru_cache(maxsize=1)(_examine)  # Reset comes back to it, and must not wait
+
+
+def report(progress: Progress) -> Report:
+    cell, examine = progress.setup.cells[0], _examine_first if progress.m == 1 else _examine
+    x, y, fit, anova, sums, notes = examine(cell, progress.m - 1, progress["level"]) if progress.m else _NOTHING
+    if not noise_tails(cell.process).has(2):
+        notes = [*notes, "Standard errors assume that it has one."]
+    hint = "Drag a point to move it. Double-click to add one, or on a point to delete it." * (0 < len(x) <= MOST_POINTS)
+    if progress["points"] and progress.m == 1:
+        hint = "These points are edited, so the settings move only the true line. Ctrl+Z undoes an edit."
+    intercept, slope = fit.estimate
+    lesson: Lesson = [
+        "Least squares picks the line with the smallest sum of squared residuals.",
+        formula(r"\hat\beta_1 = \frac{S_{xy}}{S_{xx}} = \frac@@ = @", sums["Sxy"], sums["Sxx"], slope),
+        formula(r"\hat\beta_0 = \bar y - \hat\beta_1\,\bar x = @", intercept),
+        "Fitting two coefficients leaves n − 2 degrees of freedom for the size of the noise.",
+        formula(
+            r"s = \sqrt{\frac{RSS}{n - 2}} = @,\quad se(\hat\beta_1) = \frac{s}{\sqrt{S_{xx}}} = @",
+            sums["s"],
+            fit.se[1],
+            digits=4,
+        ),
+        "The variation of y about its mean splits into what the line explains and what it leaves.",
+        formula(r"@ = @ + @,\quad R^2 = @", anova.ss[2], *anova.ss[:2], anova.r_squared),
+    ]
+    side = [
+        ("Sxx", sums["Sxx"], "s", sums["s"]),
+        ("Sxy", sums["Sxy"], "R²", anova.r_squared),
+        ("Syy", sums["Syy"], "n", len(x)),
+    ]
+    tables = [
+        anova_table(anova),
+        number_table(("Sums", "", "Fit", ""), side),
+        _beside_truth(coefficient_table(COEFFICIENTS, fit, progress["level"]), cell.process),
+    ]
+    said = words(progress, lesson, f"n = {len(x) or cell.process.n:,}")
+    panels = _panels(progress, x, y, intercept, slope, anova)
+    return Report(
+        panels,
+        _results(cell, fit, anova, sums),
+        tables,
+        replace(said, notes=[*said.notes, *notes], hint=hint),
+        focus=("sample", "sums"),
+        headline=(f"{cell.name}.slope.estimate", f"{cell.name}.slope.se"),
+        brief=[brief_coefficient_table(COEFFICIENTS, fit, progress["level"])],
+    )
+
+
+EXPERIMENT = Experiment(
+    "fit",
+    "Inference",
+    1,
+    "One fit",
+    "What can one sample tell us about the line?",
+    [*class_params(), level_param(0.89), PointsParam("points", "Points", (), MOST_POINTS, in_words=True)],
+    1,
+    cells,
+    report,
+    recipe=lambda setup: Recipe(
+        FIT_WITH_ERROR,
+        {"intercept.estimate": "last(intercept)", "slope.estimate": "last(slope)", "slope.se": "last(se)"},
+    ),
+    presets=[
+        Preset("A weak relation", {"beta1": 0.5, "sigma": 2}),
+        Preset("Eight points", {"n": 8, "beta1": 1, "sigma": 2}),
+    ],
+    counter=Counter("m", "samples"),
+    start=1,
+    step_name="Draw another",
+)

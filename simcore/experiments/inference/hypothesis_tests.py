@@ -1,0 +1,203 @@
+"""The t and F tests of a slope, their p-values and their power."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from simcore.engine.arrays import Columns, Floats, dot
+from simcore.engine.cells import Cell
+from simcore.engine.draws import Column, Draws
+from simcore.estimators.line import LineFit
+from simcore.figure.marks import Curve, Histogram, Line, Mark, Points, Rule, Segments
+from simcore.figure.report import Axis, Limits, Panel, Report, Result, in_rows
+from simcore.figure.tables import result_table
+from simcore.figure.theme import Role
+from simcore.model.process import Process, Sample
+from simcore.numbers import Range, percent, readable
+from simcore.panels.histograms import density_top, newest, tag
+from simcore.panels.words import Lesson, formula, words
+from simcore.study import line as settings
+from simcore.study.experiment import Experiment, Preset, Progress, Setup
+from simcore.study.recipe import FIT_WITH_ERROR, Recipe
+from simcore.study.settings import Number
+from simcore.study.statistics import beyond, rate_result, squared
+from simcore.theory import distributions
+from simcore.theory.line import Theory, noise_tails, sxx_inflation, t_theory
+from simcore.theory.noise_laws import normal_density, t_density
+
+_OFFSETS = np.array([-4, -2.5, -1.25, 0, 1.25, 2.5, 4])  # of the slopes on the power curve, in standard deviations
+_MOST_INFLATION = 1.3  # up to which the power at the mean Sxx is within 0.07 of the real one
+
+
+def _tilted_ratio(fit: LineFit, tilt: float, null: float) -> Floats:
+    """Fits the sample that the same x and noise give under another slope. Centring it again would double the time."""
+    dy = fit.dy + tilt * fit.dx
+    slope = dot(fit.dx, dy) / fit.sxx
+    dy -= np.multiply(fit.dx, slope[..., None], out=np.empty_like(dy))
+    return (slope - null) / np.sqrt(dot(dy, dy) / (fit.n - 2) / fit.sxx)
+
+
+def measure(sample: Sample, null: float, tilts: tuple[float, ...]) -> Columns:
+    """`tilts` lead from the true slope to each slope of the power curve."""
+    fit = LineFit(sample.x, sample.y)
+    t = (fit.slope - null) / np.sqrt(fit.s2 / fit.sxx)
+    tilted = {f"t_{i}": _tilted_ratio(fit, tilt, null) for i, tilt in enumerate(tilts, start=1)}
+    return fit.coefficients | {"t": t, "p": distributions.two_sided_p(t, fit.n - 2)} | tilted
+
+
+def _slope_sd(process: Process, seed: int) -> float:
+    """σ/√Sxx, with the expected Sxx if x is random."""
+    x = settings.design_of(process, seed)
+    return process.sigma / math.sqrt((process.n - 1) * process.x_moments()[1] ** 2 if x is None else LineFit(x, x).sxx)
+
+
+def cells(setup: Setup) -> list[Cell[Process]]:
+    (cell,) = settings.design_cells(setup, measure)
+    cell.process.check_rounding(also=abs(setup["null"]) * float(np.ptp(cell.process.x_span())))
+    tilts = setup["null"] + _OFFSETS * _slope_sd(cell.process, cell.seed) - setup["beta1"]
+    return [replace(cell, options=(setup["null"], tuple(tilts.tolist())))]
+
+
+def _rejection(draws: Draws, column: str, shift: float, level: float, name: str, label: str) -> Result:
+    process = draws.cell.process
+    theory = t_theory(
+        process,
+        float(distributions.t_test_power(np.array(shift), process.n - 2, level)) if shift else 1 - level,
+        power=bool(shift),
+    )
+    if shift and not process.fixed and theory.value is not None:  # Sxx, and so the shift, varies between samples
+        theory = replace(theory, kind="asymptotic") if sxx_inflation(process) < _MOST_INFLATION else Theory()
+    return rate_result(
+        draws.derive(beyond, column, distributions.t_critical(level, process.n - 2)), name, label, theory
+    )
+
+
+def _histogram(
+    progress: Progress, key: str, column: Column, x: Axis, density: Callable[[Floats], Floats], theory: Theory
+) -> Panel:
+    bins, goal, (low, high) = progress["bins"], progress.setup.goal, x.limits
+    peak = float(density(low + (high - low) * (np.arange(bins) + 0.3) / bins).max())
+    marks: list[Mark] = [Histogram(column, bins, goal, role=Role.SIMULATED, label="Simulated")]
+    if theory.value is not None:
+        marks.append(
+            Curve(
+                lambda at: density(np.maximum(at, 0.002 * high) if low == 0 else at), role=Role.THEORY, label="Theory"
+            )
+        )
+    y = Axis("density", (0, density_top(max(peak, 1 / (high - low)), x.limits, bins, goal)))
+    return Panel(key, f"The {x.label}", x, y, [*marks, newest(column)], tag=tag(theory), answer="x")
+
+
+def _distribution_panels(progress: Progress, draws: Draws, shift: float, theory: Theory) -> list[Panel]:
+    df, level = progress["n"] - 2, progress["level"]
+    critical = distributions.t_critical(level, df)
+
+    def of_t(t: Floats) -> Floats:
+        return distributions.noncentral_t_density(t, df, shift) if shift else t_density(t, df)
+
+    def of_f(f: Floats) -> Floats:
+        return (of_t(np.sqrt(f)) + of_t(-np.sqrt(f))) / (2 * np.sqrt(f))
+
+    def of_p(p: Floats) -> Floats:
+        t = distributions.student(df).quantile(p / 2)
+        return (of_t(t) + of_t(-t)) / (2 * t_density(t, df))
+
+    far = abs(shift) * (1 + min(3.5 / math.sqrt(2 * df), 2)) + 4.5
+    t_limits: Limits = (-far if shift < 0 else -4.5, far if shift > 0 else 4.5)
+    t = _histogram(progress, "t", draws["t"], Axis("t ratio", t_limits), of_t, theory)
+    f = _histogram(progress, "f", draws.derive(squared, "t"), Axis("F ratio", (0, (far - 1.5) ** 2)), of_f, theory)
+    p = _histogram(progress, "p", draws["p"], Axis("p-value", (0, 1), closed=True), of_p, theory)
+
+    def cut(panel: Panel, *places: float) -> Panel:
+        rules = [Rule("x", place, role=Role.MISS, label="Critical value", weight=0.6, tells=True) for place in places]
+        return replace(panel, marks=[*panel.marks, *rules], results=(f"{draws.cell.name}.slope.rejection",))
+
+    normal = Curve(lambda z: normal_density(z - shift), role=Role.TEXTBOOK, label="Normal")
+    t = replace(t, marks=[*t.marks, normal], y=replace(t.y, limits=(0, max(t.y.limits[1], 0.45))))
+    return [cut(t, -critical, critical), cut(f, critical**2), cut(p, 1 - level)]
+
+
+def _power_panel(progress: Progress, sd: float, curve: list[Result], here: Result) -> Panel:
+    null, shifts = progress["null"], np.linspace(-5, 5, 81)
+    marks: list[Mark] = []
+    if curve[0].theory.value is not None:
+        power = distributions.t_test_power(shifts, progress["n"] - 2, progress["level"])
+        marks.append(Line(null + sd * shifts, power, role=Role.THEORY, label="Theory"))
+    slopes, (rates, errors) = null + sd * _OFFSETS, np.array([(r.value, r.mc_se) for r in curve]).T
+    marks += [
+        Segments(slopes, rates - 2 * errors, slopes, rates + 2 * errors, role=Role.SIMULATED, weight=0.7),
+        Points(slopes, rates, role=Role.SIMULATED, weight=1.3),
+        Points(np.array([progress["beta1"]]), np.array([here.value]), role=Role.THIRD, label="At this β₁", weight=1.8),
+    ]
+    x, y = Axis("true slope", (null - 5 * sd, null + 5 * sd)), Axis("share rejected", (-0.03, 1.05), closed=True)
+    note = "" if x.limits[0] <= progress["beta1"] <= x.limits[1] else "This β₁ is off the axis."
+    return Panel(
+        "power", "Power", x, y, marks, note=note, tag=tag(curve[0].theory), results=(here.name, curve[-2].name)
+    )
+
+
+def report(progress: Progress) -> Report:
+    (draws,) = progress.draws.values()
+    null, level, df = progress["null"], progress["level"], progress["n"] - 2
+    sd = _slope_sd(draws.cell.process, draws.cell.seed)
+    shift = (progress["beta1"] - null) / sd
+    here = _rejection(draws, "t", shift, level, "slope.rejection", f"at β₁ = {readable(progress['beta1'])}")
+    curve = [
+        _rejection(draws, f"t_{i}", offset, level, f"power.point{i}", f"at β₁ = {readable(null + offset * sd, 3)}")
+        for i, offset in enumerate(_OFFSETS.tolist(), start=1)
+    ]
+    process = draws.cell.process
+    # The larger the shift, the more of the spread of t comes from Sxx, which its curve takes to be constant.
+    blurred = (
+        not process.fixed and shift != 0 and shift**2 * (sxx_inflation(process) - 1) > 2 * (1 + shift**2 / (2 * df))
+    )
+    t, f, p = _distribution_panels(progress, draws, shift, Theory() if blurred else here.theory)
+    lesson: Lesson = [
+        f"The test asks whether the slope is {readable(null)}, and rejects when p is below {readable(1 - level)}.",
+        formula(
+            r"t = \frac{\hat\beta_1 - @}{s/\sqrt{S_{xx}}},\quad F = t^2,\quad |t| > @",
+            null,
+            distributions.t_critical(level, df),
+            digits=4,
+        ),
+        f"If that is true and the noise is normal, t follows a t distribution on {df:,} degrees of freedom, "
+        f"p is flat, and {percent(1 - level)} of samples reject by bad luck.",
+        "Move β₁ and t shifts, small p-values pile up, and the share rejected is the power.",
+    ]
+    if noise_tails(process).has(2):
+        sxx = "S_{xx}" if process.fixed else "E(S_{xx})"
+        template = rf"\text{{noncentrality}} = \frac{{\beta_1 - @}}{{\sigma/\sqrt{{{sxx}}}}} = @"
+        lesson.append(formula(template, null, shift, digits=4))
+    tables = [result_table("Rejects", [here]), result_table("Power", [curve[-2]])]
+    panels = in_rows([t, f], [p, _power_panel(progress, sd, curve, here)])
+    return Report(panels, [here, *curve], tables, words(progress, lesson), headline=(here.name,))
+
+
+EXPERIMENT = Experiment(
+    "tests",
+    "Inference",
+    5,
+    "Tests",
+    "How often does a test cry wolf, and how often does it find a real slope?",
+    [
+        *settings.altered(
+            settings.process_params(10, (1, 0), 3, "uniform(0,10)", "fixed", (3, 120), settings.ONE_DESIGN),
+            "beta1",
+            range=replace(settings.COEFFICIENT, typical=(-2, 2)),
+        ),
+        Number("null", "Slope tested", 0, Range(-1e6, 1e6, (-2, 2)), symbol="slope tested"),
+        settings.level_param(0.95),
+        replace(settings.BINS, default=40),
+    ],
+    10_000,
+    cells,
+    report,
+    lambda setup: Recipe(
+        [*FIT_WITH_ERROR, "rejects = abs(slope - tested) / se > critical"],
+        {"slope.rejection": "mean(rejects)"},
+        {"tested": (setup["null"], "the slope under the null hypothesis"), **settings.t_constant(setup)},
+    ),
+    presets=[Preset("A real slope", {"beta1": 0.75}), Preset("Heavy t tails at n = 4", {"n": 4})],
+)

@@ -1,0 +1,1 @@
+"""Figures on paper, and the only drawing with matplotlib."""

@@ -1,0 +1,205 @@
+"""Lays out a report as a matplotlib Figure fit for a paper."""
+
+import textwrap
+import threading
+import unicodedata
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import IO, Any
+
+import matplotlib
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.text import Text
+from matplotlib.transforms import Bbox, ScaledTranslation
+
+from simcore.engine.cancellation import raise_if_cancelled
+from simcore.errors import InputError, quoted
+from simcore.figure.printing.fonts import about_missing, families, pdf_font_type
+from simcore.figure.printing.panels import FONT, draw_panel, left_margin, legend_handle, text_width
+from simcore.figure.report import Formula, Panel, Report, Table, grid_size, legend
+from simcore.figure.theme import LIGHT
+
+_EM = FONT / 72  # inches
+_ROW = 1.55 * _EM
+_STYLE: Any = {
+    # All of matplotlib's own defaults, so that no matplotlibrc has a say
+    **{key: value for key, value in dict.items(matplotlib.rcParamsDefault) if key not in ("backend", "interactive")},
+    **{"text.parse_math": False, "svg.hashsalt": "betahat"},
+}
+_STYLE_LOCK = threading.RLock()  # matplotlib's settings are global
+
+
+@contextmanager
+def styled(text: str = "") -> Iterator[None]:
+    """`text` holds the characters of a PDF to be written."""
+    while not _STYLE_LOCK.acquire(timeout=0.05):
+        raise_if_cancelled()
+    try:
+        with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")  # `about_missing` says it once, in plain words
+            matplotlib.rcParams["pdf.fonttype"] = pdf_font_type(text)
+            yield
+    finally:
+        _STYLE_LOCK.release()
+
+
+def text_of(figure: Figure) -> str:
+    return "".join(text.get_text() for text in figure.findobj(Text))
+
+
+def save(figure: Figure, file: IO[bytes], kind: str) -> str:
+    """Returns a message if a character could not be printed."""
+    with styled():  # asking for the ticks' labels makes them
+        text = text_of(figure)
+    with styled(text):
+        figure.savefig(file, format=kind, dpi=300 if kind == "png" else 200)
+        return about_missing(text)
+
+
+def wrapped(text: str, inches: float, size: float = FONT, bold: bool = False) -> str:
+    """A wide character counts as two, by way of a filler that is taken out again."""
+    width = max(8, int(inches * 72 / (size * (0.62 if bold else 0.55))))
+    filled = "".join(c + "\0" if unicodedata.east_asian_width(c) in "WF" else c for c in text)
+    return "\n".join(textwrap.fill(paragraph, width) for paragraph in filled.splitlines()).replace("\0", "")
+
+
+class Sheet:
+    """Stacks text, panels and tables from the top of a figure down. Sizes are in inches.
+
+    Placing things by hand is ten times as fast as matplotlib's layout engine.
+    """
+
+    def __init__(self, width: float, margin: float = 0.12, height: float | None = None) -> None:
+        """With a `height` it is paper, and what does not fit goes on another page. Otherwise it grows."""
+        self.left, self.width, self._height = margin, width - 2 * margin, height
+        self.earlier_pages: list[Figure] = []
+        self._start_page()
+
+    def _start_page(self) -> None:
+        self.figure, self.top = Figure((self.width + 2 * self.left, 1), facecolor="white"), self.left
+        self._boxes: list[Bbox] = []
+        # Inches from the top left corner, which stays put when the height is settled at the end.
+        self._corner = self.figure.dpi_scale_trans + ScaledTranslation(0, 1, self.figure.transFigure)  # type: ignore[arg-type]
+
+    def make_room(self, inches: float) -> None:
+        if self._height and self.top + inches > self._height - self.left:
+            self.earlier_pages.append(self.finished())
+            self._start_page()
+
+    def _write(self, left: float, top: float, text: str, size: float, bold: bool, colour: str) -> None:
+        look: dict[str, Any] = {"fontsize": size, "fontweight": "bold" if bold else "normal", "color": colour}
+        self.figure.text(left, -top, text, transform=self._corner, **look)
+
+    def text(self, text: str, size: float = FONT, bold: bool = False, colour: str = LIGHT.text) -> None:
+        for line in wrapped(text, self.width, size, bold).splitlines():
+            self.make_room(1.35 * size / 72)
+            self.top += 1.35 * size / 72
+            self._write(self.left, self.top - 0.3 * size / 72, line, size, bold, colour)
+        self.top += 0.05
+
+    def formula(self, formula: Formula) -> None:
+        """Only Betahat's own formulas are parsed, never a user's text."""
+        tex, height = formula.tex.replace(r"\frac", r"\dfrac"), 0.55 if r"\frac" in formula.tex else 0.32
+        self.make_room(height)
+        look: dict[str, Any] = {"parse_math": True, "math_fontfamily": "stix", "fontsize": FONT + 2, "va": "center"}
+        self.figure.text(self.left + 0.4, -self.top - height / 2, f"${tex}$", transform=self._corner, **look)
+        self.top += height
+
+    def ruled_lines(self, count: int, gap: float) -> None:
+        for _ in range(count):
+            self.top += gap
+            ends = ([self.left, self.left + self.width], [-self.top] * 2)
+            self.figure.add_artist(Line2D(*ends, transform=self._corner, color="#BBBBBB", linewidth=0.5))
+
+    def panels(self, panels: Sequence[Panel], height: float) -> None:
+        self.make_room(height + 3 * _ROW)
+        self._legend(panels)
+        rows, columns = grid_size(panels)
+        cell_width, cell_height = self.width / columns, height / rows
+        for panel in panels:
+            (row, column), (down, across) = panel.at, panel.span
+            in_column = [other for other in panels if other.at[1] == column]
+            left = max(left_margin(other, cell_height * other.span[0] - 0.7) for other in in_column)
+            size = (cell_width * across - left - 0.2, cell_height * down - 0.72)
+            box = Bbox.from_bounds(
+                self.left + column * cell_width + left, -(self.top + row * cell_height + 0.26 + size[1]), *size
+            )
+            axes = self.figure.add_axes((0, 0, 1, 1))
+            self._boxes.append(box)
+            draw_panel(axes, panel, size, wrapped(panel.note, size[0] - 0.1, FONT - 2))
+        self.top += height
+
+    def _legend(self, panels: Sequence[Panel]) -> None:
+        left = self.left
+        entries = legend(panels)
+        for mark in entries:
+            label = textwrap.shorten(mark.label, int(self.width / (0.55 * _EM)) - 8, placeholder="…")
+            width = text_width(label, FONT - 1) + 3.8 * _EM
+            if left > self.left and left + width > self.left + self.width:
+                left, self.top = self.left, self.top + _ROW
+            place: dict[str, Any] = {"bbox_to_anchor": (left, -self.top), "bbox_transform": self._corner}
+            look: dict[str, Any] = {"frameon": False, "fontsize": FONT - 1, "handlelength": 2.4, "borderaxespad": 0}
+            self.figure.legend([legend_handle(mark)], [label], loc="upper left", **place, **look)
+            left += width
+        self.top += _ROW * bool(entries)
+
+    def tables(self, tables: Sequence[Table]) -> None:
+        """Side by side if they fit."""
+        size = FONT - 1.5
+        widths = [
+            [max(text_width(text, size, not row) for row, text in enumerate(cells)) + 0.16 for cells in columns]
+            for columns in (zip(table.header, *table.rows, strict=True) for table in tables)
+        ]
+        if len(tables) > 1 and max(map(sum, widths)) > self.width / len(tables):
+            for table in tables:
+                self.tables([table])
+            return
+        height = max((len(table.rows) + 1.5 for table in tables), default=0) * 0.9 * _ROW
+        self.make_room(height)
+        for index, (table, columns) in enumerate(zip(tables, widths, strict=True)):
+            shrink = min(1, self.width / sum(columns))
+            for row, cells in enumerate([table.header, *table.rows]):
+                left = self.left + index * self.width / len(tables)
+                colour = LIGHT.alert if row - 1 in table.alerts else LIGHT.text
+                for text, width in zip(cells, columns, strict=True):
+                    self._write(left, self.top + (row + 0.8) * 0.9 * _ROW, text, size * shrink, not row, colour)
+                    left += width * shrink
+        self.top += height
+
+    def finished(self) -> Figure:
+        self.figure.set_figheight(self._height or self.top + self.left)
+        for text in self.figure.findobj(Text):
+            text.set_fontfamily(families(text.get_text()))
+        for axes, box in zip(self.figure.axes, self._boxes, strict=True):
+            axes.set_position(box.transformed(self._corner).transformed(self.figure.transFigure.inverted()))
+        return self.figure
+
+
+@styled()
+def draw_panels(title: str, panels: Sequence[Panel], caption: str) -> Figure:
+    sheet = Sheet(9.0 if len(panels) > 1 else 6.5)
+    sheet.text(title, FONT + 3, bold=True)
+    sheet.panels(panels, 3.8 if len(panels) < 3 else 5.2)
+    sheet.text(caption, FONT - 1.5, colour=LIGHT.muted)
+    return sheet.finished()
+
+
+@styled()
+def draw_report(question: str, report: Report, caption: str, key: str | None = None) -> Figure:
+    if key is None:
+        rows, columns = grid_size(report.panels)
+        sheet = Sheet(9.0 if columns < 4 else 10.0)
+        sheet.text(question, FONT + 3, bold=True)
+        sheet.panels(report.panels, 3.8 if rows == 1 else 2.4 * rows)
+        sheet.tables(report.tables)
+    else:
+        chosen = [replace(panel, at=(0, 0), span=(1, 1)) for panel in report.panels if panel.key == key]
+        if not chosen:
+            raise InputError(f"There is no panel {quoted(key)}. There are {', '.join(p.key for p in report.panels)}.")
+        sheet = Sheet(5.5)
+        sheet.panels(chosen, 3.6)
+    sheet.text(" ".join([f"{caption}.", *report.words.notes]), FONT - 1.5, colour=LIGHT.muted)
+    return sheet.finished()

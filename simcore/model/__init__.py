@@ -1,0 +1,1 @@
+"""A model as data: its language, its evaluation and its printed forms."""

@@ -1,0 +1,1 @@
+"""An experiment, its settings and the statistics of its replications."""

@@ -1,0 +1,180 @@
+"""A parameter is declared once. The form, the command line and saved files all work from that."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+from simcore.errors import InputError, quoted
+from simcore.model.datasets import EXAMPLES, Dataset, Values, example
+from simcore.numbers import Range, readable
+from simcore.theory.laws import Law, parse_law
+
+
+@dataclass(frozen=True)
+class Param:
+    key: str
+    label: str
+    default: Any
+    _: KW_ONLY
+    display: bool = False  # changes how the draws are shown or judged, not the draws
+    shared: bool = False  # only a matter of drawing, so pinned runs follow it
+    in_words: bool = False  # the report's own description of the process states it
+    carried: bool = False  # it follows the user to the next tab that has it
+    symbol: str = ""  # its name in messages and legends, if not the key
+
+    @property
+    def name(self) -> str:
+        return self.symbol or self.key
+
+    def parse(self, raw: object) -> Any:
+        """Takes typed text, a JSON value or an already parsed value. Raises InputError."""
+        raise NotImplementedError
+
+    def dump(self, value: Any) -> Any:
+        """As JSON that `parse` takes back."""
+        return value
+
+    def show(self, value: Any) -> str:
+        return str(value)
+
+    def own_data(self, value: Any) -> str:
+        """What the user's observed data in it are called, if there are any."""
+        return ""
+
+    def limits(self) -> dict[str, Any]:
+        return {}
+
+    def legal(self) -> str:
+        """The legal values, in words."""
+        return " | ".join(self.limits()["choices"])
+
+
+@dataclass(frozen=True)
+class Number(Param):
+    range: Range
+    follows_x: bool = False  # a law of x that has a size of its own sets it
+
+    def parse(self, raw: object) -> float:
+        return self.range.parse(raw, self.name)
+
+    def show(self, value: float) -> str:
+        return readable(value, 10)
+
+    def limits(self) -> dict[str, Any]:
+        return {"min": self.range.low, "max": self.range.high}
+
+    def legal(self) -> str:
+        return str(self.range)
+
+
+@dataclass(frozen=True)
+class Choice(Param):
+    options: Mapping[str, str]  # value → label
+
+    def parse(self, raw: object) -> str:
+        for option in self.options:
+            if option.lower() == str(raw).strip().lower():
+                return option
+        raise InputError(f"{self.name} must be one of {', '.join(self.options)}; not {quoted(raw)}.")
+
+    def limits(self) -> dict[str, Any]:
+        return {"choices": list(self.options)}
+
+
+@dataclass(frozen=True)
+class Flag(Param):
+    def parse(self, raw: object) -> bool:
+        text = str(raw).strip().lower()
+        if text not in ("true", "yes", "on", "1", "false", "no", "off", "0"):
+            raise InputError(f"{self.name} must be true or false, not {quoted(raw)}.")
+        return text in ("true", "yes", "on", "1")
+
+    def show(self, value: bool) -> str:
+        return "true" if value else "false"
+
+    def limits(self) -> dict[str, Any]:
+        return {"choices": ["true", "false"]}
+
+
+@dataclass(frozen=True)
+class LawParam(Param):
+    families: Mapping[str, type[Law]]
+
+    def parse(self, raw: object) -> Law:
+        if isinstance(raw, dict) and (family := self.families.get(str(raw.get("law")))) and family.observed:
+            return family(data=Values(raw.get("values")))
+        if isinstance(raw, Law) and raw.observed and type(raw) in self.families.values():
+            return raw
+        return parse_law(str(raw), self.families, self.name)
+
+    def dump(self, value: Law) -> Any:
+        return {"law": value.name, "values": value.listed().tolist()} if value.observed else str(value)
+
+    def own_data(self, value: Law) -> str:
+        return f"the values of {self.name}" if value.observed else ""
+
+    def limits(self) -> dict[str, Any]:
+        return {"choices": [family.usage() for family in self.families.values() if not family.observed]}
+
+
+@dataclass(frozen=True)
+class PointsParam(Param):
+    """A small sample, written "x,y; x,y; …". It is edited on the plot."""
+
+    most: int
+
+    def parse(self, raw: object) -> tuple[tuple[float, float], ...]:
+        pairs: Any = [part.split(",") for part in raw.split(";") if part.strip()] if isinstance(raw, str) else raw
+        if not isinstance(pairs, list | tuple) or not all(isinstance(p, list | tuple) and len(p) == 2 for p in pairs):
+            raise InputError(f"{self.name} must be written x,y; x,y; … and not {quoted(raw)}.")
+        if len(pairs) == 1 or len(pairs) > self.most:
+            raise InputError(f"A sample edited by hand has from 2 to {self.most:,} points.")
+        place = Range(-1e25, 1e25, (0, 1))
+        return tuple((place.parse(x, "A point's x"), place.parse(y, "A point's y")) for x, y in pairs)
+
+    def dump(self, value: tuple[tuple[float, float], ...]) -> Any:
+        return [list(pair) for pair in value]
+
+    def show(self, value: tuple[tuple[float, float], ...]) -> str:
+        return f"{len(value)} points" if value else "none"
+
+    def legal(self) -> str:
+        return f"x,y; x,y; … up to {self.most:,} points"
+
+
+@dataclass(frozen=True)
+class DataParam(Param):
+    """A data set, or the name of an example. Never a path: a lecture must not be able to read files."""
+
+    def parse(self, raw: object) -> Dataset:
+        if isinstance(raw, Dataset):
+            return raw
+        return Dataset.undump(raw) if isinstance(raw, dict) else example(str(raw).strip().lower())
+
+    def dump(self, value: Dataset) -> Any:
+        return value.example or value.dump()
+
+    def show(self, value: Dataset) -> str:
+        return value.title
+
+    def own_data(self, value: Dataset) -> str:
+        return "" if value.example else value.title or "a table"
+
+    def limits(self) -> dict[str, Any]:
+        return {"choices": list(EXAMPLES)}
+
+
+@dataclass(frozen=True)
+class NameChoice(Param):
+    """One of the names that the other settings give. Empty is the first of them."""
+
+    names: Callable[[Mapping[str, Any]], list[str]]
+
+    def parse(self, raw: object) -> str:
+        return str(raw)
+
+    def show(self, value: str) -> str:
+        return value or "the first"
+
+    def legal(self) -> str:
+        return "a name"

@@ -1,0 +1,1 @@
+"""Lectures, pinned runs, and hiding the theory."""

@@ -1,0 +1,83 @@
+"""A lecture is a list of scenes, and a scene is all it takes to show a picture again."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from simcore.engine.cells import Cell
+from simcore.estimators.resampling import Resampler
+from simcore.study.experiment import Setup, about_data
+from simcore.teaching.staging import Pin, Staging
+
+MAX_SCENES = 200
+MAX_TITLE, MAX_TEXT = 200, 1000  # characters
+OTHER_DRAWS = (
+    "This computer draws other random numbers than the one that recorded this scene, probably because of its "
+    "NumPy version. The theory is the same, and the simulated values differ within their Monte Carlo error."
+)
+
+
+class Step(NamedTuple):
+    m: int
+    hidden: bool
+
+
+def _unflipped(cell: Cell[Any]) -> Cell[Any]:
+    """Fingerprints in saved files cover a permutation's shuffles, and not its signs."""
+    return replace(cell, process=replace(cell.process, flips=False)) if isinstance(cell.process, Resampler) else cell
+
+
+@dataclass(frozen=True)
+class Scene:
+    title: str
+    setup: Setup
+    m: int
+    staging: Staging  # pins, panels, question and answer
+    fingerprint: str = ""
+    unknown: Mapping[str, Any] = field(default_factory=dict)  # its keys in a file that we do not know
+
+    @classmethod
+    def record(cls, title: str, setup: Setup, m: int, staging: Staging) -> "Scene":
+        """A run that has not started is recorded as it will end."""
+        kept = replace(staging, predicting=False, hidden=False, guess=None)
+        scene = cls(title, setup, m or setup.goal, kept)
+        return replace(scene, fingerprint=scene.draws_here())
+
+    @property
+    def question(self) -> str:
+        return self.staging.question or self.setup.experiment.question
+
+    def steps(self) -> list[Step]:
+        """The question, one sample, ten, all of them, and the theory."""
+        return [*(Step(m, True) for m in (0, 1, 10) if m < self.m), Step(self.m, True), Step(self.m, False)]
+
+    def draws_here(self) -> str:
+        """A digest of the first and last samples. Single precision ignores a platform's last bits."""
+        digest = hashlib.sha256()
+        for run in (Pin(self.setup, self.m), *self.staging.pins):
+            for cell in run.setup.cells:
+                for row in sorted({0, max(cell.rows_at(run.m) - 1, 0)}):
+                    sample = _unflipped(cell).sample(row)
+                    with np.errstate(over="ignore"):
+                        digest.update(np.array([sample.x[:100], sample.y[:100]], "<f4").tobytes())
+        return digest.hexdigest()[:16]
+
+    def draws_differ(self) -> bool:
+        return bool(self.fingerprint) and self.fingerprint != self.draws_here()
+
+
+@dataclass(frozen=True)
+class Lecture:
+    title: str = "Untitled lecture"
+    scenes: tuple[Scene, ...] = ()
+    unknown: Mapping[str, Any] = field(default_factory=dict)
+    unknown_of_data: Mapping[object, Mapping[str, Any]] = field(default_factory=dict)  # by the setting's value
+
+    def about_data(self) -> str:
+        return about_data(run.setup for scene in self.scenes for run in (Pin(scene.setup, 0), *scene.staging.pins))
+
+    def spliced(self, start: int, stop: int, *scenes: Scene) -> "Lecture":
+        return replace(self, scenes=(*self.scenes[:start], *scenes, *self.scenes[stop:]))

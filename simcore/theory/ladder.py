@@ -1,0 +1,61 @@
+"""One fit at each of a ladder of sample sizes, and the theory along it."""
+
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from simcore.engine.arrays import Columns, Floats
+from simcore.engine.cells import Cell
+from simcore.engine.streams import fixed_x
+from simcore.estimators.line import COEFFICIENTS, LineFit
+from simcore.model.process import Process
+from simcore.theory.line import coefficient_laws, noise_tails
+from simcore.theory.noise_laws import NormalNoise
+
+_CLASSIC = (*range(100, 1000, 100), *range(1000, 20_000, 500), *range(20_000, 100_001, 1000))
+_KNOTS = (4, 6, 9, 12, 18, 30, 55, 100, 300, 1000, 3000, 10_000, 30_000, 100_000, 300_000, 1_000_000)
+STEPS = len(_CLASSIC)
+
+
+def ladder(largest: int) -> tuple[int, ...]:
+    return tuple(max(3, round(size * largest / _CLASSIC[-1])) for size in _CLASSIC)
+
+
+def ladder_sds(cell: Cell[Process]) -> Columns:
+    """Each coefficient's standard deviation at each size; NaN where it has none."""
+    process = cell.process
+    unit = _unit_sds(replace(process, beta0=0, beta1=0, sigma=1, noise=NormalNoise()), cell.seed, cell.sizes)
+    sigma = process.sigma if noise_tails(process).has(2) else np.nan
+    return {name: sigma * sds for name, sds in unit.items()}
+
+
+@lru_cache(maxsize=16)
+def _unit_sds(process: Process, seed: int, sizes: tuple[int, ...]) -> Columns:
+    n = np.array(sizes, float)
+    if process.fixed:
+        designs = (fixed_x(replace(process, n=size), seed) for size in sizes)
+        fits = (LineFit(x, x) for x in designs)
+        x_mean, sxx = np.array([(fit.x_mean, fit.sxx) for fit in fits]).T
+        return {"intercept": np.sqrt(1 / n + x_mean**2 / sxx), "slope": sxx**-0.5}
+    # The logarithm of the variance bends gently, so some integrals and a cubic between them serve every size.
+    knots = sorted(
+        {
+            *(size for size in sizes if 3 < size < 12),
+            *(size for size in _KNOTS if sizes[0] / 11 < size < 11 * sizes[-1]),
+        }
+    )
+    laws = [coefficient_laws(replace(process, n=size), None, with_shape=False) for size in knots]
+    at, wanted = np.log(np.array(knots) - 3), np.log(np.maximum(n - 3, 1))
+    return {
+        name: np.where(n > 3, np.exp(_cubic(wanted, at, np.log([law[name].spread for law in laws]))), np.nan)
+        for name in COEFFICIENTS
+    }
+
+
+def _cubic(wanted: Floats, at: Floats, values: Floats) -> Floats:
+    """Through the four nearest points."""
+    firsts = np.clip(np.searchsorted(at, wanted) - 2, 0, len(at) - 4)
+    return np.array(
+        [np.polyfit(at[i : i + 4] - x, values[i : i + 4], 3)[-1] for x, i in zip(wanted, firsts, strict=True)]
+    )

@@ -1,0 +1,216 @@
+"""The laws of the noise, each with mean 0 and variance 1 where those exist, and scale 1 where not."""
+
+import math
+
+import numpy as np
+from numpy.random import Generator
+
+from simcore.engine.arrays import Floats
+from simcore.errors import InputError
+from simcore.lazy import lazy
+from simcore.numbers import Range
+from simcore.theory.laws import Argument, Law
+
+_ROOT2, _ROOT3 = math.sqrt(2), math.sqrt(3)
+
+
+def normal_density(z: Floats) -> Floats:
+    return np.exp(-0.5 * z * z) / math.sqrt(2 * math.pi)
+
+
+def t_density(z: Floats, df: float) -> Floats:
+    constant = math.lgamma((df + 1) / 2) - math.lgamma(df / 2) - math.log(df * math.pi) / 2
+    return np.exp(constant - (df + 1) / 2 * np.log1p(z * z / df))
+
+
+class NoiseLaw(Law):
+    def draw(self, rng: Generator, shape: tuple[int, ...]) -> Floats:
+        raise NotImplementedError
+
+    def density(self, z: Floats) -> Floats:
+        raise NotImplementedError
+
+    def tail_index(self) -> float:
+        """Moments exist below this order."""
+        return math.inf
+
+    def skewness(self) -> float:
+        return 0.0
+
+    def excess_kurtosis(self) -> float:
+        raise NotImplementedError
+
+    def variance_beyond(self, size: float) -> float:
+        """About what share of the variance, if there is one, comes from values larger than this."""
+        edges = np.sinh(np.linspace(-1, 1, 2001) * math.asinh(size))
+        z = (edges[1:] + edges[:-1]) / 2
+        return 1 - float(np.sum(z * z * self.density(z) * np.diff(edges)))
+
+
+class NormalNoise(NoiseLaw):
+    name, title = "normal", "Normal"
+
+    def draw(self, rng: Generator, shape: tuple[int, ...]) -> Floats:
+        return rng.standard_normal(shape)
+
+    def density(self, z: Floats) -> Floats:
+        return normal_density(z)
+
+    def excess_kurtosis(self) -> float:
+        return 0.0
+
+
+class BetaNoise(NoiseLaw):
+    name, title = "beta", "Beta"
+    _SHAPE = Range(0.05, 1000, (0.5, 20), log=True)
+    arguments = (Argument("a", 1.1, _SHAPE), Argument("b", 9, _SHAPE))
+
+    def raw_moments(self) -> tuple[float, float]:
+        """Mean and standard deviation before standardising."""
+        a, b = self.args
+        return a / (a + b), math.sqrt(a * b / (a + b + 1)) / (a + b)
+
+    def draw(self, rng: Generator, shape: tuple[int, ...]) -> Floats:
+        mean, sd = self.raw_moments()
+        return (rng.beta(self.args[0], self.args[1], shape) - mean) / sd
+
+    def density(self, z: Floats) -> Floats:
+        (a, b), (mean, sd) = self.args, self.raw_moments()
+        inside = np.abs(mean + sd * z - 0.5) < 0.5
+        u = np.where(inside, mean + sd * z, 0.5)
+        constant = math.lgamma(a + b) - math.lgamma(a) - math.lgamma(b)
+        return inside * sd * np.exp(constant + (a - 1) * np.log(u) + (b - 1) * np.log1p(-u))
+
+    def skewness(self) -> float:
+        a, b = self.args
+        return 2 * (b - a) * math.sqrt(a + b + 1) / ((a + b + 2) * math.sqrt(a * b))
+
+    def excess_kurtosis(self) -> float:
+        a, b = self.args
+        return 6 * ((a - b) ** 2 * (a + b + 1) - a * b * (a + b + 2)) / (a * b * (a + b + 2) * (a + b + 3))
+
+
+class UniformNoise(NoiseLaw):
+    name, title = "uniform", "Uniform"
+
+    def draw(self, rng: Generator, shape: tuple[int, ...]) -> Floats:
+        return rng.uniform(-_ROOT3, _ROOT3, shape)
+
+    def density(self, z: Floats) -> Floats:
+        return np.where(np.abs(z) <= _ROOT3, 0.5 / _ROOT3, 0.0)
+
+    def excess_kurtosis(self) -> float:
+        return -1.2
+
+
+class ExponentialNoise(NoiseLaw):
+    name, title = "exponential", "Exponential"
+
+    def draw(self, rng: Generator, shape: tuple[int, ...]) -> Floats:
+        return rng.standard_exponential(shape) - 1
+
+    def density(self, z: Floats) -> Floats:
+        return np.where(z >= -1, np.exp(-np.abs(z + 1)), 0.0)
+
+    def skewness(self) -> float:
+        return 2.0
+
+    def excess_kurtosis(self) -> float:
+        return 6.0
+
+
+class LaplaceNoise(NoiseLaw):
+    name, title = "laplace", "Laplace"
+
+    def draw(self, rng: Generator, shape: tuple[int, ...]) -> Floats:
+        return rng.laplace(0, 1 / _ROOT2, shape)
+
+    def density(self, z: Floats) -> Floats:
+        return np.exp(-_ROOT2 * np.abs(z)) / _ROOT2
+
+    def excess_kurtosis(self) -> float:
+        return 3.0
+
+
+class StudentNoise(NoiseLaw):
+    name, title = "t", "Student t"
+    arguments = (Argument("df", 5, Range(0.5, 1e6, (1, 30), log=True)),)
+
+    def scale(self) -> float:
+        df = self.args[0]
+        return math.sqrt((df - 2) / df) if df > 2 else 1.0
+
+    def draw(self, rng: Generator, shape: tuple[int, ...]) -> Floats:
+        return rng.standard_t(self.args[0], shape) * self.scale()
+
+    def density(self, z: Floats) -> Floats:
+        return t_density(z / self.scale(), self.args[0]) / self.scale()
+
+    def tail_index(self) -> float:
+        return self.args[0]
+
+    def excess_kurtosis(self) -> float:
+        return 6 / (self.args[0] - 4) if self.args[0] > 4 else math.inf
+
+
+class CauchyNoise(NoiseLaw):
+    name, title = "cauchy", "Cauchy"
+
+    def draw(self, rng: Generator, shape: tuple[int, ...]) -> Floats:
+        return rng.standard_cauchy(shape)
+
+    def density(self, z: Floats) -> Floats:
+        return t_density(z, 1)
+
+    def tail_index(self) -> float:
+        return 1.0
+
+    def excess_kurtosis(self) -> float:
+        return math.inf
+
+
+class ResidualNoise(NoiseLaw):
+    """Draws from the residuals of a fit."""
+
+    name, title, observed = "residuals", "Your residuals", True
+
+    @lazy
+    def standard(self) -> Floats:
+        deviations = self.listed() - self.listed().mean()
+        if not deviations.std() > 0:
+            raise InputError("These residuals do not vary.")
+        return deviations / deviations.std()
+
+    @lazy
+    def _shape(self) -> tuple[float, float, Floats, Floats]:
+        heights, edges = np.histogram(self.standard, min(60, 3 + int(len(self.standard) ** 0.5)), density=True)
+        return float((self.standard**3).mean()), float((self.standard**4).mean()) - 3, np.pad(heights, 1), edges
+
+    def draw(self, rng: Generator, shape: tuple[int, ...]) -> Floats:
+        return self.standard[(rng.random(shape) * len(self.standard)).astype(np.intp)]
+
+    def density(self, z: Floats) -> Floats:
+        """Their histogram."""
+        *_, heights, edges = self._shape
+        return heights[np.searchsorted(edges, z)]
+
+    def skewness(self) -> float:
+        return self._shape[0]
+
+    def excess_kurtosis(self) -> float:
+        return self._shape[1]
+
+
+NOISE_LAWS: dict[str, type[NoiseLaw]] = {
+    law.name: law
+    for law in (
+        NormalNoise,
+        BetaNoise,
+        UniformNoise,
+        ExponentialNoise,
+        LaplaceNoise,
+        StudentNoise,
+        CauchyNoise,
+        ResidualNoise,
+    )
+}
