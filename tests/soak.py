@@ -21,12 +21,13 @@ from PySide6.QtCore import QEvent, QEventLoop, QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QSlider
 
-from betahat import lecture_desk, lecture_panel
 from betahat.app import prepare
-from betahat.data_preview import DataPreview
-from betahat.fields import ChoiceField, FlagField, NumberField
-from betahat.window import Window
-from betahat.worker import IDLE_SECONDS
+from betahat.data.preview import DataPreview
+from betahat.lecture import document
+from betahat.lecture.panel import SceneDialog
+from betahat.running.worker import IDLE_SECONDS
+from betahat.shell.window import Window
+from betahat.tab.fields import ChoiceField, FlagField, NumberField
 from simcore.experiments import experiments
 from simcore.files.lectures import shipped
 
@@ -253,11 +254,11 @@ def soak(actions, seed, folder, lectures):
             sys, "excepthook", lambda kind, error, traceback: logging.getLogger("betahat").error("", exc_info=error)
         ),
         mock.patch.object(QFileDialog, "getSaveFileName", driver.ledger.name_a_file),
-        mock.patch("betahat.file_dialogs.ask", driver.ledger.confirm_replacing),
-        mock.patch.object(lecture_desk, "ask", driver.ledger.save_or_discard),
-        mock.patch.object(lecture_desk, "choose", driver.ledger.settle_conflict),
-        mock.patch("betahat.exporting.choose", lambda parent, text, *answers: driver.random.choice(answers)),
-        mock.patch.object(lecture_panel.SceneDialog, "exec", driver.ledger.title_a_scene()),
+        mock.patch("betahat.widgets.file_dialogs.ask", driver.ledger.confirm_replacing),
+        mock.patch.object(document, "ask", driver.ledger.save_or_discard),
+        mock.patch.object(document, "choose", driver.ledger.settle_conflict),
+        mock.patch("betahat.export.exporter.choose", lambda parent, text, *answers: driver.random.choice(answers)),
+        mock.patch.object(SceneDialog, "exec", driver.ledger.title_a_scene()),
         warnings.catch_warnings(),
     ):
         warnings.simplefilter("default", RuntimeWarning)

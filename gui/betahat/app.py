@@ -6,7 +6,7 @@ import sys
 from functools import cache
 from pathlib import Path
 
-from betahat import display
+from betahat.system import display
 from simcore.errors import InputError
 from simcore.version import __version__
 
@@ -17,8 +17,8 @@ def prepare() -> object:
     from PySide6.QtGui import QIcon
     from PySide6.QtWidgets import QApplication
 
-    from betahat.collector import Collector
-    from betahat.linux import share_one_heap
+    from betahat.system.collector import Collector
+    from betahat.system.linux import share_one_heap
     from betahat_resources import FOLDER
 
     QApplication.setApplicationName("Betahat")
@@ -49,7 +49,7 @@ def _arguments() -> argparse.Namespace:
 def _open_window(file: Path | None) -> int:
     from PySide6.QtWidgets import QApplication
 
-    from betahat.window import Window
+    from betahat.shell.window import Window
 
     window = Window()
     sys.excepthook = lambda kind, error, traceback: window.toast.raised.emit(error)
@@ -65,9 +65,9 @@ def main() -> int:
     args = _arguments()
     try:
         if args.install_shortcut or args.remove_shortcut:
-            from betahat import shortcuts
+            from betahat.system import desktop_icon
 
-            print(shortcuts.install() if args.install_shortcut else shortcuts.remove())
+            print(desktop_icon.install() if args.install_shortcut else desktop_icon.remove())
             return 0
         _application = display.connect()
     except InputError as error:
@@ -75,7 +75,7 @@ def main() -> int:
         return 2
     prepare()
     if args.self_test:
-        from betahat import self_test
+        from betahat.shell import self_test
 
         return self_test.main()
     return _open_window(args.file)

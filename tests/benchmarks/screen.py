@@ -14,8 +14,8 @@ from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt, QTimer
 from PySide6.QtWidgets import QApplication, QDialog
 
 from betahat.app import prepare
-from betahat.player import DEFAULT_SECONDS
-from betahat.window import Window
+from betahat.running.player import DEFAULT_SECONDS
+from betahat.shell.window import Window
 from simcore.experiments import experiments
 from simcore.model.datasets import MAX_ROWS, Dataset, Values
 from simcore.study.line import MAX_N

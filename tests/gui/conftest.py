@@ -3,7 +3,7 @@ import threading
 import pytest
 
 from betahat.app import prepare
-from betahat.window import Window
+from betahat.shell.window import Window
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 
-from betahat.data_preview import DataPreview
+from betahat.data.preview import DataPreview
 from simcore.files.lectures import read_lecture, write_lecture
 from simcore.teaching.lecture import Lecture, Scene
 

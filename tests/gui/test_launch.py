@@ -13,7 +13,8 @@ import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
 
-from betahat import display, help, shortcuts
+from betahat.shell import help
+from betahat.system import desktop_icon, display
 from betahat_resources import MANUAL
 from simcore.files.lectures import shipped
 from simcore.teaching.lecture import Scene
@@ -84,14 +85,14 @@ def test_the_shortcut_is_valid_for_an_awkward_path_and_can_be_removed(tmp_path, 
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.delenv("SUDO_USER", raising=False)
     monkeypatch.setattr(sys, "executable", "/opt/cours d'été  2/bin/python")
-    shortcuts.install()
+    desktop_icon.install()
     entries = list(tmp_path.rglob("Betahat.desktop"))
     assert len(entries) == 2
     (parser := configparser.RawConfigParser()).read(entries[0], "utf-8")
     assert shlex.split(parser["Desktop Entry"]["Exec"]) == [sys.executable, "-P", "-m", "betahat", "%f"]
     if shutil.which("desktop-file-validate"):
         assert subprocess.run(["desktop-file-validate", *entries], capture_output=True, check=True).stdout == b""
-    shortcuts.remove()
+    desktop_icon.remove()
     assert not list(tmp_path.rglob("*.desktop"))
 
 

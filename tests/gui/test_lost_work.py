@@ -9,9 +9,11 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
-from betahat import exporting, lecture_desk, worker
-from betahat.data_preview import DataPreview
-from betahat.progress import JobRow
+from betahat.data.preview import DataPreview
+from betahat.export import exporter
+from betahat.lecture import document
+from betahat.running import worker
+from betahat.running.progress import JobRow
 from simcore.engine.cancellation import report_progress
 from simcore.experiments import find
 from simcore.files import lectures
@@ -89,9 +91,9 @@ def test_a_long_export_shows_its_progress_and_is_cancelled_without_a_trace(qtbot
 
 
 def test_quitting_need_not_wait_for_an_export(window, long_export, monkeypatch):
-    monkeypatch.setattr(exporting, "choose", lambda *args: exporting.STAY)
+    monkeypatch.setattr(exporter, "choose", lambda *args: exporter.STAY)
     assert not window.close()
-    monkeypatch.setattr(exporting, "choose", lambda *args: exporting.QUIT_NOW)
+    monkeypatch.setattr(exporter, "choose", lambda *args: exporter.QUIT_NOW)
     assert window.close()
     assert list(long_export.parent.glob("*.p*")) == []
 
@@ -109,7 +111,7 @@ def test_a_slow_save_can_be_cancelled_and_then_nothing_is_discarded(window, save
     window.desk.open(saved)
     add(window, "c")
     monkeypatch.setattr(lectures, "_pieces", endless)
-    monkeypatch.setattr(lecture_desk, "ask", lambda *args: Button.Save)
+    monkeypatch.setattr(document, "ask", lambda *args: Button.Save)
     (timer := QTimer(interval=20)).timeout.connect(cancel)
     timer.start()
     window.desk.new()
@@ -121,7 +123,7 @@ def test_a_slow_save_can_be_cancelled_and_then_nothing_is_discarded(window, save
 def test_reopening_the_open_lecture_and_saving_shows_what_was_saved(window, saved, monkeypatch):
     window.desk.open(saved)
     add(window, "c")
-    monkeypatch.setattr(lecture_desk, "ask", lambda *args: Button.Save)
+    monkeypatch.setattr(document, "ask", lambda *args: Button.Save)
     window.desk.open(saved)
     assert titles(window.desk.lecture) == titles(read_lecture(saved)) == ["a", "b", "c"]
 
@@ -129,18 +131,18 @@ def test_reopening_the_open_lecture_and_saving_shows_what_was_saved(window, save
 @pytest.mark.parametrize(
     ("answer", "last_scenes"),
     [
-        (lecture_desk.KEEP_BOTH, ["second", "first"]),
-        (lecture_desk.REPLACE, ["second"]),
-        (lecture_desk.CANCEL, ["first"]),
+        (document.KEEP_BOTH, ["second", "first"]),
+        (document.REPLACE, ["second"]),
+        (document.CANCEL, ["first"]),
     ],
 )
 def test_two_windows_on_one_file(open_window, saved, monkeypatch, answer, last_scenes):
     windows = {"first": open_window(), "second": open_window()}
-    monkeypatch.setattr(lecture_desk, "choose", lambda *args: answer)
+    monkeypatch.setattr(document, "choose", lambda *args: answer)
     for title, one in windows.items():
         one.desk.open(saved)
         add(one, title)
-    assert [one.desk.save() for one in windows.values()] == [True, answer != lecture_desk.CANCEL]
+    assert [one.desk.save() for one in windows.values()] == [True, answer != document.CANCEL]
     assert [titles(read_lecture(path))[-1] for path in sorted(saved.parent.glob("week1*.json"))] == last_scenes
 
 

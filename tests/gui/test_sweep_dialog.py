@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 import simcore
-from betahat.sweep_dialog import SweepDialog
+from betahat.sweep.dialog import SweepDialog
 from simcore.figure.marks import Points
 
 

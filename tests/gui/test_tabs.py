@@ -10,7 +10,7 @@ from PySide6.QtGui import QGuiApplication, QImage, QWheelEvent
 from PySide6.QtWidgets import QApplication, QFileDialog
 
 import simcore
-from betahat import worker
+from betahat.running import worker
 from simcore.engine.cancellation import raise_if_cancelled
 from simcore.figure.marks import Points
 from simcore.files.atomic import write_text
@@ -237,7 +237,7 @@ def test_a_long_number_is_rounded_in_its_box_and_kept_whole_in_the_run(qtbot, wi
 def test_closing_waits_for_an_export_without_freezing_and_stays_open_if_it_fails(
     qtbot, window, tmp_path, name, monkeypatch
 ):
-    monkeypatch.setattr("betahat.exporting.choose", lambda parent, text, finish, *others: finish)
+    monkeypatch.setattr("betahat.export.exporter.choose", lambda parent, text, finish, *others: finish)
     go_on, path = threading.Event(), tmp_path / name
     window.exporter.write(path, lambda path: go_on.wait() and write_text(path, "whole"))
     closed_at_once = window.close()

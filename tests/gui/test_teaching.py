@@ -19,7 +19,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from betahat import crash_copy, lecture_desk, lecture_panel, presenter
+from betahat.lecture import crash_copy, document, presenter
+from betahat.lecture.panel import SceneDialog
 from simcore.figure.marks import Bars
 from simcore.figure.theme import Role
 from simcore.files.lectures import read_lecture, shipped
@@ -46,7 +47,7 @@ def add_scene(window, settle, monkeypatch):
                 entry.setText(title)
             return 1
 
-        monkeypatch.setattr(lecture_panel.SceneDialog, "exec", fill_in)
+        monkeypatch.setattr(SceneDialog, "exec", fill_in)
         window.lecture_panel.add()
         settle()
 
@@ -193,7 +194,7 @@ def test_other_random_numbers_are_pointed_out(window, settle):
 
 def test_closing_asks_first_and_unsaved_work_survives_a_crash(qtbot, window, open_window, add_scene, monkeypatch):
     add_scene("precious")
-    monkeypatch.setattr(lecture_desk, "ask", lambda *args: Answer.Cancel)
+    monkeypatch.setattr(document, "ask", lambda *args: Answer.Cancel)
     assert not window.close()
     alongside = open_window()
     qtbot.waitUntil(lambda: alongside.jobs.idle)
@@ -201,7 +202,7 @@ def test_closing_asks_first_and_unsaved_work_survives_a_crash(qtbot, window, ope
     window.close_without_asking()
     later = open_window()
     qtbot.waitUntil(lambda: titles(later) == ["precious"])
-    monkeypatch.setattr(lecture_desk, "ask", lambda *args: Answer.Discard)
+    monkeypatch.setattr(document, "ask", lambda *args: Answer.Discard)
     assert later.close()
     assert list(crash_copy.abandoned()) == []
 

@@ -6,7 +6,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
 from betahat.canvas.scales import Plane
-from betahat.look import Look
+from betahat.widgets.style import Look
 from simcore.figure.report import Axis, Limits, Panel
 from simcore.figure.ticks import ticks
 

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 from betahat.canvas.axes import left_margin
 from betahat.canvas.handling import Handling
 from betahat.canvas.panel_view import PanelView
-from betahat.look import Look
+from betahat.widgets.style import Look
 from simcore.figure.marks import Points
 from simcore.figure.report import Panel, grid_size
 

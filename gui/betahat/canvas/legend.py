@@ -8,7 +8,7 @@ from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from betahat.canvas.painting import draw_symbols, fill_for, pen_for
-from betahat.look import Look
+from betahat.widgets.style import Look
 from simcore.figure.marks import Band, Bars, Mark, Points
 
 _SWATCH, _LINE = 2.0, 1.4  # in ems

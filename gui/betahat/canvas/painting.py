@@ -9,7 +9,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPixmap, QPolygonF, QTransform
 
 from betahat.canvas.scales import Plane
-from betahat.look import Look
+from betahat.widgets.style import Look
 from simcore.engine.arrays import Floats
 from simcore.figure.marks import Band, Bars, Line, Mark, Points, Rule, Segments, Text, dash_of
 from simcore.figure.theme import FILL_OPACITY, PENS, Role, Symbol

@@ -12,8 +12,8 @@ from betahat.canvas.handling import Handling, Spot
 from betahat.canvas.painting import draw_mark
 from betahat.canvas.picking import readout
 from betahat.canvas.scales import Plane, Scale
-from betahat.controls import button
-from betahat.look import Look
+from betahat.widgets.controls import button
+from betahat.widgets.style import Look
 from simcore.figure.report import Axis, Panel
 
 _WHOLE = [[0, 1], [0, 1]]

@@ -1,0 +1,274 @@
+"""Shows what was understood of a file, lets the user correct it, and asks where the file leaves it open."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from PySide6.QtCore import Qt, QTimer, Signal
+from PySide6.QtWidgets import (
+    QDialog,
+    QFormLayout,
+    QLineEdit,
+    QListWidget,
+    QListWidgetItem,
+    QProgressBar,
+    QSpinBox,
+    QTableWidget,
+    QTableWidgetItem,
+    QWidget,
+)
+
+from betahat.running.job import Job
+from betahat.running.jobs import Jobs
+from betahat.widgets.controls import button, column, combo, label, row, with_clear_boxes
+from simcore.errors import InputError
+from simcore.estimators.resampling import Specification
+from simcore.files.tables.cells import as_text
+from simcore.files.tables.columns import Reading, read_columns
+from simcore.files.tables.layout import Layout, find_layout
+from simcore.files.tables.options import CHOICES, DECIMALS, SEPARATORS, Ambiguous, Answer, Options
+from simcore.files.tables.origin import origin_of
+from simcore.files.tables.sources import Source
+from simcore.files.tables.values import listed
+
+T = TypeVar("T")
+_SHOWN_ROWS, _SHOWN_COLUMNS = 60, 60
+_ENCODINGS = {
+    "utf-8": "Unicode",
+    "utf-16": "Unicode",
+    "cp1252": "Western",
+    "cp1250": "Central European",
+    "cp1251": "Cyrillic",
+    "cp1253": "Greek",
+    "cp1254": "Turkish",
+    "cp1255": "Hebrew",
+    "cp1256": "Arabic",
+    "cp1257": "Baltic",
+    "cp1258": "Vietnamese",
+    "cp874": "Thai",
+    "cp932": "Japanese",
+    "gb18030": "Simplified Chinese",
+    "cp950": "Traditional Chinese",
+    "cp949": "Korean",
+    "mac-roman": "Old Mac",
+}
+_TICKED, _UNTICKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
+
+
+class DataPreview(QDialog):
+    chosen = Signal(object)  # a Dataset
+
+    def __init__(self, parent: QWidget, jobs: Jobs, load: Callable[[str | None], Source], path: Path | None) -> None:
+        """`load` takes an encoding. Pasted data have no `path`."""
+        super().__init__(parent)
+        self.setWindowTitle("Open data")
+        self._jobs, self._job, self._load, self._path = jobs, Job(), load, path
+        self.options = Options()
+        self.source: Source | None = None
+        self.found: Layout | None = None
+        self.reading: Reading | None = None
+        self.part, self.y_box = combo("Sheet or separator", []), combo("Response y", [])
+        self.decimal = combo("Decimal mark", [(None, "As the numbers show"), *((name, name) for name in DECIMALS)])
+        self.encoding = combo(
+            "Encoding",
+            [(None, "As the file shows"), *((code, f"{name} ({code})") for code, name in _ENCODINGS.items())],
+        )
+        self.header_row = QSpinBox(maximum=100_000)
+        self.header_row.setSpecialValueText("none")
+        self.header_row.setKeyboardTracking(False)
+        self.missing = QLineEdit(placeholderText="such as -9999; age=99")
+        self.x_list, self.grid = with_clear_boxes(QListWidget()), QTableWidget()
+        self.grid.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
+        self.grid.setTabKeyNavigation(False)
+        self.grid.setAccessibleName("The first rows")
+        self.status, self.progress, self.answers = label(wrap=True), QProgressBar(textVisible=False), row()
+        self.progress.setAccessibleName("Progress")
+        self.fit_button = button("Fit", self.accept)
+        self.fit_button.setDefault(True)
+        self._form = QFormLayout()
+        for name, field in {
+            "Encoding": self.encoding,
+            "Separator": self.part,
+            "Header row": self.header_row,
+            "Decimal mark": self.decimal,
+            "Missing codes": self.missing,
+            "Response y": self.y_box,
+            "Regressors x": self.x_list,
+        }.items():
+            field.setAccessibleName(name)
+            field.setFixedWidth(self.fontMetrics().averageCharWidth() * 30)
+            self._form.addRow(label(name), field)
+        top = row(self._form, self.grid, grow=self.grid, gap=12)
+        self._form.setRowVisible(self.encoding, path is not None)
+        self.forget = button("Ask me again", self._forget_answers)
+        foot = row(self.answers, self.progress, None, self.forget, button("Cancel", self.reject), self.fit_button)
+        self.setLayout(column(top, self.status, foot, grow=top, margin=10))
+        self.resize(parent.size() * 0.8)
+        self.encoding.activated.connect(lambda: self._load_in(self.encoding.currentData()))
+        self.part.activated.connect(self._part_chosen)
+        self.header_row.valueChanged.connect(lambda number: self.change(header_row=number))
+        self.decimal.activated.connect(lambda: self.change(decimal=self.decimal.currentData()))
+        self.missing.editingFinished.connect(self._codes_typed)
+        self.y_box.activated.connect(self._read)
+        self.x_list.itemChanged.connect(self._read)
+        self.finished.connect(self._finish)
+        self._timer = QTimer(self, interval=100)
+        self._timer.timeout.connect(lambda: self.progress.setValue(round(100 * self._job.share)))
+        self._timer.start()
+        self._load_in(None)
+
+    def _start(self, work: Callable[[], T], then: Callable[[T], None]) -> None:
+        """Cancels the job before it."""
+        self._job.cancel()
+        self.reading = None
+        self._say("Reading…", busy=True)
+        job = self._job = self._jobs.start(
+            work,
+            lambda result: None if job.cancelled else then(result),
+            lambda error: None if job.cancelled else self._failed(error),
+            lane="table",
+        )
+
+    def _load_in(self, encoding: str | None) -> None:
+        self.options, self.source = replace(self.options, encoding=encoding), None
+        self._start(partial(self._load, encoding), self._loaded)
+
+    def _say(self, text: str, busy: bool = False, answers: tuple[Answer, ...] = ()) -> None:
+        self.status.setText(text)
+        self.progress.setVisible(busy)
+        self.forget.setVisible(any(getattr(self.options, key) for key in CHOICES))
+        self.fit_button.setEnabled(self.reading is not None)
+        while (item := self.answers.takeAt(0)) and (old := item.widget()):
+            old.deleteLater()
+        for answer in answers:
+            self.answers.addWidget(button(answer.text.replace("&", "&&"), partial(self._answered, answer)))
+
+    def _failed(self, error: BaseException) -> None:
+        if isinstance(error, Ambiguous):
+            self._say(error.question, answers=tuple(error.answers))
+            return
+        self._say(str(error))
+        if not isinstance(error, InputError):
+            self._jobs.failed.emit(error)
+
+    def _answered(self, answer: Answer) -> None:
+        self.change(
+            **{answer.option: (*self.options.missing, answer.value) if answer.option == "missing" else answer.value}
+        )
+
+    def _forget_answers(self) -> None:
+        self.change(**dict.fromkeys(CHOICES))
+
+    def _part_chosen(self) -> None:
+        self.change(
+            **{
+                "sheet" if self.source and self.source.sheets else "separator": self.part.currentData(),
+                "header_row": None,
+            }
+        )
+
+    def _codes_typed(self) -> None:
+        if self.missing.text() != "; ".join(self.options.missing):
+            self.change(missing=tuple(filter(None, map(str.strip, self.missing.text().split(";")))))
+
+    def _loaded(self, source: Source) -> None:
+        self.source = source
+        self.setWindowTitle(f"Open {source.name}")
+        self.part.clear()
+        for part in source.sheets or SEPARATORS:
+            self.part.addItem(part, part)
+        if source.sheets and (caption := self._form.labelForField(self.part)):
+            caption.setProperty("text", "Sheet")
+            self.part.setAccessibleName("Sheet")
+            self._form.setRowVisible(self.encoding, False)
+        self.change()
+
+    def change(self, **changes: Any) -> None:
+        self.options = options = replace(self.options, **changes)
+        self.decimal.setCurrentIndex(self.decimal.findData(options.decimal) if options.decimal else 0)
+        self.missing.setText("; ".join(options.missing))
+        if source := self.source:
+            self._start(lambda: (found := find_layout(source, options), found.numeric()), self._show_layout)
+
+    def _show_layout(self, result: tuple[Layout, list[int]]) -> None:
+        before, (layout, numeric) = self.found, result
+        self.found, labels = layout, layout.labels
+        controls = (self.header_row, self.x_list)
+        for quiet in controls:
+            quiet.blockSignals(True)
+        self.part.setCurrentIndex(self.part.findData(layout.part))
+        self.header_row.setValue(layout.header_row)
+        if before is None or before.labels != labels:
+            self._offer_columns(labels, numeric)
+        for quiet in controls:
+            quiet.blockSignals(False)
+        rows = layout.body[:_SHOWN_ROWS]
+        self.grid.clear()
+        self.grid.setRowCount(len(rows))
+        self.grid.setColumnCount(min(len(labels), _SHOWN_COLUMNS))
+        self.grid.setHorizontalHeaderLabels(labels[:_SHOWN_COLUMNS])
+        self.grid.setVerticalHeaderLabels([str(number) for number, _ in rows])
+        for down, (_, cells) in enumerate(rows):
+            for across, cell in enumerate(cells[: self.grid.columnCount()]):
+                self.grid.setItem(down, across, QTableWidgetItem(as_text(cell)[:60]))
+        self.grid.resizeColumnsToContents()
+        self._read()
+
+    def _offer_columns(self, labels: list[str], numeric: list[int]) -> None:
+        """Starts with columns called y and x, or else with the last two that hold numbers."""
+        named = {name.lower(): place for place, name in enumerate(labels)}
+        y = named.get("y", numeric[-1] if numeric else 0)
+        x = named.get("x", next((place for place in reversed(numeric) if place != y), -1))
+        self.y_box.clear()
+        self.y_box.addItems(labels)
+        self.y_box.setCurrentIndex(y)
+        self.x_list.clear()
+        for place, name in enumerate(labels):
+            QListWidgetItem(name, self.x_list).setCheckState(_TICKED if place == x else _UNTICKED)
+        self.x_list.scrollToItem(self.x_list.item(max(x, 0)))
+
+    def _read(self) -> None:
+        y, layout, options = self.y_box.currentIndex(), self.found, self.options
+        xs = [
+            place
+            for place in range(self.x_list.count())
+            if place != y and self.x_list.item(place).checkState() == _TICKED
+        ]
+
+        if layout and not xs:
+            self._job.cancel()
+            self.reading = None
+            self._say("Tick at least one regressor other than y.")
+            return
+
+        def work() -> Reading:
+            assert layout is not None
+            reading = read_columns(layout, [y, *xs], options)
+            Specification(reading.data).fit  # noqa: B018 (refuses here what cannot be fitted)
+            if self._path is None:
+                return reading
+            return replace(
+                reading, data=reading.data.coming_from(origin_of(reading.data, self._path, options, [y, *xs]))
+            )
+
+        if layout and self.source:
+            self._start(work, self._ready)
+
+    def _ready(self, reading: Reading) -> None:
+        self.reading, data = reading, reading.data
+        ranges = [
+            f"{name} from {c.array.min():.6g} to {c.array.max():.6g}"
+            for name, c in zip(data.names, data.columns, strict=True)
+        ]
+        parts = [f"{len(data.y):,} rows: {', '.join(ranges[:4])}."]
+        if reading.dropped:
+            parts.append(f"{len(reading.dropped):,} dropped for a missing value: {listed(reading.dropped, 40)}.")
+        self._say(" ".join([*parts, reading.about_skipped()]).strip())
+
+    def _finish(self, accepted: int) -> None:
+        self._job.cancel()
+        if accepted and self.reading:
+            self.chosen.emit(self.reading.data)
+        self.deleteLater()

@@ -1,0 +1,1 @@
+"""What leaves Betahat: figures, tables, draws, handouts and code."""

@@ -1,0 +1,1 @@
+"""The open lecture: its file, its list of scenes, and presenting it."""

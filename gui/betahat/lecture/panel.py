@@ -1,0 +1,168 @@
+"""The list of scenes, and the commands that change it."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QListWidget, QWidget
+
+from betahat.widgets.controls import button, column, row
+from betahat.widgets.style import Look
+from simcore.teaching.lecture import MAX_SCENES, MAX_TEXT, MAX_TITLE, Scene
+
+if TYPE_CHECKING:
+    from betahat.shell.window import Window
+
+
+def _entry(name: str, text: str, longest: int) -> QLineEdit:
+    entry = QLineEdit(text, maxLength=longest)
+    entry.setAccessibleName(name)
+    entry.setCursorPosition(0)
+    return entry
+
+
+class SceneDialog(QDialog):
+    def __init__(self, scene: Scene, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Scene")
+        self._scene = scene
+        self.title = _entry("Title", scene.title, MAX_TITLE)
+        self.question = _entry("Question", scene.question, MAX_TEXT)
+        self.answer = _entry("Answer", scene.staging.answer, MAX_TEXT)
+        self.answer.setPlaceholderText("Shown with the theory, and in the teacher’s handout")
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
+        buttons.accepted.connect(self.accept)
+        buttons.rejected.connect(self.reject)
+        form = QFormLayout(self)
+        for entry in (self.title, self.question, self.answer):
+            form.addRow(entry.accessibleName(), entry)
+        form.addRow(buttons)
+        self.setMinimumWidth(self.fontMetrics().averageCharWidth() * 100)
+        self.title.selectAll()
+
+    def ask(self) -> Scene | None:
+        accepted = self.exec()
+        self.deleteLater()
+        staging = replace(self._scene.staging, question=self.question.text(), answer=self.answer.text())
+        return replace(self._scene, title=self.title.text(), staging=staging) if accepted else None
+
+
+class LecturePanel(QWidget):
+    def __init__(self, window: "Window") -> None:
+        super().__init__()
+        self._window, self._desk = window, window.desk
+        self.title = _entry("Lecture title", "", MAX_TITLE)
+        self.title.editingFinished.connect(self.commit_title)
+        self.list = QListWidget()
+        self.list.setWordWrap(True)
+        self.list.setSpacing(2)
+        self.list.setTextElideMode(Qt.TextElideMode.ElideNone)
+        self.list.setResizeMode(QListWidget.ResizeMode.Adjust)
+        self.list.setAccessibleName("Scenes")
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.currentRowChanged.connect(self._show)
+        self.list.itemClicked.connect(self._show)
+        self.list.itemActivated.connect(self.rename)
+        self.need_scene = [
+            button("Edit…", self.rename, "Rename the scene, or edit its question and answer"),
+            button("Update", self.update_scene, "Replace the scene with what is on screen"),
+            button("Up", lambda: self.move_scene(-1), "Move the scene up"),
+            button("Down", lambda: self.move_scene(1), "Move the scene down"),
+            button("Delete", self.delete, "Delete the scene"),
+            button("▶ Present (F5)", window.presenter.start),
+        ]
+        self.undo = button("Undo", self._desk.undo, "Undo the last change to the lecture")
+        edit, update, up, down, delete, present = self.need_scene
+        for named in self.need_scene[:5]:
+            named.setToolTip(named.accessibleName())
+        rows = (
+            button("Add this as a scene…", self.add),
+            row(edit, update),
+            row(up, down),
+            row(delete, self.undo),
+            present,
+        )
+        self.setLayout(column(self.title, self.list, *rows, grow=self.list, gap=4, margin=6))
+        self._desk.changed.connect(self._follow)
+        self._desk.opened.connect(self._opened)
+        self._desk.settling.connect(self.commit_title)
+        self._follow()
+        self.hide()
+
+    @property
+    def index(self) -> int:
+        return self.list.currentRow()
+
+    def select(self, index: int) -> None:
+        """Without showing it."""
+        self.list.blockSignals(True)
+        self.list.setCurrentRow(min(index, self.list.count() - 1))
+        self.list.blockSignals(False)
+
+    def _follow(self) -> None:
+        lecture, index = self._desk.lecture, self.index
+        self.title.setText(lecture.title)
+        self.title.setCursorPosition(0)
+        self.list.blockSignals(True)
+        self.list.clear()
+        self.list.addItems([f"{number}. {scene.title}" for number, scene in enumerate(lecture.scenes, start=1)])
+        self.select(max(index, 0))
+        for control in self.need_scene:
+            control.setEnabled(bool(lecture.scenes))
+        self.undo.setEnabled(bool(self._desk.history.past))
+
+    def _opened(self) -> None:
+        self.show()
+        self.select(0)
+        self._show()
+
+    def _show(self) -> None:
+        if self.index >= 0:
+            self._window.show_scene(self._desk.lecture.scenes[self.index])
+
+    def commit_title(self) -> None:
+        if self.title.isModified():
+            self._desk.edit(replace(self._desk.lecture, title=self.title.text()))
+
+    def _on_screen(self, title: str, words_of: Scene | None = None) -> Scene:
+        tab = self._window.tab
+        tab.reset_view()  # a scene replays on the axes that theory gives, so show those now
+        staging = tab.player.staging
+        if words_of:
+            staging = replace(staging, question=words_of.staging.question, answer=words_of.staging.answer)
+        return Scene.record(title, tab.player.setup, 0 if tab.player.running else tab.player.position, staging)
+
+    def add(self) -> None:
+        if len(self._desk.lecture.scenes) >= MAX_SCENES:
+            self._window.toast.say(f"A lecture holds at most {MAX_SCENES} scenes.")
+        elif scene := SceneDialog(self._on_screen(self._window.tab.player.setup.experiment.title), self).ask():
+            place = self.index + 1
+            self._desk.edit(self._desk.lecture.spliced(place, place, scene))
+            self.select(place)
+            self.show()
+
+    def _replace(self, *scenes: Scene) -> None:
+        self._desk.edit(self._desk.lecture.spliced(self.index, self.index + 1, *scenes))
+
+    def rename(self) -> None:
+        if self.index >= 0 and (scene := SceneDialog(self._desk.lecture.scenes[self.index], self).ask()):
+            self._replace(scene)
+            self._window.tab.player.stage(question=scene.staging.question, answer=scene.staging.answer)
+
+    def update_scene(self) -> None:
+        old = self._desk.lecture.scenes[self.index]
+        self._replace(replace(self._on_screen(old.title, words_of=old), unknown=old.unknown))
+
+    def delete(self) -> None:
+        self._replace()
+
+    def move_scene(self, by: int) -> None:
+        lecture, place = self._desk.lecture, self.index + by
+        if 0 <= place < len(lecture.scenes):
+            self._desk.edit(
+                lecture.spliced(self.index, self.index + 1).spliced(place, place, lecture.scenes[self.index])
+            )
+            self.select(place)
+
+    def set_look(self, look: Look) -> None:
+        self.setFixedWidth(16 * look.controls)

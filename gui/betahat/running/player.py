@@ -1,0 +1,201 @@
+"""The state of one tab's run. Every action becomes a numbered Request; only the newest Frame is shown."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import count
+from typing import Any
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from betahat.running.history import History
+from betahat.running.worker import CalledOff, Frame, PinsCalledOff, Request, Worker
+from simcore.errors import InputError
+from simcore.figure.layout import Held
+from simcore.outcome import Outcome
+from simcore.study.experiment import MAX_M, Setup
+from simcore.study.settings import PointsParam
+from simcore.teaching.staging import Staging
+
+DEFAULT_SECONDS = 10.0
+_numbers = count(1)
+
+
+class Player(QObject):
+    changed = Signal()  # the setup or the state of the run
+    shown = Signal()  # a new outcome
+    failed = Signal(object)
+
+    def __init__(self, setup: Setup, worker: Worker, parent: QObject) -> None:
+        super().__init__(parent)
+        self.setup = setup
+        self.staging = Staging()
+        self.outcome: Outcome | None = None
+        self.seconds: float | None = DEFAULT_SECONDS
+        self.running = False
+        self._errand: tuple[int, float] | None = None  # a target and pace in place of the goal and the usual pace
+        self.busy = False  # the last request is not yet fully on screen
+        self._worker = worker
+        self.inspecting: tuple[str, int] | None = None
+        self.history: History[tuple[Setup, int]] = History()
+        self._dragging = False
+        self.position = setup.experiment.start  # the m that a change of settings replays to
+        self._latest = self._oldest_wanted = self._shown_number = 0
+        self._arrived: Frame | None = None
+        self._catching_up = self._axes_stale = self._on_screen = False
+        self._timer = QTimer(self, singleShot=True, interval=0)
+        self._timer.timeout.connect(self._show_newest)
+        worker.frame_ready.connect(self._receive)
+
+    @property
+    def m(self) -> int:
+        return self.outcome.m if self.outcome else 0
+
+    @property
+    def can_pause(self) -> bool:
+        return self.running or (self.busy and self._catching_up)
+
+    def run(self) -> None:
+        """From a finished run, this extends it."""
+        self._make_room(self.position + 1)
+        self.running, self._errand = self.position < self.setup.goal, None
+        self.refresh()
+
+    def run_to(self, m: int, seconds: float) -> None:
+        self.running, self._errand = True, (m, seconds)
+        self.refresh()
+
+    def pause(self) -> None:
+        if self._shown_number != self._latest:
+            self.go_to(self.m)
+            return
+        # The picture is right as it stands, so there is nothing to wait for.
+        self.position, self.running, self.busy, self._oldest_wanted = self.m, False, False, next(_numbers)
+        self._worker.halt()
+        self.changed.emit()
+
+    def toggle(self) -> None:
+        self.pause() if self.can_pause else self.run()
+
+    def step(self, replications: int) -> None:
+        self.go_to(self.position + replications)
+
+    def go_to(self, m: int) -> None:
+        self._make_room(m)
+        self.position, self.running = max(0, min(m, self.setup.goal)), False
+        self.refresh()
+
+    def reset(self) -> None:
+        self.inspecting = None
+        self.go_to(0 if self.staging.hidden else self.setup.experiment.start)
+
+    def inspect(self, replication: tuple[str, int] | None) -> None:
+        self.inspecting = replication
+        self.refresh()
+
+    def stage(self, m: int | None = None, **changes: Any) -> None:
+        """Changes fields of the staging."""
+        refit = any(
+            changes.get(key, old) != old
+            for key, old in (("pins", self.staging.pins), ("predicting", self.staging.predicting))
+        )
+        self.staging = replace(self.staging, **changes)
+        self.load(self.setup, keep_axes=not refit, m=m)
+
+    def set_pace(self, seconds: float | None) -> None:
+        self.seconds = seconds
+        self.refresh()
+
+    def change(self, values: Mapping[str, object], dragging: bool = False) -> None:
+        """Raises InputError, and then nothing has changed."""
+        setup = self.setup.changed(values)
+        # Points edited by hand become the first sample, whichever sample they were taken from.
+        by_hand = any(isinstance(setup.experiment.all_params[key], PointsParam) for key in values)
+        self.load(setup, keep_axes=True, dragging=dragging, m=1 if by_hand else None)
+
+    def load(
+        self,
+        setup: Setup,
+        keep_axes: bool = False,
+        dragging: bool = False,
+        m: int | None = None,
+        staging: Staging | None = None,
+    ) -> None:
+        """Stays at the current m, unless given another."""
+        if setup != self.setup and not self._dragging:  # a whole drag is one step to undo
+            self.history.record((self.setup, self.position))
+        self._dragging = dragging and (self._dragging or setup != self.setup)
+        if staging:
+            self.staging, self.inspecting = staging, None
+        elif any(not setup.experiment.all_params[key].shared for key in setup.differences(self.setup)):
+            self.staging = replace(self.staging, question="", answer="")  # they were written for other settings
+        self.setup = setup
+        if m is not None:
+            self.position, self.running = m, False
+        self.refresh(keep_axes, dragging)
+
+    def undo(self, redo: bool = False) -> None:
+        if state := self.history.travel((self.setup, self.position), forward=redo):
+            (self.setup, self.position), self.running = state, False
+            self.refresh()
+
+    def resume(self) -> None:
+        self._on_screen = True
+        self.refresh()
+
+    def suspend(self) -> None:
+        """The tab is leaving the screen, and the worker is about to serve another."""
+        self.running = self.busy = self._on_screen = False
+        self._oldest_wanted, self._arrived = next(_numbers), None
+
+    def refresh(self, keep_axes: bool = True, dragging: bool = False) -> None:
+        self._latest = next(_numbers)
+        if not dragging:  # while a slider moves, a picture just behind it is better than none
+            self._oldest_wanted = self._latest
+        floor = min(self.position, self.setup.goal)
+        if not dragging:
+            self.position = floor
+        # Until a picture on fresh axes has been shown, later requests must not bring the old ones back.
+        self._axes_stale = self._axes_stale or not keep_axes
+        held = Held.of(self.outcome.report, dragging) if self.outcome and not self._axes_stale else None
+        target, seconds = (self._errand or (self.setup.goal, self.seconds)) if self.running else (floor, None)
+        self.busy, self._catching_up = self._on_screen, False
+        if self._on_screen:
+            request = Request(self._latest, self.setup, floor, target, seconds, held, self.staging, self.inspecting)
+            self._worker.submit(request)
+        self.changed.emit()
+
+    def _make_room(self, m: int) -> None:
+        goal = self.setup.goal
+        while goal < min(m, MAX_M):
+            goal = min(max(2 * goal, 20), MAX_M)
+        if goal != self.setup.goal:
+            self.setup = self.setup.changed({"m": goal})
+        elif m > MAX_M and self.position == MAX_M:
+            self.failed.emit(InputError(f"A run stops at {MAX_M:,} replications."))
+
+    def _receive(self, frame: Frame) -> None:
+        if frame.request.setup.experiment is self.setup.experiment:
+            self._arrived = frame
+            self._timer.start()
+
+    def _show_newest(self) -> None:
+        frame, self._arrived = self._arrived, None
+        if frame is None or frame.request.number < self._oldest_wanted:
+            return
+        if frame.request.number == self._latest:
+            self.busy = self._catching_up = not frame.done
+            self.running = self.running and not frame.done
+        if isinstance(frame.error, PinsCalledOff):
+            self.stage(pins=())
+        elif frame.outcome is None:
+            if self.outcome:  # back to the last good run
+                self.setup, self.position, self.staging = self.outcome.setup, self.m, self.outcome.staging
+                self.shown.emit()
+            if not isinstance(frame.error, CalledOff):
+                self.failed.emit(frame.error)
+        else:
+            self.outcome, self._axes_stale, self._shown_number = frame.outcome, False, frame.request.number
+            if frame.request.target > frame.request.floor:
+                self.position = max(self.position, self.m)
+            self.shown.emit()
+        self.changed.emit()

@@ -1,0 +1,178 @@
+"""The one QThread. It serves the newest Request and sends back Frames."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from time import monotonic
+from typing import TypeVar
+
+from PySide6.QtCore import QThread, Signal
+
+from betahat.running.job import Job
+from betahat.system.linux import give_memory_back, stand_back
+from simcore.engine.budget import Budget
+from simcore.engine.cancellation import Cancelled
+from simcore.engine.pace import Pace
+from simcore.engine.runs import Pool
+from simcore.figure.layout import Held
+from simcore.outcome import Outcome
+from simcore.session import Session
+from simcore.study.experiment import Setup
+from simcore.teaching.staging import Staging
+
+_TICK = 1 / 45  # seconds between frames
+IDLE_SECONDS = 2.0  # without a request, after which free memory goes back to the system
+_PATIENCE = 0.5  # how long a replay may keep the old picture up before it shows its progress
+BUDGET = 1_000_000_000  # bytes of rows, for all tabs and pins together
+T = TypeVar("T")
+
+
+class CalledOff(Exception):
+    """By the user, while a picture kept them waiting."""
+
+
+class PinsCalledOff(CalledOff):
+    pass
+
+
+@dataclass(frozen=True)
+class Request:
+    number: int
+    setup: Setup
+    floor: int  # replay up to here before showing anything
+    target: int
+    seconds: float | None = None  # that a whole run should take; None is full speed
+    held: Held | None = None
+    staging: Staging | None = None
+    inspect: tuple[str, int] | None = None  # a cell and a row
+
+    @property
+    def dragging(self) -> bool:
+        return self.held is not None and self.held.dragging
+
+
+@dataclass(frozen=True)
+class Frame:
+    request: Request
+    outcome: Outcome | None = None
+    error: Exception | None = None
+
+    @property
+    def done(self) -> bool:
+        return self.outcome is None or self.outcome.m >= self.request.target
+
+
+class Worker(QThread):
+    frame_ready = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._changed = threading.Condition()
+        self._waiting: Request | None = None
+        self._halted = self._stopping = False
+        self.budget = Budget(BUDGET)
+        self.job: Job | None = None  # what keeps the next frame waiting
+        self._sessions: dict[str, Session] = {}  # the latest of each experiment
+
+    def submit(self, request: Request) -> None:
+        """Replaces any request that is still waiting."""
+        with self._changed:
+            self._waiting = request
+            self._changed.notify()
+
+    def halt(self) -> None:
+        """Ends the work in hand, and asks for nothing new."""
+        with self._changed:
+            self._waiting, self._halted = None, True
+            self._changed.notify()
+
+    def stop(self) -> None:
+        with self._changed:
+            self._stopping = True
+            self._changed.notify()
+        self.wait()
+
+    def run(self) -> None:
+        with Pool(on_start=stand_back) as pool:
+            while request := self._next():
+                try:
+                    self._serve(request, pool)
+                except Cancelled:
+                    pass
+                except CalledOff as error:
+                    self.frame_ready.emit(Frame(request, error=error.with_traceback(None)))
+                except Exception as error:
+                    self._sessions.pop(request.setup.experiment.name, None)
+                    self.frame_ready.emit(Frame(request, error=error))
+
+    def _called_away(self) -> bool:
+        return self._waiting is not None or self._halted or self._stopping
+
+    def _cancelled(self) -> bool:
+        """A drag lets the picture in hand be finished, or dragging would never show one."""
+        waiting = self._waiting
+        return self._called_away() and not (waiting and waiting.dragging and not self._stopping)
+
+    def _must_stop(self, deadline: float) -> bool:
+        return self._called_away() or monotonic() > deadline
+
+    def _next(self) -> Request | None:
+        def wanted() -> bool:
+            return self._waiting is not None or self._stopping
+
+        with self._changed:
+            idle = not self._changed.wait_for(wanted, IDLE_SECONDS)
+        if idle:
+            give_memory_back()
+        with self._changed:
+            self._changed.wait_for(wanted)
+            request, self._waiting, self._halted = self._waiting, None, False
+        return None if self._stopping else request
+
+    def _as_job(self, title: str, work: Callable[[], T], called_off: type[CalledOff]) -> T:
+        job = self.job = Job(title)
+        try:
+            return job.run(work, self._cancelled)
+        except Cancelled:
+            raise called_off if job.cancelled else Cancelled from None
+        finally:
+            self.job = None
+
+    def _serve(self, request: Request, pool: Pool) -> None:
+        name = request.setup.experiment.name
+        session = self._sessions[name] = Session(request.setup, request.staging, self._sessions.get(name), self.budget)
+        try:
+            self._replay(request, session, pool)
+            self._play(request, session, pool)
+        finally:
+            session.run.rest()
+
+    def _replay(self, request: Request, session: Session, pool: Pool) -> None:
+        """Catches up unseen."""
+        self._as_job("Replaying the pinned runs", partial(session.finish_pins, pool), PinsCalledOff)
+        deadline = monotonic() + _PATIENCE
+        session.run.advance(request.floor, pool, lambda: self._cancelled() or monotonic() > deadline)
+        if self._cancelled():
+            raise Cancelled
+
+    def _play(self, request: Request, session: Session, pool: Pool) -> None:
+        run = session.run
+        pace = Pace(request.target, request.seconds) if request.seconds else None
+        origin = monotonic() - (pace.time_of(request.floor + 1) if pace else 0)
+        m, shown, held = min(run.reached, request.floor), -1, request.held
+        while True:
+            due = monotonic() + _TICK
+            if m != shown:
+                report = partial(session.outcome, m, held, request.inspect)
+                outcome, shown = self._as_job("Working out the picture", report, CalledOff), m
+                held = Held.of(outcome.report, request.dragging)
+                self.frame_ready.emit(Frame(request, outcome))
+            if m >= request.target or self._called_away():
+                return
+            wanted = max(m, min(pace.count_at(due - origin), request.target)) if pace else request.target
+            # However long that report took, the simulation gets its share of time.
+            m = run.advance(wanted, pool, partial(self._must_stop, max(due, monotonic() + _TICK / 2)))
+            if m < request.target or pace:
+                with self._changed:
+                    self._changed.wait_for(self._called_away, max(0, due - monotonic()))

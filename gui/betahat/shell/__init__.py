@@ -1,0 +1,1 @@
+"""The main window, which makes the services and joins the features."""

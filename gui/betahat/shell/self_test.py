@@ -1,0 +1,92 @@
+"""`betahat --self-test`: every tab, through the real worker, into every export format."""
+
+import os
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from time import monotonic
+
+from PySide6.QtCore import QEventLoop, QTimer
+from PySide6.QtWidgets import QMessageBox
+
+from betahat.shell.window import Window
+from betahat.widgets.controls import ask
+from betahat_resources import FOLDER, MANUAL
+from simcore.experiments import experiments
+from simcore.files import export
+from simcore.files.handout import write_handouts
+from simcore.files.lectures import read_lecture, shipped
+from simcore.files.tables.layout import find_layout
+from simcore.files.tables.options import Options
+from simcore.files.tables.sources import open_source
+from simcore.teaching.lecture import MAX_SCENES
+
+_PATIENCE = 120  # seconds for any one step, on a slow machine
+
+
+class SelfTest:
+    def __init__(self, folder: Path) -> None:
+        os.environ["BETAHAT_HOME"] = str(folder / "home")  # the user's settings are left alone
+        self.folder, self.step = folder, "opening the window"
+        self.errors: list[BaseException] = []
+        sys.excepthook = lambda kind, error, traceback: self.errors.append(error)
+        self.window = Window()
+        self.window.jobs.failed.connect(self.errors.append)
+
+    def wait(self, until: Callable[[], bool]) -> None:
+        deadline, loop = monotonic() + _PATIENCE, QEventLoop()
+        while True:
+            QTimer.singleShot(10, loop.quit)
+            loop.exec()
+            if self.errors:
+                raise self.errors[0]
+            if until():
+                return
+            if monotonic() > deadline:
+                raise TimeoutError(f"nothing happened for {_PATIENCE} seconds")
+
+    def try_tab(self, name: str) -> None:
+        self.step = f"running {name}"
+        tab = self.window.open_tab(name)
+        tab.player.failed.connect(self.errors.append)
+        tab.stage.theory_button.setChecked(True)
+        tab.player.go_to(20)
+        self.wait(lambda: tab.player.m == 20 and tab.stage.lesson.settled and tab.form.equation.settled)
+        tab.grab()
+        self.step, outcome, folder = f"exporting {name}", tab.player.outcome, self.folder / name
+        assert outcome is not None
+        self.window.jobs.start(lambda: export.write_all(outcome, folder), lambda _: None)
+        self.wait(lambda: self.window.jobs.idle)
+        if empty := [file for file in export.FILES if not (folder / file).stat().st_size]:
+            raise OSError(f"{empty[0]} is empty")
+
+    def run(self) -> None:
+        self.window.show()
+        for name in experiments():
+            self.try_tab(name)
+            print(f"ok  {name}", file=sys.stderr)
+        self.step = "reading a table"
+        import python_calamine  # noqa: F401 (it reads workbooks)
+
+        find_layout(open_source(FOLDER / "class30.csv"), Options()).place("y")
+        self.step = "reading the lectures"
+        write_handouts(read_lecture(shipped()[0][1]).spliced(1, MAX_SCENES), self.folder / "handout.pdf")
+        self.step = "reading the manual"
+        (MANUAL / "manual.md").read_bytes()
+
+
+def main() -> int:
+    with tempfile.TemporaryDirectory(prefix="betahat-") as folder:
+        test = SelfTest(Path(folder))
+        try:
+            test.run()
+            verdict, code = f"Self-test passed: {len(experiments())} tabs ran and were exported.", 0
+        except Exception as error:
+            verdict, code = f"Self-test failed while {test.step}: {type(error).__name__}: {error}", 1
+        finally:
+            test.window.close_without_asking()
+    print(verdict)
+    if sys.stdout is None and "CI" not in os.environ:  # a windowed program on Windows
+        ask(None, verdict, QMessageBox.StandardButton.Ok)
+    return code

@@ -1,0 +1,1 @@
+"""What Betahat asks of the operating system and the interpreter."""

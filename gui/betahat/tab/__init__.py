@@ -1,0 +1,1 @@
+"""One experiment on screen, and the set of all tabs."""

@@ -1,0 +1,229 @@
+"""An editor for each kind of parameter. Editors only report what was entered; simcore judges it."""
+
+import math
+from typing import Any
+
+from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtWidgets import QLabel, QLineEdit, QSlider, QWidget
+
+from betahat.widgets.controls import button, column, combo, control, label, row, tick_box
+from simcore.errors import InputError
+from simcore.model.datasets import Dataset
+from simcore.numbers import Range, typed
+from simcore.study.experiment import Setup
+from simcore.study.settings import Choice, DataParam, Flag, LawParam, NameChoice, Number, Param
+from simcore.theory.laws import Law
+
+_POSITIONS = 400
+_CHARACTERS = 8  # that a box shows
+
+
+def _fitting(value: float) -> str:
+    """Rounded, since cutting off an exponent or a whole digit would show another number."""
+    texts = [typed(value), *(f"{value:.{digits}g}" for digits in range(_CHARACTERS, 0, -1))]
+    return next(text for text in texts if len(text) <= _CHARACTERS)
+
+
+class Field(QWidget):
+    edited = Signal(object, bool)  # the raw value, and whether a slider is still held
+    refused = Signal(str)
+
+    def __init__(self, text: str) -> None:
+        super().__init__()
+        self.caption: QLabel = label(text)
+
+    def show_value(self, value: Any) -> None:
+        raise NotImplementedError
+
+    def follow(self, setup: Setup, key: str) -> None:
+        self.show_value(setup[key])
+
+    def fit_font(self) -> None:
+        self.caption.setMinimumWidth(self.fontMetrics().horizontalAdvance("Replications m  "))
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.FontChange, QEvent.Type.Polish):
+            self.fit_font()
+        return super().event(event)
+
+
+class NumberField(Field):
+    """A slider over the typical values, and a box for any legal one."""
+
+    def __init__(self, text: str, limits: Range, name: str = "") -> None:
+        super().__init__(text)
+        self._range, self._value, self._shown = limits, 0.0, ""
+        self.slider = control(QSlider(Qt.Orientation.Horizontal), f"{name or text} slider")
+        low, high = limits.typical
+        steps = int(high - low) if limits.whole and not limits.log else _POSITIONS
+        self.slider.setRange(0, steps)
+        self.slider.setSingleStep(max(1, steps // 100))
+        self.slider.setPageStep(max(1, steps // 10))
+        self.entry = QLineEdit()
+        self.entry.setAccessibleName(name or text)
+        self.entry.setAlignment(Qt.AlignmentFlag.AlignRight)
+        self.entry.setToolTip(f"Any {'whole ' * limits.whole}number {limits}")
+        self.setLayout(row(self.caption, self.slider, self.entry, grow=self.slider, gap=4))
+        self.slider.valueChanged.connect(self._slid)
+        self.slider.sliderReleased.connect(self._released)
+        self.entry.editingFinished.connect(self._typed)
+        self.entry.returnPressed.connect(self.entry.clearFocus)
+
+    def fit_font(self) -> None:
+        super().fit_font()
+        self.entry.setFixedWidth(self.fontMetrics().horizontalAdvance("0" * _CHARACTERS) + 6)
+
+    def _scale(self, value: float) -> float:
+        return math.log(value) if self._range.log else value
+
+    def _slid(self) -> None:
+        low, high = map(self._scale, self._range.typical)
+        value = low + (high - low) * self.slider.value() / self.slider.maximum()
+        if self._range.log:
+            value = float(f"{math.exp(value):.2g}")
+        value = round(
+            value, 0 if self._range.whole else 4 if self._range.log else 2 - math.floor(math.log10(high - low))
+        )
+        self.edited.emit(typed(value), self.slider.isSliderDown())
+
+    def _released(self) -> None:
+        self.edited.emit(typed(self._value), False)
+
+    def _typed(self) -> None:
+        if self.entry.isModified() or self.entry.text() != self._shown:
+            self.entry.setModified(False)
+            self.edited.emit(self.entry.text(), False)
+
+    def show_value(self, value: float) -> None:
+        self._value, self._shown = value, typed(value) if self._range.whole else _fitting(value)
+        if self.entry.text() != self._shown:  # or a drag would repaint every box
+            self.entry.setText(self._shown)
+            self.entry.setCursorPosition(0)
+        if not (self.slider.isSliderDown() or self.slider.hasFocus()):
+            low, high = map(self._scale, self._range.typical)
+            share = min(max((self._scale(value) - low) / (high - low), 0), 1)
+            self.slider.blockSignals(True)
+            self.slider.setValue(round(share * self.slider.maximum()))
+            self.slider.blockSignals(False)
+
+
+class ChoiceField(Field):
+    def __init__(self, text: str, options: dict[str, str]) -> None:
+        super().__init__(text)
+        self.box = combo(text, options.items())
+        self.box.activated.connect(lambda: self.edited.emit(self.box.currentData(), False))
+        self.setLayout(row(self.caption, self.box, grow=self.box, gap=4))
+
+    def show_value(self, value: str) -> None:
+        self.box.setCurrentIndex(self.box.findData(value))
+
+
+class NameField(ChoiceField):
+    def __init__(self, param: NameChoice) -> None:
+        super().__init__(param.label, {})
+        self._names = param.names
+
+    def follow(self, setup: Setup, key: str) -> None:
+        self.box.clear()
+        for place, name in enumerate(self._names(setup.values)):
+            self.box.addItem(name, name if place else "")
+        self.box.setCurrentIndex(max(self.box.findData(setup[key]), 0))
+
+
+class DataField(Field):
+    """Says which data these are. The window wires its buttons."""
+
+    def __init__(self) -> None:
+        super().__init__("")
+        self.caption.setWordWrap(True)
+        self.open, self.paste, self.truth = (
+            button("Open…", name="Open data"),
+            button("Paste", name="Paste data"),
+            button("Use as the truth"),
+        )
+        self.setLayout(column(self.caption, row(self.open, self.paste), self.truth, gap=4))
+
+    def show_value(self, value: Dataset) -> None:
+        y, *xs = (name[:30] for name in value.names)
+        self.caption.setText(
+            f"{value.title[:32]}: {len(value.y):,} rows\ny: {y}\nx: {', '.join(xs[:6])}{', …' * (len(xs) > 6)}"
+        )
+
+
+class FlagField(Field):
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        self.box = tick_box(text)
+        self.box.clicked.connect(lambda checked: self.edited.emit(checked, False))
+        self.setLayout(row(self.box))
+
+    def show_value(self, value: bool) -> None:
+        self.box.setChecked(value)
+
+
+class LawField(Field):
+    """A family to choose, and below it a slider for each of its arguments."""
+
+    def __init__(self, param: LawParam) -> None:
+        super().__init__(param.label)
+        self._law: Law | None = None
+        self.family = ChoiceField(
+            param.label, {name: law.title for name, law in param.families.items() if not law.observed}
+        )
+        self.family.edited.connect(self._chosen)
+        self.arguments: list[NumberField] = []
+        self._rows = column(self.family, gap=3)
+        self.setLayout(self._rows)
+
+    def _chosen(self, name: str) -> None:
+        assert self._law is not None
+        self.edited.emit(self._law if name == self._law.name else name, False)
+
+    def _argument_edited(self, index: int, raw: object, dragging: bool) -> None:
+        assert self._law is not None
+        args, argument = list(self._law.args), self._law.arguments[index]
+        try:
+            args[index] = argument.range.parse(raw, f"The {argument.name}")
+        except InputError as error:
+            self.refused.emit(str(error))
+        else:
+            self.edited.emit(type(self._law)(tuple(args)), dragging)
+
+    def show_value(self, value: Law) -> None:
+        if type(value) is not type(self._law):
+            while self.arguments:
+                gone = self.arguments.pop()
+                gone.blockSignals(True)
+                gone.hide()
+                gone.deleteLater()
+            previous: QWidget = self.family.box
+            for index, argument in enumerate(value.arguments):
+                field = NumberField(f"    {argument.name}", argument.range, f"{self.caption.text()}: {argument.name}")
+                field.edited.connect(lambda raw, dragging, index=index: self._argument_edited(index, raw, dragging))
+                self.arguments.append(field)
+                self._rows.addWidget(field)
+                QWidget.setTabOrder(previous, field.slider)
+                QWidget.setTabOrder(field.slider, previous := field.entry)
+        self._law = value
+        self.family.box.setPlaceholderText(value.title)  # an observed law is not in the list
+        self.family.show_value(value.name)
+        for field, number in zip(self.arguments, value.args, strict=True):
+            field.show_value(number)
+
+
+def field_for(param: Param) -> Field | None:
+    """None for a parameter that is edited elsewhere than in the form."""
+    match param:
+        case Number():
+            return NumberField(param.label, param.range)
+        case Choice() if len(param.options) > 1:
+            return ChoiceField(param.label, dict(param.options))
+        case NameChoice():
+            return NameField(param)
+        case DataParam():
+            return DataField()
+        case Flag():
+            return FlagField(param.label)
+        case LawParam():
+            return LawField(param)
+    return None

@@ -1,0 +1,95 @@
+"""The one tab class. It knows no experiment: all it shows comes from parameters and reports."""
+
+from dataclasses import replace
+
+from PySide6.QtWidgets import QWidget
+
+from betahat.running.player import Player
+from betahat.running.worker import Worker
+from betahat.tab.form import Form
+from betahat.tab.stage import Stage
+from betahat.tab.teaching_bar import TeachingBar
+from betahat.tab.transport import Transport
+from betahat.widgets.controls import column, row
+from betahat.widgets.style import Look
+from simcore.errors import InputError
+from simcore.outcome import Outcome
+from simcore.study.experiment import Setup
+
+
+class Tab(QWidget):
+    def __init__(self, setup: Setup, worker: Worker) -> None:
+        super().__init__()
+        self.player = Player(setup, worker, self)
+        self._own = setup
+        self._borrowed: Setup | None = None
+        self.form = Form(self.player)
+        self.stage = Stage(setup.experiment.question)
+        self.transport = Transport(self.player)
+        self.teaching = TeachingBar(self.player)
+        self.teaching.setContentsMargins(8, 0, 8, 0)
+        self._side = QWidget()
+        self._side.setLayout(column(self.form, self.teaching, grow=self.form, gap=0))
+        self._look: Look | None = None
+        top = row(self._side, self.stage, grow=self.stage, gap=0)
+        self.setLayout(column(top, self.transport, grow=top, gap=0))
+        self.player.shown.connect(self._show)
+        self.stage.canvas.handling.edited.connect(self._edit)
+        self.stage.canvas.handling.inspected.connect(lambda cell, row: self.player.inspect((cell, row)))
+        self.stage.canvas.handling.guessed.connect(lambda guess: self.player.stage(guess=guess))
+        self.stage.detail_close.clicked.connect(lambda: self.player.inspect(None))
+
+    def _edit(self, key: str, value: object, dragging: bool) -> None:
+        try:
+            self.player.change({key: value}, dragging)
+        except InputError as error:
+            self.player.failed.emit(error)
+
+    def _show(self) -> None:
+        assert self.player.outcome is not None
+        self.stage.show_outcome(self.player.outcome)
+        self.form.equation.set_items(self.player.outcome.report.words.equation)
+
+    def set_look(self, look: Look) -> None:
+        if look == self._look:
+            return
+        self._look = look
+        self._side.setVisible(not look.presenting)
+        self._side.setFixedWidth(23 * look.controls)
+        self.transport.setVisible(not look.presenting)
+        for part in (self.form, self.stage, self.transport):
+            part.set_look(look)
+
+    @property
+    def own_setup(self) -> Setup:
+        """The user's settings, as opposed to those of a scene that is merely on show."""
+        return self._own if self.player.setup is self._borrowed else self.player.setup
+
+    def borrow(self, setup: Setup) -> None:
+        self._own, self._borrowed = self.own_setup, setup
+
+    def show_only(self, *keys: str) -> None:
+        """With no keys, all panels."""
+        self.player.stage(panels=keys)
+
+    def next_panel(self) -> None:
+        """Fills the stage with each panel in turn, and then shows all again."""
+        if self.player.outcome:
+            keys, shown = self.player.outcome.report.all_keys, self.player.staging.panels
+            place = keys.index(shown[0]) + 1 if len(shown) == 1 and shown[0] in keys else 0
+            self.show_only(*keys[place : place + 1])
+
+    def type_guess(self) -> None:
+        views = self.stage.canvas.views
+        if views and (panel := next((view for view in views if view.hasFocus()), views[-1]).panel):
+            self.teaching.type_guess(panel)
+
+    def reset_view(self) -> None:
+        self.stage.canvas.reset_views()
+        self.player.refresh(keep_axes=False)
+
+    def as_seen(self) -> Outcome | None:
+        """The outcome on screen, zoomed as it is."""
+        outcome = self.player.outcome
+        seen = self.stage.canvas.as_seen()
+        return replace(outcome, report=replace(outcome.report, panels=seen)) if outcome and seen else None

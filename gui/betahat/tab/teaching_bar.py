@@ -1,0 +1,62 @@
+"""Pin and compare; predict, then reveal."""
+
+import re
+
+from PySide6.QtWidgets import QInputDialog, QWidget
+
+from betahat.running.player import Player
+from betahat.widgets.controls import button, row
+from simcore.errors import InputError
+from simcore.figure.report import Panel
+from simcore.numbers import Range
+from simcore.teaching.hide_theory import Guess
+from simcore.teaching.staging import MAX_PINS, Pin
+
+_ANY = Range(-1e30, 1e30, (0, 1))
+
+
+def parse_guess(panel: str, text: str) -> Guess:
+    ends = [_ANY.parse(end, "A guess") for end in re.split(r"\s+to\s+", text.strip(), maxsplit=1)]
+    return Guess(panel, min(ends), max(ends))
+
+
+class TeachingBar(QWidget):
+    def __init__(self, player: Player) -> None:
+        super().__init__()
+        self._player = player
+        self.pin = button("Pin", self.add_pin, "Pin this run", "P: keep this run as a ghost, then change one thing")
+        self.unpin = button("Unpin", lambda: player.stage(pins=()), "Remove the pins", "Shift+P")
+        self.predict = button("Predict", self.advance, "Predict, then reveal", "H: hide the theory and ask the class")
+        self.setLayout(row(self.pin, self.unpin, self.predict, gap=4))
+        player.changed.connect(self._follow)
+        self._follow()
+
+    def _follow(self) -> None:
+        staging = self._player.staging
+        self.unpin.setEnabled(bool(staging.pins))
+        self.predict.setText("Reveal" if staging.hidden else "Clear guess" if staging.predicting else "Predict")
+
+    def add_pin(self) -> None:
+        player = self._player
+        if player.outcome is None or not player.m:
+            player.failed.emit(InputError("There is nothing to pin yet. Run first."))
+        elif (pin := Pin(player.outcome.setup, player.m)) not in player.staging.pins:
+            player.stage(pins=(*player.staging.pins, pin)[-MAX_PINS:])
+
+    def advance(self) -> None:
+        staging = self._player.staging
+        if staging.hidden:
+            self._player.stage(hidden=False)
+        elif staging.predicting:
+            self._player.stage(predicting=False, guess=None)
+        else:
+            self._player.stage(predicting=True, hidden=True, m=0)
+
+    def type_guess(self, panel: Panel) -> None:
+        label = getattr(panel, panel.answer).label or "value"
+        text, accepted = QInputDialog.getText(self, "The class’s guess", f"The {label}, such as 2 or 1.5 to 3:")
+        try:
+            if accepted:
+                self._player.stage(predicting=True, guess=parse_guess(panel.key, text))
+        except InputError as error:
+            self._player.failed.emit(error)

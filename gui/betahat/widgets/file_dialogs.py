@@ -1,0 +1,54 @@
+"""Asks for files and folders, starting where the user last was."""
+
+from collections.abc import Mapping
+from itertools import count
+from pathlib import Path
+
+from PySide6.QtCore import QStandardPaths
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+
+from betahat.widgets.controls import ask
+
+
+def unused_path(folder: Path, stem: str, ending: str = "") -> Path:
+    names = (folder / (stem + ending if number == 1 else f"{stem}-{number}{ending}") for number in count(1))
+    return next(name for name in names if not name.exists())
+
+
+class FileDialogs:
+    def __init__(self, parent: QWidget) -> None:
+        self._parent = parent
+        documents = Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation))
+        self.folder = documents if documents.is_dir() else Path.home()
+
+    def to_save(self, title: str, stem: str, kinds: Mapping[str, str]) -> Path | None:
+        """`kinds` maps endings to their names. A file typed without one gets that of the chosen kind."""
+        filters = {f"{name} (*{ending})": ending for ending, name in kinds.items()}
+        start = self.folder / (stem + (next(iter(kinds)) if len(kinds) == 1 else ""))
+        name, chosen = QFileDialog.getSaveFileName(self._parent, title, str(start), ";;".join(filters))
+        if not name:
+            return None
+        path, self.folder = Path(name), Path(name).parent
+        if not name.lower().endswith(tuple(map(str.lower, kinds))):
+            path = Path(name + filters.get(chosen, next(iter(kinds))))
+            if not self.may_replace(path):
+                return None
+        return path
+
+    def may_replace(self, path: Path) -> bool:
+        """For a name that the dialog itself did not see."""
+        yes, no = QMessageBox.StandardButton.Yes, QMessageBox.StandardButton.No
+        return not path.exists() or ask(self._parent, f"{path.name} exists. Replace it?", yes | no) == yes
+
+    def to_open(self, title: str, filters: str) -> Path | None:
+        name, _ = QFileDialog.getOpenFileName(self._parent, title, str(self.folder), filters)
+        if name:
+            self.folder = Path(name).parent
+        return Path(name) if name else None
+
+    def new_folder(self, title: str, stem: str) -> Path | None:
+        """A name not yet taken, inside a folder that the user chooses."""
+        if not (name := QFileDialog.getExistingDirectory(self._parent, title, str(self.folder))):
+            return None
+        self.folder = Path(name)
+        return unused_path(self.folder, stem)

@@ -1,0 +1,84 @@
+"""Messages that never block a lecture, and the log of unexpected errors."""
+
+import logging
+import os
+from contextlib import suppress
+from logging.handlers import RotatingFileHandler
+from pathlib import Path
+
+from PySide6.QtCore import QStandardPaths, Qt, QTimer, Signal
+from PySide6.QtWidgets import QFrame, QWidget
+
+from betahat.widgets.controls import button, label, paper, row
+from simcore.errors import InputError
+
+log = logging.getLogger("betahat")
+
+
+def home() -> Path:
+    """Where the log and the settings live."""
+    location = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.GenericDataLocation)
+    return Path(os.environ.get("BETAHAT_HOME") or Path(location) / "betahat")
+
+
+def log_error(error: BaseException) -> Path | None:
+    """Returns the log file, or None if it cannot be written."""
+    log.error("Unexpected error", exc_info=error)
+    with suppress(OSError):
+        home().mkdir(parents=True, exist_ok=True)
+        handler = RotatingFileHandler(home() / "betahat.log", maxBytes=1_000_000, backupCount=1, encoding="utf-8")
+        handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
+        handler.handle(
+            logging.makeLogRecord({"msg": "Unexpected error", "exc_info": (type(error), error, error.__traceback__)})
+        )
+        handler.close()
+        return home() / "betahat.log"
+    return None
+
+
+class Toast(QFrame):
+    """Floats over the top right corner of the window, so that no plot moves and no number is covered."""
+
+    raised = Signal(object)  # an exception, from any thread
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.text = label(wrap=True)
+        self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.setLayout(row(self.text, button("Dismiss", self.hide), grow=self.text, margin=10))
+        self.setFrameShape(QFrame.Shape.Box)
+        self.setLineWidth(2)
+        paper(self).hide()
+        self._timer = QTimer(self, singleShot=True)
+        self._timer.timeout.connect(self.hide)
+        self._last_error = ""
+        self.raised.connect(self.show_error, Qt.ConnectionType.QueuedConnection)
+
+    def say(self, text: str, stay: bool = False) -> None:
+        self.text.setText(text)
+        self.setAccessibleName(text)
+        self.place()
+        self.show()
+        self.raise_()
+        self._timer.stop() if stay else self._timer.start(5000)
+
+    def saved(self, name: str, *notes: str | None) -> None:
+        """With a note, it stays until it is read."""
+        self.say(" ".join([f"Saved {name}.", *filter(None, notes)]) if any(notes) else f"Saved {name}", stay=any(notes))
+
+    def show_error(self, error: BaseException) -> None:
+        if isinstance(error, InputError):
+            self.say(str(error), stay=True)
+        elif repr(error) != self._last_error or not self.isVisible():  # an error in painting repeats every frame
+            self._last_error, path = repr(error), log_error(error)
+            where = f" The details are in {path}." if path else ""
+            self.say(
+                f"Something went wrong ({type(error).__name__}: {str(error)[:200]}). You can carry on.{where}", True
+            )
+
+    def place(self) -> None:
+        window = self.parentWidget()
+        assert window is not None
+        width = min(window.width() - 40, self.fontMetrics().horizontalAdvance(self.text.text() + "Dismiss" * 3) + 40)
+        height = self.heightForWidth(width)
+        self.setGeometry(window.width() - width - 6, 6, width, height)
