@@ -15,7 +15,7 @@ Button = QMessageBox.StandardButton
 
 
 def titles(window):
-    return [scene.title for scene in window.desk.lecture.scenes]
+    return [scene.title for scene in window.document.lecture.scenes]
 
 
 class Ledger:
@@ -58,7 +58,7 @@ class Ledger:
     @contextmanager
     def leaving(self, window):
         """Around any command that may save the open lecture, or put it away."""
-        before, unsaved, (own, known) = titles(window), window.desk.unsaved, self.seen.get(window, (None, None))
+        before, unsaved, (own, known) = titles(window), window.document.unsaved, self.seen.get(window, (None, None))
         self.replaceable, self.discarded = set(), False
         yield
         now = self.on_disk()
@@ -66,18 +66,24 @@ class Ledger:
             if now.get(path) != old:
                 assert now.get(path) == before, f"{path.name} got another lecture's scenes"
                 assert path in self.replaceable or (path, old) == (own, known) or not Counter(old) - Counter(before)
-        self.files, desk = now, window.desk
-        still_open = titles(window) == before and desk.unsaved and not window.worker.isFinished()
+        self.files, document = now, window.document
+        still_open = titles(window) == before and document.unsaved and not window.worker.isFinished()
         assert not unsaved or still_open or self.discarded or before in now.values(), "unsaved scenes have gone"
-        if desk.path and not desk.unsaved and self.seen.get(window) != (desk.path, titles(window)):
-            assert now[Path(desk.path)] == titles(window), "the window shows as saved what the file does not hold"
-            self.seen[window] = (desk.path, titles(window))
+        if document.path and not document.unsaved and self.seen.get(window) != (document.path, titles(window)):
+            assert now[Path(document.path)] == titles(window), "the window shows as saved what the file does not hold"
+            self.seen[window] = (document.path, titles(window))
 
     def command(self, window):
-        desk = window.desk
-        commands = [desk.save, desk.save, lambda: desk.save(choose=True), desk.new, lambda: desk.open(desk.path)]
+        document = window.document
+        commands = [
+            document.save,
+            document.save,
+            lambda: document.save(choose=True),
+            document.new,
+            lambda: document.open(document.path),
+        ]
         if self.files:
-            commands += [lambda: desk.open(self.luck.choice(sorted(self.files)))] * 2
+            commands += [lambda: document.open(self.luck.choice(sorted(self.files)))] * 2
         with self.leaving(window):
             self.luck.choice(commands)()
 

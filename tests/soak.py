@@ -133,7 +133,7 @@ class Driver:
             preview.accept()
 
     def truth(self):
-        self.window.data_desk.use_as_truth(self.random.random() < 0.5)
+        self.window.importer.use_as_truth(self.random.random() < 0.5)
 
     def scene(self):
         panel = self.window.lecture_panel
@@ -146,7 +146,7 @@ class Driver:
         self.ledger.command(self.window)
 
     def handout(self):
-        if self.window.jobs.idle and sum(scene.m for scene in self.window.desk.lecture.scenes) < 200_000:
+        if self.window.jobs.idle and sum(scene.m for scene in self.window.document.lecture.scenes) < 200_000:
             self.window.exporter.handout()
 
     def cancel(self):
@@ -205,11 +205,11 @@ class Driver:
 
     def killed(self):
         """Whatever was unsaved is back in the next window."""
-        unsaved = self.window.desk.unsaved and self.window.desk.lecture
+        unsaved = self.window.document.unsaved and self.window.document.lecture
         self.window.close_without_asking()
         self.window.deleteLater()
         self.open()
-        assert not unsaved or self.window.desk.lecture == unsaved, self.recent
+        assert not unsaved or self.window.document.lecture == unsaved, self.recent
 
     def act(self, lectures):
         """With `lectures`, most actions are on those."""

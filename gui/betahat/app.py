@@ -71,7 +71,7 @@ def main() -> int:
             return 0
         _application = display.connect()
     except InputError as error:
-        display.complain(str(error))
+        display.report_failure(str(error))
         return 2
     prepare()
     if args.self_test:

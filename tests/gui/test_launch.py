@@ -68,7 +68,7 @@ def test_a_dropped_file_opens(qtbot, window):
     window.dropEvent(
         QDropEvent(QPointF(), Qt.DropAction.CopyAction, data, Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier)
     )
-    qtbot.waitUntil(lambda: window.desk.lecture.title == title)
+    qtbot.waitUntil(lambda: window.document.lecture.title == title)
 
 
 def test_the_manual_opens_and_its_links_lead_somewhere(window):

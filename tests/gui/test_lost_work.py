@@ -31,7 +31,7 @@ def scene(title):
 
 
 def add(window, title):
-    window.desk.edit(window.desk.lecture.spliced(999, 999, scene(title)))
+    window.document.edit(window.document.lecture.spliced(999, 999, scene(title)))
 
 
 def titles(lecture):
@@ -66,13 +66,13 @@ def long_export(window, tmp_path):
 
 
 def test_saves_do_not_wait_for_an_export_and_each_goes_to_its_own_file(window, saved, long_export, save_as, tmp_path):
-    window.desk.open(saved)
+    window.document.open(saved)
     add(window, "c")
-    window.desk.save()
-    window.desk.new()
+    window.document.save()
+    window.document.new()
     add(window, "new")
     save_as(tmp_path / "week2.json")
-    window.desk.save()
+    window.document.save()
     assert [titles(read_lecture(path)) for path in (saved, tmp_path / "week2.json")] == [["a", "b", "c"], ["new"]]
 
 
@@ -108,24 +108,24 @@ def test_a_slow_save_can_be_cancelled_and_then_nothing_is_discarded(window, save
         if dialog := QApplication.activeModalWidget():
             dialog.findChild(JobRow).cancel.click()
 
-    window.desk.open(saved)
+    window.document.open(saved)
     add(window, "c")
     monkeypatch.setattr(lectures, "_pieces", endless)
     monkeypatch.setattr(document, "ask", lambda *args: Button.Save)
     (timer := QTimer(interval=20)).timeout.connect(cancel)
     timer.start()
-    window.desk.new()
+    window.document.new()
     timer.stop()
     monkeypatch.undo()
-    assert (titles(window.desk.lecture), titles(read_lecture(saved))) == (["a", "b", "c"], ["a", "b"])
+    assert (titles(window.document.lecture), titles(read_lecture(saved))) == (["a", "b", "c"], ["a", "b"])
 
 
 def test_reopening_the_open_lecture_and_saving_shows_what_was_saved(window, saved, monkeypatch):
-    window.desk.open(saved)
+    window.document.open(saved)
     add(window, "c")
     monkeypatch.setattr(document, "ask", lambda *args: Button.Save)
-    window.desk.open(saved)
-    assert titles(window.desk.lecture) == titles(read_lecture(saved)) == ["a", "b", "c"]
+    window.document.open(saved)
+    assert titles(window.document.lecture) == titles(read_lecture(saved)) == ["a", "b", "c"]
 
 
 @pytest.mark.parametrize(
@@ -140,9 +140,9 @@ def test_two_windows_on_one_file(open_window, saved, monkeypatch, answer, last_s
     windows = {"first": open_window(), "second": open_window()}
     monkeypatch.setattr(document, "choose", lambda *args: answer)
     for title, one in windows.items():
-        one.desk.open(saved)
+        one.document.open(saved)
         add(one, title)
-    assert [one.desk.save() for one in windows.values()] == [True, answer != document.CANCEL]
+    assert [one.document.save() for one in windows.values()] == [True, answer != document.CANCEL]
     assert [titles(read_lecture(path))[-1] for path in sorted(saved.parent.glob("week1*.json"))] == last_scenes
 
 
@@ -152,19 +152,19 @@ def test_a_lecture_past_the_limit_says_so_and_still_survives_a_crash(window, set
     settle()
     assert "cannot be saved" in window.toast.text.text()
     window.close_without_asking()
-    assert titles(open_window().desk.lecture) == ["large"]
+    assert titles(open_window().document.lecture) == ["large"]
 
 
 def test_a_recovered_lecture_goes_back_to_its_own_file_and_others_are_announced(open_window, saved):
     windows = [open_window(), open_window()]
     for one in windows:
-        one.desk.open(saved)
+        one.document.open(saved)
         add(one, "c")
     for one in windows:
         one.close_without_asking()
     again = open_window()
     assert ("week1.json" in again.toast.text.text(), "Another" in again.toast.text.text()) == (True, True)
-    again.desk.save()
+    again.document.save()
     assert (titles(read_lecture(saved)), read_lecture(saved).unknown) == (["a", "b", "c"], {})
 
 
@@ -185,16 +185,16 @@ def test_a_lock_that_nobody_holds_does_not_block_recovery(open_window, private_h
     private_home.mkdir()
     write_lecture(Lecture("", (scene("precious"),)), private_home / "unsaved-0123abcd.json")
     (private_home / "unsaved-0123abcd.lock").write_text(lock)
-    assert titles(open_window().desk.lecture) == ["precious"]
+    assert titles(open_window().document.lecture) == ["precious"]
 
 
 def test_updating_a_scene_keeps_the_keys_that_we_do_not_know(window, settle, saved):
     write_lecture(Lecture("", (replace(scene("a"), unknown={"notes": "slowly"}),)), saved)
-    window.desk.open(saved)
+    window.document.open(saved)
     window.tab.form.edit("n", 33)
     settle()
     window.lecture_panel.update_scene()
-    window.desk.save()
+    window.document.save()
     (fields,) = json.loads(saved.read_bytes())["scenes"]
     assert (fields["settings"]["n"], fields["notes"]) == (33, "slowly")
 
@@ -229,7 +229,7 @@ def private_data(window, settle, tmp_path):
 
 
 def test_only_the_path_of_the_data_is_remembered(qtbot, window, settle, private_data, open_window, private_home):
-    window.data_desk.use_as_truth(own_residuals=True)
+    window.importer.use_as_truth(own_residuals=True)
     settle()
     window.open_tab("resample").form.edit("level", 0.8)
     window.close()
@@ -261,10 +261,10 @@ def test_settings_that_hold_data_open_whole_and_are_then_cleaned(open_window, pr
 def test_saving_says_when_the_file_holds_data(window, settle, private_data, save_as, tmp_path):
     save_as(tmp_path / "l.json")
     add(window, "simulated")
-    window.desk.save()
+    window.document.save()
     assert "your data" not in window.toast.text.text()
-    window.desk.edit(Lecture("", (Scene.record("", window.tab.player.setup, 1, Staging()),)))
-    window.desk.save()
+    window.document.edit(Lecture("", (Scene.record("", window.tab.player.setup, 1, Staging()),)))
+    window.document.save()
     assert "It holds your data: staff.csv." in window.toast.text.text()
     assert str(tmp_path) not in (tmp_path / "l.json").read_text()
 

@@ -55,7 +55,7 @@ def add_scene(window, settle, monkeypatch):
 
 
 def titles(window):
-    return [scene.title for scene in window.desk.lecture.scenes]
+    return [scene.title for scene in window.document.lecture.scenes]
 
 
 @pytest.mark.parametrize("path", [path for _, path in shipped()], ids=lambda path: path.stem)
@@ -98,7 +98,7 @@ def test_every_tab_presents_at_1024_by_768_in_18_points(qtbot, window, settle, e
     stage = window.tab.stage
     assert (window.width(), window.height(), window.tab.form.isVisible()) == (1024, 768, False)
     assert all(text.font().pixelSize() >= 24 for text in window.findChildren(QLabel) if text.isVisible())
-    assert window.look.em * stage.tables.scale >= 24
+    assert window.current_style.em * stage.tables.scale >= 24
     assert all(view.plane().box.height() > 100 and view.plane().box.width() > 180 for view in stage.canvas.views)
 
 
@@ -175,9 +175,9 @@ def test_scenes_are_added_moved_deleted_undone_saved_and_replayed(
     assert titles(window) == ["second", HOSTILE]
     window.undo()
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *args: (str(tmp_path / "mine"), ""))
-    window.desk.save()
+    window.document.save()
     settle()
-    assert not window.desk.unsaved
+    assert not window.document.unsaved
     window.open_file(tmp_path / "mine.json")
     replayed = settle()
     assert (replayed.results, replayed.report.tables[-1].rows) == (recorded.results, recorded.report.tables[-1].rows)
@@ -230,9 +230,9 @@ def test_every_control_has_a_name_and_takes_the_keyboard(window, settle, experim
 
 
 def test_zoom_dark_theme_and_one_panel(window, press):
-    em = window.look.em
+    em = window.current_style.em
     press(Key.Key_Plus, Qt.KeyboardModifier.ControlModifier)
-    assert window.look.em > em
+    assert window.current_style.em > em
     press(Key.Key_D)
     assert window.tab.stage.canvas.grab().toImage().pixelColor(1, 1).lightness() < 40
     assert [panel.key for panel in press(Key.Key_O).report.panels] == ["fixed.sample"]

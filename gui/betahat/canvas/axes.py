@@ -6,7 +6,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
 from betahat.canvas.scales import Plane
-from betahat.widgets.style import Look
+from betahat.widgets.style import Style
 from simcore.figure.report import Axis, Limits, Panel
 from simcore.figure.ticks import ticks
 
@@ -14,15 +14,15 @@ ABOVE, BELOW, RIGHT = 1.65, 2.75, 0.9  # margins, in ems
 _CENTRE, _ELIDE = Qt.AlignmentFlag.AlignCenter, Qt.TextElideMode.ElideRight
 
 
-def left_margin(axis: Axis, limits: Limits, height: float, look: Look) -> float:
-    labels = ticks(axis, limits, max(height / look.em - ABOVE - BELOW, 1), upright=True)
-    widest = max((look.metrics().horizontalAdvance(text) for _, text in labels), default=0)
-    return max(widest, 1.6 * look.em) + look.em * (2.0 if axis.label else 0.7)
+def left_margin(axis: Axis, limits: Limits, height: float, style: Style) -> float:
+    labels = ticks(axis, limits, max(height / style.em - ABOVE - BELOW, 1), upright=True)
+    widest = max((style.metrics().horizontalAdvance(text) for _, text in labels), default=0)
+    return max(widest, 1.6 * style.em) + style.em * (2.0 if axis.label else 0.7)
 
 
-def draw_axes(painter: QPainter, panel: Panel, plane: Plane, look: Look, size: QRectF) -> None:
-    box, em, theme, metrics = plane.box, look.em, look.theme, look.metrics()
-    painter.setFont(look.font())
+def draw_axes(painter: QPainter, panel: Panel, plane: Plane, style: Style, size: QRectF) -> None:
+    box, em, theme, metrics = plane.box, style.em, style.theme, style.metrics()
+    painter.setFont(style.font())
     for value, text in ticks(panel.x, plane.x.limits, box.width() / em, upright=False):
         at, width = float(plane.x.pixels(value)), metrics.horizontalAdvance(text)
         painter.setPen(theme.grid)
@@ -41,16 +41,16 @@ def draw_axes(painter: QPainter, panel: Panel, plane: Plane, look: Look, size: Q
     painter.drawLine(QLineF(box.bottomLeft(), box.bottomRight()))
     painter.drawLine(QLineF(box.bottomLeft(), box.topLeft()))
     painter.setPen(theme.text)
-    _draw_label(painter, panel.x.label, look, box.center().x(), size.width(), box.bottom() + 1.35 * em)
+    _draw_label(painter, panel.x.label, style, box.center().x(), size.width(), box.bottom() + 1.35 * em)
     painter.translate(0, size.height())
     painter.rotate(-90)
-    _draw_label(painter, panel.y.label, look, size.height() - box.center().y(), size.height(), 0)
+    _draw_label(painter, panel.y.label, style, size.height() - box.center().y(), size.height(), 0)
 
 
-def _draw_label(painter: QPainter, text: str, look: Look, centre: float, room: float, top: float) -> None:
-    text = look.metrics().elidedText(text, _ELIDE, room)
-    width = look.metrics().horizontalAdvance(text) + 2
-    painter.drawText(QRectF(max(0, min(centre - width / 2, room - width)), top, width, 1.35 * look.em), _CENTRE, text)
+def _draw_label(painter: QPainter, text: str, style: Style, centre: float, room: float, top: float) -> None:
+    text = style.metrics().elidedText(text, _ELIDE, room)
+    width = style.metrics().horizontalAdvance(text) + 2
+    painter.drawText(QRectF(max(0, min(centre - width / 2, room - width)), top, width, 1.35 * style.em), _CENTRE, text)
 
 
 @lru_cache(maxsize=64)
@@ -58,7 +58,7 @@ def _headline(
     title: str, note: str, tag: str, left: float, right: float, width: float, em: int
 ) -> tuple[tuple[float, str], tuple[float, str], str]:
     """Where the title starts, where the words beside it do, and what did not fit there."""
-    plain, bold = Look(em=em).metrics(), Look(em=em).metrics(bold=True)
+    plain, bold = Style(em=em).metrics(), Style(em=em).metrics(bold=True)
     title = bold.elidedText(title, _ELIDE, width - 2)
     end = min(left + bold.horizontalAdvance(title), width - 2)
     placed, short = (end - bold.horizontalAdvance(title), title), tag.removeprefix("theory ")
@@ -69,29 +69,29 @@ def _headline(
     return placed, (right, ""), f"{tag.capitalize()}. {note}".strip() if tag else note
 
 
-def draw_title(painter: QPainter, panel: Panel, box: QRectF, look: Look, width: float) -> str:
+def draw_title(painter: QPainter, panel: Panel, box: QRectF, style: Style, width: float) -> str:
     """The note and the tag go beside the title, clear of the data. Returns what did not fit there."""
-    title, beside, rest = _headline(panel.title, panel.note, panel.tag, box.left(), box.right(), width, look.em)
-    for (start, text), bold, colour in ((title, True, look.theme.text), (beside, False, look.theme.muted)):
+    title, beside, rest = _headline(panel.title, panel.note, panel.tag, box.left(), box.right(), width, style.em)
+    for (start, text), bold, colour in ((title, True, style.theme.text), (beside, False, style.theme.muted)):
         if text:
-            painter.setFont(look.font(bold=bold))
+            painter.setFont(style.font(bold=bold))
             painter.setPen(colour)
-            painter.drawText(QPointF(start, box.top() - 0.45 * look.em), text)
+            painter.drawText(QPointF(start, box.top() - 0.45 * style.em), text)
     return rest
 
 
-def draw_note(painter: QPainter, text: str, box: QRectF, look: Look, near: QPointF | None = None) -> None:
+def draw_note(painter: QPainter, text: str, box: QRectF, style: Style, near: QPointF | None = None) -> None:
     """In the top left corner of `box`, or as a framed label near a point."""
     room, flags = box.adjusted(4, 0, -4, 0), Qt.TextFlag.TextWordWrap
-    area = look.metrics().boundingRect(room, flags, text)
-    backing = QColor(look.theme.background)
+    area = style.metrics().boundingRect(room, flags, text)
+    backing = QColor(style.theme.background)
     backing.setAlphaF(0.95 if near else 0.6)
     if near:
-        above = near.y() - look.em - area.height()
-        area.moveTo(min(near.x() + look.em, room.right() - area.width()), above if above > 0 else near.y() + look.em)
-    painter.setPen(look.theme.muted if near else Qt.PenStyle.NoPen)
+        above = near.y() - style.em - area.height()
+        area.moveTo(min(near.x() + style.em, room.right() - area.width()), above if above > 0 else near.y() + style.em)
+    painter.setPen(style.theme.muted if near else Qt.PenStyle.NoPen)
     painter.setBrush(backing)
     painter.drawRect(area.adjusted(-3, 0, 3, 0))
-    painter.setFont(look.font())
-    painter.setPen(look.theme.text if near else look.theme.muted)
+    painter.setFont(style.font())
+    painter.setPen(style.theme.text if near else style.theme.muted)
     painter.drawText(area.adjusted(0, 0, 1, 0), flags, text)

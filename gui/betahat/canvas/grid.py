@@ -9,9 +9,9 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from betahat.canvas.axes import left_margin
-from betahat.canvas.handling import Handling
+from betahat.canvas.interaction import Interaction
 from betahat.canvas.panel_view import PanelView
-from betahat.widgets.style import Look
+from betahat.widgets.style import Style
 from simcore.figure.marks import Points
 from simcore.figure.report import Panel, grid_size
 
@@ -26,8 +26,8 @@ class Canvas(QWidget):
         super().__init__()
         self.views: list[PanelView] = []  # those in use
         self._all: list[PanelView] = []  # views are reused, never destroyed
-        self.handling = Handling(self)
-        self._look = Look()
+        self.interaction = Interaction(self)
+        self._style = Style()
         self._arranged: object = None
         self._arrived = 0.0
         self._timer = QTimer(self, interval=_ANIMATION_MS, timerType=Qt.TimerType.PreciseTimer)
@@ -54,7 +54,7 @@ class Canvas(QWidget):
             self._animate()
 
     def _new_view(self) -> PanelView:
-        view = PanelView(self.handling)
+        view = PanelView(self.interaction)
         view.setParent(self)
         view.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         view.customContextMenuRequested.connect(
@@ -72,8 +72,8 @@ class Canvas(QWidget):
         if arrival == 1:
             self._timer.stop()
 
-    def set_look(self, look: Look) -> None:
-        self._look = look
+    def set_style(self, style: Style) -> None:
+        self._style = style
         self._arrange()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -82,7 +82,7 @@ class Canvas(QWidget):
     def _arrange(self) -> None:
         panels = self.panels
         y_axes = [view.visible_axes()[1] for view in self.views if view.panel]
-        key = (self.size(), self._look, [(p.at, p.span) for p in panels], y_axes)
+        key = (self.size(), self._style, [(p.at, p.span) for p in panels], y_axes)
         if key == self._arranged or len(panels) < len(self.views):
             return
         self._arranged = key
@@ -94,10 +94,10 @@ class Canvas(QWidget):
         width, height = self.width() // columns, self.height() // rows
         margins = dict.fromkeys(range(columns), 0.0)
         for panel, axis in zip(panels, y_axes, strict=True):
-            margin = left_margin(axis, axis.limits, height * panel.span[0], self._look)
+            margin = left_margin(axis, axis.limits, height * panel.span[0], self._style)
             margins[panel.at[1]] = max(margins[panel.at[1]], margin)
         for view, panel in zip(self.views, panels, strict=True):
-            view.look = self._look
+            view.set_style(self._style)
             view.setGeometry(panel.at[1] * width, panel.at[0] * height, panel.span[1] * width, panel.span[0] * height)
             view.place(margins[panel.at[1]])
             view.viewport().update()

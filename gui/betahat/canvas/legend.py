@@ -8,7 +8,7 @@ from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from betahat.canvas.painting import draw_symbols, fill_for, pen_for
-from betahat.widgets.style import Look
+from betahat.widgets.style import Style
 from simcore.figure.marks import Band, Bars, Mark, Points
 
 _SWATCH, _LINE = 2.0, 1.4  # in ems
@@ -18,35 +18,35 @@ class Legend(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.entries: Sequence[Mark] = ()
-        self._look = Look()
+        self._style = Style()
         self._places: list[QPointF] = []
         self.setAccessibleName("Legend")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
     def show_entries(self, entries: Sequence[Mark]) -> None:
-        def looks(marks: Sequence[Mark]) -> list[object]:
+        def appearance(marks: Sequence[Mark]) -> list[object]:
             return [(type(mark), mark.label, mark.role, mark.weight) for mark in marks]
 
-        if looks(entries) != looks(self.entries):
+        if appearance(entries) != appearance(self.entries):
             self.entries = entries
             self.setAccessibleDescription(", ".join(mark.label for mark in entries))
             self._arrange()
 
-    def set_look(self, look: Look) -> None:
-        self._look = look
+    def set_style(self, style: Style) -> None:
+        self._style = style
         self._arrange()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._arrange()
 
     def _swatch(self, mark: Mark) -> float:
-        return self._look.em * (1.0 if isinstance(mark, Points | Band | Bars) else _SWATCH)
+        return self._style.em * (1.0 if isinstance(mark, Points | Band | Bars) else _SWATCH)
 
     def _arrange(self) -> None:
-        em, left, top = self._look.em, 0.0, 0.0
+        em, left, top = self._style.em, 0.0, 0.0
         self._places = []
         for mark in self.entries:
-            width = self._swatch(mark) + 0.35 * em + self._look.metrics().horizontalAdvance(mark.label)
+            width = self._swatch(mark) + 0.35 * em + self._style.metrics().horizontalAdvance(mark.label)
             if left and left + width > self.width():
                 left, top = 0.0, top + _LINE * em
             self._places.append(QPointF(left, top + _LINE * em / 2))
@@ -55,19 +55,19 @@ class Legend(QWidget):
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        look, em = self._look, self._look.em
+        style, em = self._style, self._style.em
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setFont(look.font())
+            painter.setFont(style.font())
             for mark, place in zip(self.entries, self._places, strict=True):
                 x, y, width = place.x(), place.y(), self._swatch(mark)
                 if isinstance(mark, Points):
-                    draw_symbols(painter, mark, look, np.array([x + width / 2]), np.array([y]))
+                    draw_symbols(painter, mark, style, np.array([x + width / 2]), np.array([y]))
                 elif isinstance(mark, Band) or (isinstance(mark, Bars) and not mark.outline):
-                    painter.fillRect(QRectF(x, y - 0.45 * em, width, 0.9 * em), fill_for(mark, look))
+                    painter.fillRect(QRectF(x, y - 0.45 * em, width, 0.9 * em), fill_for(mark, style))
                 else:
-                    painter.setPen(pen_for(mark, look))
+                    painter.setPen(pen_for(mark, style))
                     painter.drawLine(QLineF(x, y, x + width, y))
-                painter.setPen(look.theme.text)
-                text = look.metrics().elidedText(mark.label, Qt.TextElideMode.ElideRight, self.width() - x - width)
+                painter.setPen(style.theme.text)
+                text = style.metrics().elidedText(mark.label, Qt.TextElideMode.ElideRight, self.width() - x - width)
                 painter.drawText(QPointF(x + width + 0.35 * em, y + 0.35 * em), text)

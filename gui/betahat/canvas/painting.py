@@ -9,7 +9,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPixmap, QPolygonF, QTransform
 
 from betahat.canvas.scales import Plane
-from betahat.widgets.style import Look
+from betahat.widgets.style import Style
 from simcore.engine.arrays import Floats
 from simcore.figure.marks import Band, Bars, Line, Mark, Points, Rule, Segments, Text, dash_of
 from simcore.figure.theme import FILL_OPACITY, PENS, Role, Symbol
@@ -27,22 +27,22 @@ _CORNERS: dict[Symbol, list[tuple[float, float]]] = {
 }
 
 
-def pen_for(mark: Mark, look: Look, fade: float = 1.0) -> QPen:
+def pen_for(mark: Mark, style: Style, fade: float = 1.0) -> QPen:
     """Not cosmetic, so it is as thick on a high-DPI screen as on any other."""
-    pen = QPen(look.colour(mark.role, mark.opacity * fade), max(1.0, look.line * mark.weight))
+    pen = QPen(style.colour(mark.role, mark.opacity * fade), max(1.0, style.line * mark.weight))
     pen.setCapStyle(Qt.PenCapStyle.FlatCap)
     if dash := dash_of(mark):
         pen.setDashPattern(dash)
     return pen
 
 
-def fill_for(mark: Band | Bars, look: Look) -> QColor:
-    opacity = FILL_OPACITY["band" if isinstance(mark, Band) else "bars"] * (1.3 if look.theme.dark else 1)
-    return look.colour(mark.role, mark.opacity * opacity)
+def fill_for(mark: Band | Bars, style: Style) -> QColor:
+    opacity = FILL_OPACITY["band" if isinstance(mark, Band) else "bars"] * (1.3 if style.theme.dark else 1)
+    return style.colour(mark.role, mark.opacity * opacity)
 
 
-def symbol_size(mark: Mark, look: Look) -> float:
-    return 0.52 * look.em * mark.weight
+def symbol_size(mark: Mark, style: Style) -> float:
+    return 0.52 * style.em * mark.weight
 
 
 @lru_cache(maxsize=128)
@@ -71,10 +71,10 @@ def _primitives(kind: type, columns: list[Floats | float]) -> PrimitiveArray:
     return array
 
 
-def draw_symbols(painter: QPainter, mark: Mark, look: Look, x: Floats, y: Floats) -> None:
+def draw_symbols(painter: QPainter, mark: Mark, style: Style, x: Floats, y: Floats) -> None:
     ratio = painter.device().devicePixelRatioF()
-    colour = look.colour(mark.role, mark.opacity)
-    stamp = _stamp(PENS[mark.role].symbol, colour.rgba(), symbol_size(mark, look) * ratio)
+    colour = style.colour(mark.role, mark.opacity)
+    stamp = _stamp(PENS[mark.role].symbol, colour.rgba(), symbol_size(mark, style) * ratio)
     side = stamp.width()
     fragments = _primitives(QPainter.PixmapFragment, [x, y, 0, 0, side, side, 1 / ratio, 1 / ratio, 0, 1])
     if len(fragments):
@@ -99,36 +99,36 @@ def _draw_line(painter: QPainter, pen: QPen, x: Floats, y: Floats) -> None:
         painter.strokePath(pg.arrayToQPath(x, y, connect="finite"), pen)
 
 
-def _draw_bars(painter: QPainter, mark: Bars, plane: Plane, look: Look) -> None:
+def _draw_bars(painter: QPainter, mark: Bars, plane: Plane, style: Style) -> None:
     edges, tops, floor = plane.x.pixels(mark.edges), plane.y.pixels(mark.base + mark.heights), plane.y.pixels(mark.base)
     if mark.outline:
         if mark.heights.any():
-            _draw_line(painter, pen_for(mark, look), np.repeat(edges, 2)[1:-1], np.repeat(tops, 2))
+            _draw_line(painter, pen_for(mark, style), np.repeat(edges, 2)[1:-1], np.repeat(tops, 2))
         return
     edges = np.round(edges)
     widths = np.diff(edges)
     bars = _primitives(QRectF, [edges[:-1], tops, widths - (widths.min() > 4), floor - tops])
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
     painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(fill_for(mark, look))
+    painter.setBrush(fill_for(mark, style))
     painter.drawRects(*bars.drawargs())
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
 
 
-def _draw_points(painter: QPainter, mark: Points, plane: Plane, look: Look, arrival: float) -> None:
+def _draw_points(painter: QPainter, mark: Points, plane: Plane, style: Style, arrival: float) -> None:
     x, y = plane.x.pixels(mark.x), plane.y.pixels(mark.y)
     if mark.arrive == "drop":
-        y = y - 0.6 * symbol_size(mark, look)
+        y = y - 0.6 * symbol_size(mark, style)
         y = plane.y.end + (y - plane.y.end) * min(1, 1.4 * arrival) ** 2
     elif mark.arrive == "pulse" and arrival < 1 and len(x) and np.isfinite(x[-1] + y[-1]):
-        radius = symbol_size(mark, look) * (0.5 + 1.8 * (1 - arrival))
+        radius = symbol_size(mark, style) * (0.5 + 1.8 * (1 - arrival))
         painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(look.colour(mark.role, 0.25))
+        painter.setBrush(style.colour(mark.role, 0.25))
         painter.drawEllipse(QPointF(x[-1], y[-1]), radius, radius)
-    draw_symbols(painter, mark, look, x, y)
+    draw_symbols(painter, mark, style, x, y)
 
 
-def _draw_rule(painter: QPainter, mark: Rule, plane: Plane, look: Look) -> None:
+def _draw_rule(painter: QPainter, mark: Rule, plane: Plane, style: Style) -> None:
     box, lines = plane.box, []
     for value in (mark.value,) if mark.end is None else (mark.value, mark.end):
         at = float((plane.x if mark.axis == "x" else plane.y).pixels(value))
@@ -137,41 +137,41 @@ def _draw_rule(painter: QPainter, mark: Rule, plane: Plane, look: Look) -> None:
         )
     if mark.end is not None:
         painter.fillRect(
-            QRectF(lines[0].p1(), lines[1].p2()).normalized(), look.colour(mark.role, FILL_OPACITY["band"])
+            QRectF(lines[0].p1(), lines[1].p2()).normalized(), style.colour(mark.role, FILL_OPACITY["band"])
         )
-    painter.setPen(pen_for(mark, look))
+    painter.setPen(pen_for(mark, style))
     painter.drawLines(lines)
 
 
-def draw_mark(painter: QPainter, mark: Mark, plane: Plane, look: Look, arrival: float = 1.0) -> None:
+def draw_mark(painter: QPainter, mark: Mark, plane: Plane, style: Style, arrival: float = 1.0) -> None:
     """`arrival` runs from 0 to 1 while a new replication is announced."""
     x, y = plane.x.pixels, plane.y.pixels
     match mark:
         case Line():
-            _draw_line(painter, pen_for(mark, look), x(mark.x), y(mark.y))
+            _draw_line(painter, pen_for(mark, style), x(mark.x), y(mark.y))
         case Band():
             known = np.isfinite(mark.low + mark.high)
             if known.any():
                 across, low, high = x(mark.x[known]), y(mark.low[known]), y(mark.high[known])
                 outline = pg.arrayToQPath(np.append(across, across[::-1]), np.append(low, high[::-1]))
-                painter.fillPath(outline, fill_for(mark, look))
+                painter.fillPath(outline, fill_for(mark, style))
         case Points():
-            _draw_points(painter, mark, plane, look, arrival)
+            _draw_points(painter, mark, plane, style, arrival)
         case Segments():
             ends = np.array([x(mark.x), y(mark.y), x(mark.x_end), y(mark.y_end)])
             groups = np.array_split(ends[:, ::-1], _FADE_LEVELS if mark.fading else 1, axis=1)
             for age, group in enumerate(groups):
-                _draw_segments(painter, pen_for(mark, look, 1 - age / _FADE_LEVELS), *group)
+                _draw_segments(painter, pen_for(mark, style, 1 - age / _FADE_LEVELS), *group)
         case Bars():
-            _draw_bars(painter, mark, plane, look)
+            _draw_bars(painter, mark, plane, style)
         case Rule() if np.isfinite(mark.value):
-            _draw_rule(painter, mark, plane, look)
+            _draw_rule(painter, mark, plane, style)
         case Text() if np.isfinite(mark.x + mark.y):
-            width, box = look.metrics().horizontalAdvance(mark.text), plane.box
+            width, box = style.metrics().horizontalAdvance(mark.text), plane.box
             left = max(box.left() + 2, min(float(x(mark.x)) - width / 2, box.right() - width))
             if mark.role != Role.DATA:  # so that no rule strikes through it
-                backing = QRectF(left, float(y(mark.y)) - 1.35 * look.em, width, 1.1 * look.em)
-                painter.fillRect(backing, look.theme.background)
-            painter.setFont(look.font())
-            painter.setPen(look.colour(mark.role))
-            painter.drawText(QPointF(left, float(y(mark.y)) - 0.45 * look.em), mark.text)
+                backing = QRectF(left, float(y(mark.y)) - 1.35 * style.em, width, 1.1 * style.em)
+                painter.fillRect(backing, style.theme.background)
+            painter.setFont(style.font())
+            painter.setPen(style.colour(mark.role))
+            painter.drawText(QPointF(left, float(y(mark.y)) - 0.45 * style.em), mark.text)

@@ -8,29 +8,29 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPen, QPixmap, QResi
 from PySide6.QtWidgets import QSizePolicy
 
 from betahat.canvas import axes
-from betahat.canvas.handling import Handling, Spot
+from betahat.canvas.interaction import Interaction, Spot
 from betahat.canvas.painting import draw_mark
 from betahat.canvas.picking import readout
 from betahat.canvas.scales import Plane, Scale
 from betahat.widgets.controls import button
-from betahat.widgets.style import Look
+from betahat.widgets.style import Style
 from simcore.figure.report import Axis, Panel
 
 _WHOLE = [[0, 1], [0, 1]]
 
 
 class PanelView(pg.GraphicsView):
-    def __init__(self, handling: Handling) -> None:
+    def __init__(self, interaction: Interaction) -> None:
         self.panel: Panel | None = None
         super().__init__(background=None)
-        self.look = Look()
+        self._style = Style()
         self.left = 0.0  # the margin, which the canvas makes equal down a column
         self.arrival = 1.0
-        self._handling = handling
+        self._interaction = interaction
         self._pressed = QPointF()
         self._moved = self._guessing = False
         self._pointer: QPointF | None = None
-        self._backdrop: tuple[object, QPixmap] = (None, QPixmap())
+        self._axes_cache: tuple[object, QPixmap] = (None, QPixmap())
         # The box works in shares of the panel's own limits, so that log axes need no special case.
         self.box = pg.ViewBox(enableMenu=False, defaultPadding=0)
         self.box.setRange(xRange=(0, 1), yRange=(0, 1))
@@ -55,6 +55,9 @@ class PanelView(pg.GraphicsView):
         self.setAccessibleName(f"Plot: {panel.title}")
         self.viewport().update()
 
+    def set_style(self, style: Style) -> None:
+        self._style = style
+
     @property
     def is_zoomed(self) -> bool:
         return self.box.viewRange() != _WHOLE
@@ -77,7 +80,7 @@ class PanelView(pg.GraphicsView):
         return x, y
 
     def plane(self) -> Plane:
-        (x, y), em = self.visible_axes(), self.look.em
+        (x, y), em = self.visible_axes(), self._style.em
         left, top = round(self.left), round(axes.ABOVE * em)
         right, bottom = round(self.width() - axes.RIGHT * em), round(self.height() - axes.BELOW * em)
         return Plane(
@@ -88,7 +91,7 @@ class PanelView(pg.GraphicsView):
         self.left = left
         box = self.plane().box
         self.box.setGeometry(box)
-        self.reset_button.setFont(self.look.font())
+        self.reset_button.setFont(self._style.font())
         self.reset_button.adjustSize()
         self.reset_button.move(round(box.right()) - self.reset_button.width(), round(box.top()))
 
@@ -99,56 +102,56 @@ class PanelView(pg.GraphicsView):
 
     def _axes_picture(self, panel: Panel, plane: Plane) -> QPixmap:
         ratio = self.devicePixelRatioF()
-        key = (panel.x, panel.y, plane, self.look, self.size(), ratio)
-        if key != self._backdrop[0]:
+        key = (panel.x, panel.y, plane, self._style, self.size(), ratio)
+        if key != self._axes_cache[0]:
             picture = QPixmap(self.size() * ratio)
             picture.setDevicePixelRatio(ratio)
-            picture.fill(self.look.theme.background)
+            picture.fill(self._style.theme.background)
             with QPainter(picture) as painter:
-                axes.draw_axes(painter, panel, plane, self.look, QRectF(self.rect()))
-            self._backdrop = (key, picture)
-        return self._backdrop[1]
+                axes.draw_axes(painter, panel, plane, self._style, QRectF(self.rect()))
+            self._axes_cache = (key, picture)
+        return self._axes_cache[1]
 
     def drawBackground(self, painter: QPainter, rect: QRectF | QRect) -> None:
         if (panel := self.panel) is None:
             return
-        plane, look = self.plane(), self.look
+        plane, style = self.plane(), self._style
         painter.save()
         painter.resetTransform()
         painter.drawPixmap(0, 0, self._axes_picture(panel, plane))
-        note = axes.draw_title(painter, panel, plane.box, look, self.width())
+        note = axes.draw_title(painter, panel, plane.box, style, self.width())
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setClipRect(plane.box.toRect())
         for mark in panel.marks:
-            draw_mark(painter, mark, plane, look, self.arrival)
+            draw_mark(painter, mark, plane, style, self.arrival)
         if self.hasFocus():
             self._ring_selected(painter, plane)
         painter.setClipping(False)
         if note:
-            axes.draw_note(painter, note, plane.box, look)
+            axes.draw_note(painter, note, plane.box, style)
         if self._pointer and plane.box.contains(self._pointer) and (text := self.readout(self._pointer)):
-            axes.draw_note(painter, text, QRectF(self.rect()), look, self._pointer)
+            axes.draw_note(painter, text, QRectF(self.rect()), style, self._pointer)
         if self.hasFocus():
-            painter.setPen(look.theme.muted)
+            painter.setPen(style.theme.muted)
             painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.drawRect(self.rect().adjusted(1, 1, -1, -1))
         painter.restore()
 
     def readout(self, at: QPointF) -> str:
         assert self.panel is not None
-        return readout(self.panel, self.plane(), at, 0.8 * self.look.em)
+        return readout(self.panel, self.plane(), at, 0.8 * self._style.em)
 
     def _ring_selected(self, painter: QPainter, plane: Plane) -> None:
-        index, points = self._handling.selected, self._spot(QPointF()).editable()
+        index, points = self._interaction.selected, self._spot(QPointF()).editable()
         if points and index is not None and index < len(points.x):
-            painter.setPen(QPen(self.look.colour(points.role), 2))
+            painter.setPen(QPen(self._style.colour(points.role), 2))
             painter.setBrush(Qt.BrushStyle.NoBrush)
             centre = QPointF(float(plane.x.pixels(points.x[index])), float(plane.y.pixels(points.y[index])))
-            painter.drawEllipse(centre, 0.7 * self.look.em, 0.7 * self.look.em)
+            painter.drawEllipse(centre, 0.7 * self._style.em, 0.7 * self._style.em)
 
     def _spot(self, at: QPointF) -> Spot:
         assert self.panel is not None
-        return Spot(self.panel, self.plane(), at, 0.7 * self.look.em)
+        return Spot(self.panel, self.plane(), at, 0.7 * self._style.em)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._pressed, self._moved = event.position(), False
@@ -156,11 +159,11 @@ class PanelView(pg.GraphicsView):
         spot = self._spot(event.position())
         if spot.editable():  # so that the keys act on its points
             self.setFocus()
-        self._guessing = left and self._handling.guessing
-        self._handling.held = spot.handle() if left and not self._guessing else None
+        self._guessing = left and self._interaction.guessing
+        self._interaction.held = spot.handle() if left and not self._guessing else None
         if self._guessing:
-            self._handling.guess(spot, spot)
-        elif left and not self._handling.held:
+            self._interaction.guess(spot, spot)
+        elif left and not self._interaction.held:
             super().mousePressEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
@@ -179,26 +182,26 @@ class PanelView(pg.GraphicsView):
             )
             self.viewport().setCursor(shape)
         if self._guessing:
-            self._handling.guess(self._spot(self._pressed), spot if self._moved else self._spot(self._pressed))
-        elif not self._handling.held:
+            self._interaction.guess(self._spot(self._pressed), spot if self._moved else self._spot(self._pressed))
+        elif not self._interaction.held:
             super().mouseMoveEvent(event)
         elif self._moved:
-            self._handling.move(spot, dragging=True)
+            self._interaction.move(spot, dragging=True)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if self._guessing:
             self._guessing = False
-        elif self._handling.held:
+        elif self._interaction.held:
             if self._moved:
-                self._handling.move(self._spot(event.position()), dragging=False)
-            self._handling.held = None
+                self._interaction.move(self._spot(event.position()), dragging=False)
+            self._interaction.held = None
         elif event.button() == Qt.MouseButton.LeftButton:
             super().mouseReleaseEvent(event)
             if not self._moved:
-                self._handling.click(self._spot(event.position()))
+                self._interaction.click(self._spot(event.position()))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        event.setAccepted(self._handling.key(self._spot(QPointF()), event.key()))
+        event.setAccepted(self._interaction.key(self._spot(QPointF()), event.key()))
         self.viewport().update()
 
     def leaveEvent(self, event: QEvent) -> None:
@@ -208,5 +211,5 @@ class PanelView(pg.GraphicsView):
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self._moved = True  # so that the release is no click
-        if not self._handling.add_or_delete(self._spot(event.position())):
+        if not self._interaction.add_or_delete(self._spot(event.position())):
             self.reset_view()

@@ -22,10 +22,10 @@ if TYPE_CHECKING:
 DATA_FILES = "*.csv *.tsv *.txt *.dat *.xlsx *.xlsm *.xls *.ods"
 
 
-class DataDesk:
+class DataImporter:
     def __init__(self, window: "Window") -> None:
         self._window = window
-        self._looked_back = False  # for the table of last time
+        self._reopened = False  # for the table of last time
 
     def choose(self) -> None:
         self.open(self._window.dialogs.to_open("Open data", f"Tables ({DATA_FILES});;All files (*)"))
@@ -61,7 +61,7 @@ class DataDesk:
         """Reads last time's file again, unless the tab is given other data first."""
         from simcore.files.tables.origin import read_again
 
-        window, origin, before = self._window, self._window.memory.table, tab.player.setup["data"]
+        window, origin, before = self._window, self._window.preferences.table, tab.player.setup["data"]
 
         def failed(error: BaseException) -> None:
             if not isinstance(error, Cancelled):
@@ -74,14 +74,14 @@ class DataDesk:
             except InputError as error:
                 failed(error)
 
-        if origin and not self._looked_back and before.example and tab.own_setup is tab.player.setup:
-            self._looked_back = True
+        if origin and not self._reopened and before.example and tab.own_setup is tab.player.setup:
+            self._reopened = True
             window.jobs.start(partial(read_again, origin), adopt, failed, "Reading your data again", "table")
 
     def origin(self, setups: Iterable[Setup]) -> Mapping[str, Any] | None:
         """What to remember of the data in the last of these that has any."""
         tables = [setup["data"] for setup in setups if "data" in setup.values and not setup["data"].example]
-        return tables[-1].origin if tables else None if self._looked_back else self._window.memory.table
+        return tables[-1].origin if tables else None if self._reopened else self._window.preferences.table
 
     def use_as_truth(self, own_residuals: bool) -> None:
         def adopt(setups: list[Setup]) -> None:

@@ -38,7 +38,7 @@ class CodeDialog(QDialog):
         self.pages = QTabWidget()
         self.pages.setAccessibleName("Language")
         font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
-        font.setPixelSize(window.look.em)
+        font.setPixelSize(window.current_style.em)
         for language, text in zip(LANGUAGES, scripts, strict=True):
             half = _LONGEST_SHOWN // 2
             shown = (

@@ -118,7 +118,7 @@ class Exporter:
             self.write(folder, partial(export.write_all, outcome), note=_about_data(outcome), lane="all")
 
     def handout(self) -> None:
-        lecture, window = self._window.desk.lecture, self._window
+        lecture, window = self._window.document.lecture, self._window
         if not lecture.scenes:
             window.toast.say("A handout is made of a lecture’s scenes. Open a lecture, or add a scene first.")
             return

@@ -9,7 +9,7 @@ from pathlib import Path
 from PySide6.QtCore import QLockFile
 
 from betahat.running.jobs import Jobs
-from betahat.widgets.messages import home
+from betahat.system.paths import home
 from simcore.engine.cancellation import Cancelled
 from simcore.errors import InputError
 from simcore.files import lectures

@@ -15,9 +15,9 @@ from betahat.lecture.crash_copy import CrashCopy, abandoned, with_origin, withou
 from betahat.running.history import History
 from betahat.running.jobs import Jobs
 from betahat.running.progress import wait_for
-from betahat.shell.preferences import set_aside
+from betahat.system.paths import set_aside, unused_path
 from betahat.widgets.controls import ask, choose
-from betahat.widgets.file_dialogs import FileDialogs, unused_path
+from betahat.widgets.file_dialogs import FileDialogs
 from betahat.widgets.messages import Toast
 from betahat_resources import FOLDER
 from simcore.engine.cancellation import Cancelled
@@ -31,10 +31,10 @@ KEEP_BOTH, REPLACE, CANCEL = "Keep both", "Replace theirs", "Cancel"
 _Button = QMessageBox.StandardButton
 
 
-class LectureDesk(QObject):
+class LectureDocument(QObject):
     changed = Signal()
     opened = Signal()
-    settling = Signal()  # an edit that is still being typed must come in now
+    commit_requested = Signal()  # an edit that is still being typed must come in now
 
     def __init__(self, parent: QWidget, jobs: Jobs, toast: Toast, dialogs: FileDialogs) -> None:
         super().__init__(parent)
@@ -52,16 +52,16 @@ class LectureDesk(QObject):
     def edit(self, lecture: Lecture) -> None:
         if lecture != self.lecture:
             self.history.record(self.lecture)
-            self._become(lecture)
+            self._set_lecture(lecture)
 
     def undo(self, redo: bool = False) -> None:
-        if lecture := self.history.travel(self.lecture, forward=redo):
-            self._become(lecture)
+        if lecture := self.history.step(self.lecture, forward=redo):
+            self._set_lecture(lecture)
 
     def _to_recover(self) -> Lecture | None:
         return with_origin(self.lecture, self.path, self._digest) if self.unsaved else None
 
-    def _become(self, lecture: Lecture) -> None:
+    def _set_lecture(self, lecture: Lecture) -> None:
         self.lecture = lecture
         self._copy.keep(self._to_recover())
         self.changed.emit()
@@ -70,10 +70,10 @@ class LectureDesk(QObject):
         # A shipped lecture is saved under a new name, since an upgrade would replace it.
         self.path = None if path is None or path.resolve().is_relative_to(FOLDER.resolve()) else path
         self._saved, self._digest, self.history = lecture, digest, History()
-        self._become(lecture)
+        self._set_lecture(lecture)
         self.opened.emit()
 
-    def _tell(self, error: BaseException) -> None:
+    def _show_error(self, error: BaseException) -> None:
         if not isinstance(error, Cancelled):
             self._toast.show_error(error)
 
@@ -93,7 +93,7 @@ class LectureDesk(QObject):
                         lecture, digest = read()
                 self._start(lecture, path, digest)
         except (InputError, Cancelled) as error:
-            self._tell(error)
+            self._show_error(error)
 
     def recover(self) -> None:
         """At the start, before anything else is open."""
@@ -113,7 +113,7 @@ class LectureDesk(QObject):
         else:
             self._copy.adopt(path, lock, lecture)
             lecture, self.path, self._digest = without_origin(lecture)
-            self._become(lecture)
+            self._set_lecture(lecture)
             self.opened.emit()
             what = f"unsaved changes to {self.path.name}" if self.path else "a lecture that was not saved"
             more = " Another unsaved lecture is kept, and opens when you next start Betahat." if others else ""
@@ -121,7 +121,7 @@ class LectureDesk(QObject):
 
     def save(self, choose: bool = False) -> bool:
         """Returns whether it is saved."""
-        self.settling.emit()
+        self.commit_requested.emit()
         title = "Save lecture, with your data in it" if self.lecture.about_data() else "Save lecture"
         path = self.path if self.path and not choose else self._dialogs.to_save(title, "lecture", KINDS)
         if path is None:
@@ -132,7 +132,7 @@ class LectureDesk(QObject):
         try:
             return self._write(path, self._digest if own else None)  # the dialog has asked about any other file
         except (InputError, Cancelled) as error:
-            self._tell(error)
+            self._show_error(error)
             return False
 
     def _write(self, path: Path, replacing: str | None) -> bool:
@@ -146,12 +146,12 @@ class LectureDesk(QObject):
             )
             return answer != CANCEL and (self._write(beside, "") if answer == KEEP_BOTH else self._write(path, None))
         self.path, self._saved, self._digest = path, lecture, digest
-        self._become(self.lecture)
+        self._set_lecture(self.lecture)
         self._toast.saved(str(path), lecture.about_data())
         return True
 
     def may_discard(self) -> bool:
-        self.settling.emit()
+        self.commit_requested.emit()
         if not self.unsaved:
             return True
         question = f"Save the changes to “{self.lecture.title}”? {self.lecture.about_data()}".strip()
@@ -160,5 +160,5 @@ class LectureDesk(QObject):
 
     def close(self, keep_unsaved: bool) -> None:
         """Once the jobs have stopped."""
-        self.settling.emit()
+        self.commit_requested.emit()
         self._copy.close(self._to_recover() if keep_unsaved else None)

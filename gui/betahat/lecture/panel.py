@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QListWidget, QWidget
 
 from betahat.widgets.controls import button, column, row
-from betahat.widgets.style import Look
+from betahat.widgets.style import Style
 from simcore.teaching.lecture import MAX_SCENES, MAX_TEXT, MAX_TITLE, Scene
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ class SceneDialog(QDialog):
 class LecturePanel(QWidget):
     def __init__(self, window: "Window") -> None:
         super().__init__()
-        self._window, self._desk = window, window.desk
+        self._window, self._document = window, window.document
         self.title = _entry("Lecture title", "", MAX_TITLE)
         self.title.editingFinished.connect(self.commit_title)
         self.list = QListWidget()
@@ -71,7 +71,7 @@ class LecturePanel(QWidget):
             button("Delete", self.delete, "Delete the scene"),
             button("▶ Present (F5)", window.presenter.start),
         ]
-        self.undo = button("Undo", self._desk.undo, "Undo the last change to the lecture")
+        self.undo = button("Undo", self._document.undo, "Undo the last change to the lecture")
         edit, update, up, down, delete, present = self.need_scene
         for named in self.need_scene[:5]:
             named.setToolTip(named.accessibleName())
@@ -83,9 +83,9 @@ class LecturePanel(QWidget):
             present,
         )
         self.setLayout(column(self.title, self.list, *rows, grow=self.list, gap=4, margin=6))
-        self._desk.changed.connect(self._follow)
-        self._desk.opened.connect(self._opened)
-        self._desk.settling.connect(self.commit_title)
+        self._document.changed.connect(self._follow)
+        self._document.opened.connect(self._opened)
+        self._document.commit_requested.connect(self.commit_title)
         self._follow()
         self.hide()
 
@@ -100,7 +100,7 @@ class LecturePanel(QWidget):
         self.list.blockSignals(False)
 
     def _follow(self) -> None:
-        lecture, index = self._desk.lecture, self.index
+        lecture, index = self._document.lecture, self.index
         self.title.setText(lecture.title)
         self.title.setCursorPosition(0)
         self.list.blockSignals(True)
@@ -109,7 +109,7 @@ class LecturePanel(QWidget):
         self.select(max(index, 0))
         for control in self.need_scene:
             control.setEnabled(bool(lecture.scenes))
-        self.undo.setEnabled(bool(self._desk.history.past))
+        self.undo.setEnabled(bool(self._document.history.past))
 
     def _opened(self) -> None:
         self.show()
@@ -118,11 +118,11 @@ class LecturePanel(QWidget):
 
     def _show(self) -> None:
         if self.index >= 0:
-            self._window.show_scene(self._desk.lecture.scenes[self.index])
+            self._window.show_scene(self._document.lecture.scenes[self.index])
 
     def commit_title(self) -> None:
         if self.title.isModified():
-            self._desk.edit(replace(self._desk.lecture, title=self.title.text()))
+            self._document.edit(replace(self._document.lecture, title=self.title.text()))
 
     def _on_screen(self, title: str, words_of: Scene | None = None) -> Scene:
         tab = self._window.tab
@@ -133,36 +133,36 @@ class LecturePanel(QWidget):
         return Scene.record(title, tab.player.setup, 0 if tab.player.running else tab.player.position, staging)
 
     def add(self) -> None:
-        if len(self._desk.lecture.scenes) >= MAX_SCENES:
+        if len(self._document.lecture.scenes) >= MAX_SCENES:
             self._window.toast.say(f"A lecture holds at most {MAX_SCENES} scenes.")
         elif scene := SceneDialog(self._on_screen(self._window.tab.player.setup.experiment.title), self).ask():
             place = self.index + 1
-            self._desk.edit(self._desk.lecture.spliced(place, place, scene))
+            self._document.edit(self._document.lecture.spliced(place, place, scene))
             self.select(place)
             self.show()
 
     def _replace(self, *scenes: Scene) -> None:
-        self._desk.edit(self._desk.lecture.spliced(self.index, self.index + 1, *scenes))
+        self._document.edit(self._document.lecture.spliced(self.index, self.index + 1, *scenes))
 
     def rename(self) -> None:
-        if self.index >= 0 and (scene := SceneDialog(self._desk.lecture.scenes[self.index], self).ask()):
+        if self.index >= 0 and (scene := SceneDialog(self._document.lecture.scenes[self.index], self).ask()):
             self._replace(scene)
             self._window.tab.player.stage(question=scene.staging.question, answer=scene.staging.answer)
 
     def update_scene(self) -> None:
-        old = self._desk.lecture.scenes[self.index]
+        old = self._document.lecture.scenes[self.index]
         self._replace(replace(self._on_screen(old.title, words_of=old), unknown=old.unknown))
 
     def delete(self) -> None:
         self._replace()
 
     def move_scene(self, by: int) -> None:
-        lecture, place = self._desk.lecture, self.index + by
+        lecture, place = self._document.lecture, self.index + by
         if 0 <= place < len(lecture.scenes):
-            self._desk.edit(
+            self._document.edit(
                 lecture.spliced(self.index, self.index + 1).spliced(place, place, lecture.scenes[self.index])
             )
             self.select(place)
 
-    def set_look(self, look: Look) -> None:
-        self.setFixedWidth(16 * look.controls)
+    def set_style(self, style: Style) -> None:
+        self.setFixedWidth(16 * style.controls)

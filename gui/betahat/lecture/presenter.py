@@ -50,12 +50,12 @@ class Presenter(QObject):
         window = self._window
         if self.active:
             return
-        self._from_lecture = lecture and bool(window.desk.lecture.scenes)
+        self._from_lecture = lecture and bool(window.document.lecture.scenes)
         self._state_before = window.windowState()
         self._set_active(True)
         window.showFullScreen()
         if self._from_lecture:
-            self.scenes = window.desk.lecture.scenes
+            self.scenes = window.document.lecture.scenes
             self._enter(max(window.lecture_panel.index, 0), 0)
         else:
             self.follow_tab()
@@ -79,7 +79,7 @@ class Presenter(QObject):
         self.blank.hide()
         for shortcut in self._shortcuts:
             shortcut.setEnabled(active)
-        self._window.fold_controls(active)
+        self._window.set_presenting(active)
 
     def toggle_blank(self) -> None:
         self.blank.setGeometry(self._window.rect())

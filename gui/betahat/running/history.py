@@ -22,7 +22,7 @@ class History(Generic[T]):
         source = self.future if forward else self.past
         return source[-1][0] if source else 0
 
-    def travel(self, now: T, forward: bool) -> T | None:
+    def step(self, now: T, forward: bool) -> T | None:
         """The state to go to, or None if there is none that way."""
         source, store = (self.future, self.past) if forward else (self.past, self.future)
         if not source:

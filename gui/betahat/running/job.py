@@ -1,4 +1,4 @@
-"""A piece of slow work as the user sees it: a title, how far it has come, and a way to call it off."""
+"""A piece of slow work as the user sees it: a title, how far it has come, and a way to cancel it."""
 
 from collections.abc import Callable
 from time import monotonic

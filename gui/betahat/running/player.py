@@ -8,7 +8,7 @@ from typing import Any
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from betahat.running.history import History
-from betahat.running.worker import CalledOff, Frame, PinsCalledOff, Request, Worker
+from betahat.running.worker import CancelledByUser, Frame, PinsCancelledByUser, Request, Worker
 from simcore.errors import InputError
 from simcore.figure.layout import Held
 from simcore.outcome import Outcome
@@ -56,7 +56,7 @@ class Player(QObject):
 
     def run(self) -> None:
         """From a finished run, this extends it."""
-        self._make_room(self.position + 1)
+        self._extend_goal(self.position + 1)
         self.running, self._errand = self.position < self.setup.goal, None
         self.refresh()
 
@@ -80,7 +80,7 @@ class Player(QObject):
         self.go_to(self.position + replications)
 
     def go_to(self, m: int) -> None:
-        self._make_room(m)
+        self._extend_goal(m)
         self.position, self.running = max(0, min(m, self.setup.goal)), False
         self.refresh()
 
@@ -134,7 +134,7 @@ class Player(QObject):
         self.refresh(keep_axes, dragging)
 
     def undo(self, redo: bool = False) -> None:
-        if state := self.history.travel((self.setup, self.position), forward=redo):
+        if state := self.history.step((self.setup, self.position), forward=redo):
             (self.setup, self.position), self.running = state, False
             self.refresh()
 
@@ -164,7 +164,7 @@ class Player(QObject):
             self._worker.submit(request)
         self.changed.emit()
 
-    def _make_room(self, m: int) -> None:
+    def _extend_goal(self, m: int) -> None:
         goal = self.setup.goal
         while goal < min(m, MAX_M):
             goal = min(max(2 * goal, 20), MAX_M)
@@ -185,13 +185,13 @@ class Player(QObject):
         if frame.request.number == self._latest:
             self.busy = self._catching_up = not frame.done
             self.running = self.running and not frame.done
-        if isinstance(frame.error, PinsCalledOff):
+        if isinstance(frame.error, PinsCancelledByUser):
             self.stage(pins=())
         elif frame.outcome is None:
             if self.outcome:  # back to the last good run
                 self.setup, self.position, self.staging = self.outcome.setup, self.m, self.outcome.staging
                 self.shown.emit()
-            if not isinstance(frame.error, CalledOff):
+            if not isinstance(frame.error, CancelledByUser):
                 self.failed.emit(frame.error)
         else:
             self.outcome, self._axes_stale, self._shown_number = frame.outcome, False, frame.request.number

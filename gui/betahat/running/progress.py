@@ -9,7 +9,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QDialog, QFrame, QProgressBar, QWidget
 
 from betahat.running.job import Job
-from betahat.widgets.controls import button, column, label, paper, row
+from betahat.widgets.controls import button, column, label, row, with_plot_background
 
 T = TypeVar("T")
 _SHOWN_AFTER = 0.7  # seconds
@@ -41,7 +41,7 @@ class JobList(QFrame):
         self.setLayout(self._column)
         self.setFrameShape(QFrame.Shape.Box)
         self.setLineWidth(2)
-        paper(self).hide()
+        with_plot_background(self).hide()
         self._timer = QTimer(self, interval=150)
         self._timer.timeout.connect(self._follow)
         self._timer.start()

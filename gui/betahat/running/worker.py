@@ -10,7 +10,7 @@ from typing import TypeVar
 from PySide6.QtCore import QThread, Signal
 
 from betahat.running.job import Job
-from betahat.system.linux import give_memory_back, stand_back
+from betahat.system.linux import lower_priority, release_free_memory
 from simcore.engine.budget import Budget
 from simcore.engine.cancellation import Cancelled
 from simcore.engine.pace import Pace
@@ -23,16 +23,16 @@ from simcore.teaching.staging import Staging
 
 _TICK = 1 / 45  # seconds between frames
 IDLE_SECONDS = 2.0  # without a request, after which free memory goes back to the system
-_PATIENCE = 0.5  # how long a replay may keep the old picture up before it shows its progress
+_REPLAY_SECONDS = 0.5  # how long a replay may keep the old picture up before it shows its progress
 BUDGET = 1_000_000_000  # bytes of rows, for all tabs and pins together
 T = TypeVar("T")
 
 
-class CalledOff(Exception):
-    """By the user, while a picture kept them waiting."""
+class CancelledByUser(Exception):
+    """While a picture kept them waiting."""
 
 
-class PinsCalledOff(CalledOff):
+class PinsCancelledByUser(CancelledByUser):
     pass
 
 
@@ -94,28 +94,28 @@ class Worker(QThread):
         self.wait()
 
     def run(self) -> None:
-        with Pool(on_start=stand_back) as pool:
+        with Pool(on_start=lower_priority) as pool:
             while request := self._next():
                 try:
                     self._serve(request, pool)
                 except Cancelled:
                     pass
-                except CalledOff as error:
+                except CancelledByUser as error:
                     self.frame_ready.emit(Frame(request, error=error.with_traceback(None)))
                 except Exception as error:
                     self._sessions.pop(request.setup.experiment.name, None)
                     self.frame_ready.emit(Frame(request, error=error))
 
-    def _called_away(self) -> bool:
+    def _interrupted(self) -> bool:
         return self._waiting is not None or self._halted or self._stopping
 
     def _cancelled(self) -> bool:
         """A drag lets the picture in hand be finished, or dragging would never show one."""
         waiting = self._waiting
-        return self._called_away() and not (waiting and waiting.dragging and not self._stopping)
+        return self._interrupted() and not (waiting and waiting.dragging and not self._stopping)
 
     def _must_stop(self, deadline: float) -> bool:
-        return self._called_away() or monotonic() > deadline
+        return self._interrupted() or monotonic() > deadline
 
     def _next(self) -> Request | None:
         def wanted() -> bool:
@@ -124,18 +124,18 @@ class Worker(QThread):
         with self._changed:
             idle = not self._changed.wait_for(wanted, IDLE_SECONDS)
         if idle:
-            give_memory_back()
+            release_free_memory()
         with self._changed:
             self._changed.wait_for(wanted)
             request, self._waiting, self._halted = self._waiting, None, False
         return None if self._stopping else request
 
-    def _as_job(self, title: str, work: Callable[[], T], called_off: type[CalledOff]) -> T:
+    def _as_job(self, title: str, work: Callable[[], T], if_cancelled: type[CancelledByUser]) -> T:
         job = self.job = Job(title)
         try:
             return job.run(work, self._cancelled)
         except Cancelled:
-            raise called_off if job.cancelled else Cancelled from None
+            raise if_cancelled if job.cancelled else Cancelled from None
         finally:
             self.job = None
 
@@ -150,8 +150,8 @@ class Worker(QThread):
 
     def _replay(self, request: Request, session: Session, pool: Pool) -> None:
         """Catches up unseen."""
-        self._as_job("Replaying the pinned runs", partial(session.finish_pins, pool), PinsCalledOff)
-        deadline = monotonic() + _PATIENCE
+        self._as_job("Replaying the pinned runs", partial(session.finish_pins, pool), PinsCancelledByUser)
+        deadline = monotonic() + _REPLAY_SECONDS
         session.run.advance(request.floor, pool, lambda: self._cancelled() or monotonic() > deadline)
         if self._cancelled():
             raise Cancelled
@@ -165,14 +165,14 @@ class Worker(QThread):
             due = monotonic() + _TICK
             if m != shown:
                 report = partial(session.outcome, m, held, request.inspect)
-                outcome, shown = self._as_job("Working out the picture", report, CalledOff), m
+                outcome, shown = self._as_job("Working out the picture", report, CancelledByUser), m
                 held = Held.of(outcome.report, request.dragging)
                 self.frame_ready.emit(Frame(request, outcome))
-            if m >= request.target or self._called_away():
+            if m >= request.target or self._interrupted():
                 return
             wanted = max(m, min(pace.count_at(due - origin), request.target)) if pace else request.target
             # However long that report took, the simulation gets its share of time.
             m = run.advance(wanted, pool, partial(self._must_stop, max(due, monotonic() + _TICK / 2)))
             if m < request.target or pace:
                 with self._changed:
-                    self._changed.wait_for(self._called_away, max(0, due - monotonic()))
+                    self._changed.wait_for(self._interrupted, max(0, due - monotonic()))

@@ -85,15 +85,15 @@ def export_menu(window: "Window") -> QMenu:
 
 def truth_menu(window: "Window") -> QMenu:
     menu = QMenu("&Use the fit as the truth", window)
-    add(menu, "With &normal noise", partial(window.data_desk.use_as_truth, False))
-    add(menu, "With its own &residuals", partial(window.data_desk.use_as_truth, True))
+    add(menu, "With &normal noise", partial(window.importer.use_as_truth, False))
+    add(menu, "With its own &residuals", partial(window.importer.use_as_truth, True))
     return menu
 
 
 def _file(window: "Window", menu: QMenu) -> None:
     kinds = f"Lectures and tables (*.json {DATA_FILES});;All files (*)"
     add(menu, "&Open…", lambda: window.open_file(window.dialogs.to_open("Open", kinds)), "Ctrl+O")
-    add(menu, "&Paste data", window.data_desk.paste, "Ctrl+V")
+    add(menu, "&Paste data", window.importer.paste, "Ctrl+V")
     menu.addMenu(window.truth_menu)
     menu.addSeparator()
     menu.addMenu(window.export_menu)
@@ -133,18 +133,18 @@ def _teach(window: "Window", menu: QMenu) -> None:
 
 
 def _lecture(window: "Window", menu: QMenu) -> None:
-    desk, panel = window.desk, window.lecture_panel
+    document, panel = window.document, window.lecture_panel
     add(menu, "&Add this as a scene…", panel.add, "Ctrl+L")
     add(menu, "Show or hide the s&cenes", lambda: panel.setVisible(not panel.isVisible()), "Ctrl+Shift+L")
     menu.addSeparator()
-    add(menu, "&New lecture", desk.new, "Ctrl+N")
-    add(menu, "&Open lecture…", lambda: desk.open(window.dialogs.to_open("Open lecture", "Lectures (*.json)")))
-    add(menu, "&Save lecture", desk.save, "Ctrl+S")
-    add(menu, "Save lecture as…", partial(desk.save, choose=True), "Ctrl+Shift+S")
+    add(menu, "&New lecture", document.new, "Ctrl+N")
+    add(menu, "&Open lecture…", lambda: document.open(window.dialogs.to_open("Open lecture", "Lectures (*.json)")))
+    add(menu, "&Save lecture", document.save, "Ctrl+S")
+    add(menu, "Save lecture as…", partial(document.save, choose=True), "Ctrl+Shift+S")
     add(menu, "Save &handout…", window.exporter.handout)
     menu.addSeparator()
     for title, path in shipped():
-        add(menu, title, partial(desk.open, path))
+        add(menu, title, partial(document.open, path))
 
 
 def _view(window: "Window", menu: QMenu) -> None:
@@ -153,10 +153,10 @@ def _view(window: "Window", menu: QMenu) -> None:
     add(menu, "&One panel at a time", lambda: window.tab.next_panel(), "O")
     add(menu, "&All panels", lambda: window.tab.show_only(), "A")
     menu.addSeparator()
-    add(menu, "&Larger", lambda: window.restyle(zoom=window.memory.zoom + 0.1), "Ctrl++", "Ctrl+=")
-    add(menu, "&Smaller", lambda: window.restyle(zoom=window.memory.zoom - 0.1), "Ctrl+-")
+    add(menu, "&Larger", lambda: window.restyle(zoom=window.preferences.zoom + 0.1), "Ctrl++", "Ctrl+=")
+    add(menu, "&Smaller", lambda: window.restyle(zoom=window.preferences.zoom - 0.1), "Ctrl+-")
     add(menu, "&Usual size", partial(window.restyle, zoom=1), "Ctrl+0")
-    add(menu, "&Dark or light", lambda: window.restyle(dark=not window.memory.dark), "D")
+    add(menu, "&Dark or light", lambda: window.restyle(dark=not window.preferences.dark), "D")
     menu.addSeparator()
     add(menu, "&Next tab", partial(window.turn, 1), "Ctrl+Tab")
     add(menu, "&Previous tab", partial(window.turn, -1), "Ctrl+Shift+Tab", "Ctrl+Shift+Backtab")

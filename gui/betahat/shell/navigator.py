@@ -4,7 +4,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QTabBar, QWidget
 
 from betahat.widgets.controls import control, row
-from betahat.widgets.style import Look
+from betahat.widgets.style import Style
 from simcore.experiments import experiments
 from simcore.figure.theme import Role
 
@@ -44,9 +44,9 @@ class Navigator(QWidget):
         self.tabs.setCurrentIndex([member.name for member in members].index(name))
         self.blockSignals(False)
 
-    def set_look(self, look: Look) -> None:
-        theme, accent = look.theme, look.theme.colour(Role.SIMULATED)
-        size = f"font-size: {look.controls}px; padding: {look.controls // 2}px {round(0.8 * look.controls)}px"
+    def set_style(self, style: Style) -> None:
+        theme, accent = style.theme, style.theme.colour(Role.SIMULATED)
+        size = f"font-size: {style.controls}px; padding: {style.controls // 2}px {round(0.8 * style.controls)}px"
         base = f"QTabBar::tab {{ {size}; border: none; color: {theme.text} }}"
         base += "QTabBar::tab:focus { text-decoration: underline }"
         self.chapters.setStyleSheet(

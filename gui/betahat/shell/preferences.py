@@ -3,10 +3,10 @@
 import json
 from collections.abc import Mapping
 from contextlib import suppress
-from itertools import count
 from pathlib import Path
 from typing import Any
 
+from betahat.system.paths import set_aside
 from simcore.errors import InputError
 from simcore.files.atomic import make_folder, write_text
 from simcore.files.json_file import Record, read_json
@@ -20,11 +20,6 @@ _OLD_DATA = (
 )
 
 
-def set_aside(path: Path) -> Path:
-    names = (path.with_name(f"{path.stem}.damaged-{number}{path.suffix}") for number in count(1))
-    return path.rename(next(name for name in names if not name.exists()))
-
-
 def _without_data(values: Any) -> Any:
     """Data are the settings that are objects. A process made from a fit goes whole, as all of it tells of the data."""
     if not isinstance(values, dict) or not any(isinstance(value, dict) for value in values.values()):
@@ -32,7 +27,7 @@ def _without_data(values: Any) -> Any:
     return {key: value for key, value in values.items() if key not in ("data", "term")} if "data" in values else {}
 
 
-class Memory:
+class Preferences:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.problem = ""
@@ -49,7 +44,7 @@ class Memory:
             if not self.first_start:
                 self._read(read_json(path, FORMAT, VERSION, _LIMIT))
         except InputError as error:
-            self._give_up(error)
+            self._set_aside(error)
 
     def _read(self, saved: Record) -> None:
         self.size = (int(saved.number("width", 100, 30_000)), int(saved.number("height", 100, 30_000)))
@@ -59,7 +54,7 @@ class Memory:
         if any(_without_data(values) is not values for values in self._setups.values()):
             self.problem = _OLD_DATA
 
-    def _give_up(self, error: InputError) -> None:
+    def _set_aside(self, error: InputError) -> None:
         self.problem = f"Some saved settings could not be used. {error}"
         try:
             self.problem += f" They are kept in {set_aside(self.path)}."
@@ -75,7 +70,7 @@ class Memory:
             return experiment.setup(Record(self._setups, "experiments").get(experiment.name, dict, {}))
         except InputError as error:
             del self._setups[experiment.name]
-            self._give_up(error)
+            self._set_aside(error)
             return experiment.setup()
 
     def remember(self, setup: Setup) -> None:

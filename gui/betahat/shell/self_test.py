@@ -22,7 +22,7 @@ from simcore.files.tables.options import Options
 from simcore.files.tables.sources import open_source
 from simcore.teaching.lecture import MAX_SCENES
 
-_PATIENCE = 120  # seconds for any one step, on a slow machine
+_TIMEOUT = 120  # seconds for any one step, on a slow machine
 
 
 class SelfTest:
@@ -35,7 +35,7 @@ class SelfTest:
         self.window.jobs.failed.connect(self.errors.append)
 
     def wait(self, until: Callable[[], bool]) -> None:
-        deadline, loop = monotonic() + _PATIENCE, QEventLoop()
+        deadline, loop = monotonic() + _TIMEOUT, QEventLoop()
         while True:
             QTimer.singleShot(10, loop.quit)
             loop.exec()
@@ -44,7 +44,7 @@ class SelfTest:
             if until():
                 return
             if monotonic() > deadline:
-                raise TimeoutError(f"nothing happened for {_PATIENCE} seconds")
+                raise TimeoutError(f"nothing happened for {_TIMEOUT} seconds")
 
     def try_tab(self, name: str) -> None:
         self.step = f"running {name}"

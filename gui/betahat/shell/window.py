@@ -7,9 +7,9 @@ from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QResizeEvent
 from PySide6.QtWidgets import QDialog, QMainWindow, QStackedWidget, QWidget
 
-from betahat.data.importer import DataDesk
+from betahat.data.importer import DataImporter
 from betahat.export.exporter import Exporter
-from betahat.lecture.document import LectureDesk
+from betahat.lecture.document import LectureDocument
 from betahat.lecture.panel import LecturePanel
 from betahat.lecture.presenter import Presenter
 from betahat.lecture.welcome import Welcome
@@ -18,13 +18,14 @@ from betahat.running.progress import JobList
 from betahat.running.worker import Worker
 from betahat.shell import menus
 from betahat.shell.navigator import Navigator
-from betahat.shell.preferences import Memory
+from betahat.shell.preferences import Preferences
+from betahat.system.paths import home
 from betahat.tab.fields import DataField
 from betahat.tab.tab import Tab
 from betahat.widgets.controls import button, column, row
 from betahat.widgets.file_dialogs import FileDialogs
-from betahat.widgets.messages import Toast, home
-from betahat.widgets.style import Look
+from betahat.widgets.messages import Toast
+from betahat.widgets.style import Style
 from simcore.experiments import experiments
 from simcore.study.experiment import Setup
 from simcore.teaching.lecture import OTHER_DRAWS, Scene
@@ -36,11 +37,11 @@ _TITLE_BAR = 40  # pixels, about
 class Window(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
-        self.memory = Memory(home() / "settings.json")
+        self.preferences = Preferences(home() / "settings.json")
         room = self.screen().availableSize()
-        size = QSize(*self.memory.size).boundedTo(room.expandedTo(QSize(1280, 720)))
-        self.look = Look.fitting(size, self.memory.dark, self.memory.zoom, presenting=False)
-        self.look.apply()
+        size = QSize(*self.preferences.size).boundedTo(room.expandedTo(QSize(1280, 720)))
+        self.current_style = Style.fitting(size, self.preferences.dark, self.preferences.zoom, presenting=False)
+        self.current_style.apply()
         self.tabs: dict[str, Tab] = {}
         self._carried: dict[str, object] = {}
         self.swept: dict[str, dict[str, str]] = {}  # what each tab's sweep varied last
@@ -48,33 +49,33 @@ class Window(QMainWindow):
         self._ask_before_closing, self._lecture_was_shown = True, False
         self.toast, self.jobs, self.dialogs = Toast(self), Jobs(self), FileDialogs(self)
         self.job_list = JobList(self, lambda: [*self.jobs.unfinished, *filter(None, [self.worker.job])])
-        self.desk = LectureDesk(self, self.jobs, self.toast, self.dialogs)
+        self.document = LectureDocument(self, self.jobs, self.toast, self.dialogs)
         self.exporter, self.presenter = Exporter(self), Presenter(self)
-        self.data_desk = DataDesk(self)
+        self.importer = DataImporter(self)
         self.navigator, self._stack, self.lecture_panel = Navigator(), QStackedWidget(), LecturePanel(self)
-        self.welcome = Welcome(self.desk.open)
+        self.welcome = Welcome(self.document.open)
         body, middle = QWidget(), row(self._stack, self.lecture_panel, grow=self._stack, gap=0)
         body.setLayout(column(self.navigator, self.welcome, middle, grow=middle, gap=0))
         self.setCentralWidget(body)
-        self.welcome.setVisible(self.memory.first_start)
+        self.welcome.setVisible(self.preferences.first_start)
         self.export_menu = menus.export_menu(self)
         self.truth_menu = menus.truth_menu(self)
         menus.build_menus(self)
         self.jobs.failed.connect(self.toast.show_error)
         self.navigator.chosen.connect(self.open_tab)
-        self.desk.changed.connect(self._show_title)
-        self.desk.opened.connect(self.welcome.hide)
+        self.document.changed.connect(self._show_title)
+        self.document.opened.connect(self.welcome.hide)
         self.setMinimumSize(800, 500)
         self.setAcceptDrops(True)
         self._show_title()
-        self.open_tab(self.memory.tab if self.memory.tab in experiments() else next(iter(experiments())))
+        self.open_tab(self.preferences.tab if self.preferences.tab in experiments() else next(iter(experiments())))
         self.worker.start()
-        self._spread_look()
+        self._apply_style()
         self.resize(size)
         too_large = size.width() > room.width() or size.height() + _TITLE_BAR > room.height()
-        if self.memory.maximized or (too_large and QGuiApplication.platformName() != "offscreen"):
+        if self.preferences.maximized or (too_large and QGuiApplication.platformName() != "offscreen"):
             self.setWindowState(Qt.WindowState.WindowMaximized)
-        self.desk.recover()
+        self.document.recover()
 
     @property
     def tab(self) -> Tab:
@@ -90,7 +91,7 @@ class Window(QMainWindow):
         if name not in self.tabs:
             self.tabs[name] = self._new_tab(name)
         tab = self.tabs[name]
-        tab.set_look(self.look)
+        tab.set_style(self.current_style)
         self._stack.setCurrentWidget(tab)
         self.navigator.show_current(name)
         if not self.navigator.isAncestorOf(self.focusWidget()) and not self.lecture_panel.list.hasFocus():
@@ -108,21 +109,21 @@ class Window(QMainWindow):
             tab.stage.clear()
             tab.player.load(setup, m=setup.experiment.start, staging=Staging())
         else:
-            self.memory.remember(setup)
+            self.preferences.remember(setup)
 
     def _new_tab(self, name: str) -> Tab:
-        tab = Tab(self.memory.setup(experiments()[name]), self.worker)
-        if self.memory.problem:
-            self.toast.say(self.memory.problem, stay=True)
-            self.memory.problem = ""
+        tab = Tab(self.preferences.setup(experiments()[name]), self.worker)
+        if self.preferences.problem:
+            self.toast.say(self.preferences.problem, stay=True)
+            self.preferences.problem = ""
         tab.player.failed.connect(self.toast.show_error)
         tab.stage.canvas.menu_wanted.connect(partial(menus.panel_menu, self))
         tab.stage.tables.customContextMenuRequested.connect(partial(menus.table_menu, self))
         for field in tab.form.findChildren(DataField):
-            field.open.clicked.connect(lambda: self.data_desk.choose())
-            field.paste.clicked.connect(lambda: self.data_desk.paste())
+            field.open.clicked.connect(lambda: self.importer.choose())
+            field.paste.clicked.connect(lambda: self.importer.paste())
             field.truth.setMenu(self.truth_menu)
-            QTimer.singleShot(0, self, partial(self.data_desk.reopen, tab))  # by then a scene has brought its own
+            QTimer.singleShot(0, self, partial(self.importer.reopen, tab))  # by then a scene has brought its own
         export = button("Export")
         export.setMenu(self.export_menu)
         tab.transport.extras.addWidget(export)
@@ -139,12 +140,12 @@ class Window(QMainWindow):
         tab = self.open_tab(scene.setup.experiment.name)
         tab.stage.clear()
         tab.stage.place = place
-        tab.borrow(scene.setup)
+        tab.mark_as_scene(scene.setup)
         tab.player.load(scene.setup, m=scene.m if m is None else m, staging=scene.staging)
         self.jobs.start(scene.draws_differ, lambda differ: self.toast.say(OTHER_DRAWS) if differ else None)
 
     def open_file(self, path: Path | None) -> None:
-        (self.desk.open if path and path.suffix.lower() == ".json" else self.data_desk.open)(path)
+        (self.document.open if path and path.suffix.lower() == ".json" else self.importer.open)(path)
 
     def open_sweep(self) -> None:
         from betahat.sweep.dialog import SweepDialog
@@ -153,20 +154,24 @@ class Window(QMainWindow):
 
     def undo(self, redo: bool = False) -> None:
         """Whichever was changed last: the lecture or the settings."""
-        lecture_last = self.desk.history.recency(redo) > self.tab.player.history.recency(redo)
-        (self.desk.undo if lecture_last else self.tab.player.undo)(redo)
+        lecture_last = self.document.history.recency(redo) > self.tab.player.history.recency(redo)
+        (self.document.undo if lecture_last else self.tab.player.undo)(redo)
 
     def _show_title(self) -> None:
-        lecture = self.desk.lecture
-        name = f"{lecture.title}{' (not saved)' * self.desk.unsaved} – " if lecture.scenes or self.desk.unsaved else ""
+        lecture = self.document.lecture
+        name = (
+            f"{lecture.title}{' (not saved)' * self.document.unsaved} – "
+            if lecture.scenes or self.document.unsaved
+            else ""
+        )
         self.setWindowTitle(f"{name}Betahat".replace("[*]", "[*][*]"))
 
-    def fold_controls(self, folded: bool) -> None:
-        if folded:
+    def set_presenting(self, presenting: bool) -> None:
+        if presenting:
             self._lecture_was_shown = self.lecture_panel.isVisible()
-        self.lecture_panel.setVisible(self._lecture_was_shown and not folded)
-        self.menuBar().setVisible(not folded)
-        self.navigator.setVisible(not folded)
+        self.lecture_panel.setVisible(self._lecture_was_shown and not presenting)
+        self.menuBar().setVisible(not presenting)
+        self.navigator.setVisible(not presenting)
         self.welcome.hide()
         self.toast.hide()
         self.restyle()
@@ -174,20 +179,20 @@ class Window(QMainWindow):
         self.tab.stage.setFocus()
 
     def restyle(self, dark: bool | None = None, zoom: float | None = None) -> None:
-        memory = self.memory
-        memory.dark = memory.dark if dark is None else dark
-        memory.zoom = round(min(max(zoom or memory.zoom, 0.7), 2.0), 2)
-        look = Look.fitting(self.size(), memory.dark, memory.zoom, self.presenter.active)
-        if look != self.look:
-            self.look = look
-            look.apply()
-            self._spread_look()
+        preferences = self.preferences
+        preferences.dark = preferences.dark if dark is None else dark
+        preferences.zoom = round(min(max(zoom or preferences.zoom, 0.7), 2.0), 2)
+        style = Style.fitting(self.size(), preferences.dark, preferences.zoom, self.presenter.active)
+        if style != self.current_style:
+            self.current_style = style
+            style.apply()
+            self._apply_style()
 
-    def _spread_look(self) -> None:
+    def _apply_style(self) -> None:
         for part in (self.navigator, self.lecture_panel, self.tab):
-            part.set_look(self.look)
-        self.toast.setFont(self.look.font())
-        self.job_list.setFont(self.look.font())
+            part.set_style(self.current_style)
+        self.toast.setFont(self.current_style.font())
+        self.job_list.setFont(self.current_style.font())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.restyle()
@@ -204,12 +209,12 @@ class Window(QMainWindow):
 
     def _remember(self) -> None:
         size = self.normalGeometry().size() if self.isMaximized() or self.isFullScreen() else self.size()
-        self.memory.size = self.memory.size if size.isEmpty() else (size.width(), size.height())
-        self.memory.maximized, self.memory.tab = self.isMaximized(), self.tab.player.setup.experiment.name
+        self.preferences.size = self.preferences.size if size.isEmpty() else (size.width(), size.height())
+        self.preferences.maximized, self.preferences.tab = self.isMaximized(), self.tab.player.setup.experiment.name
         for tab in self.tabs.values():
-            self.memory.remember(tab.own_setup)
-        self.memory.table = self.data_desk.origin(tab.own_setup for tab in [*self.tabs.values(), self.tab])
-        self.memory.save()
+            self.preferences.remember(tab.own_setup)
+        self.preferences.table = self.importer.origin(tab.own_setup for tab in [*self.tabs.values(), self.tab])
+        self.preferences.save()
 
     def close_without_asking(self) -> None:
         """An unsaved lecture comes back at the next start."""
@@ -219,7 +224,7 @@ class Window(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.worker.isFinished():
             return
-        if self._ask_before_closing and (self.exporter.delays_closing() or not self.desk.may_discard()):
+        if self._ask_before_closing and (self.exporter.delays_closing() or not self.document.may_discard()):
             event.ignore()
             return
         for dialog in self.findChildren(QDialog):  # each stops its own work
@@ -228,4 +233,4 @@ class Window(QMainWindow):
         self.tab.player.suspend()
         self.worker.stop()
         self.jobs.stop_all()
-        self.desk.close(keep_unsaved=not self._ask_before_closing)
+        self.document.close(keep_unsaved=not self._ask_before_closing)

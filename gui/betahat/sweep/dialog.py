@@ -12,8 +12,8 @@ from PySide6.QtWidgets import QComboBox, QDialog, QFileDialog, QLineEdit, QProgr
 from betahat.canvas.grid import Canvas
 from betahat.canvas.legend import Legend
 from betahat.running.jobs import Jobs
-from betahat.widgets.controls import button, column, combo, label, paper, row, tick_box
-from betahat.widgets.file_dialogs import unused_path
+from betahat.system.paths import unused_path
+from betahat.widgets.controls import button, column, combo, label, row, tick_box, with_plot_background
 from simcore.errors import InputError
 from simcore.figure.report import legend
 from simcore.files.sweeps import DEFINITION, SweepFolder, find_sweep, read_sweep
@@ -43,7 +43,7 @@ class SweepDialog(QDialog):
         self.result_box, self.theory, self.m = combo("Result to plot", []), tick_box("Theory"), QLineEdit()
         self.theory.setChecked(with_theory)
         self.m.setAccessibleName("Replications for each combination")
-        self.m.setMaximumWidth(8 * window.look.controls)
+        self.m.setMaximumWidth(8 * window.current_style.controls)
         self.start_button = button("▶ Run", self.toggle, "Run or stop the sweep")
         self.start_button.setDefault(True)
         self.legend, self.canvas = Legend(), Canvas()
@@ -69,7 +69,7 @@ class SweepDialog(QDialog):
             key.setMinimumContentsLength(12)
             key.activated.connect(partial(self._suggest, key, values))
             settings.addLayout(row(label(text), key, values, grow=values), 1)
-        plot = paper(QWidget())
+        plot = with_plot_background(QWidget())
         plot.setLayout(column(self.legend, self.canvas, self.caption, grow=self.canvas, margin=8))
         keep = button("Keep in a folder…", partial(self._choose, "Keep the sweep in…", self.keep_in))
         resume = button("Open a kept sweep…", partial(self._choose, "Open the sweep in…", self.resume_from))
@@ -77,7 +77,7 @@ class SweepDialog(QDialog):
         foot = row(self.start_button, self.progress, keep, resume, button("Close", self.reject), grow=self.progress)
         self.setLayout(column(settings, self.problem, choices, plot, self.status, foot, grow=plot, margin=8))
         for part in (self.legend, self.canvas):
-            part.set_look(self._window.look)
+            part.set_style(self._window.current_style)
 
     def _offer(self, setup: Setup, texts: Mapping[str, str]) -> None:
         """`texts` are the settings to vary, with their values as typed."""

@@ -23,7 +23,7 @@ def missing_library(error: Exception) -> str:
     )
 
 
-def complain(message: str) -> None:
+def report_failure(message: str) -> None:
     """After a double click nobody sees standard error, so the desktop is told too."""
     print(message, file=sys.stderr)
     if not (sys.stderr and sys.stderr.isatty()) and (notifier := shutil.which("notify-send")):
@@ -58,7 +58,7 @@ def connect() -> object:
     def listen(kind: QtMsgType, context: object, message: str) -> None:
         details.append(message)
         if kind == QtMsgType.QtFatalMsg:  # Qt aborts as soon as this returns
-            complain(_diagnosis(details))
+            report_failure(_diagnosis(details))
             os._exit(2)
 
     qInstallMessageHandler(listen)

@@ -17,13 +17,13 @@ def share_one_heap() -> None:
             _GLIBC.mallopt(option, value)
 
 
-def give_memory_back() -> None:
+def release_free_memory() -> None:
     """Or the program would stay as large as its largest run has made it."""
     if _GLIBC:
         _GLIBC.malloc_trim(0)
 
 
-def stand_back() -> None:
+def lower_priority() -> None:
     """Lets painting go first when the cores are busy. Only on Linux is niceness a matter of the calling thread."""
     if sys.platform == "linux":
         os.nice(10)

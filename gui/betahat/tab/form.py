@@ -9,7 +9,7 @@ from betahat.running.player import Player
 from betahat.tab.fields import Field, NumberField, field_for
 from betahat.widgets.controls import button, column, combo, label, row
 from betahat.widgets.formulas import Passage
-from betahat.widgets.style import Look
+from betahat.widgets.style import Style
 from simcore.engine.streams import new_seed
 from simcore.errors import InputError
 from simcore.study.experiment import Preset, Setup
@@ -114,5 +114,5 @@ class Form(QScrollArea):
             field.follow(self._showing, key)
             self.errors[key].hide()
 
-    def set_look(self, look: Look) -> None:
-        self.equation.set_style(look.theme, look.controls * 1.25)
+    def set_style(self, style: Style) -> None:
+        self.equation.set_theme(style.theme, style.controls * 1.25)

@@ -1,4 +1,4 @@
-"""What the room looks at: the question, the plots, the numbers and the theory."""
+"""What the room appearance at: the question, the plots, the numbers and the theory."""
 
 from collections.abc import Sequence
 
@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QFrame, QScrollArea, QSizePolicy, QWidget
 
 from betahat.canvas.grid import Canvas
 from betahat.canvas.legend import Legend
-from betahat.widgets.controls import button, column, label, paper, row
+from betahat.widgets.controls import button, column, label, row, with_plot_background
 from betahat.widgets.formulas import Passage
-from betahat.widgets.style import Look
+from betahat.widgets.style import Style
 from betahat.widgets.table_view import TableView
 from simcore.figure.report import Panel, Report, grid_size, in_rows, legend
 from simcore.outcome import Outcome
@@ -22,7 +22,7 @@ _AROUND_PANELS, _FOR_PINS = 10, 3  # ems of height that the rest of a slide take
 def _scrolling(content: QWidget, name: str) -> QScrollArea:
     frame = QScrollArea(widgetResizable=True)
     frame.setAccessibleName(name)
-    frame.setWidget(paper(content))
+    frame.setWidget(with_plot_background(content))
     frame.setFrameShape(QFrame.Shape.NoFrame)
     frame.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     return frame
@@ -32,14 +32,14 @@ class Stage(QWidget):
     def __init__(self, question: str) -> None:
         super().__init__()
         self._outcome: Outcome | None = None
-        self._look = Look()
+        self._style = Style()
         self.place = ""  # where in a lecture
         self.heading, self.notes, self.counter = label(question, wrap=True), label(wrap=True), label()
         for text in (self.heading, self.notes):
             text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Minimum)
         self.theory_button = button("▸ The theory", name="Show the theory", tip="T")
         self.theory_button.setCheckable(True)
-        self.theory_button.toggled.connect(self._fold)
+        self.theory_button.toggled.connect(self._show_theory)
         self.legend, self.canvas, self.tables = Legend(), Canvas(), TableView()
         self._table_frame = _scrolling(self.tables, "Tables")
         self.tables.resized.connect(self._fit_tables)
@@ -61,13 +61,13 @@ class Stage(QWidget):
         self.setLayout(self._rows)
         self.setAccessibleName("The experiment")
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        paper(self)
+        with_plot_background(self)
 
     def _fit_tables(self) -> None:
         """A model with many coefficients scrolls, so that the plots keep their room."""
         self._table_frame.setFixedHeight(min(self.tables.height(), round(0.36 * self.height())))
 
-    def _fold(self, opened: bool) -> None:
+    def _show_theory(self, opened: bool) -> None:
         self.drawer.setVisible(opened)
         self.theory_button.setText(f"{'▾' if opened else '▸'} The theory")
         self._show_again()
@@ -76,15 +76,15 @@ class Stage(QWidget):
         """Large text on a small screen leaves room for the two panels that matter most."""
         rows, columns = grid_size(report.panels)
         drawers = self.drawer.maximumWidth() * self.theory_button.isChecked()
-        width = (self.width() - drawers) / self._look.em * min(panel.span[1] for panel in report.panels) / columns
-        height = (self.height() / self._look.em - _AROUND_PANELS - _FOR_PINS * pinned) / rows
-        least = _SMALLEST_PANEL[self._look.presenting]
+        width = (self.width() - drawers) / self._style.em * min(panel.span[1] for panel in report.panels) / columns
+        height = (self.height() / self._style.em - _AROUND_PANELS - _FOR_PINS * pinned) / rows
+        least = _SMALLEST_PANEL[self._style.presenting]
         if len(report.panels) < 3 or not self.isVisible() or (width > least[0] and height > least[1]):
             return report.panels
         return in_rows([panel for panel in report.panels if panel.key in report.focus] or report.panels[-2:])
 
     def _show_words(self, outcome: Outcome) -> None:
-        staging, words, presenting = outcome.staging, outcome.report.words, self._look.presenting
+        staging, words, presenting = outcome.staging, outcome.report.words, self._style.presenting
         answer = "" if staging.hidden else staging.answer
         self.heading.setText(answer if presenting and answer else outcome.question)
         self.heading.setForegroundRole(QPalette.ColorRole.Link if presenting and answer else QPalette.ColorRole.Text)
@@ -113,10 +113,10 @@ class Stage(QWidget):
         before, self._outcome, report = self._outcome, outcome, outcome.report
         panels = self._readable_panels(report, bool(outcome.staging.pins))
         self.legend.show_entries(legend(panels))
-        self.canvas.handling.guessing = outcome.staging.hidden and not outcome.m
+        self.canvas.interaction.guessing = outcome.staging.hidden and not outcome.m
         self.canvas.show_panels(panels, announce=before is not None and outcome.m > before.m)
         afresh = before is None or before.setup is not outcome.setup or before.staging is not outcome.staging
-        self.tables.show_tables(report.brief if self._look.presenting else report.tables, afresh)
+        self.tables.show_tables(report.brief if self._style.presenting else report.tables, afresh)
         self.detail_box.setVisible(outcome.detail is not None)
         self.detail.show_panels([outcome.detail] if outcome.detail else [])
         self._show_words(outcome)
@@ -142,18 +142,18 @@ class Stage(QWidget):
         self._fit_tables()
         self._show_again()
 
-    def set_look(self, look: Look) -> None:
-        self._look = look
-        self.heading.setFont(look.font(1.1 if look.presenting else 1.4, bold=True))
+    def set_style(self, style: Style) -> None:
+        self._style = style
+        self.heading.setFont(style.font(1.1 if style.presenting else 1.4, bold=True))
         self.heading.setMinimumHeight(0)
-        self.notes.setFont(look.font())
-        self.counter.setFont(look.font(bold=True))
-        self.detail_close.setFont(look.font())
-        self.counter.setVisible(look.presenting)
-        self.theory_button.setVisible(not look.presenting)
-        self.drawer.setFixedWidth((18 if look.presenting else 23) * look.em)
-        self.detail_box.setFixedWidth((15 if look.presenting else 21) * look.em)
-        self.lesson.set_style(look.theme, look.em)
+        self.notes.setFont(style.font())
+        self.counter.setFont(style.font(bold=True))
+        self.detail_close.setFont(style.font())
+        self.counter.setVisible(style.presenting)
+        self.theory_button.setVisible(not style.presenting)
+        self.drawer.setFixedWidth((18 if style.presenting else 23) * style.em)
+        self.detail_box.setFixedWidth((15 if style.presenting else 21) * style.em)
+        self.lesson.set_theme(style.theme, style.em)
         for part in (self.legend, self.canvas, self.detail, self.tables):
-            part.set_look(look)
+            part.set_style(style)
         self._show_again()

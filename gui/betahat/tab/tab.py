@@ -11,7 +11,7 @@ from betahat.tab.stage import Stage
 from betahat.tab.teaching_bar import TeachingBar
 from betahat.tab.transport import Transport
 from betahat.widgets.controls import column, row
-from betahat.widgets.style import Look
+from betahat.widgets.style import Style
 from simcore.errors import InputError
 from simcore.outcome import Outcome
 from simcore.study.experiment import Setup
@@ -22,7 +22,7 @@ class Tab(QWidget):
         super().__init__()
         self.player = Player(setup, worker, self)
         self._own = setup
-        self._borrowed: Setup | None = None
+        self._scene_setup: Setup | None = None
         self.form = Form(self.player)
         self.stage = Stage(setup.experiment.question)
         self.transport = Transport(self.player)
@@ -30,13 +30,13 @@ class Tab(QWidget):
         self.teaching.setContentsMargins(8, 0, 8, 0)
         self._side = QWidget()
         self._side.setLayout(column(self.form, self.teaching, grow=self.form, gap=0))
-        self._look: Look | None = None
+        self._style: Style | None = None
         top = row(self._side, self.stage, grow=self.stage, gap=0)
         self.setLayout(column(top, self.transport, grow=top, gap=0))
         self.player.shown.connect(self._show)
-        self.stage.canvas.handling.edited.connect(self._edit)
-        self.stage.canvas.handling.inspected.connect(lambda cell, row: self.player.inspect((cell, row)))
-        self.stage.canvas.handling.guessed.connect(lambda guess: self.player.stage(guess=guess))
+        self.stage.canvas.interaction.edited.connect(self._edit)
+        self.stage.canvas.interaction.inspected.connect(lambda cell, row: self.player.inspect((cell, row)))
+        self.stage.canvas.interaction.guessed.connect(lambda guess: self.player.stage(guess=guess))
         self.stage.detail_close.clicked.connect(lambda: self.player.inspect(None))
 
     def _edit(self, key: str, value: object, dragging: bool) -> None:
@@ -50,23 +50,23 @@ class Tab(QWidget):
         self.stage.show_outcome(self.player.outcome)
         self.form.equation.set_items(self.player.outcome.report.words.equation)
 
-    def set_look(self, look: Look) -> None:
-        if look == self._look:
+    def set_style(self, style: Style) -> None:
+        if style == self._style:
             return
-        self._look = look
-        self._side.setVisible(not look.presenting)
-        self._side.setFixedWidth(23 * look.controls)
-        self.transport.setVisible(not look.presenting)
+        self._style = style
+        self._side.setVisible(not style.presenting)
+        self._side.setFixedWidth(23 * style.controls)
+        self.transport.setVisible(not style.presenting)
         for part in (self.form, self.stage, self.transport):
-            part.set_look(look)
+            part.set_style(style)
 
     @property
     def own_setup(self) -> Setup:
         """The user's settings, as opposed to those of a scene that is merely on show."""
-        return self._own if self.player.setup is self._borrowed else self.player.setup
+        return self._own if self.player.setup is self._scene_setup else self.player.setup
 
-    def borrow(self, setup: Setup) -> None:
-        self._own, self._borrowed = self.own_setup, setup
+    def mark_as_scene(self, setup: Setup) -> None:
+        self._own, self._scene_setup = self.own_setup, setup
 
     def show_only(self, *keys: str) -> None:
         """With no keys, all panels."""

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QProgressBar, QSlider, QWidget
 
 from betahat.running.player import DEFAULT_SECONDS, Player
 from betahat.widgets.controls import button, control, label, row, tick_box
-from betahat.widgets.style import Look
+from betahat.widgets.style import Style
 
 STEPS = (1, 10, 1000)
 _SECONDS = (60.0, 30.0, 20.0, DEFAULT_SECONDS, 5.0, 3.0, 1.5)
@@ -57,13 +57,13 @@ class Transport(QWidget):
         self.count.setText(f"{symbol} = {player.m:,} / {goal:,}")
         self.count.setFixedWidth(self.count.fontMetrics().horizontalAdvance(f"{symbol} = {goal:,} / {goal:,} "))
 
-    def set_look(self, look: Look) -> None:
-        bold = look.font(look.controls * 1.1 / look.em, bold=True)
+    def set_style(self, style: Style) -> None:
+        bold = style.font(style.controls * 1.1 / style.em, bold=True)
         self.run.setFont(bold)
         self.count.setFont(bold)
-        self.run.setFixedWidth(8 * look.controls)
-        self.pace.setMaximumWidth(6 * look.controls)
+        self.run.setFixedWidth(8 * style.controls)
+        self.pace.setMaximumWidth(6 * style.controls)
         self.full_speed.setMinimumWidth(self.full_speed.sizeHint().width())
         for small in (*self.steps.values(), self.reset):
-            small.setFixedWidth(round(max(4.6, 0.66 * len(small.text())) * look.controls))
+            small.setFixedWidth(round(max(4.6, 0.66 * len(small.text())) * style.controls))
         self._follow()

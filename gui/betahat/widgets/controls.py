@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QBoxLayout, QCheckBox, QComboBox, QLabel, QLayout,
 W = TypeVar("W", bound=QWidget)
 
 
-class _Manners(QObject):
+class _ControlFilter(QObject):
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:
             if event.key() == Qt.Key.Key_Space:  # a control reached with Tab gets its Space
@@ -25,7 +25,7 @@ def control(widget: W, name: str) -> W:
     """A click does not take the focus, so the keyboard shortcuts keep working after it."""
     widget.setAccessibleName(name)
     widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-    widget.installEventFilter(_Manners(widget))
+    widget.installEventFilter(_ControlFilter(widget))
     return widget
 
 
@@ -94,7 +94,7 @@ def tick_box(text: str) -> QCheckBox:
     return with_clear_boxes(control(QCheckBox(text), text))
 
 
-def paper(widget: W) -> W:
+def with_plot_background(widget: W) -> W:
     """Gives it the background of the plots."""
     widget.setBackgroundRole(QPalette.ColorRole.Base)
     widget.setAutoFillBackground(True)

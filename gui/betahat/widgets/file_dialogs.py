@@ -1,18 +1,13 @@
 """Asks for files and folders, starting where the user last was."""
 
 from collections.abc import Mapping
-from itertools import count
 from pathlib import Path
 
 from PySide6.QtCore import QStandardPaths
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
+from betahat.system.paths import unused_path
 from betahat.widgets.controls import ask
-
-
-def unused_path(folder: Path, stem: str, ending: str = "") -> Path:
-    names = (folder / (stem + ending if number == 1 else f"{stem}-{number}{ending}") for number in count(1))
-    return next(name for name in names if not name.exists())
 
 
 class FileDialogs:

@@ -14,7 +14,7 @@ from simcore.figure.report import Formula
 from simcore.figure.theme import LIGHT, Theme
 
 _SIZE = 20
-_REST = 0.35  # seconds between jobs, since typesetting is pure Python and slows every other thread
+_PAUSE = 0.35  # seconds between jobs, since typesetting is pure Python and slows every other thread
 _typesetter = ThreadPoolExecutor(1, thread_name_prefix="betahat-formulas")
 _WRAP = Qt.TextFlag.TextWordWrap
 
@@ -61,7 +61,7 @@ class Passage(QWidget):
             if not self._timer.isActive():
                 self._timer.start()
 
-    def set_style(self, theme: Theme, em: float) -> None:
+    def set_theme(self, theme: Theme, em: float) -> None:
         self._stale = self._stale or theme != self._theme
         self._theme, self._em = theme, em
         font = self.font()
@@ -84,7 +84,7 @@ class Passage(QWidget):
                 self._timer.stop()
             elif monotonic() > self._due:
                 self._job = _typesetter.submit(_typeset_all, self.items, self._theme.text)
-                self._stale, self._due = False, monotonic() + _REST
+                self._stale, self._due = False, monotonic() + _PAUSE
 
     def _boxes(self, width: float) -> list[QRectF]:
         boxes, top = [], 0.0

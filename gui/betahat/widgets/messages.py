@@ -1,39 +1,11 @@
-"""Messages that never block a lecture, and the log of unexpected errors."""
+"""Messages that never block a lecture."""
 
-import logging
-import os
-from contextlib import suppress
-from logging.handlers import RotatingFileHandler
-from pathlib import Path
-
-from PySide6.QtCore import QStandardPaths, Qt, QTimer, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QFrame, QWidget
 
-from betahat.widgets.controls import button, label, paper, row
+from betahat.system.log import log_error
+from betahat.widgets.controls import button, label, row, with_plot_background
 from simcore.errors import InputError
-
-log = logging.getLogger("betahat")
-
-
-def home() -> Path:
-    """Where the log and the settings live."""
-    location = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.GenericDataLocation)
-    return Path(os.environ.get("BETAHAT_HOME") or Path(location) / "betahat")
-
-
-def log_error(error: BaseException) -> Path | None:
-    """Returns the log file, or None if it cannot be written."""
-    log.error("Unexpected error", exc_info=error)
-    with suppress(OSError):
-        home().mkdir(parents=True, exist_ok=True)
-        handler = RotatingFileHandler(home() / "betahat.log", maxBytes=1_000_000, backupCount=1, encoding="utf-8")
-        handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
-        handler.handle(
-            logging.makeLogRecord({"msg": "Unexpected error", "exc_info": (type(error), error, error.__traceback__)})
-        )
-        handler.close()
-        return home() / "betahat.log"
-    return None
 
 
 class Toast(QFrame):
@@ -48,7 +20,7 @@ class Toast(QFrame):
         self.setLayout(row(self.text, button("Dismiss", self.hide), grow=self.text, margin=10))
         self.setFrameShape(QFrame.Shape.Box)
         self.setLineWidth(2)
-        paper(self).hide()
+        with_plot_background(self).hide()
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self.hide)
         self._last_error = ""

@@ -26,14 +26,14 @@ def _metrics(pixels: int, bold: bool) -> QFontMetricsF:
 
 
 @dataclass(frozen=True)
-class Look:
+class Style:
     theme: Theme = LIGHT
     em: int = 14  # the size of text on the stage, in pixels
     controls: int = 13  # and in the controls around it
     presenting: bool = False
 
     @classmethod
-    def fitting(cls, window: QSize, dark: bool, zoom: float, presenting: bool) -> "Look":
+    def fitting(cls, window: QSize, dark: bool, zoom: float, presenting: bool) -> "Style":
         """Text grows with the window, since a large window is usually a projector."""
         growth = min(max(min(window.width() / 1280, window.height() / 720), 1), 2.5)
         em = round(zoom * (max(_EIGHTEEN_POINTS, 21.5 * growth) if presenting else 14 * growth))

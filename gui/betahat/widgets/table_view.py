@@ -7,7 +7,7 @@ from PySide6.QtCore import QLineF, QPointF, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from betahat.widgets.style import Look
+from betahat.widgets.style import Style
 from simcore.figure.report import Table
 
 _SCALES = (1.0, 0.93, 0.86)
@@ -20,7 +20,7 @@ class TableView(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.tables: Sequence[Table] = ()
-        self._look = Look()
+        self._style = Style()
         self._widths: list[list[float]] = []  # in ems; they only grow, so that columns do not jitter
         self.scale, self._bands = 1.0, list[list[int]]()
         self.setAccessibleName("Results")
@@ -28,15 +28,15 @@ class TableView(QWidget):
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
-    def set_look(self, look: Look) -> None:
-        self._look = look
+    def set_style(self, style: Style) -> None:
+        self._style = style
         self.show_tables(self.tables, afresh=True)
 
     def show_tables(self, tables: Sequence[Table], afresh: bool) -> None:
-        plain, bold = self._look.metrics(), self._look.metrics(bold=True)
+        plain, bold = self._style.metrics(), self._style.metrics(bold=True)
         widths = [
             [
-                max([bold.horizontalAdvance(head), *map(plain.horizontalAdvance, cells)]) / self._look.em + 0.9
+                max([bold.horizontalAdvance(head), *map(plain.horizontalAdvance, cells)]) / self._style.em + 0.9
                 for head, *cells in zip(table.header, *table.rows, strict=True)
             ]
             for table in tables
@@ -53,7 +53,7 @@ class TableView(QWidget):
     def _pack(self, scale: float) -> list[list[int]]:
         """The tables in each horizontal band, as many in each as fit."""
         bands: list[list[int]] = []
-        room, used = self.width() / (self._look.em * scale), math.inf
+        room, used = self.width() / (self._style.em * scale), math.inf
         for index, widths in enumerate(self._widths):
             if used + sum(widths) > room:
                 bands.append([])
@@ -67,8 +67,8 @@ class TableView(QWidget):
 
     def _arrange(self) -> None:
         """Type is made a little smaller if that saves rows, and as small as it must be to fit."""
-        widest = max(map(sum, self._widths), default=1) * self._look.em
-        scales = _SCALES[:1] if self._look.presenting else _SCALES
+        widest = max(map(sum, self._widths), default=1) * self._style.em
+        scales = _SCALES[:1] if self._style.presenting else _SCALES
         self.scale = min(min(scales, key=lambda s: self._rows(self._pack(s))), max(self.width() / widest, 0.5))
         self._bands = self._pack(self.scale)
         self.setFixedHeight(round(self._rows(self._bands) * self._row_height))
@@ -77,13 +77,13 @@ class TableView(QWidget):
 
     @property
     def _row_height(self) -> float:
-        return 1.38 * self._look.em
+        return 1.38 * self._style.em
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._arrange()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        em, top = self._look.em * self.scale, 0.0
+        em, top = self._style.em * self.scale, 0.0
         with QPainter(self) as painter:
             for band in self._bands:
                 needs = [em * sum(self._widths[index]) for index in band]
@@ -96,12 +96,12 @@ class TableView(QWidget):
                 top += self._rows([band]) * self._row_height
 
     def _paint_table(self, painter: QPainter, index: int, corner: QPointF, unit: float) -> None:
-        table, widths, theme = self.tables[index], self._widths[index], self._look.theme
+        table, widths, theme = self.tables[index], self._widths[index], self._style.theme
         rule = corner.y() + self._row_height
         painter.setPen(theme.muted)
         painter.drawLine(QLineF(corner.x(), rule, corner.x() + unit * (sum(widths) - 0.9), rule))
         for row, cells in enumerate([table.header, *table.rows]):
-            painter.setFont(self._look.font(self.scale, bold=row == 0))
+            painter.setFont(self._style.font(self.scale, bold=row == 0))
             painter.setPen(theme.alert if row - 1 in table.alerts else theme.text)
             left = corner.x()
             for text, width in zip(cells, widths, strict=True):

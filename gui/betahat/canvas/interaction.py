@@ -55,7 +55,7 @@ class Spot:
         return value_at(self.plane.x, self.at.x()), value_at(self.plane.y, self.at.y())
 
 
-class Handling(QObject):
+class Interaction(QObject):
     edited = Signal(str, object, bool)  # a parameter, its new value, and whether the drag goes on
     inspected = Signal(str, int)  # a cell and a row
     guessed = Signal(object)
