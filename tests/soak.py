@@ -138,7 +138,7 @@ class Driver:
     def scene(self):
         panel = self.window.lecture_panel
         if not self.window.presenter.active:
-            changes = [panel.delete, panel.update_scene, lambda: panel.move_scene(1)] * bool(panel.list.count())
+            changes = [panel.delete, panel.update_scene, lambda: panel.move_scene(1)] if panel.list.count() else []
             self.random.choice([panel.add, panel.add, *changes])()
 
     def lecture(self):
@@ -269,7 +269,8 @@ def soak(actions, seed, folder, lectures):
             driver.act(lectures)
             if done % (actions // 10) == 0:
                 driver.check_frame()
-                turn_loop(round(1100 * IDLE_SECONDS) * (actions >= 5000))  # a short soak is too short to judge memory
+                # A short soak is too short to judge memory.
+                turn_loop(round(1100 * IDLE_SECONDS) if actions >= 5000 else 0)
                 memory.append(round(resident_megabytes()))
         driver.close_in_mid_run()
     return driver.problems, memory

@@ -21,7 +21,8 @@ def left_margin(axis: Axis, limits: Limits, height: float, style: Style) -> floa
 
 
 def draw_axes(painter: QPainter, panel: Panel, plane: Plane, style: Style, size: QRectF) -> None:
-    box, em, theme, metrics = plane.box, style.em, style.theme, style.metrics()
+    box = plane.box
+    em, theme, metrics = style.em, style.theme, style.metrics()
     painter.setFont(style.font())
     for value, text in ticks(panel.x, plane.x.limits, box.width() / em, upright=False):
         at, width = float(plane.x.pixels(value)), metrics.horizontalAdvance(text)

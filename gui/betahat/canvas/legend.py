@@ -43,7 +43,8 @@ class Legend(QWidget):
         return self._style.em * (1.0 if isinstance(mark, Points | Band | Bars) else _SWATCH)
 
     def _arrange(self) -> None:
-        em, left, top = self._style.em, 0.0, 0.0
+        em = self._style.em
+        left, top = 0.0, 0.0
         self._places = []
         for mark in self.entries:
             width = self._swatch(mark) + 0.35 * em + self._style.metrics().horizontalAdvance(mark.label)
@@ -60,7 +61,8 @@ class Legend(QWidget):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setFont(style.font())
             for mark, place in zip(self.entries, self._places, strict=True):
-                x, y, width = place.x(), place.y(), self._swatch(mark)
+                x, y = place.x(), place.y()
+                width = self._swatch(mark)
                 if isinstance(mark, Points):
                     draw_symbols(painter, mark, style, np.array([x + width / 2]), np.array([y]))
                 elif isinstance(mark, Band) or (isinstance(mark, Bars) and not mark.outline):

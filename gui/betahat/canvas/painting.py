@@ -100,7 +100,8 @@ def _draw_line(painter: QPainter, pen: QPen, x: Floats, y: Floats) -> None:
 
 
 def _draw_bars(painter: QPainter, mark: Bars, plane: Plane, style: Style) -> None:
-    edges, tops, floor = plane.x.pixels(mark.edges), plane.y.pixels(mark.base + mark.heights), plane.y.pixels(mark.base)
+    edges = plane.x.pixels(mark.edges)
+    tops, floor = plane.y.pixels(mark.base + mark.heights), plane.y.pixels(mark.base)
     if mark.outline:
         if mark.heights.any():
             _draw_line(painter, pen_for(mark, style), np.repeat(edges, 2)[1:-1], np.repeat(tops, 2))

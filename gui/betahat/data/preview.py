@@ -64,7 +64,8 @@ class DataPreview(QDialog):
         """`load` takes an encoding. Pasted data have no `path`."""
         super().__init__(parent)
         self.setWindowTitle("Open data")
-        self._jobs, self._job, self._load, self._path = jobs, Job(), load, path
+        self._jobs, self._job = jobs, Job()
+        self._load, self._path = load, path
         self.options = Options()
         self.source: Source | None = None
         self.found: Layout | None = None
@@ -83,7 +84,9 @@ class DataPreview(QDialog):
         self.grid.setEditTriggers(QTableWidget.EditTrigger.NoEditTriggers)
         self.grid.setTabKeyNavigation(False)
         self.grid.setAccessibleName("The first rows")
-        self.status, self.progress, self.answers = label(wrap=True), QProgressBar(textVisible=False), row()
+        self.status = label(wrap=True)
+        self.answers = row()
+        self.progress = QProgressBar(textVisible=False)
         self.progress.setAccessibleName("Progress")
         self.fit_button = button("Fit", self.accept)
         self.fit_button.setDefault(True)
@@ -193,8 +196,9 @@ class DataPreview(QDialog):
             self._start(lambda: (found := find_layout(source, options), found.numeric()), self._show_layout)
 
     def _show_layout(self, result: tuple[Layout, list[int]]) -> None:
-        before, (layout, numeric) = self.found, result
-        self.found, labels = layout, layout.labels
+        layout, numeric = result
+        before, self.found = self.found, layout
+        labels = layout.labels
         controls = (self.header_row, self.x_list)
         for quiet in controls:
             quiet.blockSignals(True)
@@ -230,7 +234,8 @@ class DataPreview(QDialog):
         self.x_list.scrollToItem(self.x_list.item(max(x, 0)))
 
     def _read(self) -> None:
-        y, layout, options = self.y_box.currentIndex(), self.found, self.options
+        layout, options = self.found, self.options
+        y = self.y_box.currentIndex()
         xs = [
             place
             for place in range(self.x_list.count())

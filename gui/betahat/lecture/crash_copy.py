@@ -52,14 +52,16 @@ class CrashCopy:
     """Its lock tells a later Betahat whether this one is still running."""
 
     def __init__(self, jobs: Jobs, warn: Callable[[str], None]) -> None:
-        self._jobs, self._warn, self._problem = jobs, warn, ""
+        self._jobs, self._warn = jobs, warn
+        self._problem = ""
         self.path = home() / f"unsaved-{secrets.token_hex(4)}.json"
         self._lock = _lock_of(self.path)
         self._wanted: Lecture | None = None
         self._written: Lecture | None = None
 
     def adopt(self, path: Path, lock: QLockFile, lecture: Lecture) -> None:
-        self.path, self._lock, self._wanted, self._written = path, lock, lecture, lecture
+        self.path, self._lock = path, lock
+        self._wanted = self._written = lecture
 
     def keep(self, lecture: Lecture | None) -> None:
         """None when nothing is unsaved."""
@@ -75,7 +77,10 @@ class CrashCopy:
         if (lecture := self._wanted) is self._written:
             return self._problem
         with explained("write", self.path):
-            lectures.write_lecture(lecture, self.path, limited=False) if lecture else self.path.unlink(missing_ok=True)
+            if lecture:
+                lectures.write_lecture(lecture, self.path, limited=False)
+            else:
+                self.path.unlink(missing_ok=True)
             self._written = lecture
             return str(lectures.TooLarge()) if lecture and self.path.stat().st_size > lectures.MAX_BYTES else ""
 

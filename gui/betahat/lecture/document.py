@@ -38,7 +38,9 @@ class LectureDocument(QObject):
 
     def __init__(self, parent: QWidget, jobs: Jobs, toast: Toast, dialogs: FileDialogs) -> None:
         super().__init__(parent)
-        self._parent, self._toast, self._dialogs = parent, toast, dialogs
+        self._parent = parent
+        self._toast = toast
+        self._dialogs = dialogs
         self.lecture = self._saved = Lecture()
         self.path: Path | None = None
         self._digest = ""  # of the file as this window last read or wrote it
@@ -69,7 +71,8 @@ class LectureDocument(QObject):
     def _start(self, lecture: Lecture, path: Path | None, digest: str) -> None:
         # A shipped lecture is saved under a new name, since an upgrade would replace it.
         self.path = None if path is None or path.resolve().is_relative_to(FOLDER.resolve()) else path
-        self._saved, self._digest, self.history = lecture, digest, History()
+        self._saved, self._digest = lecture, digest
+        self.history = History()
         self._set_lecture(lecture)
         self.opened.emit()
 
@@ -145,7 +148,8 @@ class LectureDocument(QObject):
                 self._parent, f"{error} To keep both, this one is saved as {beside.name}.", KEEP_BOTH, REPLACE, CANCEL
             )
             return answer != CANCEL and (self._write(beside, "") if answer == KEEP_BOTH else self._write(path, None))
-        self.path, self._saved, self._digest = path, lecture, digest
+        self.path = path
+        self._saved, self._digest = lecture, digest
         self._set_lecture(self.lecture)
         self._toast.saved(str(path), lecture.about_data())
         return True

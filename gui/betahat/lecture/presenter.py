@@ -63,9 +63,13 @@ class Presenter(QObject):
     def follow_tab(self) -> None:
         """Makes a single scene of the current tab, and leaves its picture alone."""
         player = self._window.tab.player
-        self._from_lecture, m = False, player.position
+        self._from_lecture = False
+        m = player.position
         self.scenes = [Scene("", player.setup, m or player.setup.goal, player.staging)]
-        self.scene, self.step = 0, len(self.scenes[0].steps()) - 1 - player.staging.hidden if m else 0
+        self.scene = self.step = 0
+        if m:
+            last = len(self.scenes[0].steps()) - 1
+            self.step = last - 1 if player.staging.hidden else last
 
     def stop(self) -> None:
         if self.active:
@@ -96,14 +100,17 @@ class Presenter(QObject):
             self._enter(self.scene + by, 0 if by > 0 else len(self.scenes[self.scene + by].steps()) - 1)
 
     def _enter(self, index: int, step: int) -> None:
-        self.scene, self.step, scene = index, step, self.scenes[index]
+        self.scene, self.step = index, step
+        scene = self.scenes[index]
         m, hidden = scene.steps()[step]
         self._window.lecture_panel.select(index)
         shown = replace(scene, staging=replace(scene.staging, predicting=True, hidden=hidden))
         self._window.show_scene(shown, m, place=f"{index + 1}/{len(self.scenes)}")
 
     def _show_step(self, step: int, forward: bool) -> None:
-        self.step, scene, player = step, self.scenes[self.scene], self._window.tab.player
+        self.step = step
+        scene = self.scenes[self.scene]
+        player = self._window.tab.player
         m, hidden = scene.steps()[step]
         player.stage(predicting=player.staging.predicting or self._from_lecture, hidden=hidden)
         if forward and hidden and m > 10:

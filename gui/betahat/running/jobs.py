@@ -62,8 +62,10 @@ class Jobs(QObject):
 
     def _finish(self, future: Future[Any]) -> None:
         if started := self._started.pop(future, None):
-            error = future.exception()
-            started.otherwise(error) if error else started.then(future.result())
+            if error := future.exception():
+                started.otherwise(error)
+            else:
+                started.then(future.result())
 
     def stop_all(self) -> None:
         """For good. A file that was being written stays as it was."""

@@ -127,7 +127,8 @@ class Worker(QThread):
             release_free_memory()
         with self._changed:
             self._changed.wait_for(wanted)
-            request, self._waiting, self._halted = self._waiting, None, False
+            request, self._waiting = self._waiting, None
+            self._halted = False
         return None if self._stopping else request
 
     def _as_job(self, title: str, work: Callable[[], T], if_cancelled: type[CancelledByUser]) -> T:
@@ -160,12 +161,14 @@ class Worker(QThread):
         run = session.run
         pace = Pace(request.target, request.seconds) if request.seconds else None
         origin = monotonic() - (pace.time_of(request.floor + 1) if pace else 0)
-        m, shown, held = min(run.reached, request.floor), -1, request.held
+        m, shown = min(run.reached, request.floor), -1
+        held = request.held
         while True:
             due = monotonic() + _TICK
             if m != shown:
                 report = partial(session.outcome, m, held, request.inspect)
-                outcome, shown = self._as_job("Working out the picture", report, CancelledByUser), m
+                outcome = self._as_job("Working out the picture", report, CancelledByUser)
+                shown = m
                 held = Held.of(outcome.report, request.dragging)
                 self.frame_ready.emit(Frame(request, outcome))
             if m >= request.target or self._interrupted():

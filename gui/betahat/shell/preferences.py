@@ -32,7 +32,8 @@ class Preferences:
         self.path = path
         self.problem = ""
         self._may_write = True
-        self.size, self.maximized, self.tab = (1280, 720), False, ""
+        self.size, self.maximized = (1280, 720), False
+        self.tab = ""
         self.dark, self.zoom = False, 1.0
         self.first_start = True
         self.table: Mapping[str, Any] | None = None  # where the data of “Your data” came from

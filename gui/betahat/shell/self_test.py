@@ -54,7 +54,8 @@ class SelfTest:
         tab.player.go_to(20)
         self.wait(lambda: tab.player.m == 20 and tab.stage.lesson.settled and tab.form.equation.settled)
         tab.grab()
-        self.step, outcome, folder = f"exporting {name}", tab.player.outcome, self.folder / name
+        self.step = f"exporting {name}"
+        outcome, folder = tab.player.outcome, self.folder / name
         assert outcome is not None
         self.window.jobs.start(lambda: export.write_all(outcome, folder), lambda _: None)
         self.wait(lambda: self.window.jobs.idle)

@@ -40,14 +40,18 @@ class SweepDialog(QDialog):
         self.points: dict[int, Point] = {}
         self.folder: Path | None = None
         self.varied = [(combo(f"{which} setting", []), QLineEdit()) for which in ("First", "Second")]
-        self.result_box, self.theory, self.m = combo("Result to plot", []), tick_box("Theory"), QLineEdit()
+        self.result_box = combo("Result to plot", [])
+        self.theory = tick_box("Theory")
         self.theory.setChecked(with_theory)
+        self.m = QLineEdit()
         self.m.setAccessibleName("Replications for each combination")
         self.m.setMaximumWidth(8 * window.current_style.controls)
         self.start_button = button("▶ Run", self.toggle, "Run or stop the sweep")
         self.start_button.setDefault(True)
         self.legend, self.canvas = Legend(), Canvas()
-        self.caption, self.status, self.problem = label(wrap=True), label(wrap=True), label(wrap=True, alert=True)
+        self.caption = label(wrap=True)
+        self.status = label(wrap=True)
+        self.problem = label(wrap=True, alert=True)
         self.progress = QProgressBar()
         self.progress.setAccessibleName("Progress")
         self._lay_out()
@@ -86,7 +90,8 @@ class SweepDialog(QDialog):
         self.m.setText(str(setup.goal))
         for index, (key, values) in enumerate(self.varied):
             key.clear()
-            key.addItems(["nothing else"] * index)
+            if index > 0:
+                key.addItem("nothing else")
             for param in filter(can_vary, setup.experiment.all_params.values()):
                 key.addItem(param.label, param.key)
             self._suggest(key, values)
@@ -142,7 +147,8 @@ class SweepDialog(QDialog):
     def _take(self, found: tuple[Sweep, dict[int, Point]]) -> None:
         sweep, points = found
         if sweep is not self.sweep:
-            self.sweep, self.points, shown = sweep, {}, self.result_box.currentData()
+            self.sweep, self.points = sweep, {}
+            shown = self.result_box.currentData()
             self.result_box.clear()
             for name, title in {"": "The main results", **sweep.titles}.items():
                 self.result_box.addItem(title, name)

@@ -54,5 +54,8 @@ def remove() -> str:
     found = [place for place in _places() if place.exists()]
     for place in found:
         with explained("remove", place):
-            shutil.rmtree(place) if place.is_dir() else place.unlink()
+            if place.is_dir():
+                shutil.rmtree(place)
+            else:
+                place.unlink()
     return "Removed " + " and ".join(map(str, found)) if found else "There is no shortcut to remove."

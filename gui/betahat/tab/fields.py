@@ -52,7 +52,8 @@ class NumberField(Field):
 
     def __init__(self, text: str, limits: Range, name: str = "") -> None:
         super().__init__(text)
-        self._range, self._value, self._shown = limits, 0.0, ""
+        self._range = limits
+        self._value, self._shown = 0.0, ""
         self.slider = control(QSlider(Qt.Orientation.Horizontal), f"{name or text} slider")
         low, high = limits.typical
         steps = int(high - low) if limits.whole and not limits.log else _POSITIONS
@@ -62,7 +63,8 @@ class NumberField(Field):
         self.entry = QLineEdit()
         self.entry.setAccessibleName(name or text)
         self.entry.setAlignment(Qt.AlignmentFlag.AlignRight)
-        self.entry.setToolTip(f"Any {'whole ' * limits.whole}number {limits}")
+        kind = "whole number" if limits.whole else "number"
+        self.entry.setToolTip(f"Any {kind} {limits}")
         self.setLayout(row(self.caption, self.slider, self.entry, grow=self.slider, gap=4))
         self.slider.valueChanged.connect(self._slid)
         self.slider.sliderReleased.connect(self._released)
@@ -131,23 +133,20 @@ class NameField(ChoiceField):
 
 
 class DataField(Field):
-    """Says which data these are. The window wires its buttons."""
+    """Says which data these are. The data importer wires its buttons."""
 
     def __init__(self) -> None:
         super().__init__("")
         self.caption.setWordWrap(True)
-        self.open, self.paste, self.truth = (
-            button("Open…", name="Open data"),
-            button("Paste", name="Paste data"),
-            button("Use as the truth"),
-        )
+        self.open = button("Open…", name="Open data")
+        self.paste = button("Paste", name="Paste data")
+        self.truth = button("Use as the truth")
         self.setLayout(column(self.caption, row(self.open, self.paste), self.truth, gap=4))
 
     def show_value(self, value: Dataset) -> None:
         y, *xs = (name[:30] for name in value.names)
-        self.caption.setText(
-            f"{value.title[:32]}: {len(value.y):,} rows\ny: {y}\nx: {', '.join(xs[:6])}{', …' * (len(xs) > 6)}"
-        )
+        more = ", …" if len(xs) > 6 else ""
+        self.caption.setText(f"{value.title[:32]}: {len(value.y):,} rows\ny: {y}\nx: {', '.join(xs[:6])}{more}")
 
 
 class FlagField(Field):

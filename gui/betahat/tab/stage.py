@@ -1,4 +1,4 @@
-"""What the room appearance at: the question, the plots, the numbers and the theory."""
+"""What the room looks at: the question, the plots, the numbers and the theory."""
 
 from collections.abc import Sequence
 
@@ -34,13 +34,16 @@ class Stage(QWidget):
         self._outcome: Outcome | None = None
         self._style = Style()
         self.place = ""  # where in a lecture
-        self.heading, self.notes, self.counter = label(question, wrap=True), label(wrap=True), label()
+        self.heading = label(question, wrap=True)
+        self.notes = label(wrap=True)
+        self.counter = label()
         for text in (self.heading, self.notes):
             text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Minimum)
         self.theory_button = button("▸ The theory", name="Show the theory", tip="T")
         self.theory_button.setCheckable(True)
         self.theory_button.toggled.connect(self._show_theory)
-        self.legend, self.canvas, self.tables = Legend(), Canvas(), TableView()
+        self.legend, self.canvas = Legend(), Canvas()
+        self.tables = TableView()
         self._table_frame = _scrolling(self.tables, "Tables")
         self.tables.resized.connect(self._fit_tables)
         self.lesson = Passage()
@@ -52,10 +55,8 @@ class Stage(QWidget):
         self.detail_box.hide()
         plots = column(self.legend, self.canvas, grow=self.canvas, gap=2)
         middle = row(plots, self.detail_box, self.drawer, grow=plots, gap=10)
-        top, foot = (
-            row(self.heading, self.theory_button, grow=self.heading),
-            row(self.notes, self.counter, grow=self.notes),
-        )
+        top = row(self.heading, self.theory_button, grow=self.heading)
+        foot = row(self.notes, self.counter, grow=self.notes)
         self._rows = column(top, middle, self._table_frame, foot, grow=middle, gap=2)
         self._rows.setContentsMargins(12, 6, 10, 2)
         self.setLayout(self._rows)
@@ -75,16 +76,18 @@ class Stage(QWidget):
     def _readable_panels(self, report: Report, pinned: bool) -> Sequence[Panel]:
         """Large text on a small screen leaves room for the two panels that matter most."""
         rows, columns = grid_size(report.panels)
-        drawers = self.drawer.maximumWidth() * self.theory_button.isChecked()
+        drawers = self.drawer.maximumWidth() if self.theory_button.isChecked() else 0
         width = (self.width() - drawers) / self._style.em * min(panel.span[1] for panel in report.panels) / columns
-        height = (self.height() / self._style.em - _AROUND_PANELS - _FOR_PINS * pinned) / rows
+        for_pins = _FOR_PINS if pinned else 0
+        height = (self.height() / self._style.em - _AROUND_PANELS - for_pins) / rows
         least = _SMALLEST_PANEL[self._style.presenting]
         if len(report.panels) < 3 or not self.isVisible() or (width > least[0] and height > least[1]):
             return report.panels
         return in_rows([panel for panel in report.panels if panel.key in report.focus] or report.panels[-2:])
 
     def _show_words(self, outcome: Outcome) -> None:
-        staging, words, presenting = outcome.staging, outcome.report.words, self._style.presenting
+        staging, words = outcome.staging, outcome.report.words
+        presenting = self._style.presenting
         answer = "" if staging.hidden else staging.answer
         self.heading.setText(answer if presenting and answer else outcome.question)
         self.heading.setForegroundRole(QPalette.ColorRole.Link if presenting and answer else QPalette.ColorRole.Text)
@@ -110,7 +113,8 @@ class Stage(QWidget):
         self.lesson.set_items(words.lesson)
 
     def show_outcome(self, outcome: Outcome) -> None:
-        before, self._outcome, report = self._outcome, outcome, outcome.report
+        before, self._outcome = self._outcome, outcome
+        report = outcome.report
         panels = self._readable_panels(report, bool(outcome.staging.pins))
         self.legend.show_entries(legend(panels))
         self.canvas.interaction.guessing = outcome.staging.hidden and not outcome.m

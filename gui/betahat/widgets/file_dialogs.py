@@ -23,7 +23,8 @@ class FileDialogs:
         name, chosen = QFileDialog.getSaveFileName(self._parent, title, str(start), ";;".join(filters))
         if not name:
             return None
-        path, self.folder = Path(name), Path(name).parent
+        path = Path(name)
+        self.folder = path.parent
         if not name.lower().endswith(tuple(map(str.lower, kinds))):
             path = Path(name + filters.get(chosen, next(iter(kinds))))
             if not self.may_replace(path):

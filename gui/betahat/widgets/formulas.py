@@ -37,10 +37,12 @@ class Passage(QWidget):
     def __init__(self, gap: float = 0.6) -> None:
         super().__init__()
         self.items: Sequence[str | Formula] = ()
-        self._gap, self._theme, self._em = gap, LIGHT, 14.0
+        self._gap = gap
+        self._theme, self._em = LIGHT, 14.0
         self._parts: list[str | QSvgRenderer] = []
         self._job: Future[list[str | bytes]] | None = None
-        self._stale, self._due = False, 0.0
+        self._stale = False
+        self._due = 0.0
         self._timer = QTimer(self, interval=60)
         self._timer.timeout.connect(self._catch_up)
         policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Minimum)
@@ -84,7 +86,8 @@ class Passage(QWidget):
                 self._timer.stop()
             elif monotonic() > self._due:
                 self._job = _typesetter.submit(_typeset_all, self.items, self._theme.text)
-                self._stale, self._due = False, monotonic() + _PAUSE
+                self._stale = False
+                self._due = monotonic() + _PAUSE
 
     def _boxes(self, width: float) -> list[QRectF]:
         boxes, top = [], 0.0

@@ -32,7 +32,10 @@ class Toast(QFrame):
         self.place()
         self.show()
         self.raise_()
-        self._timer.stop() if stay else self._timer.start(5000)
+        if stay:
+            self._timer.stop()
+        else:
+            self._timer.start(5000)
 
     def saved(self, name: str, *notes: str | None) -> None:
         """With a note, it stays until it is read."""
@@ -42,7 +45,8 @@ class Toast(QFrame):
         if isinstance(error, InputError):
             self.say(str(error), stay=True)
         elif repr(error) != self._last_error or not self.isVisible():  # an error in painting repeats every frame
-            self._last_error, path = repr(error), log_error(error)
+            self._last_error = repr(error)
+            path = log_error(error)
             where = f" The details are in {path}." if path else ""
             self.say(
                 f"Something went wrong ({type(error).__name__}: {str(error)[:200]}). You can carry on.{where}", True

@@ -37,7 +37,8 @@ class Style:
         """Text grows with the window, since a large window is usually a projector."""
         growth = min(max(min(window.width() / 1280, window.height() / 720), 1), 2.5)
         em = round(zoom * (max(_EIGHTEEN_POINTS, 21.5 * growth) if presenting else 14 * growth))
-        em = max(em, _EIGHTEEN_POINTS * presenting)
+        if presenting:
+            em = max(em, _EIGHTEEN_POINTS)
         controls = min(round(13 * growth**0.6 * zoom), max(window.width() // 78, 11))
         return cls(DARK if dark else LIGHT, em, controls, presenting)
 

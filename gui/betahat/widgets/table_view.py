@@ -22,7 +22,8 @@ class TableView(QWidget):
         self.tables: Sequence[Table] = ()
         self._style = Style()
         self._widths: list[list[float]] = []  # in ems; they only grow, so that columns do not jitter
-        self.scale, self._bands = 1.0, list[list[int]]()
+        self.scale = 1.0
+        self._bands: list[list[int]] = []
         self.setAccessibleName("Results")
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -96,7 +97,8 @@ class TableView(QWidget):
                 top += self._rows([band]) * self._row_height
 
     def _paint_table(self, painter: QPainter, index: int, corner: QPointF, unit: float) -> None:
-        table, widths, theme = self.tables[index], self._widths[index], self._style.theme
+        table, widths = self.tables[index], self._widths[index]
+        theme = self._style.theme
         rule = corner.y() + self._row_height
         painter.setPen(theme.muted)
         painter.drawLine(QLineF(corner.x(), rule, corner.x() + unit * (sum(widths) - 0.9), rule))
