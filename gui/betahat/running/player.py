@@ -1,13 +1,13 @@
-"""The state of one tab's run. Every action becomes a numbered Request; only the newest Frame is shown."""
+"""One tab's run. Every action becomes a numbered Request; only the newest Frame is shown."""
 
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import count
 from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from betahat.running.history import History
+from betahat.running.player_state import PlayerState
 from betahat.running.worker import CancelledByUser, Frame, PinsCancelledByUser, Request, Worker
 from simcore.errors import InputError
 from simcore.figure.layout import Held
@@ -17,7 +17,6 @@ from simcore.study.settings import PointsParam
 from simcore.teaching.staging import Staging
 
 DEFAULT_SECONDS = 10.0
-_numbers = count(1)
 
 
 class Player(QObject):
@@ -31,17 +30,12 @@ class Player(QObject):
         self.staging = Staging()
         self.outcome: Outcome | None = None
         self.seconds: float | None = DEFAULT_SECONDS
-        self.running = False
-        self._errand: tuple[int, float] | None = None  # a target and pace in place of the goal and the usual pace
-        self.busy = False  # the last request is not yet fully on screen
         self._worker = worker
+        self._state = PlayerState()
         self.inspecting: tuple[str, int] | None = None
         self.history: History[tuple[Setup, int]] = History()
-        self._dragging = False
         self.position = setup.experiment.start  # the m that a change of settings replays to
-        self._latest = self._oldest_wanted = self._shown_number = 0
         self._arrived: Frame | None = None
-        self._catching_up = self._axes_stale = self._on_screen = False
         self._timer = QTimer(self, singleShot=True, interval=0)
         self._timer.timeout.connect(self._show_newest)
         worker.frame_ready.connect(self._receive)
@@ -51,37 +45,53 @@ class Player(QObject):
         return self.outcome.m if self.outcome else 0
 
     @property
+    def running(self) -> bool:
+        return self._state.running
+
+    @property
+    def busy(self) -> bool:
+        return self._state.busy
+
+    @property
     def can_pause(self) -> bool:
-        return self.running or (self.busy and self._catching_up)
+        return self._state.can_pause
 
     def run(self) -> None:
         """From a finished run, this extends it."""
         self._extend_goal(self.position + 1)
-        self.running, self._errand = self.position < self.setup.goal, None
+        if self.position < self.setup.goal:
+            self._state.run()
+        else:
+            self._state.stop()
         self.refresh()
 
     def run_to(self, m: int, seconds: float) -> None:
-        self.running, self._errand = True, (m, seconds)
+        self._state.run((m, seconds))
         self.refresh()
 
     def pause(self) -> None:
-        if self._shown_number != self._latest:
+        if not self._state.shows_latest:
             self.go_to(self.m)
             return
         # The picture is right as it stands, so there is nothing to wait for.
-        self.position, self.running, self.busy, self._oldest_wanted = self.m, False, False, next(_numbers)
+        self.position = self.m
+        self._state.halt()
         self._worker.halt()
         self.changed.emit()
 
     def toggle(self) -> None:
-        self.pause() if self.can_pause else self.run()
+        if self.can_pause:
+            self.pause()
+        else:
+            self.run()
 
     def step(self, replications: int) -> None:
         self.go_to(self.position + replications)
 
     def go_to(self, m: int) -> None:
         self._extend_goal(m)
-        self.position, self.running = max(0, min(m, self.setup.goal)), False
+        self.position = max(0, min(m, self.setup.goal))
+        self._state.stop()
         self.refresh()
 
     def reset(self) -> None:
@@ -121,46 +131,43 @@ class Player(QObject):
         staging: Staging | None = None,
     ) -> None:
         """Stays at the current m, unless given another."""
-        if setup != self.setup and not self._dragging:  # a whole drag is one step to undo
+        if self._state.begins_undo_step(setup != self.setup, dragging):
             self.history.record((self.setup, self.position))
-        self._dragging = dragging and (self._dragging or setup != self.setup)
         if staging:
             self.staging, self.inspecting = staging, None
         elif any(not setup.experiment.all_params[key].shared for key in setup.differences(self.setup)):
             self.staging = replace(self.staging, question="", answer="")  # they were written for other settings
         self.setup = setup
         if m is not None:
-            self.position, self.running = m, False
+            self.position = m
+            self._state.stop()
         self.refresh(keep_axes, dragging)
 
     def undo(self, redo: bool = False) -> None:
-        if state := self.history.step((self.setup, self.position), forward=redo):
-            (self.setup, self.position), self.running = state, False
+        if saved := self.history.step((self.setup, self.position), forward=redo):
+            self.setup, self.position = saved
+            self._state.stop()
             self.refresh()
 
     def resume(self) -> None:
-        self._on_screen = True
+        self._state.show()
         self.refresh()
 
     def suspend(self) -> None:
         """The tab is leaving the screen, and the worker is about to serve another."""
-        self.running = self.busy = self._on_screen = False
-        self._oldest_wanted, self._arrived = next(_numbers), None
+        self._state.hide()
+        self._arrived = None
 
     def refresh(self, keep_axes: bool = True, dragging: bool = False) -> None:
-        self._latest = next(_numbers)
-        if not dragging:  # while a slider moves, a picture just behind it is better than none
-            self._oldest_wanted = self._latest
+        state = self._state
+        number = state.request(keep_axes, dragging)
         floor = min(self.position, self.setup.goal)
         if not dragging:
             self.position = floor
-        # Until a picture on fresh axes has been shown, later requests must not bring the old ones back.
-        self._axes_stale = self._axes_stale or not keep_axes
-        held = Held.of(self.outcome.report, dragging) if self.outcome and not self._axes_stale else None
-        target, seconds = (self._errand or (self.setup.goal, self.seconds)) if self.running else (floor, None)
-        self.busy, self._catching_up = self._on_screen, False
-        if self._on_screen:
-            request = Request(self._latest, self.setup, floor, target, seconds, held, self.staging, self.inspecting)
+        held = Held.of(self.outcome.report, dragging) if self.outcome and not state.axes_stale else None
+        target, seconds = (state.target or (self.setup.goal, self.seconds)) if state.running else (floor, None)
+        if state.on_screen:
+            request = Request(number, self.setup, floor, target, seconds, held, self.staging, self.inspecting)
             self._worker.submit(request)
         self.changed.emit()
 
@@ -180,21 +187,21 @@ class Player(QObject):
 
     def _show_newest(self) -> None:
         frame, self._arrived = self._arrived, None
-        if frame is None or frame.request.number < self._oldest_wanted:
+        if frame is None or not self._state.wants(frame.request.number):
             return
-        if frame.request.number == self._latest:
-            self.busy = self._catching_up = not frame.done
-            self.running = self.running and not frame.done
+        self._state.received(frame.request.number, frame.done)
         if isinstance(frame.error, PinsCancelledByUser):
             self.stage(pins=())
         elif frame.outcome is None:
             if self.outcome:  # back to the last good run
-                self.setup, self.position, self.staging = self.outcome.setup, self.m, self.outcome.staging
+                self.setup, self.staging = self.outcome.setup, self.outcome.staging
+                self.position = self.m
                 self.shown.emit()
             if not isinstance(frame.error, CancelledByUser):
                 self.failed.emit(frame.error)
         else:
-            self.outcome, self._axes_stale, self._shown_number = frame.outcome, False, frame.request.number
+            self.outcome = frame.outcome
+            self._state.shown(frame.request.number)
             if frame.request.target > frame.request.floor:
                 self.position = max(self.position, self.m)
             self.shown.emit()
