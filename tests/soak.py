@@ -133,7 +133,7 @@ class Driver:
             preview.accept()
 
     def truth(self):
-        self.window.importer.use_as_truth(self.random.random() < 0.5)
+        self.window.truth.use(self.random.random() < 0.5)
 
     def scene(self):
         panel = self.window.lecture_panel
@@ -147,7 +147,7 @@ class Driver:
 
     def handout(self):
         if self.window.jobs.idle and sum(scene.m for scene in self.window.document.lecture.scenes) < 200_000:
-            self.window.exporter.handout()
+            self.window.handout.save()
 
     def cancel(self):
         for job in self.window.jobs.unfinished:
@@ -163,7 +163,7 @@ class Driver:
             self.open()
 
     def sweep(self):
-        self.window.open_sweep()
+        self.window.sweeps.open()
         turn_loop(150)
         for dialog in self.window.findChildren(QDialog):
             dialog.reject()

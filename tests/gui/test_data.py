@@ -34,7 +34,7 @@ def test_a_file_is_previewed_asked_about_fitted_resampled_and_used_as_the_truth(
     assert settle().setup["data"].title == "mine.csv"
     window.open_tab("variance")
     window.open_tab("data")
-    window.importer.use_as_truth(own_residuals=True)
+    window.truth.use(own_residuals=True)
     assert settle().setup.experiment.name == "sampling"
     scenes = []
     for name in ("variance", "intervals", "resample"):

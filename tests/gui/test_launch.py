@@ -28,7 +28,7 @@ def test_size_tab_and_settings_come_back(window, open_window):
     assert len(window.welcome.offers) == len(shipped()) >= 2
     window.open_tab("variance").player.change({"x": "class30", "n": 1000, "sigma": 6})
     mine = window.tab.player.setup
-    window.show_scene(Scene.record("", mine.changed({"noise": "cauchy"}), 5, Staging()))
+    window.lecture_panel.show_scene(Scene.record("", mine.changed({"noise": "cauchy"}), 5, Staging()))
     window.resize(1100, 650)
     window.close()
     again = open_window()

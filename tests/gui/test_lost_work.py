@@ -201,7 +201,9 @@ def test_updating_a_scene_keeps_the_keys_that_we_do_not_know(window, settle, sav
 
 def test_a_heavy_pin_shows_its_progress_and_can_be_cancelled(qtbot, window, settle):
     setup = find("sampling").setup()
-    window.show_scene(Scene("", setup, 10, Staging((Pin(setup.changed({"n": 20_000, "m": 10**7}), 10**7),))))
+    window.lecture_panel.show_scene(
+        Scene("", setup, 10, Staging((Pin(setup.changed({"n": 20_000, "m": 10**7}), 10**7),)))
+    )
     qtbot.waitUntil(lambda: any("pinned" in job.title and job.share for job in window.job_list.rows), timeout=20_000)
     next(shown for job, shown in window.job_list.rows.items() if "pinned" in job.title).cancel.click()
     assert (settle().m, window.tab.player.staging.pins) == (10, ())
@@ -229,7 +231,7 @@ def private_data(window, settle, tmp_path):
 
 
 def test_only_the_path_of_the_data_is_remembered(qtbot, window, settle, private_data, open_window, private_home):
-    window.importer.use_as_truth(own_residuals=True)
+    window.truth.use(own_residuals=True)
     settle()
     window.open_tab("resample").form.edit("level", 0.8)
     window.close()

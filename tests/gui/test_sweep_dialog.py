@@ -18,7 +18,7 @@ def finished(qtbot):
 
 def test_a_sweep_fills_in_is_kept_in_a_folder_and_is_resumed_from_it(window, finished, tmp_path):
     window.open_tab("intervals").player.change({"quantile": "normal", "m": 300})
-    (dialog := SweepDialog(window, window.tab.player.setup)).show()
+    dialog = window.sweeps.open()
     points = finished(dialog)
     assert points.x.tolist() == [5, 10, 20, 50, 100, 200]
     assert (
@@ -36,9 +36,10 @@ def test_a_sweep_fills_in_is_kept_in_a_folder_and_is_resumed_from_it(window, fin
     dialog.toggle()
     finished(dialog)
     assert set(pd.read_csv(tmp_path / "sweep-intervals-2" / "results.csv").n) == {7, 9}
-    assert finished(SweepDialog(window, window.tab.player.setup)).x.tolist() == [7, 9]
+    assert finished(window.sweeps.open()).x.tolist() == [7, 9]
 
-    other = SweepDialog(window, window.open_tab("clt").player.setup)
+    window.open_tab("clt")
+    other = window.sweeps.open()
     for folder, sizes in ((tmp_path / "sweep-intervals", points.x.tolist()), (tmp_path, [5, 10, 20, 50, 100, 200])):
         other.resume_from(folder)
         assert finished(other).x.tolist() == sizes
@@ -49,7 +50,7 @@ def test_a_sweep_keeps_the_theory_hidden_while_the_class_predicts(window, finish
     tab = window.open_tab("heteroskedasticity")
     tab.player.change({"m": 100})
     tab.teaching.advance()
-    window.open_sweep()
+    window.sweeps.open()
     finished(dialog := window.findChild(SweepDialog))
 
     def labels():

@@ -98,7 +98,7 @@ def test_every_tab_presents_at_1024_by_768_in_18_points(qtbot, window, settle, e
     stage = window.tab.stage
     assert (window.width(), window.height(), window.tab.form.isVisible()) == (1024, 768, False)
     assert all(text.font().pixelSize() >= 24 for text in window.findChildren(QLabel) if text.isVisible())
-    assert window.current_style.em * stage.tables.scale >= 24
+    assert window.appearance.style.em * stage.tables.scale >= 24
     assert all(view.plane().box.height() > 100 and view.plane().box.width() > 180 for view in stage.canvas.views)
 
 
@@ -173,7 +173,7 @@ def test_scenes_are_added_moved_deleted_undone_saved_and_replayed(
     assert titles(window) == [HOSTILE]
     press(Key.Key_Z, Qt.KeyboardModifier.ControlModifier)
     assert titles(window) == ["second", HOSTILE]
-    window.undo()
+    window.commands.undo()
     monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *args: (str(tmp_path / "mine"), ""))
     window.document.save()
     settle()
@@ -187,7 +187,7 @@ def test_scenes_are_added_moved_deleted_undone_saved_and_replayed(
 
 
 def test_other_random_numbers_are_pointed_out(window, settle):
-    window.show_scene(replace(read_lecture(shipped()[0][1]).scenes[0], fingerprint="0" * 16))
+    window.lecture_panel.show_scene(replace(read_lecture(shipped()[0][1]).scenes[0], fingerprint="0" * 16))
     settle()
     assert "other random numbers" in window.toast.text.text()
 
@@ -230,9 +230,9 @@ def test_every_control_has_a_name_and_takes_the_keyboard(window, settle, experim
 
 
 def test_zoom_dark_theme_and_one_panel(window, press):
-    em = window.current_style.em
+    em = window.appearance.style.em
     press(Key.Key_Plus, Qt.KeyboardModifier.ControlModifier)
-    assert window.current_style.em > em
+    assert window.appearance.style.em > em
     press(Key.Key_D)
     assert window.tab.stage.canvas.grab().toImage().pixelColor(1, 1).lightness() < 40
     assert [panel.key for panel in press(Key.Key_O).report.panels] == ["fixed.sample"]

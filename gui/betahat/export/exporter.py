@@ -1,25 +1,23 @@
-"""The export commands. Each takes the outcome on screen at once, so a file matches it even in mid-run."""
+"""Saves and copies. Each export takes the outcome on screen at once, so a file matches it even in mid-run."""
 
 import io
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QGuiApplication, QImage
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
+from betahat.running.jobs import Jobs
+from betahat.tab.tabs import Tabs
 from betahat.widgets.controls import choose
-from simcore.engine.budget import Budget
+from betahat.widgets.file_dialogs import FileDialogs
+from betahat.widgets.messages import Toast
 from simcore.engine.cancellation import Cancelled
 from simcore.files import export
 from simcore.files.table_text import TABLE_FORMATS
 from simcore.outcome import Outcome
 from simcore.study.experiment import about_data
-from simcore.teaching.lecture import Lecture
-
-if TYPE_CHECKING:
-    from betahat.shell.window import Window
 
 _FIGURES = {".png": "PNG image", ".svg": "SVG drawing", ".pdf": "PDF document"}
 FINISH, QUIT_NOW, STAY = "Finish, then quit", "Quit now", "Do not quit"
@@ -33,44 +31,42 @@ def _png(outcome: Outcome, panel: str | None) -> tuple[bytes, str]:
     return buffer.getvalue(), missing
 
 
-def _handouts(lecture: Lecture, budget: Budget, path: Path) -> str:
-    from simcore.files.handout import write_handouts
-
-    return write_handouts(lecture, path, confirmed=True, budget=budget)
-
-
 def _about_data(outcome: Outcome) -> str:
     return about_data([outcome.setup, *(pin.setup for pin in outcome.staging.pins)])
 
 
 class Exporter:
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, window: QWidget, tabs: Tabs, jobs: Jobs, toast: Toast, dialogs: FileDialogs) -> None:
+        """`window` is closed after the last file, if the user chose to quit then."""
         self._window = window
+        self._tabs = tabs
+        self._jobs = jobs
+        self._toast = toast
+        self._dialogs = dialogs
         self._writing: list[Path] = []
         self._then_close = False
 
     def write(self, path: Path | None, write: Write, also: str = "", note: str = "", lane: str = "figures") -> None:
         """Figures share a lane, since matplotlib draws one at a time."""
-        window = self._window
 
         def ended(outcome: BaseException | str | None) -> None:
             assert path is not None
             self._writing.remove(path)
             if isinstance(outcome, Cancelled):
-                window.toast.say(f"Cancelled. {path.name} was not written.")
+                self._toast.say(f"Cancelled. {path.name} was not written.")
             elif isinstance(outcome, BaseException):
-                window.toast.show_error(outcome)
+                self._toast.show_error(outcome)
             else:
-                window.toast.saved(f"{path}{also}", note, outcome)
+                self._toast.saved(f"{path}{also}", note, outcome)
             # It stays open to say what went wrong, and for a question that has come up since.
             self._then_close &= (not outcome or isinstance(outcome, Cancelled)) and not QApplication.activeModalWidget()
             if self._then_close and not self._writing:
                 self._then_close = False
-                window.close()
+                self._window.close()
 
         if path:
             self._writing.append(path)
-            window.jobs.start(partial(write, path), ended, ended, f"Writing {path.name}", lane)
+            self._jobs.start(partial(write, path), ended, ended, f"Writing {path.name}", lane)
 
     def delays_closing(self) -> bool:
         """If a file is being written, the user chooses between it and quitting at once."""
@@ -80,17 +76,17 @@ class Exporter:
         answer = choose(self._window, f"{self._writing[0].name} is still being written.", FINISH, QUIT_NOW, STAY)
         self._then_close = answer == FINISH and bool(self._writing)  # it may have ended meanwhile
         if self._then_close:
-            self._window.toast.say("Betahat closes as soon as the file is written.", stay=True)
+            self._toast.say("Betahat closes as soon as the file is written.", stay=True)
         return self._then_close or answer == STAY
 
     def _save(
         self, title: str, part: str | None, kinds: dict[str, str], write: Callable[[Outcome, Path], str | None]
     ) -> None:
-        if outcome := self._window.tab.as_seen():
+        if outcome := self._tabs.current.as_seen():
             stem = "-".join(filter(None, [outcome.setup.experiment.name, part])).replace(".", "-")
             note = _about_data(outcome) if part == "series" else ""
             lane = "figures" if kinds is _FIGURES else str(part)
-            self.write(self._window.dialogs.to_save(title, stem, kinds), partial(write, outcome), note=note, lane=lane)
+            self.write(self._dialogs.to_save(title, stem, kinds), partial(write, outcome), note=note, lane=lane)
 
     def figure(self, panel: str | None = None) -> None:
         self._save("Save figure", panel, _FIGURES, partial(export.write_figure, panel=panel))
@@ -107,32 +103,21 @@ class Exporter:
 
     def copy_tables(self, ending: str, only: int | None = None) -> None:
         name, render = TABLE_FORMATS[ending]
-        tables = self._window.tab.stage.tables.tables
+        tables = self._tabs.current.stage.tables.tables
         QGuiApplication.clipboard().setText(render(tables if only is None else tables[only : only + 1]))
-        self._window.toast.say(f"Copied as {name}.")
+        self._toast.say(f"Copied as {name}.")
 
     def everything(self) -> None:
-        if outcome := self._window.tab.as_seen():
+        if outcome := self._tabs.current.as_seen():
             stem = f"betahat-{outcome.setup.experiment.name}"
-            folder = self._window.dialogs.new_folder("Export all into a new folder inside…", stem)
+            folder = self._dialogs.new_folder("Export all into a new folder inside…", stem)
             self.write(folder, partial(export.write_all, outcome), note=_about_data(outcome), lane="all")
-
-    def handout(self) -> None:
-        lecture, window = self._window.document.lecture, self._window
-        if not lecture.scenes:
-            window.toast.say("A handout is made of a lecture’s scenes. Open a lecture, or add a scene first.")
-            return
-        path = window.dialogs.to_save("Save handout", "handout", {".pdf": "PDF document"})
-        if path and window.dialogs.may_replace(export.teacher_path(path)):
-            self.write(
-                path, partial(_handouts, lecture, window.worker.budget), also=f" and {export.teacher_path(path).name}"
-            )
 
     def copy(self, panel: str | None = None) -> None:
         def paste(drawn: tuple[bytes, str]) -> None:
             png, missing = drawn
             QGuiApplication.clipboard().setImage(QImage.fromData(png))
-            self._window.toast.say(f"Copied the figure. {missing}".strip(), stay=bool(missing))
+            self._toast.say(f"Copied the figure. {missing}".strip(), stay=bool(missing))
 
-        if outcome := self._window.tab.as_seen():
-            self._window.jobs.start(partial(_png, outcome, panel), paste, title="Copying the figure", lane="figures")
+        if outcome := self._tabs.current.as_seen():
+            self._jobs.start(partial(_png, outcome, panel), paste, title="Copying the figure", lane="figures")

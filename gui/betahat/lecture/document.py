@@ -16,6 +16,7 @@ from betahat.running.history import History
 from betahat.running.jobs import Jobs
 from betahat.running.progress import wait_for
 from betahat.system.paths import set_aside, unused_path
+from betahat.widgets.commands import Command, Entry
 from betahat.widgets.controls import ask, choose
 from betahat.widgets.file_dialogs import FileDialogs
 from betahat.widgets.messages import Toast
@@ -23,7 +24,7 @@ from betahat_resources import FOLDER
 from simcore.engine.cancellation import Cancelled
 from simcore.errors import InputError
 from simcore.files.atomic import explained
-from simcore.files.lectures import ChangedOnDisk, digest_of, read_with_digest, write_lecture
+from simcore.files.lectures import ChangedOnDisk, digest_of, read_with_digest, shipped, write_lecture
 from simcore.teaching.lecture import MAX_TITLE, Lecture
 
 KINDS = {".json": "Betahat lecture"}
@@ -46,6 +47,17 @@ class LectureDocument(QObject):
         self._digest = ""  # of the file as this window last read or wrote it
         self.history: History[Lecture] = History()
         self._copy = CrashCopy(jobs, partial(toast.say, stay=True))
+
+    def commands(self) -> list[Entry]:
+        return [
+            Command("&New lecture", self.new, ["Ctrl+N"]),
+            Command("&Open lecture…", lambda: self.open(self._dialogs.to_open("Open lecture", "Lectures (*.json)"))),
+            Command("&Save lecture", self.save, ["Ctrl+S"]),
+            Command("Save lecture as…", partial(self.save, choose=True), ["Ctrl+Shift+S"]),
+        ]
+
+    def shipped_commands(self) -> list[Entry]:
+        return [Command(title, partial(self.open, path)) for title, path in shipped()]
 
     @property
     def unsaved(self) -> bool:

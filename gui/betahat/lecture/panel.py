@@ -1,17 +1,18 @@
 """The list of scenes, and the commands that change it."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QListWidget, QWidget
 
+from betahat.lecture.document import LectureDocument
+from betahat.running.jobs import Jobs
+from betahat.tab.tabs import Tabs
+from betahat.widgets.commands import Command, Entry
 from betahat.widgets.controls import button, column, row
+from betahat.widgets.messages import Toast
 from betahat.widgets.style import Style
-from simcore.teaching.lecture import MAX_SCENES, MAX_TEXT, MAX_TITLE, Scene
-
-if TYPE_CHECKING:
-    from betahat.shell.window import Window
+from simcore.teaching.lecture import MAX_SCENES, MAX_TEXT, MAX_TITLE, OTHER_DRAWS, Scene
 
 
 def _entry(name: str, text: str, longest: int) -> QLineEdit:
@@ -48,9 +49,14 @@ class SceneDialog(QDialog):
 
 
 class LecturePanel(QWidget):
-    def __init__(self, window: "Window") -> None:
+    present_wanted = Signal()
+
+    def __init__(self, document: LectureDocument, tabs: Tabs, jobs: Jobs, toast: Toast) -> None:
         super().__init__()
-        self._window, self._document = window, window.document
+        self._document = document
+        self._tabs = tabs
+        self._jobs = jobs
+        self._toast = toast
         self.title = _entry("Lecture title", "", MAX_TITLE)
         self.title.editingFinished.connect(self.commit_title)
         self.list = QListWidget()
@@ -69,7 +75,7 @@ class LecturePanel(QWidget):
             button("Up", lambda: self.move_scene(-1), "Move the scene up"),
             button("Down", lambda: self.move_scene(1), "Move the scene down"),
             button("Delete", self.delete, "Delete the scene"),
-            button("▶ Present (F5)", window.presenter.start),
+            button("▶ Present (F5)", self.present_wanted.emit),
         ]
         self.undo = button("Undo", self._document.undo, "Undo the last change to the lecture")
         edit, update, up, down, delete, present = self.need_scene
@@ -88,6 +94,12 @@ class LecturePanel(QWidget):
         self._document.commit_requested.connect(self.commit_title)
         self._follow()
         self.hide()
+
+    def commands(self) -> list[Entry]:
+        return [
+            Command("&Add this as a scene…", self.add, ["Ctrl+L"]),
+            Command("Show or hide the s&cenes", lambda: self.setVisible(not self.isVisible()), ["Ctrl+Shift+L"]),
+        ]
 
     @property
     def index(self) -> int:
@@ -118,14 +130,22 @@ class LecturePanel(QWidget):
 
     def _show(self) -> None:
         if self.index >= 0:
-            self._window.show_scene(self._document.lecture.scenes[self.index])
+            self.show_scene(self._document.lecture.scenes[self.index])
+
+    def show_scene(self, scene: Scene, m: int | None = None, place: str = "") -> None:
+        tab = self._tabs.open(scene.setup.experiment.name)
+        tab.stage.clear()
+        tab.stage.place = place
+        tab.mark_as_scene(scene.setup)
+        tab.player.load(scene.setup, m=scene.m if m is None else m, staging=scene.staging)
+        self._jobs.start(scene.draws_differ, lambda differ: self._toast.say(OTHER_DRAWS) if differ else None)
 
     def commit_title(self) -> None:
         if self.title.isModified():
             self._document.edit(replace(self._document.lecture, title=self.title.text()))
 
     def _on_screen(self, title: str, words_of: Scene | None = None) -> Scene:
-        tab = self._window.tab
+        tab = self._tabs.current
         tab.reset_view()  # a scene replays on the axes that theory gives, so show those now
         staging = tab.player.staging
         if words_of:
@@ -134,8 +154,8 @@ class LecturePanel(QWidget):
 
     def add(self) -> None:
         if len(self._document.lecture.scenes) >= MAX_SCENES:
-            self._window.toast.say(f"A lecture holds at most {MAX_SCENES} scenes.")
-        elif scene := SceneDialog(self._on_screen(self._window.tab.player.setup.experiment.title), self).ask():
+            self._toast.say(f"A lecture holds at most {MAX_SCENES} scenes.")
+        elif scene := SceneDialog(self._on_screen(self._tabs.current.player.setup.experiment.title), self).ask():
             place = self.index + 1
             self._document.edit(self._document.lecture.spliced(place, place, scene))
             self.select(place)
@@ -147,7 +167,7 @@ class LecturePanel(QWidget):
     def rename(self) -> None:
         if self.index >= 0 and (scene := SceneDialog(self._document.lecture.scenes[self.index], self).ask()):
             self._replace(scene)
-            self._window.tab.player.stage(question=scene.staging.question, answer=scene.staging.answer)
+            self._tabs.current.player.stage(question=scene.staging.question, answer=scene.staging.answer)
 
     def update_scene(self) -> None:
         old = self._document.lecture.scenes[self.index]

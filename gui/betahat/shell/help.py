@@ -1,18 +1,18 @@
 """The Help menu's commands."""
 
-from typing import TYPE_CHECKING
+from functools import partial
 
 from PySide6 import QtCore
 from PySide6.QtCore import QProcess, Qt, QUrl
 from PySide6.QtGui import QTextCursor
 from PySide6.QtWidgets import QDialog, QMessageBox, QTextBrowser, QWidget
 
+from betahat.running.jobs import Jobs
+from betahat.widgets.commands import SEPARATOR, Command, Entry
 from betahat.widgets.controls import button, column, row
+from betahat.widgets.messages import Toast
 from betahat_resources import MANUAL
 from simcore.version import __version__
-
-if TYPE_CHECKING:
-    from betahat.shell.window import Window
 
 
 class Manual(QDialog):
@@ -51,21 +51,34 @@ def about(parent: QWidget) -> None:
     QMessageBox.about(parent, "About Betahat", text)
 
 
-def change_shortcut(window: "Window", wanted: bool) -> None:
+def change_desktop_icon(jobs: Jobs, toast: Toast, wanted: bool) -> None:
     from betahat.system import desktop_icon
 
-    window.jobs.start(desktop_icon.install if wanted else desktop_icon.remove, window.toast.say)
+    jobs.start(desktop_icon.install if wanted else desktop_icon.remove, toast.say)
 
 
-def test_this_computer(window: "Window") -> None:
+def test_this_computer(parent: QWidget, toast: Toast) -> None:
     from betahat.system import desktop_icon
 
     def ended() -> None:
         verdict = bytes(process.readAllStandardOutput().data()).decode(errors="replace").strip()
-        window.toast.say(verdict or f"The self-test ended with code {process.exitCode()}.", stay=True)
+        toast.say(verdict or f"The self-test ended with code {process.exitCode()}.", stay=True)
         process.deleteLater()
 
-    process, (program, *arguments) = QProcess(window), desktop_icon.command()
+    program, *arguments = desktop_icon.command()
+    process = QProcess(parent)
     process.finished.connect(ended)
     process.start(program, [*arguments, "--self-test"])
-    window.toast.say("Testing in a second window. It takes about a minute.", stay=True)
+    toast.say("Testing in a second window. It takes about a minute.", stay=True)
+
+
+def help_commands(parent: QWidget, jobs: Jobs, toast: Toast) -> list[Entry]:
+    return [
+        Command("&Manual", lambda: Manual(parent).show(), ["F1"]),
+        Command("&Test this computer", partial(test_this_computer, parent, toast)),
+        SEPARATOR,
+        Command("Put an &icon on the desktop", partial(change_desktop_icon, jobs, toast, wanted=True)),
+        Command("&Remove the icon", partial(change_desktop_icon, jobs, toast, wanted=False)),
+        SEPARATOR,
+        Command("&About Betahat", partial(about, parent)),
+    ]

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QComboBox, QDialog, QFileDialog, QLineEdit, QProgressBar, QWidget
@@ -14,6 +14,9 @@ from betahat.canvas.legend import Legend
 from betahat.running.jobs import Jobs
 from betahat.system.paths import unused_path
 from betahat.widgets.controls import button, column, combo, label, row, tick_box, with_plot_background
+from betahat.widgets.file_dialogs import FileDialogs
+from betahat.widgets.messages import Toast
+from betahat.widgets.style import Style
 from simcore.errors import InputError
 from simcore.figure.report import legend
 from simcore.files.sweeps import DEFINITION, SweepFolder, find_sweep, read_sweep
@@ -22,19 +25,29 @@ from simcore.sweeps.grid import Point, Sweep, can_vary, suggestion
 from simcore.sweeps.plot import sweep_caption, sweep_panels
 from simcore.sweeps.running import locally
 
-if TYPE_CHECKING:
-    from betahat.shell.window import Window
-
-
 T = TypeVar("T")
 
 
 class SweepDialog(QDialog):
     _found = Signal(object)  # from the job: a sweep, and some of its points
 
-    def __init__(self, window: "Window", setup: Setup, with_theory: bool = True) -> None:
-        super().__init__(window)
-        self._window, self._setup = window, setup
+    def __init__(
+        self,
+        parent: QWidget,
+        toast: Toast,
+        dialogs: FileDialogs,
+        style: Style,
+        setup: Setup,
+        last_varied: dict[str, dict[str, str]],
+        with_theory: bool,
+    ) -> None:
+        """`last_varied` outlives the dialog, which notes in it what each experiment’s sweep varied."""
+        super().__init__(parent)
+        self._toast = toast
+        self._dialogs = dialogs
+        self._style = style
+        self._setup = setup
+        self._last_varied = last_varied
         self.jobs, self._stop = Jobs(self), threading.Event()
         self.sweep: Sweep | None = None
         self.points: dict[int, Point] = {}
@@ -45,7 +58,7 @@ class SweepDialog(QDialog):
         self.theory.setChecked(with_theory)
         self.m = QLineEdit()
         self.m.setAccessibleName("Replications for each combination")
-        self.m.setMaximumWidth(8 * window.current_style.controls)
+        self.m.setMaximumWidth(8 * style.controls)
         self.start_button = button("▶ Run", self.toggle, "Run or stop the sweep")
         self.start_button.setDefault(True)
         self.legend, self.canvas = Legend(), Canvas()
@@ -61,8 +74,8 @@ class SweepDialog(QDialog):
         self.theory.toggled.connect(self._draw)
         self._found.connect(self._take, Qt.ConnectionType.QueuedConnection)
         self.finished.connect(self._finish)
-        self.resize(window.size() * 0.9)
-        self._offer(setup, window.swept.get(setup.experiment.name, {}))
+        self.resize(parent.size() * 0.9)
+        self._offer(setup, last_varied.get(setup.experiment.name, {}))
         self.toggle()
 
     def _lay_out(self) -> None:
@@ -81,7 +94,7 @@ class SweepDialog(QDialog):
         foot = row(self.start_button, self.progress, keep, resume, button("Close", self.reject), grow=self.progress)
         self.setLayout(column(settings, self.problem, choices, plot, self.status, foot, grow=plot, margin=8))
         for part in (self.legend, self.canvas):
-            part.set_style(self._window.current_style)
+            part.set_style(self._style)
 
     def _offer(self, setup: Setup, texts: Mapping[str, str]) -> None:
         """`texts` are the settings to vary, with their values as typed."""
@@ -116,7 +129,7 @@ class SweepDialog(QDialog):
         if len(texts := dict(typed)) < len(typed):
             self._say(problem="Choose two different settings.")
             return
-        self._window.swept[self._setup.experiment.name] = texts
+        self._last_varied[self._setup.experiment.name] = texts
         self._stop.clear()
         self._say()
         self.start_button.setText("■ Stop")
@@ -172,7 +185,7 @@ class SweepDialog(QDialog):
         if error:
             self._say(problem=str(error))
             if not isinstance(error, InputError):
-                self._window.toast.show_error(error)
+                self._toast.show_error(error)
         elif self.folder and self.sweep and len(self.points) == len(self.sweep):
             self._say(f"The results and figures are in {self.folder}. {about_data([self._setup])} {note}".strip())
         elif self.folder and self.sweep:
@@ -182,8 +195,8 @@ class SweepDialog(QDialog):
             )
 
     def _choose(self, title: str, use: Callable[[Path], None]) -> None:
-        if name := QFileDialog.getExistingDirectory(self, title, str(self._window.dialogs.folder)):
-            self._window.dialogs.folder = Path(name)
+        if name := QFileDialog.getExistingDirectory(self, title, str(self._dialogs.folder)):
+            self._dialogs.folder = Path(name)
             use(Path(name))
 
     def _new_folder(self, inside: Path) -> Path:

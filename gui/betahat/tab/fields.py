@@ -133,7 +133,7 @@ class NameField(ChoiceField):
 
 
 class DataField(Field):
-    """Says which data these are. The data importer wires its buttons."""
+    """Says which data these are. Its buttons are wired from outside the tab."""
 
     def __init__(self) -> None:
         super().__init__("")

@@ -1,44 +1,41 @@
 """“Show the code”."""
 
+from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QFontDatabase, QGuiApplication
-from PySide6.QtWidgets import QDialog, QPlainTextEdit, QTabWidget
+from PySide6.QtWidgets import QDialog, QPlainTextEdit, QTabWidget, QWidget
 
+from betahat.export.exporter import Exporter
+from betahat.running.jobs import Jobs
+from betahat.tab.tabs import Tabs
+from betahat.widgets.commands import Command, Entry
 from betahat.widgets.controls import button, column, label, row
+from betahat.widgets.file_dialogs import FileDialogs
+from betahat.widgets.style import Style
 from simcore.files.atomic import write_text
 from simcore.scripts.languages import LANGUAGES
 from simcore.scripts.writer import DIFFERENT_NUMBERS, script
 from simcore.study.experiment import Setup, about_data
 
-if TYPE_CHECKING:
-    from betahat.shell.window import Window
-
 _LONGEST_SHOWN = 200_000  # characters; a script can embed a large data set
 
 
-def show_code(window: "Window") -> None:
-    setup = window.tab.player.setup
-    window.jobs.start(
-        lambda: [script(setup, one) for one in LANGUAGES],
-        lambda scripts: CodeDialog(window, setup, scripts).show(),
-        title="Writing the code",
-        lane="code",
-    )
-
-
 class CodeDialog(QDialog):
-    def __init__(self, window: "Window", setup: Setup, scripts: list[str]) -> None:
-        super().__init__(window)
+    def __init__(
+        self, parent: QWidget, dialogs: FileDialogs, exporter: Exporter, style: Style, setup: Setup, scripts: list[str]
+    ) -> None:
+        super().__init__(parent)
         self.setWindowTitle("The code")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._window, self._name, self._scripts = window, setup.experiment.name, scripts
+        self._dialogs = dialogs
+        self._exporter = exporter
+        self._name, self._scripts = setup.experiment.name, scripts
         self.pages = QTabWidget()
         self.pages.setAccessibleName("Language")
         font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
-        font.setPixelSize(window.current_style.em)
+        font.setPixelSize(style.em)
         for language, text in zip(LANGUAGES, scripts, strict=True):
             half = _LONGEST_SHOWN // 2
             shown = (
@@ -54,12 +51,41 @@ class CodeDialog(QDialog):
             note, button("Copy", self.copy), button("Save…", self.save), button("Close", self.close), grow=note
         )
         self.setLayout(column(self.pages, buttons, margin=8))
-        self.resize(window.size() * 0.85)
+        self.resize(parent.size() * 0.85)
 
     def copy(self) -> None:
         QGuiApplication.clipboard().setText(self._scripts[self.pages.currentIndex()])
 
     def save(self) -> None:
         language, text = LANGUAGES[self.pages.currentIndex()], self._scripts[self.pages.currentIndex()]
-        path = self._window.dialogs.to_save("Save script", self._name, {language.ending: f"{language.name} script"})
-        self._window.exporter.write(path, partial(write_text, text=text), note=self._about_data, lane="code")
+        path = self._dialogs.to_save("Save script", self._name, {language.ending: f"{language.name} script"})
+        self._exporter.write(path, partial(write_text, text=text), note=self._about_data, lane="code")
+
+
+class CodeViewer:
+    def __init__(
+        self,
+        parent: QWidget,
+        tabs: Tabs,
+        jobs: Jobs,
+        dialogs: FileDialogs,
+        exporter: Exporter,
+        style: Callable[[], Style],
+    ) -> None:
+        self._parent = parent
+        self._tabs = tabs
+        self._jobs = jobs
+        self._dialogs = dialogs
+        self._exporter = exporter
+        self._style = style
+
+    def commands(self) -> list[Entry]:
+        return [Command("Show the &code", self.open, ["Ctrl+K"])]
+
+    def open(self) -> None:
+        setup = self._tabs.current.player.setup
+
+        def show(scripts: list[str]) -> None:
+            CodeDialog(self._parent, self._dialogs, self._exporter, self._style(), setup, scripts).show()
+
+        self._jobs.start(lambda: [script(setup, one) for one in LANGUAGES], show, title="Writing the code", lane="code")
