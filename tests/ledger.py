@@ -73,6 +73,11 @@ class Ledger:
             assert now[Path(document.path)] == titles(window), "the window shows as saved what the file does not hold"
             self.seen[window] = (document.path, titles(window))
 
+    def recovered(self, window, killed):
+        """A recovered lecture knows of its file what the killed window knew."""
+        if killed in self.seen:
+            self.seen[window] = self.seen[killed]
+
     def command(self, window):
         document = window.document
         commands = [

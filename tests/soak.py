@@ -206,10 +206,13 @@ class Driver:
     def killed(self):
         """Whatever was unsaved is back in the next window."""
         unsaved = self.window.document.unsaved and self.window.document.lecture
-        self.window.close_without_asking()
-        self.window.deleteLater()
+        killed = self.window
+        killed.close_without_asking()
+        killed.deleteLater()
         self.open()
         assert not unsaved or self.window.document.lecture == unsaved, self.recent
+        if unsaved:
+            self.ledger.recovered(self.window, killed)
 
     def act(self, lectures):
         """With `lectures`, most actions are on those."""
