@@ -17,12 +17,7 @@ ABOVE = {
 HOMES = {
     "pyqtgraph": "gui/betahat/canvas/",
     "matplotlib": ("simcore/files/", "simcore/figure/printing/", "simcore/outcome.py"),
-    "PySide6.QtCore.QThread": "gui/betahat/worker.py",
-}
-
-_AROUND_THE_WINDOW = "code_dialog data_desk exporting help lecture_panel menus presenter sweep_dialog window"
-CYCLES = {
-    frozenset(f"betahat.{name}" for name in _AROUND_THE_WINDOW.split()),
+    "PySide6.QtCore.QThread": "gui/betahat/running/worker.py",
 }
 
 
@@ -48,7 +43,7 @@ def test_a_library_has_one_home(library, home):
     assert all(path.relative_to(ROOT).as_posix().startswith(home) for path in users)
 
 
-def test_the_only_import_cycles_are_the_known_ones():
+def test_there_is_no_import_cycle():
     modules = {".".join(path.relative_to(ROOT).with_suffix("").parts).removeprefix("gui."): path for path in SOURCES}
     reach = {
         module: {name for full in imports(path) for name in (full, full.rpartition(".")[0]) if name in modules}
@@ -59,7 +54,7 @@ def test_the_only_import_cycles_are_the_known_ones():
             if middle in reached:
                 reached |= reach[middle]
     cycles = {frozenset(other for other in reach[module] if module in reach[other]) for module in modules}
-    assert {cycle for cycle in cycles if cycle} == CYCLES
+    assert {cycle for cycle in cycles if cycle} == set()
 
 
 def test_the_guide_to_adding_an_experiment_needs_one_file(tmp_path):
