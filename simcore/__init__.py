@@ -10,17 +10,19 @@ from simcore.errors import InputError
 from simcore.version import __version__
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from simcore.outcome import Outcome
 
 __all__ = ["InputError", "__version__", "run"]
 
 
-def run(experiment: str, *, workers: int | None = None, **settings: object) -> "Outcome":
-    """Runs an experiment to the end. `settings` include `m` and `seed`. Raises InputError."""
+def run(experiment: "str | Path", *, workers: int | None = None, **settings: object) -> "Outcome":
+    """Runs an experiment or a model file to the end. `settings` include `m` and `seed`. Raises InputError."""
     from simcore.engine.runs import Pool
-    from simcore.experiments import find
+    from simcore.files.models import setup_named
     from simcore.session import simulate
 
-    setup = find(experiment).setup(settings)
+    setup = setup_named(experiment, settings)
     with Pool(workers) as pool:
         return simulate(setup, pool)

@@ -38,7 +38,7 @@ class Outcome:
 
     @property
     def question(self) -> str:
-        return self.staging.question or self.setup.experiment.question
+        return self.staging.question or self.setup.question
 
     @property
     def results(self) -> dict[str, dict[str, Any]]:
@@ -55,7 +55,7 @@ class Outcome:
     @property
     def column_names(self) -> list[str]:
         names = [name for draws in self.progress.draws.values() for name in draws.names]
-        return list(dict.fromkeys(["intercept", "slope", *names]))
+        return list(dict.fromkeys([*self.setup.experiment.first_columns, *names]))
 
     @lazy
     def draws(self) -> dict[str, Any]:
@@ -91,7 +91,7 @@ class Outcome:
     def caption(self) -> str:
         """All that it takes to make the same picture again."""
         setup, noun = self.setup, self.setup.experiment.counter.noun
-        own = [p for p in setup.experiment.params if not (p.shared or p.in_words)]
+        own = [p for p in setup.own_params if not (p.shared or p.in_words)]
         parts = [self.report.words.process, *(f"{p.name} = {p.show(setup[p.key])}" for p in own)]
         return "; ".join([*parts, f"{self.count()} {noun if self.m != 1 else noun[:-1]}", f"seed {setup['seed']}"])
 

@@ -24,11 +24,7 @@ def report_of(progress: Progress) -> Report:
     report = progress.setup.experiment.report(progress)
     if published := progress.setup.published:
         report = beside_published(report, *published)
-    notes = list(report.words.notes)
-    for name, draws in progress.draws.items():
-        if undefined := draws.undefined():
-            share = f"{undefined:,} of {draws.count:,} replications ({undefined / draws.count:.1%})"
-            notes.append(f"In “{name}”, {share} have an undefined estimate. Each is counted, and none is redrawn.")
+    notes = [*report.words.notes, *progress.setup.experiment.undefined(progress)]
     return replace(report, words=replace(report.words, notes=notes))
 
 

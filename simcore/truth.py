@@ -27,4 +27,4 @@ def setups_from(fitted: Setup, own_residuals: bool) -> list[Setup]:
         "x0": float(x.array.mean()),
     }
     chosen = [e for e in experiments().values() if e.chapter in ("Estimates", "Inference")]
-    return [e.setup({key: value for key, value in values.items() if key in e.all_params}) for e in chosen]
+    return [e.setup({param.key: values[param.key] for param in e.params if param.key in values}) for e in chosen]

@@ -22,7 +22,7 @@ from simcore.outcome import defined
 
 
 def _fit(args: argparse.Namespace) -> None:
-    params = find("data").all_params
+    params = find("data").setup().params
     degree, level, kind = (params[key].parse(getattr(args, key)) for key in ("degree", "level", "se"))
     given = {field.name: getattr(args, field.name) for field in fields(Options)}
     options = replace(Options(**given), missing=tuple(args.missing))

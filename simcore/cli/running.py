@@ -10,6 +10,8 @@ from simcore.engine.runs import Pool
 from simcore.experiments import experiments
 from simcore.figure.report import Table
 from simcore.files.export import prepare_folder, write_all
+from simcore.files.models import examples, read_model
+from simcore.model.parser import parse
 from simcore.scripts.languages import LANGUAGES
 from simcore.scripts.writer import script
 from simcore.session import simulate
@@ -22,16 +24,20 @@ def _list(args: argparse.Namespace) -> None:
             defaults = e.setup()
             settings = {
                 p.key: {"label": p.label, "default": p.dump(defaults[p.key]), "display": p.display, **p.limits()}
-                for p in e.all_params.values()
+                for p in defaults.params.values()
             }
             listed.append({"name": e.name, "chapter": e.chapter, "question": e.question, "settings": settings})
         print_json(listed)
         return
     for e in experiments().values():
         defaults = e.setup()
-        rows = [(f"  {p.key}", p.show(defaults[p.key]), p.legal()) for p in e.all_params.values()]
+        rows = [(f"  {p.key}", p.show(defaults[p.key]), p.legal()) for p in defaults.params.values()]
         print(f"\n{e.name} ({e.chapter}): {e.question}", end="")
         print_tables([Table(("  setting", "default", "values"), rows)])
+    print("\nA model file runs like an experiment. These come with Betahat:")
+    print_tables(
+        [Table(("  file", "question"), [(f"  {path.name}", parse(read_model(path)).question) for path in examples()])]
+    )
 
 
 def _run(args: argparse.Namespace) -> None:
@@ -46,7 +52,7 @@ def _run(args: argparse.Namespace) -> None:
     if args.json:
         print_json(outcome.summary())
         return
-    print(setup.experiment.question, outcome.caption(), sep="\n")
+    print(setup.question, outcome.caption(), sep="\n")
     print_tables(outcome.report.tables)
     for note in outcome.all_notes():
         print(note, file=sys.stderr)

@@ -2,7 +2,7 @@
 
 import sys
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import Any, Generic, Protocol, TypeVar
@@ -11,41 +11,43 @@ import numpy as np
 
 from simcore.engine.arrays import Columns
 from simcore.engine.cancellation import raise_if_cancelled
+from simcore.engine.sample import Sample
 from simcore.engine.streams import BlockStreams
-from simcore.estimators.line import coefficients
 from simcore.lazy import lazy
-from simcore.model.process import Randomness, Sample
 
 BLOCK_NUMBERS = 2**17  # fits in the processor's cache, and ends soon enough to cancel
+_MOST_ALIVE = 2**24  # numbers of one block at a time
 
 
-class Source(Protocol):
-    """A frozen dataclass that draws samples of size n."""
-
-    @property
-    def n(self) -> int: ...
+class Source(Hashable, Protocol):
+    """A frozen dataclass that draws samples of its size n."""
 
     @property
     def cost(self) -> int:
-        """How many values of regressors one sample has."""
+        """About how many random numbers of one kind a sample takes."""
 
-    def draw(self, random: Randomness) -> Sample: ...
+    @property
+    def observed(self) -> tuple[str, ...]:
+        """The columns that the fits use, starting with a regressor and its response."""
+
+    def draw(self, streams: BlockStreams) -> Sample: ...
 
 
-S = TypeVar("S", bound=Source)
+P = TypeVar("P")
 
 
 @dataclass(frozen=True)
-class Cell(Generic[S]):
+class Cell(Generic[P]):
     name: str  # also names its random stream
-    process: S
+    source: Source
+    measure: Callable[[Sample], Columns]  # gives a value per replication
     seed: int
-    measure: Callable[..., Columns] = coefficients  # (sample, *options) → a value per replication
-    options: tuple[Any, ...] = ()
+    process: P  # what theory knows of the source
     sizes: tuple[int, ...] = ()  # if given, fit i has sample size sizes[i], over and over
     pooled: int | tuple[int, ...] = 1  # how many fits each row averages
     due: tuple[int, ...] = ()  # if given, the m at which each row appears; otherwise row i at m = i
-    given: tuple[tuple[float, float], ...] = ()  # observed (x, y) that stand in for the first sample
+    first: Source | None = None  # observed data that stand in for the first sample
+    width: int = 1  # about how many arrays of a sample's size are alive at once
 
     def rows_at(self, m: int) -> int:
         return bisect_right(self.due, m) if self.due else m
@@ -75,7 +77,7 @@ class Cell(Generic[S]):
         """
         if self.sizes:
             return range(fit, fit + 1)
-        largest = 1 << max(0, (BLOCK_NUMBERS // self.process.cost).bit_length() - 1)
+        largest = 1 << max(0, (BLOCK_NUMBERS // self.source.cost).bit_length() - 1)
         start, size = 0, 1
         while size < largest and fit >= start + size:
             start += size
@@ -83,29 +85,41 @@ class Cell(Generic[S]):
         start += (fit - start) // size * size
         return range(start, start + size)
 
-    def process_of(self, fit: int) -> S:
+    def source_of(self, fit: int) -> Source:
+        if self.first and not fit:
+            return self.first
         if not self.sizes:
-            return self.process
-        return replace(self.process, n=self.sizes[fit % len(self.sizes)])  # type: ignore[type-var]
+            return self.source
+        return replace(self.source, n=self.sizes[fit % len(self.sizes)])  # type: ignore[type-var]
 
-    def draw(self, block: range) -> Sample:
-        if self.given and block.start == 0:
-            x, y = np.array(self.given).T
-            return Sample(x[None], y[None])
+    def parts_of(self, block: range) -> list[range | None]:
+        """A wide model takes a block in slices, since its edges must not move."""
+        most = max(_MOST_ALIVE // (self.width * self.source.cost), 1)
+        rows = range(len(block))
+        return [rows[start : start + most] for start in rows[::most]] if most < len(block) else [None]
+
+    def draw(self, block: range, part: range | None = None) -> Sample:
         raise_if_cancelled()
-        return self.process_of(block.start).draw(BlockStreams(self.seed, self.name, block.start, len(block)))
+        return self.source_of(block.start).draw(BlockStreams(self.seed, self.name, block.start, len(block), part))
 
     def sample(self, row: int) -> Sample:
         """Draws again the sample behind a row; for a pooled row, the last of its samples."""
         fit = self.fits_for(row + 1) - 1
         block = self.block_of(fit)
-        return self.draw(block).row(fit - block.start)
+        part = next(part for part in self.parts_of(block) if part is None or fit - block.start in part)
+        return self.draw(block, part).row(fit - block.start - (part.start if part else 0))
 
 
 def compute_block(cell: Cell[Any], block: range) -> Columns:
     """Pure and picklable, so it gives the same on any thread or computer."""
-    with np.errstate(divide="ignore", invalid="ignore"):  # an undefined estimate is kept, as NaN
-        columns = cell.measure(cell.draw(block), *cell.options)
-    if cell.sizes:
-        columns = {"n": np.array([cell.process_of(block.start).n], float)} | columns
-    return {name: v if len(v) == len(block) else np.repeat(v, len(block)) for name, v in columns.items()}
+    pieces = []
+    for part in cell.parts_of(block):
+        with np.errstate(all="ignore"):  # an undefined estimate is kept, as NaN
+            columns = cell.measure(sample := cell.draw(block, part))
+        if cell.sizes:
+            columns = {"n": np.array([sample.n], float)} | columns
+        rows = len(part or block)
+        pieces.append({name: v if len(v) == rows else np.repeat(v, rows) for name, v in columns.items()})
+    if len(pieces) == 1:
+        return pieces[0]
+    return {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}

@@ -63,11 +63,16 @@ class Column:
     def cell(self) -> Cell[Any]:
         return self.store.cell
 
+    @property
+    def name(self) -> str:
+        """Empty if it is derived from others."""
+        return str(self.args[0]) if self.formula is _stored else ""
+
     def __len__(self) -> int:
         return self.count
 
     def _part(self, index: int, start: int, stop: int) -> Floats:
-        with np.errstate(divide="ignore", invalid="ignore"):
+        with np.errstate(all="ignore"):
             return self.formula(self.store.part(index, start, stop), *self.args)
 
     def values(self, start: int = 0, stop: int | None = None) -> Floats:

@@ -58,9 +58,9 @@ def _next_task(cell: Cell[Any], start: int, m: int, pool: Pool) -> list[range]:
     So do large ones while the end is far off, since handing over a task costs a tenth of a block.
     """
     end, blocks, numbers = cell.fits_for(cell.rows_at(m)), [cell.block_of(start)], 0
-    far = (end - start) * cell.process.cost > _BLOCKS_PER_TASK * pool.depth * BLOCK_NUMBERS
+    far = (end - start) * cell.source.cost > _BLOCKS_PER_TASK * pool.depth * BLOCK_NUMBERS
     while blocks[-1].stop < end:
-        numbers += len(blocks[-1]) * cell.process_of(blocks[-1].start).cost + _NUMBERS_PER_CALL
+        numbers += len(blocks[-1]) * cell.source_of(blocks[-1].start).cost + _NUMBERS_PER_CALL
         if numbers >= BLOCK_NUMBERS * (_BLOCKS_PER_TASK - 1 if far else 0.2):
             break
         blocks.append(cell.block_of(blocks[-1].stop))

@@ -3,19 +3,18 @@
 import secrets
 import zlib
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import lru_cache, partial
-from types import MethodType
+from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from numpy.random import SFC64, Generator, SeedSequence
 
 from simcore.engine.arrays import Floats, frozen
 from simcore.engine.cancellation import raise_if_cancelled
-from simcore.model.process import Draw, Process
-from simcore.theory.x_laws import XLaw
 
+Sampler = Callable[..., Floats]  # (generator, shape, *arguments) → values
 _REMEMBERED = 500_000  # how many of the first numbers of a stream are worth keeping
+_ENOUGH_TO_LOOP = 32  # replications; with fewer, numpy's inner loop must run over the observations
 
 
 def new_seed() -> int:
@@ -28,14 +27,8 @@ def generator(seed: int, stream: str, block: int, purpose: str) -> Generator:
     return Generator(SFC64(SeedSequence(seed, spawn_key=key)))
 
 
-def fixed_design(seed: int, purpose: str, law: XLaw, n: int) -> Floats:
-    """Shape (n,). One stream serves every n, so a smaller design is a prefix of a larger one."""
-    return _design(seed, purpose, law, 1 << n.bit_length() if law.nested else n)[:n]
-
-
-@lru_cache(maxsize=16)
-def _design(seed: int, purpose: str, law: XLaw, n: int) -> Floats:
-    return frozen(law.design(generator(seed, "design", 0, purpose), n))
+def uniform(rng: Generator, shape: tuple[int, ...]) -> Floats:
+    return rng.random(shape)
 
 
 @dataclass(frozen=True)
@@ -46,40 +39,33 @@ class BlockStreams:
     stream: str
     start: int
     rows: int
+    part: range | None = None  # those of them that are wanted, counted from 0
 
-    def fresh(self, purpose: str, draw: Draw, n: int) -> Floats:
-        if self.rows >= 32 and (self.start + self.rows) * n <= _REMEMBERED:
-            # A bound method hashes by identity, so its law and its function are passed apart.
-            owner = (draw.__self__,) if isinstance(draw, MethodType) else ()
-            return remembered(self, purpose, getattr(draw, "__func__", draw), owner, n).copy(order="K")
-        return self._draw(purpose, draw, n)
+    def fresh(self, purpose: str, sampler: Sampler, n: int, *args: float) -> Floats:
+        """New values for each replication, shape (replications, n)."""
+        if self.rows >= _ENOUGH_TO_LOOP and (self.start + self.rows) * n <= _REMEMBERED:
+            return remembered(self, purpose, sampler, n, args)
+        return self.draw(purpose, sampler, n, args)
 
-    def _draw(self, purpose: str, draw: Draw, n: int) -> Floats:
+    def draw(self, purpose: str, sampler: Sampler, n: int, args: tuple[float, ...]) -> Floats:
         # Drawn an observation at a time, so that raising n adds points to each sample and moves none.
-        values = draw(generator(self.seed, self.stream, self.start, purpose), (n, self.rows)).T
+        values = sampler(generator(self.seed, self.stream, self.start, purpose), (n, self.rows), *args).T
         raise_if_cancelled()
-        return values if self.rows >= 32 else np.ascontiguousarray(values)  # numpy needs long inner loops
+        if self.part:
+            values = values[self.part.start : self.part.stop].copy(order="K")
+        return values if len(values) >= _ENOUGH_TO_LOOP else np.ascontiguousarray(values)
 
-    def fixed(self, purpose: str, law: XLaw, n: int) -> Floats:
-        return fixed_design(self.seed, purpose, law, n)[None]
+    def fixed(self, purpose: str, sampler: Sampler, n: int, *args: float) -> Floats:
+        """What all replications share, shape (1, n). A smaller design is a prefix of a larger one."""
+        return _design(self.seed, purpose, sampler, 1 << n.bit_length(), args)[None, :n]
+
+
+@lru_cache(maxsize=16)
+def _design(seed: int, purpose: str, sampler: Sampler, n: int, args: tuple[float, ...]) -> Floats:
+    return frozen(sampler(generator(seed, "design", 0, purpose), (n,), *args))
 
 
 @lru_cache(maxsize=32)
-def remembered(
-    block: BlockStreams, purpose: str, draw: Callable[..., Floats], owner: tuple[object, ...], n: int
-) -> Floats:
-    """A slider replays the same numbers again and again, and copying them is far quicker than drawing them."""
-    return frozen(block._draw(purpose, partial(draw, *owner), n))
-
-
-@lru_cache(maxsize=2)
-def fixed_x(process: Process, seed: int) -> Floats:
-    """The x that this process has under a fixed design, shape (n,)."""
-    return frozen(replace(process, fixed=True).draw_x(BlockStreams(seed, "", 0, 1))[0])
-
-
-def typical_x(process: Process, seed: int) -> Floats:
-    """Shape (designs, n): the fixed x, or else some that the law gives, from a stream that no run uses."""
-    if process.fixed:
-        return fixed_x(process, seed)[None]
-    return process.draw_x(BlockStreams(0, "typical designs", 0, min(max(100_000 // process.n, 4), 2000)))
+def remembered(block: BlockStreams, purpose: str, sampler: Sampler, n: int, args: tuple[float, ...]) -> Floats:
+    """A slider replays the same numbers again and again, and drawing them takes most of its time."""
+    return frozen(block.draw(purpose, sampler, n, args))

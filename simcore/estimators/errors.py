@@ -1,54 +1,21 @@
-"""Estimators and standard errors for when an assumption fails. All take arrays of shape (..., n)."""
+"""Standard errors that allow for unequal, persistent or clustered noise. All take arrays of shape (..., n)."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from simcore.engine.arrays import EPSILON, Columns, Floats, centred, dot
+from simcore.engine.arrays import Floats, dot
 from simcore.estimators.line import LineFit
 from simcore.estimators.linear import Design, MultipleFit
-from simcore.model.process import Process
 
 
-def drowned(process: Process, x: Floats, factor: Floats, beside: float = 0.0) -> NDArray[np.bool_]:
-    """Where noise of size σ·factor is lost when y is rounded, or when it is added to a number as large as `beside`."""
-    return process.sigma * factor <= 10 * EPSILON * (abs(process.beta0) + beside + np.abs(process.beta1 * x))
-
-
-class WeightedFit:
-    """For noise whose size is proportional to `factor`. The line passes through a point that has none."""
-
-    def __init__(self, x: Floats, y: Floats, factor: Floats) -> None:
-        self._w = np.maximum(factor, 1e-60 * factor.max(axis=-1, keepdims=True)) ** -2.0
-        self._quietest = factor.argmin(axis=-1, keepdims=True)
-        self._dx, self._dy = self._centred(x), self._centred(y)
-        self.pull = self._w * self._dx
-        self.sxx = dot(self.pull, self._dx)
-        self.slope = dot(self.pull, self._dy) / self.sxx
-
-    def from_quietest(self, values: Floats) -> Floats:
-        return values - np.take_along_axis(values, self._quietest, axis=-1)
-
-    def _centred(self, values: Floats) -> Floats:
-        """By way of the heaviest point, whose tiny distance from the centre would otherwise be lost."""
-        moved = self.from_quietest(values)
-        moved -= (dot(self._w, moved) / self._w.sum(axis=-1))[..., None]
-        return moved
-
-    def slope_error(self) -> Floats:
-        residuals = self._dy - self.slope[..., None] * self._dx
-        return np.sqrt(dot(self._w, residuals**2) / (self._dy.shape[-1] - 2) / self.sxx)
-
-
-def newey_west_error(fit: LineFit, lags: int) -> Floats:
-    """Of the slope, with Bartlett weights and the factor n/(n − 2)."""
-    scores = fit.residuals * fit.dx
+def newey_west_sum(scores: Floats, lags: int) -> Floats:
+    """With Bartlett weights, for scores of the shape (replications, groups, times). No lag crosses between groups."""
     total = dot(scores, scores)
-    for lag in range(1, min(lags, fit.n - 1) + 1):
+    for lag in range(1, min(lags, scores.shape[-1] - 1) + 1):
         total += 2 * (1 - lag / (lags + 1)) * dot(scores[..., lag:], scores[..., :-lag])
-    return np.sqrt(total * fit.n / (fit.n - 2)) / fit.sxx
+    return total.sum(axis=-1)
 
 
-def prewhitened_error(fit: LineFit) -> Floats:
+def prewhitened_error(fit: LineFit, term: int) -> Floats:
     """Newey–West as in R's sandwich package by default: after a VAR(1), with automatic lags and no factor.
 
     The steps are those of Andrews and Monahan (1992), and the lags those of Newey and West (1994).
@@ -62,10 +29,12 @@ def prewhitened_error(fit: LineFit) -> Floats:
     ratio = sum(2 * lag * product for lag, product in enumerate(products)) / (2 * sum(products) - products[0])
     lags = np.floor(1.1447 * np.cbrt(ratio**2 * n))
     (a, b), (c, d) = level.coefficients, tilt.coefficients
-    coloured = (c[..., None] * level.residuals + (1 - a)[..., None] * tilt.residuals) / ((1 - a) * (1 - d) - b * c)[
-        ..., None
-    ]
-    return np.sqrt(_bartlett_sum(coloured, np.nan_to_num(lags, posinf=0))) / fit.sxx
+    scale = 1 / ((1 - a) * (1 - d) - b * c)
+    on_level, on_tilt = c * scale / fit.sxx, (1 - a) * scale / fit.sxx
+    if not term:
+        on_level, on_tilt = (1 - d) * scale / n - fit.x_mean * on_level, b * scale / n - fit.x_mean * on_tilt
+    coloured = on_level[..., None] * level.residuals + on_tilt[..., None] * tilt.residuals
+    return np.sqrt(_bartlett_sum(coloured, np.nan_to_num(lags, posinf=0)))
 
 
 def _bartlett_sum(scores: Floats, lags: Floats) -> Floats:
@@ -77,23 +46,3 @@ def _bartlett_sum(scores: Floats, lags: Floats) -> Floats:
     leaving = np.where(np.arange(n) >= n - width, running[..., -1:] - running, 0)
     whole = (lags + 1 - width[..., 0]) * running[..., -1] ** 2  # of the windows that hold every score
     return (dot(windows, windows) + dot(leaving, leaving) + whole) / (lags + 1)
-
-
-def instrumental(x: Floats, y: Floats, z: Floats) -> Columns:
-    """The IV slope, its classical standard error, and the F of the first stage."""
-    first, dy = LineFit(z, x), centred(y)
-    slope = dot(first.dx, dy) / first.sxy
-    residuals = dy - slope[..., None] * first.dy
-    se = np.sqrt(dot(residuals, residuals) / (first.n - 2) * first.sxx) / np.abs(first.sxy)
-    return {"iv": slope, "iv_se": se, "first_stage_f": first.slope * first.sxy / first.s2}
-
-
-def contrast_weights(x: Floats) -> Columns:
-    """For a design of shape (n,): slopes between the means of two groups, as weights on y."""
-
-    def between(low: Floats, high: Floats) -> Floats:
-        difference = high / high.sum() - low / low.sum()
-        return difference / dot(difference, centred(x))
-
-    above = 1.0 * (x > x.mean())
-    return {"two_group": between(1 - above, above), "end_point": between(1.0 * (x == x.min()), 1.0 * (x == x.max()))}

@@ -3,76 +3,89 @@
 import numpy as np
 
 from simcore.engine.arrays import EPSILON, Columns, Floats, dot, mean
+from simcore.estimators.solution import Solution
 from simcore.lazy import lazy
-from simcore.model.process import Sample
 
 COEFFICIENTS = ("intercept", "slope")
 
 
-class LineFit:
+class Centred:
+    """A column, and what every fit that uses it would work out again."""
+
+    def __init__(self, values: Floats) -> None:
+        self.values, self.mean = values, mean(values)
+
+    @lazy
+    def deviations(self) -> Floats:
+        return self.values - self.mean[..., None]
+
+    @lazy
+    def squares(self) -> Floats:
+        return dot(self.deviations, self.deviations)
+
+
+class LineFit(Solution):
     """Fits x and y of shape (..., n). Everything is NaN for a sample whose x does not vary."""
 
-    def __init__(self, x: Floats, y: Floats) -> None:
-        self.n = y.shape[-1]
-        self.x_mean, self.y_mean = mean(x), mean(y)
-        self._x, self._y = x, y
+    rank = 2
+
+    def __init__(self, x: Floats | Centred, y: Floats | Centred) -> None:
+        self._x, self._y = (v if isinstance(v, Centred) else Centred(v) for v in (x, y))
+        x, y, self.n = self._x.values, self._y.values, self._y.values.shape[-1]
+        self.x_mean, self.y_mean = self._x.mean, self._y.mean
         # Raw sums save two passes over a long sample. They are used only where x̄ is within four standard
         # deviations of zero, which costs four bits; anywhere else the data are centred first.
         offset = self.n * self.x_mean**2
         if self.n >= 500 and np.all(offset < 16 * (sxx := dot(x, x) - offset)):
             self.sxx, self.sxy = sxx, dot(x, y) - self.n * self.x_mean * self.y_mean
         else:
-            sxx = dot(self.dx, self.dx)
             # A constant x leaves rounding residue, not zero, when its mean is inexact.
-            self.sxx, self.sxy = np.where(sxx > (16 * EPSILON) ** 2 * offset, sxx, np.nan), dot(self.dx, self.dy)
+            self.sxx = np.where(self._x.squares > (16 * EPSILON) ** 2 * offset, self._x.squares, np.nan)
+            self.sxy = dot(self.dx, self.dy)
         self.slope = self.sxy / self.sxx
-        self.intercept = self.y_mean - self.slope * self.x_mean
 
     @property
-    def coefficients(self) -> Columns:
-        return {"intercept": self.intercept, "slope": self.slope}
+    def intercept(self) -> Floats:
+        return self.y_mean - self.slope * self.x_mean
 
-    @lazy
+    @property
     def dx(self) -> Floats:
-        return self._x - self.x_mean[..., None]
+        return self._x.deviations
 
-    @lazy
+    @property
     def dy(self) -> Floats:
-        return self._y - self.y_mean[..., None]
+        return self._y.deviations
 
-    @lazy
-    def residuals(self) -> Floats:
-        residuals = np.multiply(self.dx, -self.slope[..., None], out=np.empty_like(self.dy))
+    def coefficient(self, term: int) -> Floats:
+        return self.slope if term else self.intercept
+
+    def weights(self, term: int) -> Floats:
+        slope = self.dx / self.sxx[..., None]
+        return slope if term else 1 / self.n - self.x_mean[..., None] * slope
+
+    def variance_factor(self, term: int) -> Floats:
+        return 1 / self.sxx if term else 1 / self.n + self.x_mean**2 / self.sxx
+
+    def leverages(self) -> Floats:
+        return 1 / self.n + self.dx**2 / self.sxx[..., None]
+
+    def raw_residuals(self) -> Floats:
+        out = np.empty_like(self.dy) if self.dy.shape[:-1] == self.slope.shape else None
+        residuals = np.multiply(self.dx, -self.slope[..., None], out=out)
         residuals += self.dy
         return residuals
 
-    @lazy
-    def rss(self) -> Floats:
-        return dot(self.residuals, self.residuals)
+    def size(self) -> Floats:
+        return self.n * self.y_mean**2 + self.slope**2 * (self.n * self.x_mean**2 + self.sxx)
 
-    @property
-    def s2(self) -> Floats:
-        return self.rss / (self.n - 2)
+    def explained(self) -> Floats:
+        return self.slope * self.sxy
 
-    @property
-    def standard_errors(self) -> Columns:
-        return {
-            "intercept": np.sqrt(self.s2 * (1 / self.n + self.x_mean**2 / self.sxx)),
-            "slope": np.sqrt(self.s2 / self.sxx),
-        }
-
-
-def coefficients(sample: Sample) -> Columns:
-    return LineFit(sample.x, sample.y).coefficients
-
-
-def with_standard_errors(sample: Sample) -> Columns:
-    fit = LineFit(sample.x, sample.y)
-    return fit.coefficients | {f"{name}_se": se for name, se in fit.standard_errors.items()}
+    def inflation(self, term: int) -> Floats:
+        return self.sxx / self.sxx
 
 
 def weights(x: Floats) -> Columns:
     """For a design of shape (n,), the w for which each coefficient is Σwᵢyᵢ."""
     fit = LineFit(x, x)
-    slope = fit.dx / fit.sxx
-    return {"intercept": 1 / len(x) - fit.x_mean * slope, "slope": slope}
+    return {name: fit.weights(term) for term, name in enumerate(COEFFICIENTS)}

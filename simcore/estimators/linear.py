@@ -4,10 +4,12 @@ Modified Gram–Schmidt solves least squares as stably as Householder QR (Björc
 """
 
 from collections.abc import Sequence
+from functools import reduce
 
 import numpy as np
 
 from simcore.engine.arrays import EPSILON, Floats, dot, mean
+from simcore.estimators.solution import Solution
 from simcore.lazy import lazy
 
 ERROR_KINDS = ("classical", "HC0", "HC1", "HC2", "HC3")
@@ -15,32 +17,60 @@ _DEPENDENT = 1e-11  # what may be left of a column, relative to its length, for 
 
 
 class Design:
-    """An orthogonal basis for regressors of shape (..., n).
+    """An orthogonal basis for regressors of shape (..., n). Coefficients are counted with the intercept first.
 
-    Coefficients are counted with the intercept first. A sample with a dependent column gives NaN.
+    A sample with a dependent column gives NaN: for everything, or if it is `lenient` for the coefficients involved.
     """
 
-    def __init__(self, columns: Sequence[Floats], intercept: bool = True, passes: int = 1) -> None:
-        """A second pass keeps the basis orthogonal however nearly collinear the columns are."""
-        self.n = columns[0].shape[-1]
-        self.intercept = intercept
+    def __init__(
+        self,
+        columns: Sequence[Floats],
+        intercept: bool = True,
+        passes: int = 1,
+        ones: Floats | None = None,
+        lenient: bool = False,
+    ) -> None:
+        """A second pass keeps the basis orthogonal however nearly collinear the columns are.
+
+        `ones` is the intercept's column, if the rows have been scaled.
+        """
+        self.n = (columns[0] if ones is None else ones).shape[-1]
+        self.intercept, self._scaled_rows = intercept, ones is not None
         self.basis: list[Floats] = []
-        self.squares: list[Floats] = []  # of the basis vectors
+        self.squares: list[Floats] = []  # of the basis vectors; infinite for one that is passed over
         self.combinations: list[list[Floats]] = []  # basis[i] = Σ combinations[i][j]·column j
+        self.sizes: list[Floats] = []  # the sum of squares of each column
+        self.spreads: list[Floats] = []  # the same about its mean
+        self.undetermined: list[Floats] = []  # NaN for a coefficient that is, and otherwise 0
+        self.rank: Floats | int = 0
+        self._lenient = lenient
         if intercept:
-            self._extend(np.ones(self.n), np.array(float(self.n)), [np.ones(())])
+            square = np.array(float(self.n)) if ones is None else dot(ones, ones)
+            self._extend(np.ones(self.n) if ones is None else ones, square, [], square, square)
         for column in columns:
             rest, loads = self.project(column, passes)
-            combination = [-self.combine(loads, j) for j in range(len(loads))]
-            square, raw = dot(rest, rest), dot(column, column)
-            varying = square + sum(load**2 * s for load, s in list(zip(loads, self.squares, strict=True))[intercept:])
-            independent = square > _DEPENDENT**2 * varying + (16 * EPSILON) ** 2 * raw
-            self._extend(rest, np.where(independent, square, np.nan), [*combination, np.ones(())])
+            square, taken = dot(rest, rest), self.sums_of_squares(loads)
+            spread = square + sum(taken[intercept:])
+            self._extend(rest, square, loads, spread, spread + sum(taken[:intercept]))
 
-    def _extend(self, vector: Floats, square: Floats, combination: list[Floats]) -> None:
+    def _extend(self, vector: Floats, square: Floats, loads: list[Floats], spread: Floats, size: Floats) -> None:
+        combination = [*(-self.combine(loads, j) for j in range(len(loads))), np.ones(())]
+        independent = square > _DEPENDENT**2 * spread + (16 * EPSILON) ** 2 * size
         self.basis.append(vector)
-        self.squares.append(square)
+        self.squares.append(np.where(independent, square, np.inf if self._lenient else np.nan))
         self.combinations.append(combination)
+        self.sizes.append(size)
+        self.spreads.append(spread)
+        self.undetermined.append(np.zeros(()))
+        self.rank = self.rank + (1 if independent.all() else independent.astype(float))
+        if self._lenient and not independent.all():
+            for j, share in enumerate(combination):
+                least = 1e-14 * (size if j < self.intercept else spread) + (100 * EPSILON) ** 2 * size
+                involved = ~(share**2 * self.spreads[j] <= least) | (j == len(loads))
+                self.undetermined[j] = np.where(involved & ~independent, np.nan, self.undetermined[j])
+
+    def sums_of_squares(self, loads: Sequence[Floats]) -> list[Floats]:
+        return [load**2 * np.where(np.isinf(s), 0, s) for load, s in zip(loads, self.squares, strict=True)]
 
     @property
     def df(self) -> int:
@@ -51,7 +81,7 @@ class Design:
         loads = [np.zeros(()) for _ in self.basis]
         for _ in range(passes):
             for index, (vector, square) in enumerate(zip(self.basis, self.squares, strict=True)):
-                if self.intercept and index == 0:
+                if self.intercept and index == 0 and not self._scaled_rows:
                     load = mean(values)
                     values = values - load[..., None]
                 else:
@@ -65,30 +95,30 @@ class Design:
         """From loads on the basis to the coefficient of one column."""
         return sum((loads[i] * self.combinations[i][term] for i in range(term, len(loads))), np.zeros(()))
 
-    def _along(self, contrast: Sequence[float]) -> list[Floats]:
+    def _along(self, contrast: Sequence[float | Floats]) -> list[Floats]:
         """The contrast Σcⱼβⱼ in terms of the basis."""
         return [
-            sum((c * r for c, r in zip(contrast, combination, strict=False) if c), np.zeros(()))
+            sum((c * r for c, r in zip(contrast, combination, strict=False) if np.any(c)), np.zeros(()))
             for combination in self.combinations
         ]
 
     def unit(self, term: int) -> list[float]:
         return [float(index == term) for index in range(len(self.basis))]
 
-    def variance_factor(self, contrast: Sequence[float]) -> Floats:
+    def variance_factor(self, contrast: Sequence[float | Floats]) -> Floats:
         """c′(X′X)⁻¹c."""
         return sum((a * a / s for a, s in zip(self._along(contrast), self.squares, strict=True)), np.zeros(()))
 
-    def weights(self, contrast: Sequence[float]) -> Floats:
+    def weights(self, contrast: Sequence[float | Floats]) -> Floats:
         """The w for which the estimate of the contrast is Σwᵢyᵢ."""
         terms = zip(self._along(contrast), self.squares, self.basis, strict=True)
-        first, *rest = [_scaled(vector, a / square) for a, square, vector in terms if np.any(a != 0)][::-1]
-        return sum(rest, first)
+        parts = (_scaled(vector, a / square) for a, square, vector in list(terms)[::-1] if np.any(a != 0))
+        return reduce(np.add, parts)
 
     @lazy
     def leverage(self) -> Floats:
-        first, *rest = [_scaled(v * v, 1 / square) for v, square in zip(self.basis, self.squares, strict=True)][::-1]
-        return sum(rest, first)
+        pairs = list(zip(self.basis, self.squares, strict=True))[::-1]
+        return reduce(np.add, (_scaled(v * v, 1 / square) for v, square in pairs))
 
     @lazy
     def slack(self) -> Floats:
@@ -124,21 +154,48 @@ def _scaled(vector: Floats, by: Floats, like: Floats | None = None) -> Floats:
     )
 
 
-class MultipleFit:
-    def __init__(self, design: Design, y: Floats) -> None:
-        self.design = design
-        self.residuals, self.loads = design.project(y)
+class MultipleFit(Solution):
+    def __init__(self, design: Design, y: Floats, origin: Sequence[Floats] = ()) -> None:
+        """`origin` is what has been taken off y, and off each regressor."""
+        self.design, self.rank, self._origin = design, design.rank, origin
+        self._rest, self.loads = design.project(y)
         self.coefficients = [design.combine(self.loads, term) for term in range(len(self.loads))]
 
-    def value(self, contrast: Sequence[float]) -> Floats:
+    def value(self, contrast: Sequence[float | Floats]) -> Floats:
         return sum((c * b for c, b in zip(contrast, self.coefficients, strict=True)), np.zeros(()))
 
-    def standard_errors(self, term: int, *kinds: str) -> list[Floats]:
-        return self.design.standard_errors(self.design.unit(term), self.residuals, kinds)
+    def _contrast(self, term: int) -> Sequence[float | Floats]:
+        return [1.0, *(-taken for taken in self._origin[1:])] if self._origin and not term else self.design.unit(term)
 
-    @property
-    def f(self) -> Floats:
-        """The test that all slopes are zero."""
-        design, first = self.design, int(self.design.intercept)
-        model = sum(load**2 * square for load, square in zip(self.loads[first:], design.squares[first:], strict=True))
-        return model / (len(self.loads) - first) * design.df / dot(self.residuals, self.residuals)
+    def coefficient(self, term: int) -> Floats:
+        if term or not self._origin:
+            return self.coefficients[term] + self.design.undetermined[term]
+        return self.at([np.array(part) for part in (1.0, *(0 * taken for taken in self._origin[1:]))])
+
+    def at(self, columns: list[Floats]) -> Floats:
+        if not self._origin:
+            return super().at(columns)
+        moved = [columns[0], *(value - taken for value, taken in zip(columns[1:], self._origin[1:], strict=True))]
+        unknown = sum(np.where(value == 0, 0, nan) for value, nan in zip(moved, self.design.undetermined, strict=True))
+        return self._origin[0] + self.value(moved) + unknown
+
+    def weights(self, term: int) -> Floats:
+        return self.design.weights(self._contrast(term))
+
+    def variance_factor(self, term: int) -> Floats:
+        return self.design.variance_factor(self._contrast(term))
+
+    def leverages(self) -> Floats:
+        return self.design.leverage
+
+    def raw_residuals(self) -> Floats:
+        return self._rest
+
+    def size(self) -> Floats:
+        return sum((b * b * size for b, size in zip(self.coefficients, self.design.sizes, strict=True)), np.zeros(()))
+
+    def explained(self) -> Floats:
+        return sum(self.design.sums_of_squares(self.loads)[self.design.intercept :], np.zeros(()))
+
+    def inflation(self, term: int) -> Floats:
+        return self.variance_factor(term) * self.design.spreads[term]

@@ -16,9 +16,9 @@ from simcore.engine.arrays import EPSILON, Floats, dot
 from simcore.errors import InputError, quoted
 from simcore.estimators import doubled
 from simcore.estimators.doubled import Doubled
+from simcore.estimators.inference import t_critical, two_sided_p
 from simcore.estimators.linear import Design
 from simcore.lazy import lazy
-from simcore.theory.distributions import t_critical, two_sided_p
 
 MAX_TERMS = 40
 _REFINEMENTS = 8

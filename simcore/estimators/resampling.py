@@ -9,10 +9,11 @@ import numpy as np
 from numpy.random import Generator
 
 from simcore.engine.arrays import Columns, Floats, centred, dot
+from simcore.engine.sample import Sample
+from simcore.engine.streams import BlockStreams, uniform
 from simcore.estimators.linear import Design, MultipleFit
 from simcore.estimators.observed import Regression
 from simcore.model.datasets import Dataset
-from simcore.model.process import Randomness, Sample, uniform
 
 Method = Literal["pairs", "residual", "wild", "permutation"]
 _FITTING = threading.Lock()  # so that a pool's threads do not all fit a large data set at once
@@ -57,6 +58,10 @@ class Resampler:
     def cost(self) -> int:
         return self.n * (len(self.model.data.names) - 1) * self.model.degree
 
+    @property
+    def observed(self) -> tuple[str, ...]:
+        return ("x", "y", *(f"x{i}" for i in range(2, len(self.model.data.names))))
+
     def noise(self) -> Floats:
         """What is drawn from. Residuals are enlarged by √(n/df), since fitting has shrunk them."""
         fit = self.model.fit
@@ -66,10 +71,10 @@ class Resampler:
         residuals = centred(fit.residuals) if self.method == "residual" else fit.residuals
         return residuals * np.sqrt(self.n / max(fit.df, 1))
 
-    def draw(self, random: Randomness) -> Sample:
+    def draw(self, streams: BlockStreams) -> Sample:
         data, n = self.model.data, self.n
         regressors: list[Floats] = [column[None] for column in data.regressors.values()]
-        luck = random.fresh("rows", _shuffled if self.method == "permutation" else uniform, n)
+        luck = streams.fresh("rows", _shuffled if self.method == "permutation" else uniform, n)
         if self.method == "pairs":
             rows = (luck * n).astype(np.intp)
             y, regressors = data.y[rows], [column[0][rows] for column in regressors]
@@ -77,26 +82,31 @@ class Resampler:
             noise = self.noise()
             y = noise[luck.astype(np.intp)]
             if self.flips:
-                y[random.fresh("signs", uniform, n) < 0.5] *= -1
+                y[streams.fresh("signs", uniform, n) < 0.5] *= -1
             y += data.y - noise
         else:
             noise = self.noise()
             y = noise[(luck * n).astype(np.intp)] if self.method == "residual" else np.where(luck < 0.5, noise, -noise)
             y += data.y - self.model.fit.residuals
-        return Sample(regressors[0], y, {f"x{i}": column for i, column in enumerate(regressors[1:], start=2)})
+        return Sample(dict(zip(self.observed, [regressors[0], y, *regressors[1:]], strict=True)), n, self.observed)
 
 
-def refit(sample: Sample, resampler: Resampler, with_curve: bool = False) -> Columns:
-    """`slope` is the coefficient under study. `with_curve` adds what it takes to draw the fitted curve."""
-    fit, contrast = resampler.model.fit, resampler.model.fit.contrasts[resampler.term]
-    design = fit.design
-    if resampler.method == "pairs":
-        design = Design(
-            fit.basis_at(dict(zip(fit.regressors, [sample.x, *sample.others.values()], strict=True))), fit.intercept
-        )
-    again = MultipleFit(design, sample.y)
-    columns = {"intercept": again.value(fit.contrasts[0]) * fit.intercept, "slope": again.value(contrast)}
-    if resampler.method == "permutation":
-        (se,) = design.standard_errors(contrast, again.residuals, ["classical"])
-        columns["t"] = np.clip(columns["slope"] / se, -_LARGEST_T, _LARGEST_T)
-    return columns | ({f"basis_{i}": b for i, b in enumerate(again.coefficients)} if with_curve else {})
+@dataclass(frozen=True)
+class Refit:
+    """`slope` is the coefficient under study."""
+
+    resampler: Resampler
+    with_curve: bool = False  # adds what it takes to draw the fitted curve
+
+    def __call__(self, sample: Sample) -> Columns:
+        fit, method = self.resampler.model.fit, self.resampler.method
+        design, contrast = fit.design, fit.contrasts[self.resampler.term]
+        if method == "pairs":
+            drawn = [values for name, values in sample.columns.items() if name != "y"]
+            design = Design(fit.basis_at(dict(zip(fit.regressors, drawn, strict=True))), fit.intercept)
+        again = MultipleFit(design, sample["y"])
+        columns = {"intercept": again.value(fit.contrasts[0]) * fit.intercept, "slope": again.value(contrast)}
+        if method == "permutation":
+            (se,) = design.standard_errors(contrast, again.raw_residuals(), ["classical"])
+            columns["t"] = np.clip(columns["slope"] / se, -_LARGEST_T, _LARGEST_T)
+        return columns | ({f"basis_{i}": b for i, b in enumerate(again.coefficients)} if self.with_curve else {})

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from simcore.figure.marks import Mark, Text
-from simcore.theory.line import Theory
+from simcore.figure.results import Result, ResultKey
 
 Limits = tuple[float, float]
 
@@ -22,6 +22,11 @@ class Axis:
     closed: bool = False  # its limits are those of the quantity itself, as for a share
 
 
+class Claim(NamedTuple):
+    subject: str  # "theory", or the part of it that is drawn
+    kind: str  # exact or asymptotic
+
+
 @dataclass(frozen=True)
 class Panel:
     key: str
@@ -32,27 +37,22 @@ class Panel:
     at: tuple[int, int] = (0, 0)  # row, column
     span: tuple[int, int] = (1, 1)
     note: str = ""
-    tag: str = ""  # whether its theory is exact or asymptotic
+    claims: tuple[Claim, ...] = ()
     answer: Literal["x", "y"] = "y"  # the axis on which a class marks its guess
-    results: tuple[str, ...] | None = None  # those it illustrates, if not the ones named after its key
-
-
-@dataclass(frozen=True)
-class Result:
-    name: str  # CELL.QUANTITY.STATISTIC
-    label: str
-    value: float
-    mc_se: float
-    theory: Theory
-    count: int  # of replications behind it
-    skewness: float = 0.0  # of the value from run to run; NaN if its error is too unreliable to judge a gap by
+    results: tuple[ResultKey, ...] | None = None  # those it illustrates, if not the ones that it is about
+    about: tuple[str, str] | None = None  # its cell, and the quantity that it shows for each
 
     @property
-    def gap(self) -> float:
-        """The distance from theory, in Monte Carlo errors."""
-        if self.theory.value is None or not self.mc_se > 0:
-            return math.nan
-        return (self.value - self.theory.value) / self.mc_se
+    def tag(self) -> str:
+        return ", ".join(f"{subject} {kind}" for subject, kind in self.claims)
+
+    @property
+    def short_tag(self) -> str:
+        return ", ".join(kind if subject == "theory" else f"{subject} {kind}" for subject, kind in self.claims)
+
+    def of_cell(self, cell: str) -> "Panel":
+        """For a panel that each of several cells has."""
+        return replace(self, key=f"{cell}.{self.key}", about=(cell, self.key))
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ class Report:
     tables: Sequence[Table]
     words: Words
     focus: tuple[str, ...] = ()  # the panels to keep where there is no room for all; by default the last two
-    headline: tuple[str, ...] = ()  # the results that matter most; by default the last of each table
+    headline: tuple[ResultKey, ...] = ()  # the results that matter most; by default the last of each table
     brief: Sequence[Table] = ()  # in place of `tables` on a slide; by default made of the headline
     all_keys: tuple[str, ...] = ()  # of its panels, also those that staging has left out
 

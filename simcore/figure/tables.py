@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from simcore.estimators.observed import Anova, Coefficients, Wald
-from simcore.figure.report import Panel, Report, Result, Table
+from simcore.figure.report import Panel, Report, Table
+from simcore.figure.results import Result
 from simcore.numbers import digits_for, percent, readable, with_error
-from simcore.theory.line import HIDDEN
+from simcore.theory.predictions import HIDDEN
 
 # With fewer replications the Monte Carlo error is itself too uncertain to measure a gap by.
 _ENOUGH_TO_MEASURE = 100
@@ -45,22 +46,24 @@ def beside_published(report: Report, source: str, figures: Mapping[str, float]) 
     new = replace(plain, header=(*plain.header, "Published"), rows=rows, exact=exact)
     words = replace(report.words, notes=[f"Published: {source}.", *report.words.notes])
     tables = [new if table is old else table for table in report.tables]
-    return replace(report, tables=tables, words=words, headline=tuple(figures), brief=[new])
+    return replace(
+        report, tables=tables, words=words, headline=tuple(r.key for r in old.results if r.name in figures), brief=[new]
+    )
 
 
 def headline(report: Report, panels: Sequence[Panel]) -> list[Result]:
     """The results that these panels illustrate, or with none given the report's own. Labels stand alone."""
-    titles = {result.name: table.header[0] for table in report.tables for result in table.results}
-    names = report.headline or tuple(table.results[-1].name for table in report.tables if table.results)
+    titles = {result.key: table.header[0] for table in report.tables for result in table.results}
+    keys = report.headline or tuple(table.results[-1].key for table in report.tables if table.results)
     if panels:
-        named = [[name for name in titles if name.startswith(f"{panel.key}.")] or names for panel in panels]
-        chosen = [found if panel.results is None else panel.results for panel, found in zip(panels, named, strict=True)]
-        names = tuple(dict.fromkeys(name for found in chosen for name in found))[-4:]
-    by_name = {result.name: result for result in report.results}
-    results = [by_name[name] for name in names]
+        about = [[key for key in titles if key[:2] == panel.about] or keys for panel in panels]
+        chosen = [found if panel.results is None else panel.results for panel, found in zip(panels, about, strict=True)]
+        keys = tuple(dict.fromkeys(key for found in chosen for key in found))[-4:]
+    by_key = {result.key: result for result in report.results}
+    results = [by_key[key] for key in keys]
     if len(set(titles.values())) < 2:
         return results
-    return [replace(r, label=f"{titles[r.name]}: {r.label}") if r.name in titles else r for r in results]
+    return [replace(r, label=f"{titles[r.key]}: {r.label}") if r.key in titles else r for r in results]
 
 
 def ratio_table(now: Result, pinned: Sequence[tuple[str, Result]]) -> Table:
@@ -106,6 +109,12 @@ def brief_coefficient_table(terms: Sequence[str], fit: Coefficients, level: floa
         for term, estimate, se, low, high in zip(terms, fit.estimate, fit.se, fit.low, fit.high, strict=False)
     ]
     return Table(("", "Estimate", "Std. error", f"{percent(level)} interval"), rows)
+
+
+def interval_table(intervals: Sequence[tuple[str, float, float]], level: float, se: float) -> Table:
+    header = (f"{percent(level)} interval", "from", "to")
+    rows = [(name, *(readable(end, digits_for(end, se / 3)) for end in ends)) for name, *ends in intervals]
+    return Table(header, rows, exact=[header, *intervals])
 
 
 def wald_table(wald: Wald) -> Table:

@@ -67,11 +67,13 @@ def write_draws(outcome: Outcome, path: Path) -> None:
 def write_sample(outcome: Outcome, path: Path) -> None:
     latest = {cell: draws for cell, draws in outcome.progress.draws.items() if draws.count}
     samples = {cell: draws.cell.sample(draws.count - 1) for cell, draws in latest.items()}
-    others = list(dict.fromkeys(name for sample in samples.values() for name in sample.others))
+    names = list(
+        dict.fromkeys(name for draws in outcome.progress.draws.values() for name in draws.cell.source.observed)
+    )
     with writing(path) as file:
-        file.write(marker([*samples, *others]) + line(["cell", "replication", "x", "y", *others]))
+        file.write(marker([*samples, *names]) + line(["cell", "replication", *names]))
         for cell, sample in samples.items():
-            write_columns(file, [cell, latest[cell].count], [sample.x, sample.y, *map(sample.others.get, others)])
+            write_columns(file, [cell, latest[cell].count], list(map(sample.columns.get, names)))
 
 
 def write_series(outcome: Outcome, path: Path) -> None:

@@ -15,7 +15,7 @@ from simcore.files.json_file import Record, parse_json
 from simcore.study.experiment import MAX_M, Experiment, Setup
 from simcore.teaching.lecture import MAX_SCENES, MAX_TEXT, MAX_TITLE, Lecture, Scene
 from simcore.teaching.staging import MAX_PINS, Pin, Staging
-from simcore.theory.laws import Law
+from simcore.theory.laws import ChosenLaw
 
 FORMAT, VERSION = "betahat-lecture", 1
 MAX_BYTES = 200_000_000
@@ -51,7 +51,7 @@ class _Writer:
 
     def run(self, setup: Setup, m: int) -> dict[str, Any]:
         settings = {}
-        for param in setup.experiment.params:
+        for param in setup.own_params:
             value = setup[param.key]
             if value not in self.embedded and isinstance(dumped := param.dump(value), dict):
                 self.embedded.append(value)
@@ -151,16 +151,17 @@ class _Reader:
         self.unknown_of_data: dict[object, Mapping[str, Any]] = {}
 
     def _value(self, experiment: Experiment, key: str, value: object) -> object:
-        if not isinstance(value, dict) or key not in experiment.all_params:
+        param = next((param for param in experiment.params if param.key == key), None)
+        if not (isinstance(value, dict) and param):
             return value
         index = Record(value, f"the setting {key}").get("data", int)
         if not 0 <= index < len(self._data):
             raise InputError(f"The setting {key} refers to data that the file does not hold.")
         if (key, index) not in self._parsed:
             entry = self._data[index]
-            parsed = self._parsed[key, index] = experiment.all_params[key].parse(entry)
+            parsed = self._parsed[key, index] = param.parse(entry)
             if isinstance(entry, dict):
-                known = ("law", "values") if isinstance(parsed, Law) else ("title", "note", "columns")
+                known = ("law", "values") if isinstance(parsed, ChosenLaw) else ("title", "note", "columns")
                 if unknown := Record(entry, "the data").unknown(*known):
                     self.unknown_of_data[parsed] = unknown
         return self._parsed[key, index]

@@ -9,19 +9,19 @@ from pathlib import Path
 from typing import Any
 
 from simcore.errors import InputError
-from simcore.experiments import find
-from simcore.figure.report import Result
+from simcore.figure.results import Result, ResultKey
 from simcore.files.atomic import explained, make_folder, write_text, writing
 from simcore.files.csv_text import line, marker
 from simcore.files.export import FIGURE_FORMATS, write_drawing
 from simcore.files.json_file import Record, read_json
 from simcore.files.lectures import MAX_BYTES
+from simcore.lab.experiment import any_experiment
 from simcore.outcome import defined
 from simcore.sweeps.grid import Point, Sweep
 from simcore.sweeps.plot import sweep_caption, sweep_panels
 from simcore.teaching.lecture import Scene
 from simcore.teaching.staging import Staging
-from simcore.theory.line import Theory
+from simcore.theory.predictions import Theory
 
 FORMAT, POINT_FORMAT, VERSION = "betahat-sweep", "betahat-sweep-point", 1
 DEFINITION, RESULTS = "sweep.json", "results.csv"
@@ -31,7 +31,7 @@ _FIGURES = tuple(f"figure.{kind}" for kind in FIGURE_FORMATS)
 def read_sweep(folder: Path) -> Sweep:
     record = read_json(folder / DEFINITION, FORMAT, VERSION, MAX_BYTES)
     varied = Record(record.get("vary", dict), "vary")
-    setup = find(record.get("experiment", str)).setup(record.get("settings", dict))
+    setup = any_experiment(record.get("experiment", str)).setup(record.get("settings", dict))
     return Sweep.of(setup, {key: ",".join(map(str, varied.get(key, list))) for key in varied.fields})
 
 
@@ -47,13 +47,14 @@ def find_sweep(folder: Path) -> Path:
 class SweepFolder:
     def __init__(self, path: Path, sweep: Sweep) -> None:
         self.path, self.sweep = path, sweep
+        self._keys: dict[str, ResultKey] = {}  # of the results that have been read, by name
 
     def _point_path(self, index: int) -> Path:
         return self.path / "points" / f"{index}.json"
 
     def open(self) -> dict[int, Point]:
         """Returns the combinations that are already done. Refuses a folder that holds another sweep."""
-        setup, params = self.sweep.setup, self.sweep.setup.experiment.all_params
+        setup, params = self.sweep.setup, self.sweep.setup.params
         fingerprint = Scene("", self.sweep.setup_at(0), 1, Staging()).draws_here()
         with explained("read", self.path):
             started = (self.path / DEFINITION).exists()
@@ -79,7 +80,7 @@ class SweepFolder:
             raise InputError(f"The sweep in {self.path} was begun with other random numbers, probably another NumPy.")
         points = {}
         for index in range(len(self.sweep)):
-            with suppress(InputError, TypeError, ValueError):  # what is missing or damaged is run again
+            with suppress(InputError, KeyError, TypeError, ValueError):  # what is missing or damaged is run again
                 points[index] = self._read_point(index)
         return points
 
@@ -92,7 +93,9 @@ class SweepFolder:
         results = []
         for name, value, error, predicted, kind, count in record.get("results", list):
             theory = Theory(defined(number(predicted)), kind, reasons.text(str(name), 200))
-            results.append(Result(str(name), "", number(value), number(error), theory, int(count)))
+            if str(name) not in self._keys:
+                self._keys |= self.sweep.keys_at(index)
+            results.append(Result(self._keys[str(name)], "", number(value), number(error), theory, int(count)))
         return results
 
     def keep(self, index: int, point: Point) -> None:
@@ -104,7 +107,7 @@ class SweepFolder:
         """Returns a message if a character could not be printed."""
         from simcore.figure.printing.sheet import draw_panels
 
-        sweep, params = self.sweep, self.sweep.setup.experiment.all_params
+        sweep, params = self.sweep, self.sweep.setup.params
         with writing(self.path / RESULTS) as file:
             texts = [*sweep.varied, *sweep.titles, *(value for values in sweep.varied.values() for value in values)]
             file.write(
@@ -114,9 +117,7 @@ class SweepFolder:
                 values = [params[key].dump(value) for key, value in sweep.combinations[index].items()]
                 lead = [str(value).lower() if isinstance(value, bool) else value for value in values]
                 file.writelines(line([*lead, *_row(result)]) for result in points[index])
-        draw = partial(
-            draw_panels, sweep.setup.experiment.question, sweep_panels(sweep, points, shown), sweep_caption(sweep)
-        )
+        draw = partial(draw_panels, sweep.setup.question, sweep_panels(sweep, points, shown), sweep_caption(sweep))
         return max([write_drawing(draw, self.path / name) for name in _FIGURES], key=len)
 
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,11 +10,13 @@ from simcore.engine.arrays import Columns, Floats
 from simcore.engine.draws import Draws
 from simcore.engine.summaries import Estimate
 from simcore.figure.marks import Line, Link, Mark, Points
-from simcore.figure.report import Axis, Panel, Result
+from simcore.figure.report import Axis, Claim, Panel
+from simcore.figure.results import Result
 from simcore.figure.theme import Role
 from simcore.numbers import percent
-from simcore.study.statistics import result
-from simcore.theory.line import SamplingLaw, Theory
+from simcore.study.shared import TEXTBOOK_LABEL
+from simcore.study.statistics import result, statistic
+from simcore.theory.predictions import SamplingLaw, Theory
 
 _SHOWN = 2000
 
@@ -57,16 +60,21 @@ def joint_results(pair: Pair, quantity: str) -> list[Result]:
     influence = draws.derive(_influence, pair.names, *standard, pair.correlation.value or 0.0).moments.mean()
     correlation = influence._replace(value=covariance / scale if scale else math.nan)
     tail = min(a_law.tails.index, b_law.tails.index) / 2
+    both = (draws[pair.names[0]], draws[pair.names[1]])
+    together = Estimate(covariance, error, products.skewness)
     return [
         result(
-            product,
-            f"{quantity}.covariance",
-            "covariance",
-            Estimate(covariance, error, products.skewness),
-            pair.covariance,
-            tail,
+            product, (quantity, "covariance"), "covariance", together, pair.covariance, tail, statistic("cov", *both)
         ),
-        result(product, f"{quantity}.correlation", "correlation", correlation, pair.correlation, tail),
+        result(
+            product,
+            (quantity, "correlation"),
+            "correlation",
+            correlation,
+            pair.correlation,
+            tail,
+            statistic("cor", *both),
+        ),
     ]
 
 
@@ -75,27 +83,41 @@ def cloud_axis(label: str, law: SamplingLaw, share: str = "", spread: float | No
     return Axis(label, (law.centre - reach, law.centre + reach), share=share)
 
 
-def ellipse(pair: Pair, sds: tuple[float, float], rho: float, level: float, role: Role, label: str) -> Line:
+class Outline(NamedTuple):
+    sds: tuple[float, float]
+    rho: float
+    label: str = TEXTBOOK_LABEL
+
+
+def _ellipse(pair: Pair, outline: Outline, level: float, role: Role) -> Line:
     """About the centre of the pair. It holds `level` of a normal cloud with these spreads and this correlation."""
+    sds, rho, label = outline
     radius, angle = math.sqrt(-2 * math.log1p(-level)), np.linspace(0, 2 * math.pi, 121)
     across = pair.laws[0].centre + radius * sds[0] * np.cos(angle)
     up = pair.laws[1].centre + radius * sds[1] * np.cos(angle - math.acos(rho))
     return Line(across, up, role=role, label=label)
 
 
-def cloud_panel(pair: Pair, key: str, title: str, x: Axis, y: Axis, level: float) -> Panel:
+def cloud_panel(
+    pair: Pair, key: str, title: str, x: Axis, y: Axis, level: float, beside: Outline | None = None
+) -> Panel:
+    """`beside` is a second ellipse to compare with."""
     draws, (a_law, b_law), rho = pair.draws, pair.laws, pair.correlation.value
     a, b = (draws[name].latest(_SHOWN) for name in pair.names)
     link = Link.latest(draws.cell.name, draws.count, len(a))
     marks: list[Mark] = [
         Points(a, b, link, total=draws.count, role=Role.SIMULATED, label="Estimates", weight=0.7, opacity=0.55)
     ]
-    tag = ""
+    claims = []
     if rho is not None:
-        marks.append(ellipse(pair, (a_law.spread, b_law.spread), rho, level, Role.THEORY, f"{percent(level)} ellipse"))
-        tag = f"ellipse {'exact' if a_law.is_normal and b_law.is_normal else 'asymptotic'}"
+        marks.append(
+            _ellipse(pair, Outline((a_law.spread, b_law.spread), rho, f"{percent(level)} ellipse"), level, Role.THEORY)
+        )
+        claims.append(Claim("ellipse", "exact" if a_law.is_normal and b_law.is_normal else "asymptotic"))
     marks += [
         Points(np.array([a_law.truth]), np.array([b_law.truth]), role=Role.TRUTH, label="Truth", weight=2),
         Points(a[-1:], b[-1:], arrive="pulse", role=Role.SAMPLE, weight=1.6),
     ]
-    return Panel(key, title, x, y, marks, note=a_law.variance.why, tag=tag)
+    if beside:
+        marks.append(_ellipse(pair, beside, level, Role.TEXTBOOK))
+    return Panel(key, title, x, y, marks, note=a_law.variance.why, claims=tuple(claims))

@@ -1,6 +1,6 @@
 """Panels that follow a statistic as the replications add up."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -9,18 +9,17 @@ import numpy as np
 from simcore.engine.arrays import Floats, frozen
 from simcore.engine.cells import Cell
 from simcore.engine.draws import Column, Draws
-from simcore.estimators.line import COEFFICIENTS
+from simcore.estimators.inference import normal_critical
 from simcore.figure.marks import Band, Line, Mark, Points, Rule
-from simcore.figure.report import Axis, Panel
+from simcore.figure.report import Axis, Claim, Panel
 from simcore.figure.theme import Role
-from simcore.model.process import Process
-from simcore.panels.histograms import tag
+from simcore.panels.histograms import claims
+from simcore.study import line
 from simcore.study.experiment import MAX_M, Progress, Setup
-from simcore.study.line import TEXTBOOK_LABEL, design_cells, design_title
 from simcore.study.settings import Flag
-from simcore.study.statistics import designs
-from simcore.theory.distributions import normal_critical
-from simcore.theory.line import SamplingLaw, Theory
+from simcore.study.shared import TEXTBOOK_LABEL
+from simcore.theory.predictions import SamplingLaw, Theory
+from simcore.theory.process import LineProcess
 
 BAND_LEVEL = 0.95
 FRESH = Flag("fresh", "Fresh run at each checkpoint", False, symbol="fresh runs")
@@ -65,12 +64,12 @@ def textbook_band(progress: Progress, law: SamplingLaw, at: Floats, counts: Floa
     return [Line(at, law.truth + side * half, role=Role.TEXTBOOK, label=TEXTBOOK_LABEL) for side in (-1, 1)]
 
 
-def band_tag(law: SamplingLaw) -> str:
-    return f"band {'exact' if law.is_normal else 'asymptotic'}"
+def band_claim(law: SamplingLaw) -> Claim:
+    return Claim("band", "exact" if law.is_normal else "asymptotic")
 
 
-def running_cells(setup: Setup) -> list[Cell[Process]]:
-    cells = design_cells(setup)
+def running_cells(setup: Setup) -> list[Cell[LineProcess]]:
+    cells = line.cells(setup)
     if setup["fresh"]:
         cells += [replace(cell, name=f"{cell.name}-fresh", pooled=_CHECKPOINTS, due=_CHECKPOINTS) for cell in cells]
     return cells
@@ -86,14 +85,6 @@ def simulated_marks(progress: Progress, draws: Draws, name: str, variance: bool)
     values = fresh[f"{name}_variance" if variance else name].values()
     points = Points(fresh["fits"].values(), values, role=Role.SECOND, label="A fresh run of m")
     return [*(replace(mark, weight=0.6 * mark.weight) for mark in marks), points]
-
-
-def coefficient_grid(progress: Progress) -> Iterator[tuple[Draws, str, str, tuple[int, int]]]:
-    """Draws, coefficient, title and place of each panel: a column for each design if there are two."""
-    cells = designs(progress)
-    for column, draws in enumerate(cells):
-        for row, name in enumerate(COEFFICIENTS):
-            yield (draws, name, f"{design_title(draws.cell)}: {name}", (row, column) if len(cells) > 1 else (0, row))
 
 
 def rate_panel(
@@ -112,4 +103,4 @@ def rate_panel(
         marks += running_marks(*column.running(grid)[:2], label, role)
     low = max(0, min(nominal, nominal if theory.value is None else theory.value) - 0.25)
     y = Axis("coverage", (low, min(1.03, nominal + 0.25)), closed=True)
-    return Panel(key, title, m_axis(progress), y, marks, tag=tag(theory))
+    return Panel(key, title, m_axis(progress), y, marks, claims=claims(theory))

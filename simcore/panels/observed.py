@@ -1,26 +1,30 @@
 """What the two tabs of “Your data” share."""
 
-import math
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from simcore.engine.arrays import dot
-from simcore.engine.draws import Draws
+from simcore.engine.cells import Cell
+from simcore.engine.draws import Column, Draws
 from simcore.engine.summaries import Estimate
 from simcore.errors import InputError, quoted
 from simcore.estimators.observed import term_title
-from simcore.estimators.resampling import Resampler, Specification
-from simcore.figure.report import Formula, Result, Words
+from simcore.estimators.resampling import Method, Refit, Resampler, Specification
+from simcore.figure.marks import Mark
+from simcore.figure.report import Axis, Formula, Panel, Words
+from simcore.figure.results import Result
 from simcore.model.datasets import EXAMPLES
 from simcore.numbers import Range
-from simcore.study.experiment import Preset, Setup
-from simcore.study.line import level_param
+from simcore.panels.histograms import density_panel, theory_curve
+from simcore.study import shared
+from simcore.study.experiment import Preset, Progress, Setup
 from simcore.study.settings import DataParam, Flag, NameChoice, Number
-from simcore.study.statistics import result
-from simcore.theory.line import Theory
+from simcore.study.statistics import keys, result
+from simcore.theory.distributions import Shape
+from simcore.theory.predictions import Theory
+from simcore.theory.resampling import bootstrap_theory
 
 _CHECKED_AT_ONCE = 100_000  # numbers; a larger model is left for the run to check, so that a form never waits
 
@@ -34,7 +38,7 @@ MODEL_PARAMS = (
     Number("degree", "Degree", 1, Range(1, 10, (1, 10), whole=True), in_words=True, carried=True),
     Flag("intercept", "With an intercept", True, in_words=True, carried=True),
     NameChoice("term", "Coefficient", "", _slopes, in_words=True, carried=True),
-    level_param(0.95),
+    shared.level(0.95),
 )
 PRESETS = [Preset(title, {"data": name}) for name, (title, *_) in EXAMPLES.items()]
 
@@ -53,44 +57,53 @@ def model_and_term(setup: Setup) -> tuple[Specification, int]:
     return model, slopes.index(term) + model.intercept
 
 
-@lru_cache(maxsize=8)
-def resampling_limit(resampler: Resampler, value: float) -> Theory:
-    """It is far off if the estimate rests on a few points."""
-    fit = resampler.model.fit
-    squares, leverage = fit.design.weights(fit.contrasts[resampler.term]) ** 2, fit.design.leverage
-    near = leverage.max() < 0.5 and dot(squares, leverage) < 0.25 * squares.sum()
-    return Theory(value, "asymptotic") if near and math.isfinite(value) else Theory()
+def resampling_cell(setup: Setup, method: Method, with_curve: bool = False) -> Cell[Resampler]:
+    model, term = model_and_term(setup)
+    resampler = Resampler(model, method, term, flips=method == "permutation" and not model.intercept)
+    return Cell(method, resampler, Refit(resampler, with_curve), setup["seed"], resampler)
 
 
-@lru_cache(maxsize=4)
-def _bootstrap_theory(resampler: Resampler) -> Theory:
-    """The residual and the wild bootstrap have a standard error that can be written down."""
-    fit = resampler.model.fit
-    squares, noise = fit.design.weights(fit.contrasts[resampler.term]) ** 2, resampler.noise() ** 2
-    return {
-        "pairs": resampling_limit(resampler, float(np.sqrt(dot(squares, fit.residuals**2)))),
-        "residual": Theory(float(np.sqrt(squares.sum() * noise.mean())), "exact"),
-        "wild": Theory(float(np.sqrt(dot(squares, noise))), "exact"),
-    }[resampler.method]
+def resampled_panel(
+    progress: Progress,
+    column: Column,
+    title: str,
+    x: Axis,
+    shape: Shape | None,
+    rules: Sequence[Mark],
+    results: Sequence[Result],
+) -> Panel:
+    low, high = x.limits
+    peak = float(shape.density(np.linspace(low, high, 41)).max()) if shape else 1 / (high - low or 1)
+    over = [*theory_curve(shape, "Classical t curve"), *rules]
+    panel = density_panel(progress, column.cell.name, title, column, x, 1.1 * peak, over, "Resampled", newest_label="")
+    return replace(panel, results=keys(*results))
+
+
+def percentile_interval(slopes: Column, level: float) -> list[Result]:
+    ends = zip(("ci_low", "ci_high"), slopes.quantiles(np.array([1 - level, 1 + level]) / 2), strict=True)
+    return [result(slopes, ("slope", name), name, Estimate(end), Theory()) for name, end in ends]
 
 
 def bootstrap_se(draws: Draws) -> Result:
     resampler: Resampler = draws.cell.process
-    fit, theory = resampler.model.fit, _bootstrap_theory(resampler)
+    fit, theory = resampler.model.fit, bootstrap_theory(resampler)
     variance, error, skewness = draws["slope"].moments.variance()
     estimate = Estimate(variance**0.5, error / (2 * variance**0.5) if variance > 0 else np.nan, skewness)
     if fit.is_perfect:  # all that would vary is rounding
         estimate, theory = Estimate(), Theory(why="A perfect fit leaves nothing to resample.")
-    return result(draws["slope"], "slope.se", f"{resampler.method} SE", estimate, theory)
+    return result(draws["slope"], ("slope", "se"), f"{resampler.method} SE", estimate, theory)
 
 
 def data_words(model: Specification, lesson: Sequence[str | Formula], notes: Sequence[str], hint: str = "") -> Words:
     data, count = model.data, (len(model.data.names) - 1) * model.degree
-    last = rf"x^{{{count}}}" if count == model.degree else rf"x_{{{count}}}"
-    first = "x" if count == model.degree else "x_1"
-    terms = [r"\beta_0"] * model.intercept + [rf"\beta_1\,{first}"]
-    terms += [r"\cdots"] * (count > 2) + [rf"\beta_{{{count}}}\,{last}"] * (count > 1)
-    shape = [f"degree {model.degree}"] * (model.degree > 1) + ["no intercept"] * (not model.intercept)
-    gist = ", ".join([f"{data.title}: {data.names[0]} on {', '.join(data.names[1:])}", *shape, f"n = {len(data.y):,}"])
+    terms = [r"\beta_0"] if model.intercept else []
+    terms.append(r"\beta_1\,x" if count == model.degree else r"\beta_1\,x_1")
+    if count > 2:
+        terms.append(r"\cdots")
+    if count > 1:
+        terms.append(rf"\beta_{{{count}}}\,x{'^' if count == model.degree else '_'}{{{count}}}")
+    shape = [f"degree {model.degree}" if model.degree > 1 else "", "" if model.intercept else "no intercept"]
+    what = f"{data.title}: {data.names[0]} on {', '.join(data.names[1:])}"
+    gist = ", ".join([what, *filter(None, shape), f"n = {len(data.y):,}"])
     equation = [Formula(f"y = {' + '.join(terms)} + \\varepsilon")]
     return Words(equation, gist, lesson, [*filter(None, [data.note]), *notes], gist, hint)

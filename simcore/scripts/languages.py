@@ -1,44 +1,16 @@
-"""How R and Python each spell the parts of a script."""
+"""How R and Python each spell the parts of a script that are not expressions."""
 
+import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import ClassVar
 
+from betahat_resources import FOLDER
 from simcore.engine.cancellation import cancellable
-from simcore.scripts.functions import FUNCTIONS
+from simcore.lazy import lazy
+from simcore.numbers import typed
 
-_FROM_NUMPY = ("cumsum", "diff", "floor", "mean", "median", "quantile", "sqrt", "sum")
-
-
-def calls(name: str, code: str) -> bool:
-    return re.search(rf"(?<![\w.]){name}\(", code) is not None
-
-
-class Language:
-    name: ClassVar[str]
-    ending: ClassVar[str]
-    draws: ClassVar[Mapping[str, str]]  # a standard generator → n values of it; {0} and {1} are its arguments
-
-    def line(self, common: str) -> str:
-        return common
-
-    def vector(self, name: str, values: Iterable[str]) -> str:
-        raise NotImplementedError
-
-    def function(self, name: str, arguments: str, steps: Sequence[str], result: str) -> str:
-        raise NotImplementedError
-
-    def opening(self, seed: int, code: str) -> str:
-        """Imports, the seed, and the helper functions that `code` calls."""
-        raise NotImplementedError
-
-    def simulation(self, steps: Sequence[str], kept: Sequence[str], results: Mapping[str, str]) -> str:
-        """Defines one_sample(n, …) and report(cell, draws)."""
-        raise NotImplementedError
-
-    def cell(self, name: str, call: str, sizes: str | None, pooled: int) -> str:
-        """Repeats `call` m times, or once for each n in `sizes`, and reports it."""
-        raise NotImplementedError
+_NAME = re.compile(r"(?<![\w.$])[A-Za-z_]\w*(?=\()")
 
 
 def _listed(values: Iterable[str], indent: str) -> str:
@@ -49,88 +21,183 @@ def _listed(values: Iterable[str], indent: str) -> str:
     return "".join(f"\n{indent}{line[0]}" for line in lines) + "\n"
 
 
-class R(Language):
-    name, ending = "R", ".R"
-    draws: ClassVar = {
-        "normal": "rnorm(n)",
-        "uniform": "runif(n)",
-        "exponential": "rexp(n)",
-        "lognormal": "rlnorm(n, {0}, {1})",
-        "beta": "rbeta(n, {0}, {1})",
-        "t": "rt(n, {0})",
-        "cauchy": "rcauchy(n)",
-        "count": "(0:(n - 1))",
-        "recycle": "rep_len({0}, n)",
-        "resample": "{0}[sample.int(length({0}), n, replace = TRUE)]",
-    }
+def text_literal(text: str) -> str:
+    """In ASCII, and the same in both languages."""
+    safe = (c if " " <= c <= "~" and c not in '"\\' else f"\\U{ord(c):08x}" for c in text)
+    return f'"{"".join(safe)}"'
 
-    def line(self, common: str) -> str:
-        return re.sub(r"^(\w+) = ", r"\1 <- ", common).replace("**", "^")
+
+class Language:
+    name: ClassVar[str]
+    ending: ClassVar[str]
+    indent: ClassVar[str]
+    first: ClassVar[int]  # the index of a first element
+    words: ClassVar[Mapping[object, str]]  # for True, False, infinity and what is missing
+
+    @lazy
+    def helpers(self) -> dict[str, str]:
+        """The functions that a script may call, by name. It defines only those that it does."""
+        blocks = (FOLDER / "scripts" / f"{self.name.lower()}.txt").read_text("utf-8").strip().split("\n\n")
+        return {re.findall(r"\w+", block.removeprefix("def "))[0]: block for block in blocks}
+
+    def helpers_for(self, code: str) -> list[str]:
+        needed, texts = set[str](), [code]
+        while texts:
+            found = (set(_NAME.findall(texts.pop())) & self.helpers.keys()) - needed
+            needed |= found
+            texts += [self.helpers[name] for name in found]
+        return [block for name, block in self.helpers.items() if name in needed]
+
+    def number(self, value: float) -> str:
+        if math.isinf(value):
+            return ("-" if value < 0 else "") + self.words[math.inf]
+        return self.words[None] if math.isnan(value) else typed(value)
+
+    def numbers(self, values: Iterable[float]) -> list[str]:
+        return list(map(self.number, cancellable(values)))
+
+    def nested(self, lines: Iterable[str]) -> str:
+        return "".join(f"\n{self.indent}{line}" for text in lines for line in text.split("\n"))
+
+    def assign(self, name: str, value: str) -> str:
+        raise NotImplementedError
 
     def vector(self, name: str, values: Iterable[str]) -> str:
-        return f"{name} <- c({_listed(values, '  ')})"
+        raise NotImplementedError
 
-    def function(self, name: str, arguments: str, steps: Sequence[str], result: str) -> str:
-        if not steps:
-            return f"{name} <- function({arguments}) {self.line(result)}"
-        return "\n  ".join([f"{name} <- function({arguments}) {{", *map(self.line, [*steps, result])]) + "\n}"
+    def collection(self, items: Sequence[str]) -> str:
+        raise NotImplementedError
+
+    def counters(self, groups: str) -> Mapping[str, str]:
+        """The time and the group of each of n rows."""
+        raise NotImplementedError
+
+    def spread(self, values: str, over: str) -> str:
+        """From one value for each group or time to one for each row."""
+        raise NotImplementedError
+
+    def loop(self, name: str, step: str) -> str:
+        """Sets a variable time by time. In `step`, t is the time and `now` has its rows."""
+        raise NotImplementedError
+
+    def past(self, name: str, steps: int, start: str) -> str:
+        raise NotImplementedError
+
+    def sampler(self, name: str, steps: Sequence[str], kept: Mapping[str, str]) -> str:
+        """A function of n that returns these values."""
+        raise NotImplementedError
+
+    def reporter(self, name: str, kept: Sequence[str], results: Mapping[str, str]) -> str:
+        """A function of the draws that prints these results."""
+        raise NotImplementedError
+
+    def repeated(self, sampler: str, sizes: str | None, pooled: int) -> str:
+        """m samples, or one for each n in `sizes`."""
+        raise NotImplementedError
 
     def opening(self, seed: int, code: str) -> str:
-        return "\n".join(
-            [f"set.seed({seed % 2**31})", *(r for name, (r, _) in FUNCTIONS.items() if r and calls(name, code))]
-        )
+        """Imports and the seed."""
+        raise NotImplementedError
 
-    def simulation(self, steps: Sequence[str], kept: Sequence[str], results: Mapping[str, str]) -> str:
-        one = self.function("one_sample", "n, x", steps, f"c({', '.join(f'{name} = {name}' for name in kept)})")
-        values = ",\n".join(f'    "{name}" = {self.line(value)}' for name, value in results.items())
-        report = [
-            f"results <- with(as.data.frame(draws), list(\n{values}\n  ))",
-            'cat(sprintf("%s.%s %.10g\\n", cell, names(results), unlist(results)), sep = "")',
+
+class R(Language):
+    name, ending, indent, first = "R", ".R", "  ", 1
+    words: ClassVar = {True: "TRUE", False: "FALSE", math.inf: "Inf", None: "NA"}
+
+    def assign(self, name: str, value: str) -> str:
+        return f"{name} <- {value}"
+
+    def vector(self, name: str, values: Iterable[str]) -> str:
+        return f"{name} <- c({_listed(values, self.indent)})"
+
+    def collection(self, items: Sequence[str]) -> str:
+        return f"list({', '.join(items)})"
+
+    def counters(self, groups: str) -> Mapping[str, str]:
+        if groups == "1":
+            return {"time": "1:n"}
+        return {"time": f"rep(1:(n / {groups}), {groups})", "group": f"rep(1:{groups}, each = n / {groups})"}
+
+    def spread(self, values: str, over: str) -> str:
+        return f"{values}[{over}]"
+
+    def loop(self, name: str, step: str) -> str:
+        body = self.nested(["now <- seq(t, n, by = max(time))", f"{name}[now] <- {step}"])
+        return f"{name} <- numeric(n)\nfor (t in 1:max(time)) {{{body}\n}}"
+
+    def past(self, name: str, steps: int, start: str) -> str:
+        return f"(if (t > {steps}) {name}[now - {steps}] else {start})"
+
+    def sampler(self, name: str, steps: Sequence[str], kept: Mapping[str, str]) -> str:
+        values = ",\n  ".join(f"{key} = {value}" for key, value in kept.items())
+        body = self.nested([*steps, f"c({values})"])
+        return f"{name} <- function(n) {{{body}\n}}"
+
+    def reporter(self, name: str, kept: Sequence[str], results: Mapping[str, str]) -> str:
+        lines = [
+            f'cat({text_literal(key)}, sprintf("%.12g\\n", as.numeric({value})))' for key, value in results.items()
         ]
-        return f"{one}\n\n{self.function('report', 'cell, draws', report[:1], report[1])}"
+        return f"{name} <- function(draws) with(as.data.frame(do.call(rbind, draws)), {{{self.nested(lines)}\n}})"
 
-    def cell(self, name: str, call: str, sizes: str | None, pooled: int) -> str:
-        each = f"rowMeans(replicate({pooled}, {call}))" if pooled > 1 else call
-        draws = f"lapply({sizes}, function(n) {each})" if sizes else f"replicate(m, {each}, simplify = FALSE)"
-        return f'report("{name}", do.call(rbind, {draws}))'
+    def repeated(self, sampler: str, sizes: str | None, pooled: int) -> str:
+        each = f"colMeans(do.call(rbind, lapply(rep(n, {pooled}), {sampler})))" if pooled > 1 else f"{sampler}(n)"
+        return f"lapply({sizes}, function(n) {each})" if sizes else f"replicate(m, {each}, simplify = FALSE)"
+
+    def opening(self, seed: int, code: str) -> str:
+        return f"set.seed({seed % 2**31})"
 
 
 class Python(Language):
-    name, ending = "Python", ".py"
-    draws: ClassVar = {
-        "normal": "rng.standard_normal(n)",
-        "uniform": "rng.random(n)",
-        "exponential": "rng.standard_exponential(n)",
-        "lognormal": "rng.lognormal({0}, {1}, n)",
-        "beta": "rng.beta({0}, {1}, n)",
-        "t": "rng.standard_t({0}, n)",
-        "cauchy": "rng.standard_cauchy(n)",
-        "count": "np.arange(n)",
-        "recycle": "np.resize({0}, n)",
-        "resample": "rng.choice({0}, n)",
-    }
+    name, ending, indent, first = "Python", ".py", "    ", 0
+    words: ClassVar = {True: "True", False: "False", math.inf: "np.inf", None: "np.nan"}
+
+    def assign(self, name: str, value: str) -> str:
+        return f"{name} = {value}"
 
     def vector(self, name: str, values: Iterable[str]) -> str:
-        return f"{name} = np.array([{_listed(values, '    ')}])"
+        return f"{name} = np.array([{_listed(values, self.indent)}], float)"
 
-    def function(self, name: str, arguments: str, steps: Sequence[str], result: str) -> str:
-        return "\n    ".join([f"def {name}({arguments}):", *steps, f"return {result}"])
+    def collection(self, items: Sequence[str]) -> str:
+        return f"[{', '.join(items)}]"
+
+    def counters(self, groups: str) -> Mapping[str, str]:
+        if groups == "1":
+            return {"time": "np.arange(n) + 1.0"}
+        return {"time": f"np.arange(n) % (n // {groups}) + 1.0", "group": f"np.arange(n) // (n // {groups}) + 1.0"}
+
+    def spread(self, values: str, over: str) -> str:
+        return f"{values}[{over}.astype(int) - 1]"
+
+    def loop(self, name: str, step: str) -> str:
+        body = self.nested(["now = np.arange(t - 1, n, int(time[-1]))", f"{name}[now] = {step}"])
+        return f"{name} = np.zeros(n)\nfor t in range(1, int(time[-1]) + 1):{body}"
+
+    def past(self, name: str, steps: int, start: str) -> str:
+        return f"({name}[now - {steps}] if t > {steps} else {start})"
+
+    def sampler(self, name: str, steps: Sequence[str], kept: Mapping[str, str]) -> str:
+        values = self.nested(f"{value},  # {key}" for key, value in kept.items())
+        ending = f"return np.hstack([{values}\n])"
+        return f"def {name}(n):{self.nested([*steps, ending])}"
+
+    def reporter(self, name: str, kept: Sequence[str], results: Mapping[str, str]) -> str:
+        lines = [f"print({text_literal(key)}, {value})" for key, value in results.items()]
+        columns = f"[{', '.join(kept)}] = np.array(draws, float).T"
+        return f"def {name}(draws):{self.nested([columns, *lines])}"
+
+    def repeated(self, sampler: str, sizes: str | None, pooled: int) -> str:
+        each = f"np.mean([{sampler}(n) for _ in range({pooled})], axis=0)" if pooled > 1 else f"{sampler}(n)"
+        return f"[{each} for {f'n in {sizes}.astype(int)' if sizes else '_ in range(m)'}]"
 
     def opening(self, seed: int, code: str) -> str:
-        used = ", ".join(name for name in _FROM_NUMPY if calls(name, code))
-        imports = "import numpy as np" + (f"\nfrom numpy import {used}" if used else "")
-        helpers = [python for name, (_, python) in FUNCTIONS.items() if calls(name, code)]
-        return "\n\n".join([imports, f"rng = np.random.default_rng({seed})", *helpers])
-
-    def simulation(self, steps: Sequence[str], kept: Sequence[str], results: Mapping[str, str]) -> str:
-        names = ", ".join(kept) + ("," if len(kept) == 1 else "")
-        prints = [f'print(cell + ".{name}", {value})' for name, value in results.items()]
-        report = "\n    ".join(["def report(cell, draws):", f"{names} = np.array(draws, float).T", *prints])
-        return f"{self.function('one_sample', 'n, x', steps, names)}\n\n{report}"
-
-    def cell(self, name: str, call: str, sizes: str | None, pooled: int) -> str:
-        each = f"np.mean([{call} for _ in range({pooled})], axis=0)" if pooled > 1 else call
-        return f'report("{name}", [{each} for {f"n in {sizes}" if sizes else "_ in range(m)"}])'
+        imports = {
+            "SimpleNamespace(": "from types import SimpleNamespace\n",
+            "": "import numpy as np",
+            "special.": "from scipy import special",
+        }
+        lines = [line for sign, line in imports.items() if sign in code]
+        setup = ['np.seterr(all="ignore")  # an undefined value is NaN', f"rng = np.random.default_rng({seed})"]
+        return "\n".join([*lines, "", *setup])
 
 
 LANGUAGES = (R(), Python())

@@ -1,4 +1,4 @@
-"""The script for observed data. It is matrix work, which R and Python spell too differently for a recipe."""
+"""The script for observed data. It is matrix work, which R and Python spell differently."""
 
 import json
 from collections.abc import Sequence
@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from simcore.engine.cells import Cell
 from simcore.estimators.resampling import Resampler
 from simcore.scripts.languages import Language, R
-from simcore.scripts.process import numbers
 
 _R = """\
 X <- cbind({columns})
@@ -80,13 +79,15 @@ def resampling_blocks(cells: Sequence[Cell[Resampler]], goal: int, language: Lan
     """The columns are called y, x1, x2…, and their own names appear only in comments, quoted."""
     model, term, in_r = cells[0].process.model, cells[0].process.term, isinstance(language, R)
     names = ["y", *(f"x{i}" for i in range(1, len(model.data.names)))]
-    blocks = [language.line(f"m = {goal}")]
+    blocks = [language.assign("m", str(goal))]
     for name, own, column in zip(names, model.data.names, model.data.columns, strict=True):
-        blocks.append(f"# {json.dumps(own)}\n{language.vector(name, numbers(column.array))}")
+        blocks.append(f"# {json.dumps(own)}\n{language.vector(name, language.numbers(column.array))}")
     columns = [
-        x if power == 1 else language.line(f"{x}**{power}") for x in names[1:] for power in range(1, model.degree + 1)
+        x if power == 1 else f"{x}{'^' if in_r else '**'}{power}"
+        for x in names[1:]
+        for power in range(1, model.degree + 1)
     ]
-    columns = ["1" if in_r else "np.ones(len(y))"] * model.intercept + columns
+    columns = ["1" if in_r else "np.ones(len(y))", *columns] if model.intercept else columns
     body, se, p = (_R, _R_SE, _R_P) if in_r else (_PYTHON, _PYTHON_SE, _PYTHON_P)
     reports = [p if cell.name == "permutation" else se.format(cell.name) for cell in cells]
     return [*blocks, "\n".join([body.format(columns=", ".join(columns), term=term), *reports])]

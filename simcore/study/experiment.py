@@ -10,10 +10,10 @@ from simcore.engine.draws import Draws
 from simcore.errors import InputError, LostInRounding, quoted
 from simcore.figure.report import Report
 from simcore.lazy import lazy
+from simcore.model.mistakes import suggestion
+from simcore.model.parser import parse
 from simcore.numbers import Range
-from simcore.study.recipe import MOMENTS, Recipe
-from simcore.study.settings import Number, Param
-from simcore.theory.x_laws import RandomX, XLaw
+from simcore.study.settings import ModelParam, Number, Param
 
 CHAPTERS = ("Estimates", "Inference", "Assumptions", "Your data")
 MAX_M = 10_000_000
@@ -40,6 +40,17 @@ class Preset:
     published: Published | None = None
 
 
+def about_undefined(name: str, undefined: int, count: int, what: str = "estimate") -> list[str]:
+    share = f"{undefined:,} of {count:,} replications ({undefined / max(count, 1):.1%})"
+    return (
+        [f"In “{name}”, {share} have an undefined {what}. Each is counted, and none is redrawn."] if undefined else []
+    )
+
+
+def _undefined_in_cells(progress: "Progress") -> list[str]:
+    return [note for name, d in progress.draws.items() for note in about_undefined(name, d.undefined(), d.count)]
+
+
 @dataclass(frozen=True, eq=False)
 class Experiment:
     name: str
@@ -51,27 +62,38 @@ class Experiment:
     m: int
     cells: Callable[["Setup"], Sequence[Cell[Any]]]
     report: Callable[["Progress"], Report]
-    recipe: Callable[["Setup"], Recipe] = lambda setup: MOMENTS  # for “Show the code”
     presets: Sequence[Preset] = ()
     counter: Counter = Counter("m", "replications")  # noqa: RUF009 (immutable)
     seed: int = 1
     start: int = 0  # the m that its tab opens at
     step_name: str = "+1"
+    first_columns: tuple[str, ...] = ("intercept", "slope")  # of its draws, as exported
+    # The further settings that the values of `params` bring with them. One may replace a setting of the same key.
+    brings: Callable[[Mapping[str, Any]], Sequence[Param]] = lambda values: ()
+    undefined: Callable[["Progress"], list[str]] = _undefined_in_cells  # notes on replications with no estimate
 
     @lazy
-    def all_params(self) -> dict[str, Param]:
+    def run_params(self) -> tuple[Param, Param]:
         label = f"{self.counter.noun.capitalize()} {self.counter.symbol}"
         goal = Number("m", label, self.m, Range(1, MAX_M, (10, 100_000), whole=True, log=True))
-        return {param.key: param for param in (*self.params, goal, replace(SEED, default=self.seed))}
+        return goal, replace(SEED, default=self.seed)
 
     def setup(self, given: Mapping[str, object] | None = None, saved: bool = False) -> "Setup":
-        defaults = {key: param.parse(param.default) for key, param in self.all_params.items()}
+        defaults = {param.key: param.parse(param.default) for param in (*self.params, *self.run_params)}
+        defaults |= {param.key: param.parse(param.default) for param in self.brings(defaults)}
         return Setup(self, defaults).changed(given or {}, saved)
+
+
+def _parsed(param: Param, raw: object) -> Any:
+    try:
+        return param.parse(raw)
+    except InputError as error:
+        raise InputError(str(error), param.key) from None
 
 
 @dataclass(frozen=True)
 class Setup:
-    """An experiment with a value for each parameter, the seed and the target m among them."""
+    """An experiment with a value for each setting, the seed and the target m among them."""
 
     experiment: Experiment
     values: Mapping[str, Any]
@@ -84,29 +106,45 @@ class Setup:
         return self.values["m"]
 
     @lazy
+    def own_params(self) -> Sequence[Param]:
+        """All but m and the seed."""
+        experiment = self.experiment
+        return list({param.key: param for param in (*experiment.params, *experiment.brings(self.values))}.values())
+
+    @lazy
+    def params(self) -> dict[str, Param]:
+        return {param.key: param for param in (*self.own_params, *self.experiment.run_params)}
+
+    @lazy
     def cells(self) -> Sequence[Cell[Any]]:
         return self.experiment.cells(self)
 
+    def key_of(self, name: str) -> str:
+        """In any letter case, unless two settings differ only in that."""
+        alike = [key for key in self.params if key.casefold() == name.casefold()]
+        if name not in self.params and len(alike) != 1:
+            advice = suggestion(name, self.params) or f" It has {', '.join(self.params)}."
+            raise InputError(f"{self.experiment.name} has no setting {quoted(name)}.{advice}")
+        return name if name in self.params else alike[0]
+
+    def _with_brought(self, given: Mapping[str, object]) -> "Setup":
+        """With the settings that `given` bring. Those that are new or altered are at their defaults."""
+        declared = {param.key: param for param in self.experiment.params if isinstance(param, ModelParam)}
+        if not declared.keys() & given.keys():
+            return self
+        values = {**self.values, **{key: _parsed(declared[key], given[key]) for key in given if key in declared}}
+        params = Setup(self.experiment, values).params
+        kept = {key: values[key] if param == self.params.get(key) else param.default for key, param in params.items()}
+        return Setup(self.experiment, kept)
+
     def changed(self, given: Mapping[str, object], saved: bool = False) -> "Setup":
         """A checked copy. Raises InputError. A `saved` one that rounding spoils is kept, and refuses only to run."""
-        params, values = self.experiment.all_params, dict(self.values)
-        for key, raw in given.items():
-            if key not in params:
-                raise InputError(f"{self.experiment.name} has no setting {quoted(key)}. It has {', '.join(params)}.")
-            try:
-                values[key] = params[key].parse(raw)
-            except InputError as error:
-                raise InputError(str(error), key) from None
-        law, n = values.get("x"), params.get("n")
-        if isinstance(law, XLaw) and law != self["x"] and isinstance(n, Number) and n.follows_x and "n" not in given:
-            values["n"] = int(min(max(law.natural_size() or values["n"], n.range.low), n.range.high))
-        if (
-            isinstance(law, XLaw)
-            and not isinstance(law, RandomX)
-            and values["design"] == "random"
-            and "design" not in given
-        ):
-            values["design"] = "fixed"
+        base = self._with_brought(given)
+        given = {base.key_of(name): raw for name, raw in given.items()}
+        values = {**base.values, **{key: _parsed(base.params[key], raw) for key, raw in given.items()}}
+        for key, param in base.params.items():
+            if param.follows and key not in given and values[param.follows.key] != self[param.follows.key]:
+                values[key] = param.follows.change(values[param.follows.key], values[key])
         setup = Setup(self.experiment, values)
         with suppress(LostInRounding) if saved else nullcontext():
             setup.cells  # noqa: B018 (building the cells checks the settings against each other)
@@ -119,24 +157,32 @@ class Setup:
     @lazy
     def published(self) -> Published | None:
         """The figures of a published design, for as long as these settings are that design."""
-        params = self.experiment.all_params
         for preset in self.experiment.presets:
             if preset.published and all(
-                key == "m" or params[key].shared for key in self.differences(self.with_preset(preset))
+                key == "m" or self.params[key].shared for key in self.differences(self.with_preset(preset))
             ):
                 return preset.published
         return None
 
+    @property
+    def is_typed(self) -> bool:
+        return any(isinstance(param, ModelParam) for param in self.own_params)
+
+    @property
+    def question(self) -> str:
+        typed = (parse(self[param.key]).question for param in self.own_params if isinstance(param, ModelParam))
+        return next(typed, "") or self.experiment.question
+
     def own_data(self) -> list[str]:
         """What the user's observed data in these settings are called."""
-        return [name for param in self.experiment.params if (name := param.own_data(self[param.key]))]
+        return [name for param in self.own_params if (name := param.own_data(self[param.key]))]
 
     def differences(self, other: "Setup") -> list[str]:
-        return [key for key, value in self.values.items() if value != other[key]]
+        return [key for key, value in self.values.items() if value != other.values.get(key)]
 
     def settings(self) -> dict[str, Any]:
         """As JSON, without the seed and m."""
-        return {param.key: param.dump(self[param.key]) for param in self.experiment.params}
+        return {param.key: param.dump(self[param.key]) for param in self.own_params}
 
 
 def about_data(setups: Iterable[Setup]) -> str:

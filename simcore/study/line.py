@@ -1,134 +1,163 @@
-"""The settings that experiments share, and the cells and theory that follow from them."""
+"""The tabs whose process is a straight line: their settings, the lines that their models share, and their cells.
 
-from collections.abc import Callable
+In such a model X stands for the chosen law of x, NOISE for the chosen law of the noise, and each setting for its value.
+"""
+
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any
 
-from simcore.engine.arrays import Columns, Floats
 from simcore.engine.cells import Cell
-from simcore.engine.streams import fixed_x
-from simcore.estimators.line import coefficients
-from simcore.model.process import Process
-from simcore.numbers import Range, percent
+from simcore.estimators.measurement import Measurement, bind
+from simcore.model import expressions
+from simcore.model.mistakes import MAX_N
+from simcore.model.parser import parse
+from simcore.model.statements import Definition, Model
+from simcore.numbers import Range
 from simcore.study.experiment import Preset, Setup
-from simcore.study.settings import Choice, Flag, LawParam, Number, Param
-from simcore.theory.distributions import t_critical
-from simcore.theory.line import SamplingLaw, coefficient_laws, with_higher_moments
+from simcore.study.settings import Choice, Follows, LawParam, Number, Param
+from simcore.study.shared import altered
 from simcore.theory.noise_laws import NOISE_LAWS, NormalNoise
-from simcore.theory.x_laws import X_LAWS, ClassX, RandomX
+from simcore.theory.process import LineProcess
+from simcore.theory.x_laws import X_LAWS, ClassX, RandomX, XLaw
 
-MAX_N = 1_000_000
+PROCESS = """
+x = X
+epsilon = sigma*NOISE
+y = beta0 + beta1*x + epsilon
+"""
+TWO_REGRESSORS = """
+x = X
+z = rho*(x - mean_x) + sqrt(1 - rho^2)*normal(0, sd_x, stream = second)
+epsilon = sigma*NOISE
+y = beta0 + beta1*x + epsilon + beta2*z
+"""
+FIT = """
+line = ols(y ~ x)
+watch intercept = coef(line, intercept)
+watch slope = coef(line, x)
+"""
+FIT_WITH_ERRORS = (
+    FIT
+    + """
+watch intercept_se = se(line, intercept)
+watch slope_se = se(line, x)
+"""
+)
+
 COEFFICIENT = Range(-1e12, 1e12, (-10, 10))
 ONE_DESIGN = {"fixed": "Fixed: drawn once", "random": "Random: redrawn"}
 ANY_DESIGN = ONE_DESIGN | {"both": "Both"}
-RANDOM_ONLY = {"random": ONE_DESIGN["random"]}
+FIXED_ONLY, RANDOM_ONLY = ({design: label} for design, label in ONE_DESIGN.items())
 HANCK = "Hanck, Arnold, Gerber and Schmelzer, Introduction to Econometrics with R"
-
-BINS = Number("bins", "Bins", 50, Range(5, 500, (10, 100), whole=True), display=True, shared=True)
-LOG_M = Flag("log", "Log axis for m", True, display=True, shared=True)
-TEXTBOOK = Flag("textbook", "Large-sample formula too", False, display=True, shared=True)
-TEXTBOOK_LABEL = "Large-sample formula"
-
 HEAVY_TAILS = Preset("Heavy tails: Cauchy noise", {"noise": "cauchy", "n": 30})
 SMALL_SAMPLE = Preset("Small sample: n = 10", {"n": 10, "textbook": True})
 
 
-def process_params(
+def _natural_size(law: XLaw, n: int) -> int:
+    return min(max(law.natural_size() or n, 3), MAX_N)
+
+
+def _possible_design(law: XLaw, design: str) -> str:
+    return "fixed" if design == "random" and not isinstance(law, RandomX) else design
+
+
+def params(
     n: int = 1000,
     beta: tuple[float, float] = (5.5, 2.2),
     sigma: float = 3,
     x: str = "exponential(2)",
     design: str = "both",
     typical_n: tuple[int, int] = (3, 2000),
-    designs: dict[str, str] = ANY_DESIGN,
+    designs: Mapping[str, str] = ANY_DESIGN,
 ) -> list[Param]:
-    params = [
-        Number("n", "Sample size n", n, Range(3, MAX_N, typical_n, whole=True, log=True), follows_x=True),
+    sizes = Range(3, MAX_N, typical_n, whole=True, log=True)
+    found = [
+        Number("n", "Sample size n", n, sizes, (5, 10, 20, 50, 100, 200), follows=Follows("x", _natural_size)),
         Number("beta0", "Intercept β₀", beta[0], COEFFICIENT, symbol="β₀"),
         Number("beta1", "Slope β₁", beta[1], COEFFICIENT, symbol="β₁"),
         Number("sigma", "Noise size σ", sigma, Range(1e-9, 1e12, (0.1, 10)), symbol="σ"),
         LawParam("x", "Law of x", x, X_LAWS),
         LawParam("noise", "Noise law", "normal", NOISE_LAWS),
-        Choice("design", "Design", design, designs),
+        Choice("design", "Design", design, designs, follows=Follows("x", _possible_design)),
     ]
-    return [replace(param, in_words=True) for param in params]
+    return [replace(param, in_words=True) for param in found]
 
 
-def altered(params: list[Param], key: str, **changes: Any) -> list[Param]:
-    return [replace(param, **changes) if param.key == key else param for param in params]
+def small_params(n: int, beta: tuple[float, float], sigma: float, x: str = "uniform(0,10)") -> list[Param]:
+    """For one design and a few dozen points."""
+    return params(n, beta, sigma, x, "fixed", (3, 120), ONE_DESIGN)
+
+
+def class_params(designs: Mapping[str, str] = ONE_DESIGN) -> list[Param]:
+    """The process behind the class sample."""
+    return params(30, (1, 5), 1, "class30", "fixed", (3, 120), designs)
 
 
 def random_law_params(
-    n: int, beta: tuple[float, float], sigma: float, design: str, designs: dict[str, str]
+    n: int, beta: tuple[float, float], sigma: float, design: str, designs: Mapping[str, str]
 ) -> list[Param]:
     """For a model that needs the mean and spread of x's law, and one more degree of freedom."""
-    params = process_params(n, beta, sigma, "normal(0,1)", design, designs=designs)
-    params = altered(params, "n", range=Range(4, MAX_N, (4, 500), whole=True, log=True))
-    return altered(params, "x", families={name: law for name, law in X_LAWS.items() if issubclass(law, RandomX)})
+    found = params(n, beta, sigma, "normal(0,1)", design, designs=designs)
+    found = altered(found, "n", range=Range(4, MAX_N, (4, 500), whole=True, log=True))
+    return altered(found, "x", families={name: law for name, law in X_LAWS.items() if issubclass(law, RandomX)})
 
 
 def two_regressor_params(rho: float, n: int, beta: tuple[float, float, float], sigma: float) -> list[Param]:
     return [
-        Number("rho", "x with z, ρ", rho, Range(-0.9999, 0.9999, (0, 0.99)), symbol="ρ", in_words=True),
+        Number("rho", "x with z, ρ", rho, Range(-0.9999, 0.9999, (0, 0.99)), symbol="ρ", in_gist=True),
         Number("beta2", "Slope of z, β₂", beta[2], COEFFICIENT, symbol="β₂", in_words=True),
         *random_law_params(n, beta[:2], sigma, "random", RANDOM_ONLY),
     ]
 
 
-def processes(setup: Setup, **parts: Any) -> dict[str, Process]:
+def processes(setup: Setup) -> dict[str, LineProcess]:
     """By design. "Both" is the fixed design alone when x is not random."""
     designs = [setup["design"]]
     if designs == ["both"]:
         designs = ["fixed", "random"] if isinstance(setup["x"], RandomX) else ["fixed"]
     values = {key: setup[key] for key in ("n", "beta0", "beta1", "sigma", "x", "noise")}
-    found = {design: Process(**values, **parts, fixed=design == "fixed") for design in designs}
+    offset = setup.values.get("x_offset", 0.0)
+    found = {design: LineProcess(**values, fixed=design == "fixed", x_offset=offset) for design in designs}
     for process in found.values():
         process.check()
     return found
 
 
-def design_cells(setup: Setup, measure: Callable[..., Columns] = coefficients, **parts: Any) -> list[Cell[Process]]:
-    """`parts` are further fields of the Process."""
-    return [Cell(design, process, setup["seed"], measure) for design, process in processes(setup, **parts).items()]
+@lru_cache(maxsize=64)
+def _under_design(text: str, fixed: bool) -> Model:
+    model = parse(text)
+    statements = (
+        replace(one, fixed=fixed) if isinstance(one, Definition) and one.name == "x" else one
+        for one in model.statements
+    )
+    return replace(model, statements=tuple(statements))
 
 
-def class_params(designs: dict[str, str] = ONE_DESIGN) -> list[Param]:
-    """The process behind the class sample."""
-    return process_params(30, (1, 5), 1, "class30", "fixed", (3, 120), designs)
-
-
-def is_class_process(process: Process) -> bool:
-    return process == Process(30, 1, 5, 1, ClassX(), NormalNoise(), fixed=True)
-
-
-def t_constant(setup: Setup, coefficients: int = 2) -> dict[str, tuple[float, str]]:
-    """For a recipe."""
-    df = setup["n"] - coefficients
-    return {
-        "critical": (t_critical(setup["level"], df), f"the two-sided {percent(setup['level'])} point of t on {df} df")
+def cells(
+    setup: Setup, model: str = PROCESS + FIT, noise_factor: float = 1.0, **numbers: float
+) -> list[Cell[LineProcess]]:
+    """One for each design. `numbers` are further names in the model, which scales σ by at most `noise_factor`."""
+    numbers |= {
+        key: setup[key] for key, param in setup.params.items() if isinstance(param, Number) and not param.display
     }
+    if isinstance(setup["x"], RandomX):
+        numbers["mean_x"], numbers["sd_x"] = setup["x"].moments()
+    given: dict[str, expressions.Expr] = {name: expressions.Number(value, name) for name, value in numbers.items()}
+    given |= {"X": setup["x"].expression("x"), "NOISE": setup["noise"].expression("noise")}
+    given["NEW_NOISE"] = setup["noise"].expression("new")
+    found = []
+    for design, process in processes(setup).items():
+        process.check_rounding(noise_factor=noise_factor)
+        bound = bind(_under_design(model, process.fixed), given=given)
+        measure = Measurement(bound.estimators, tuple((one.name, one.value) for one in bound.watched))
+        found.append(Cell(design, bound.process, measure, setup["seed"], process))
+    return found
 
 
-def level_param(default: float, label: str = "Level") -> Number:
-    return Number("level", label, default, Range(0.001, 0.999999, (0.5, 0.99)), display=True)
+def is_class_process(process: LineProcess) -> bool:
+    return process == LineProcess(30, 1, 5, 1, ClassX(), NormalNoise(), fixed=True)
 
 
-def design_of(process: Process, seed: int) -> Floats | None:
-    """The fixed values of x, or None if they are redrawn."""
-    return fixed_x(process, seed) if process.fixed else None
-
-
-@lru_cache(maxsize=32)
-def laws_of(cell: Cell[Process]) -> dict[str, SamplingLaw]:
-    return coefficient_laws(cell.process, design_of(cell.process, cell.seed))
-
-
-@lru_cache(maxsize=8)
-def full_laws_of(cell: Cell[Process]) -> dict[str, SamplingLaw]:
-    """With the skewness and kurtosis that `laws_of` leaves out for random x."""
-    return {name: with_higher_moments(cell.process, name, law) for name, law in laws_of(cell).items()}
-
-
-def design_title(cell: Cell[Process]) -> str:
+def design_title(cell: Cell[LineProcess]) -> str:
     return "Fixed x" if cell.process.fixed else "Random x"

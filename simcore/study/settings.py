@@ -2,12 +2,20 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import KW_ONLY, dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from simcore.errors import InputError, quoted
 from simcore.model.datasets import EXAMPLES, Dataset, Values, example
+from simcore.model.parser import parse
 from simcore.numbers import Range, readable
-from simcore.theory.laws import Law, parse_law
+from simcore.theory.laws import ChosenLaw, parse_law
+
+
+class Follows(NamedTuple):
+    """When the setting `key` changes and this one is not given, it becomes change(that value, its own)."""
+
+    key: str
+    change: Callable[[Any, Any], Any]
 
 
 @dataclass(frozen=True)
@@ -19,8 +27,10 @@ class Param:
     display: bool = False  # changes how the draws are shown or judged, not the draws
     shared: bool = False  # only a matter of drawing, so pinned runs follow it
     in_words: bool = False  # the report's own description of the process states it
+    in_gist: bool = False  # the foot of a slide states it
     carried: bool = False  # it follows the user to the next tab that has it
     symbol: str = ""  # its name in messages and legends, if not the key
+    follows: Follows | None = None
 
     @property
     def name(self) -> str:
@@ -52,7 +62,7 @@ class Param:
 @dataclass(frozen=True)
 class Number(Param):
     range: Range
-    follows_x: bool = False  # a law of x that has a size of its own sets it
+    usual: tuple[float, ...] = ()  # values worth sweeping, if not evenly spaced ones
 
     def parse(self, raw: object) -> float:
         return self.range.parse(raw, self.name)
@@ -98,19 +108,19 @@ class Flag(Param):
 
 @dataclass(frozen=True)
 class LawParam(Param):
-    families: Mapping[str, type[Law]]
+    families: Mapping[str, type[ChosenLaw]]
 
-    def parse(self, raw: object) -> Law:
+    def parse(self, raw: object) -> ChosenLaw:
         if isinstance(raw, dict) and (family := self.families.get(str(raw.get("law")))) and family.observed:
             return family(data=Values(raw.get("values")))
-        if isinstance(raw, Law) and raw.observed and type(raw) in self.families.values():
+        if isinstance(raw, ChosenLaw) and raw.observed and type(raw) in self.families.values():
             return raw
         return parse_law(str(raw), self.families, self.name)
 
-    def dump(self, value: Law) -> Any:
+    def dump(self, value: ChosenLaw) -> Any:
         return {"law": value.name, "values": value.listed().tolist()} if value.observed else str(value)
 
-    def own_data(self, value: Law) -> str:
+    def own_data(self, value: ChosenLaw) -> str:
         return f"the values of {self.name}" if value.observed else ""
 
     def limits(self) -> dict[str, Any]:
@@ -178,3 +188,20 @@ class NameChoice(Param):
 
     def legal(self) -> str:
         return "a name"
+
+
+@dataclass(frozen=True)
+class ModelParam(Param):
+    """A model's text. Never a path: a lecture must not be able to read files."""
+
+    def parse(self, raw: object) -> str:
+        if not isinstance(raw, str):
+            raise InputError(f"{self.name} must be the text of a model.")
+        parse(raw)
+        return raw
+
+    def show(self, value: str) -> str:
+        return parse(value).question or "a typed model"
+
+    def legal(self) -> str:
+        return "a model's text"

@@ -1,117 +1,155 @@
-"""Named results that experiments share. None carries a Monte Carlo error that does not exist."""
+"""Statistics of a cell's replications, as named results. None carries a Monte Carlo error that does not exist."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
 from simcore.engine.arrays import Columns, Floats
 from simcore.engine.draws import Column, Draws
 from simcore.engine.summaries import Estimate
-from simcore.estimators.line import COEFFICIENTS
-from simcore.figure.report import Result, Table
-from simcore.figure.tables import result_table
+from simcore.estimators.inference import t_critical
+from simcore.figure.results import Result, ResultKey, Statistic
+from simcore.model.evaluation import Scope
+from simcore.model.expressions import Expr, Name, Number, call, substituted
+from simcore.model.parser import parse_expression
 from simcore.numbers import percent
-from simcore.study.experiment import Progress
-from simcore.study.line import design_title, laws_of
 from simcore.theory.distributions import Shape
-from simcore.theory.line import SamplingLaw, Theory
+from simcore.theory.predictions import SamplingLaw, Theory
+
+Parts = tuple[str, str] | tuple[str, str, str]  # of a result's key, after its cell
 
 
-def squared(columns: Columns, name: str) -> Floats:
-    return columns[name] ** 2
+def _evaluated(columns: Columns, expr: Expr) -> Floats:
+    return Scope(columns).value(expr)
 
 
-def beyond(columns: Columns, name: str, critical: float) -> Floats:
-    """1 where a test statistic is larger in size than `critical`, and 0 elsewhere."""
-    return np.heaviside(np.abs(columns[name]) - critical, 0)
+@lru_cache(maxsize=256)
+def _filled_in(text: str, given: tuple[tuple[str, float | str | Expr], ...]) -> Expr:
+    meanings: dict[Expr, Expr] = {
+        Name(name): Name(value) if isinstance(value, str) else value if isinstance(value, Expr) else Number(value, name)
+        for name, value in given
+    }
+    return substituted(parse_expression(text), meanings.get)
 
 
-def result(column: Column, name: str, label: str, estimate: Estimate, theory: Theory, tail: float = math.inf) -> Result:
-    """`name` is QUANTITY.STATISTIC. What is averaged to give it has moments below the order `tail`.
+def column(draws: Draws, text: str, **given: float | str | Expr) -> Column:
+    """An expression in the cell's columns. A name in it may be given a number, or the name of a column."""
+    return draws.derive(_evaluated, _filled_in(text, tuple(given.items())))
+
+
+def rejects(draws: Draws, estimate: str, error: str, null: float, level: float, df: int) -> Column:
+    test = "abs(estimate - tested) > critical*error"
+    return column(draws, test, estimate=estimate, error=error, tested=null, critical=t_critical(level, df))
+
+
+def covers(draws: Draws, estimate: str, error: str, truth: float | Expr, critical: float | Expr) -> Column:
+    test = "abs(estimate - truth) <= critical*error"
+    return column(draws, test, estimate=estimate, error=error, truth=truth, critical=critical)
+
+
+def expression_of(values: Column) -> Expr | None:
+    (source, *_) = values.args
+    return Name(values.name) if values.name else source if isinstance(source, Expr) else None
+
+
+def statistic(function: str, *columns: Column, p: float | None = None) -> Statistic | None:
+    exprs = list(filter(None, map(expression_of, columns)))
+    value = call(function, *exprs, *([] if p is None else [Number(p)]))
+    return Statistic(columns[0].cell.name, value) if len(exprs) == len(columns) else None
+
+
+def result(
+    values: Column,
+    parts: Parts,
+    label: str,
+    estimate: Estimate,
+    theory: Theory,
+    tail: float = math.inf,
+    how: Statistic | None = None,
+) -> Result:
+    """What is averaged to give it has moments below the order `tail`.
 
     An error needs the second, and the error is itself reliable only with the fourth.
     """
-    error, skewness = estimate.error if tail > 2 else math.nan, estimate.skewness if tail > 4 else math.nan
-    return Result(f"{column.cell.name}.{name}", label, estimate.value, error, theory, column.moments.count, skewness)
+    error = estimate.error if tail > 2 else math.nan
+    skewness = estimate.skewness if tail > 4 else math.nan
+    key = ResultKey(values.cell.name, *parts)
+    return Result(key, label, estimate.value, error, theory, values.moments.count, skewness, how)
 
 
-def mean_result(column: Column, quantity: str, law: SamplingLaw, label: str = "") -> Result:
-    estimate = column.moments.mean()
-    return result(column, f"{quantity}.mean", label or f"{quantity} mean", estimate, law.mean, law.tails.index)
+def average(values: Column, parts: Parts, label: str, theory: Theory, tail: float = math.inf) -> Result:
+    return result(values, parts, label, values.moments.mean(), theory, tail, statistic("mean", values))
 
 
-def variance_result(column: Column, quantity: str, law: SamplingLaw, label: str = "") -> Result:
-    estimate, label = column.moments.variance(), label or f"{quantity} variance"
-    if not law.tails.has(8) and law.variance.value and law.excess_kurtosis.value is not None and len(column) > 1:
+def rate(values: Column, parts: Parts, label: str, theory: Theory) -> Result:
+    return result(values, parts, label, values.moments.rate(), theory, how=statistic("mean", values))
+
+
+def mean(values: Column, quantity: str, law: SamplingLaw, label: str = "") -> Result:
+    return average(values, (quantity, "mean"), label or f"{quantity} mean", law.mean, law.tails.index)
+
+
+def variance(values: Column, quantity: str, law: SamplingLaw, label: str = "") -> Result:
+    estimate, label = values.moments.variance(), label or f"{quantity} variance"
+    if not law.tails.has(8) and law.variance.value and law.excess_kurtosis.value is not None and len(values) > 1:
         # Most runs have not yet met the rare values that make up the fourth moment.
-        least = law.variance.value * math.sqrt((2 + law.excess_kurtosis.value) / len(column))
+        least = law.variance.value * math.sqrt((2 + law.excess_kurtosis.value) / len(values))
         estimate = estimate._replace(error=max(estimate.error, least))
-    return result(column, f"{quantity}.variance", label, estimate, law.variance, law.tails.index / 2)
+    how = statistic("var", values)
+    return result(values, (quantity, "variance"), label, estimate, law.variance, law.tails.index / 2, how)
 
 
-def rate_result(column: Column, name: str, label: str, theory: Theory) -> Result:
-    return result(column, name, label, column.moments.rate(), theory)
+def skewness(values: Column, quantity: str, law: SamplingLaw, label: str) -> Result:
+    estimate, how = values.moments.skewness(), statistic("skewness", values)
+    return result(values, (quantity, "skewness"), label, estimate, law.skewness, law.tails.index / 3, how)
 
 
-def quantile_results(
-    column: Column, quantity: str, shape: Shape | None, at: Mapping[str, float], label: str
-) -> list[Result]:
-    """`at` maps names to probabilities. The error of a quantile is read off the order statistics around it."""
-    p = np.array(list(at.values()))
-    step = np.sqrt(p * (1 - p) / max(len(column), 1))
-    places = np.clip(p + np.array([-3.2, -2, 0, 2, 3.2])[:, None] * step, 0, 1)
-    lowest, below, value, above, highest = column.quantiles(places.ravel()).reshape(places.shape)
-    errors = np.where(2 * step < np.minimum(p, 1 - p), (above - below) / 4, np.nan)
-    results = []
-    for i, (name, share) in enumerate(at.items()):
-        theory = Theory(shape.at(share), shape.kind) if shape else Theory()
-        # That error is rough, so a gap counts only if the ranks bear it out.
-        by_rank = (
-            theory.value is not None
-            and 3.2 * step[i] < min(share, 1 - share)
-            and not lowest[i] <= theory.value <= highest[i]
-        )
-        named = f"{label} {'median' if share == 0.5 else f'{percent(share)} quantile'}".strip()
-        results.append(
-            result(
-                column, f"{quantity}.{name}", named, Estimate(value[i], errors[i], 0 if by_rank else math.nan), theory
-            )
-        )
-    return results
+def quantile(values: Column, parts: Parts, label: str, p: float, theory: Theory) -> Result:
+    """Its error is read off the order statistics around it."""
+    step = math.sqrt(p * (1 - p) / max(values.moments.count, 1))
+    lowest, below, value, above, highest = values.quantiles(np.clip(p + np.array([-3.2, -2, 0, 2, 3.2]) * step, 0, 1))
+    error = (above - below) / 4 if 2 * step < min(p, 1 - p) else math.nan
+    # That error is rough, so a gap counts only if the ranks bear it out.
+    by_rank = theory.value is not None and 3.2 * step < min(p, 1 - p) and not lowest <= theory.value <= highest
+    estimate = Estimate(value, error, 0 if by_rank else math.nan)
+    return result(values, parts, label, estimate, theory, how=statistic("quantile", values, p=p))
 
 
-def latest_result(draws: Draws, name: str, truth: float) -> Result:
+def quantiles(values: Column, quantity: str, shape: Shape | None, at: Mapping[str, float], label: str) -> list[Result]:
+    """`at` maps names to probabilities."""
+    found = []
+    for name, p in at.items():
+        words = "median" if p == 0.5 else f"{percent(p)} quantile"
+        theory = Theory(shape.at(p), shape.kind) if shape else Theory()
+        found.append(quantile(values, (quantity, name), f"{label} {words}".strip(), p, theory))
+    return found
+
+
+def latest(draws: Draws, name: str, law: SamplingLaw) -> Result:
     """The newest estimate of a ladder, whose Monte Carlo error is its own standard error."""
-    value = error = math.nan
-    label = name
+    estimate, label = Estimate(), name
     if draws.count:
         value, error, n = (float(draws[key].latest()[0]) for key in (name, f"{name}_se", "n"))
-        label = f"{name} at n = {n:,.0f}"
-    tails = laws_of(draws.cell)[name].tails
-    theory = tails.theory(1, truth, "exact")
-    return result(draws[name], f"{name}.estimate", label, Estimate(value, error), theory, tails.index)
+        estimate, label = Estimate(value, error), f"{name} at n = {n:,.0f}"
+    theory, how = law.tails.theory(1, law.truth, "exact"), statistic("last", draws[name])
+    return result(draws[name], (name, "estimate"), label, estimate, theory, law.tails.index, how)
 
 
-def moment_results(draws: Draws) -> list[Result]:
-    laws, columns = laws_of(draws.cell), {name: draws[name] for name in COEFFICIENTS}
-    return [make(columns[name], name, laws[name]) for name in COEFFICIENTS for make in (mean_result, variance_result)]
+def moments(draws: Draws, laws: Mapping[str, SamplingLaw]) -> list[Result]:
+    return [make(draws[name], name, law) for name, law in laws.items() for make in (mean, variance)]
 
 
-def designs(progress: Progress) -> list[Draws]:
-    return [draws for name, draws in progress.draws.items() if name in ("fixed", "random")]
+def keys(*results: Result) -> tuple[ResultKey, ...]:
+    return tuple(one.key for one in results)
 
 
-def tabulate(
-    progress: Progress, results_of: Callable[[Draws], Sequence[Result]], only: str | tuple[str, ...] = ""
-) -> tuple[list[Result], list[Table]]:
-    """All results, and a table for each design of those whose names end in `only`."""
-    results, tables = list[Result](), []
-    for draws in designs(progress):
-        own = results_of(draws)
-        results += own
-        listed = [r for r in own if r.name.endswith(only)]
-        # Two short tables leave the plots more height than one long one.
-        half = len(listed) // 2 if len(designs(progress)) == 1 and len(listed) > 1 else 0
-        tables += [result_table(design_title(draws.cell), part) for part in (listed[:half], listed[half:]) if part]
-    return results, tables
+def of_mean(law: SamplingLaw, count: int) -> SamplingLaw:
+    """The moments of a mean of so many estimates."""
+
+    def divided(theory: Theory, by: float) -> Theory:
+        return theory if theory.value is None else replace(theory, value=theory.value / by)
+
+    return replace(law, variance=divided(law.variance, count), skewness=divided(law.skewness, math.sqrt(count)))

@@ -10,14 +10,15 @@ from typing import Any
 import numpy as np
 
 from simcore.errors import InputError, quoted
-from simcore.figure.report import Report, Result
+from simcore.figure.report import Report
+from simcore.figure.results import Result, ResultKey
 from simcore.figure.tables import headline
 from simcore.lazy import lazy
 from simcore.numbers import Range
 from simcore.session import Session
 from simcore.study.experiment import Setup
 from simcore.study.settings import Choice, Flag, LawParam, Number, Param
-from simcore.sweeps.naming import titles
+from simcore.sweeps.naming import Description, describe
 
 MAX_COMBINATIONS = 10_000
 Point = Sequence[Result]  # all that is kept of one combination
@@ -30,8 +31,8 @@ def can_vary(param: Param) -> bool:
 def suggestion(param: Param, count: int) -> str:
     """About `count` values worth trying, as they would be typed."""
     match param:
-        case Number(key="n"):
-            return "5, 10, 20, 50, 100, 200" if count > 3 else "10, 30, 100"
+        case Number(usual=usual) if usual:
+            return ", ".join(map(str, usual if count > 3 else usual[1::2]))
         case Number():
             low, high = param.range.typical
             count = int(high - low) + 1 if param.range.whole and high - low <= count else count
@@ -65,13 +66,15 @@ class Sweep:
     @classmethod
     def of(cls, setup: Setup, texts: Mapping[str, str]) -> "Sweep":
         """Checks every combination, so that none can fail hours in."""
-        params = {key: param for key, param in setup.experiment.all_params.items() if can_vary(param)}
+        params = {key: param for key, param in setup.params.items() if can_vary(param)}
         if not 1 <= len(texts) <= 2:
             raise InputError("A sweep varies one or two settings.")
         for key in texts:
-            if key not in params:
+            if key.casefold() not in map(str.casefold, params):
                 raise InputError(f"{setup.experiment.name} cannot vary {quoted(key)}. It can vary {', '.join(params)}.")
-        sweep = cls(setup, {key: _values(params[key], text) for key, text in texts.items()})
+        if len(named := {setup.key_of(key): text for key, text in texts.items()}) < len(texts):
+            raise InputError("The same setting is varied twice.")
+        sweep = cls(setup, {key: _values(params[key], text) for key, text in named.items()})
         if not 1 <= len(sweep) <= MAX_COMBINATIONS:
             raise InputError(
                 f"This sweep has {len(sweep):,} combinations, and must have from 1 to {MAX_COMBINATIONS:,}."
@@ -88,24 +91,36 @@ class Sweep:
         return [dict(zip(self.varied, values, strict=True)) for values in product(*self.varied.values())]
 
     def setup_at(self, index: int) -> Setup:
-        # The n of the sweep holds for every law of x, even one that has a size of its own.
-        size = {"n": self.setup["n"]} if "n" in self.setup.values else {}
-        return self.setup.changed(size | self.combinations[index])
+        # A number of the sweep holds throughout, even one that would follow a setting that is varied.
+        held = {key: self.setup[key] for key, p in self.setup.params.items() if p.follows and isinstance(p, Number)}
+        return self.setup.changed(held | self.combinations[index])
+
+    def keys_at(self, index: int) -> dict[str, ResultKey]:
+        """Of that combination's results, by name."""
+        return {result.name: result.key for result in Session(self.setup_at(index)).outcome(0).report.results}
 
     @lazy
     def _first_report(self) -> Report:
         return Session(self.setup_at(0)).outcome(0).report
 
     @lazy
-    def titles(self) -> dict[str, str]:
+    def descriptions(self) -> dict[str, Description]:
         """Of every result, by name."""
-        return titles([result.name for result in self._first_report.results])
+        return describe([result.key for result in self._first_report.results], self.setup.is_typed)
+
+    def unit_of(self, key: ResultKey) -> str:
+        """A tab's quantities are all slopes, or are like them, except an intercept."""
+        return key.quantity if self.setup.is_typed or key.quantity == "intercept" else "slope"
+
+    @property
+    def titles(self) -> dict[str, str]:
+        return {name: description.title for name, description in self.descriptions.items()}
 
     def results_called(self, names: Sequence[str]) -> list[str]:
         """A name without its cell stands for that of every cell. With no names, the experiment's headline."""
         chosen = []
         for name in names:
-            if not (matches := [known for known in self.titles if name in (known, known.partition(".")[2])]):
+            if not (matches := [known for known, one in self.descriptions.items() if name in (known, one.key.short)]):
                 raise InputError(f"There is no result {quoted(name)}. There are {', '.join(self.titles)}.")
             chosen += matches
         main = [result.name for result in headline(self._first_report, [])] or list(self.titles)[:1]

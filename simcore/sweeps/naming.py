@@ -1,6 +1,9 @@
-"""A result's name, CELL.QUANTITY.STATISTIC, in words. A part that is not listed here reads as it is spelt."""
+"""A result's key in words. A part that is not listed here reads as it is spelt."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
+
+from simcore.figure.results import ResultKey
 
 _CELLS = {
     "fixed": "fixed x",
@@ -49,6 +52,7 @@ _STATISTICS = {
     "s": "residual sd",
     "se": "standard error",
     "t": "t ratio",
+    **{f"point{i}": f"at point {i}" for i in range(1, 8)},
     **{f"s{pair}": f"sum S{pair}" for pair in ("xx", "xy", "yy")},
     **{f"ss_{part}": f"{part} sum of squares" for part in ("model", "residual", "total")},
 }
@@ -56,24 +60,26 @@ REJECTED, COVERAGE = "share rejected", "coverage"
 
 
 class Description(NamedTuple):
+    key: ResultKey
     title: str
     axis: str
-    cell: str
 
 
-def describe(name: str) -> Description:
-    cell, quantity, statistic, *kind = name.split(".")
-    of, where = _QUANTITIES.get(quantity, f"the {quantity.replace('_', ' ')}"), _CELLS.get(cell, cell)
-    if quantity == "power":
-        return Description(f"Power at point {statistic.removeprefix('point')} of the curve", REJECTED, where)
-    if statistic == "rejection":
-        return Description(" ".join([*kind, "test of", of]), REJECTED, where)
-    axis = _STATISTICS.get(statistic, statistic.replace("_", " "))
-    return Description(f"{axis} of {of}", axis, where)
+def _what(key: ResultKey, typed: bool) -> tuple[str, str]:
+    """A title and the label of an axis."""
+    of = key.quantity if typed else _QUANTITIES.get(key.quantity, f"the {key.quantity.replace('_', ' ')}")
+    statistic = _STATISTICS.get(key.statistic, key.statistic.replace("_", " "))
+    if key.quantity == "power" and not typed:
+        return f"Power {statistic} of the curve", REJECTED
+    if key.statistic == "rejection":
+        return f"{key.variant} test of {of}".strip(), REJECTED
+    return f"{statistic} of {of}", statistic
 
 
-def titles(names: list[str]) -> dict[str, str]:
-    """The cell is mentioned only where there are several."""
-    described = {name: describe(name) for name in names}
-    several = len({one.cell for one in described.values()}) > 1
-    return {name: one.title[0].upper() + one.title[1:] + f", {one.cell}" * several for name, one in described.items()}
+def describe(keys: Sequence[ResultKey], typed: bool) -> dict[str, Description]:
+    """By name. The source is mentioned only where there are several. A `typed` model's names stay as they are."""
+    several, described = len({key.source for key in keys}) > 1, {}
+    for key in keys:
+        (title, axis), source = _what(key, typed), key.source if typed else _CELLS.get(key.source, key.source)
+        described[str(key)] = Description(key, title[0].upper() + title[1:] + (f", {source}" if several else ""), axis)
+    return described

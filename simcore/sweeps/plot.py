@@ -9,13 +9,13 @@ import numpy as np
 from simcore.engine.arrays import Floats
 from simcore.figure.layout import resolve
 from simcore.figure.marks import Line, Mark, Points, Rule, Segments
-from simcore.figure.report import Axis, Panel, Report, Result, Words, in_rows
+from simcore.figure.report import Axis, Claim, Panel, Report, Words, in_rows
+from simcore.figure.results import Result, counterpart
 from simcore.figure.theme import PINS, Role
-from simcore.study.settings import Number
+from simcore.study.settings import ModelParam, Number
 from simcore.sweeps.grid import Point, Sweep
-from simcore.sweeps.naming import COVERAGE, REJECTED, describe
+from simcore.sweeps.naming import COVERAGE, REJECTED
 from simcore.teaching.hide_theory import hide_theory
-from simcore.teaching.pins import counterpart
 
 _ROLES = (Role.SIMULATED, Role.SECOND, Role.THIRD, Role.FOURTH, Role.SAMPLE, *PINS)
 
@@ -33,7 +33,7 @@ def _axis(label: str, values: Floats, may_log: bool) -> Axis:
 
 def _across(sweep: Sweep) -> tuple[Floats, Axis]:
     key, values = next(iter(sweep.varied.items()))
-    param = sweep.setup.experiment.all_params[key]
+    param = sweep.setup.params[key]
     if isinstance(param, Number):
         return (x := np.array(values, float)), _axis(param.label, x, param.range.log)
     ticks = tuple((float(place), param.show(value)) for place, value in enumerate(values))
@@ -41,7 +41,7 @@ def _across(sweep: Sweep) -> tuple[Floats, Axis]:
 
 
 def _setting(sweep: Sweep, key: str, value: object) -> str:
-    param = sweep.setup.experiment.all_params[key]
+    param = sweep.setup.params[key]
     return f"{param.name} = {param.show(value)}"
 
 
@@ -55,21 +55,25 @@ def _claimed(sweep: Sweep, axis: str) -> float | None:
     return level and {COVERAGE: level, REJECTED: 1 - level}.get(axis)
 
 
-def _about_theory(sweep: Sweep, found: Mapping[int, Result]) -> tuple[str, list[str]]:
-    """A tag, and notes on where the theory is exact and where there is none."""
+def _about_theory(sweep: Sweep, found: Mapping[int, Result]) -> tuple[tuple[Claim, ...], list[str]]:
+    """What it claims, and notes on where the theory is exact and where there is none."""
     notes = list(dict.fromkeys(result.theory.why for result in found.values() if result.theory.why))[:1]
     kinds = {result.theory.kind for result in found.values()} - {None}
     if len(kinds) < 2:
-        return "".join(f"theory {kind}" for kind in kinds), notes
+        return tuple(Claim("theory", kind) for kind in kinds if kind), notes
     exact = [sweep.combinations[index] for index, result in found.items() if result.theory.kind == "exact"]
     where = [_setting(sweep, key, value) for key, value in exact[0].items() if all(c[key] == value for c in exact)]
-    return "theory asymptotic", [f"Exact {'at ' + ', '.join(where) if where else 'at some points'}.", *notes]
+    return (Claim("theory", "asymptotic"),), [
+        f"Exact {'at ' + ', '.join(where) if where else 'at some points'}.",
+        *notes,
+    ]
 
 
 def _panel(sweep: Sweep, points: Mapping[int, Point], name: str) -> tuple[Panel, Floats]:
     """Also the heights that its y axis must hold."""
-    (x, x_axis), labels, up = _across(sweep), _series_labels(sweep), describe(name).axis
-    found = {i: result for i, point in points.items() if (result := counterpart(name, {r.name: r for r in point}))}
+    (x, x_axis), labels = _across(sweep), _series_labels(sweep)
+    key, title, up = sweep.descriptions[name]
+    found = {i: result for i, point in points.items() if (result := counterpart(key, point))}
     table = np.full((3, len(sweep)), np.nan)
     for index, result in found.items():
         table[:, index] = result.value, result.mc_se, math.nan if result.theory.value is None else result.theory.value
@@ -89,24 +93,30 @@ def _panel(sweep: Sweep, points: Mapping[int, Point], name: str) -> tuple[Panel,
             Points(at, value, role=role, label=labels[series], weight=1.2),
         ]
     reach = 2 * np.nan_to_num(table[1])
-    heights = np.append([table[0] - reach, table[0] + reach, table[2]], [claimed or math.nan, *[0] * (up == REJECTED)])
-    tag, notes = _about_theory(sweep, found)
-    notes += [f"Showing {len(drawn)} of {len(labels)} series."] * (len(drawn) < len(labels))
-    return Panel(name, sweep.titles[name], x_axis, Axis(up, (0, 1)), marks, note=" ".join(notes), tag=tag), heights
+    heights = np.append(
+        [table[0] - reach, table[0] + reach, table[2]], [claimed or math.nan, 0 if up == REJECTED else math.nan]
+    )
+    claims, notes = _about_theory(sweep, found)
+    if len(drawn) < len(labels):
+        notes.append(f"Showing {len(drawn)} of {len(labels)} series.")
+    return Panel(name, title, x_axis, Axis(up, (0, 1)), marks, note=" ".join(notes), claims=claims), heights
 
 
 def sweep_panels(sweep: Sweep, points: Mapping[int, Point], names: Sequence[str], theory: bool = True) -> list[Panel]:
-    """Panels of the same statistic share their scale, except that an intercept has units of its own."""
-    built = [(describe(name).axis, ".intercept." in name, *_panel(sweep, points, name)) for name in names]
+    """Panels of the same statistic and unit share their scale."""
+    described = {name: sweep.descriptions[name] for name in names}
+    built = [(one.axis, sweep.unit_of(one.key), *_panel(sweep, points, name)) for name, one in described.items()]
     panels = []
-    for up, of_intercept, panel, _ in built:
-        alike = np.concatenate([heights for *kind, _, heights in built if kind == [up, of_intercept]])
+    for up, unit, panel, _ in built:
+        alike = np.concatenate([heights for *kind, _, heights in built if kind == [up, unit]])
         panels.append(replace(panel, y=_axis(up, alike, may_log="variance" in up or "squared" in up)))
     report = Report(in_rows(*filter(None, (panels[:2], panels[2:]))), [], [], Words())
     return list(resolve(report if theory else hide_theory(report)).panels)
 
 
 def sweep_caption(sweep: Sweep) -> str:
-    held = [p for p in sweep.setup.experiment.all_params.values() if not p.shared and p.key not in sweep.varied]
+    held = [
+        p for p in sweep.setup.params.values() if not (p.shared or p.key in sweep.varied or isinstance(p, ModelParam))
+    ]
     settings = "; ".join(_setting(sweep, param.key, sweep.setup[param.key]) for param in held)
     return f"Bars are ± 2 Monte Carlo errors. {settings}"

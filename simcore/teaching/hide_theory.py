@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from simcore.figure.marks import Rule
-from simcore.figure.report import Axis, Panel, Report, Result
+from simcore.figure.report import Axis, Panel, Report
+from simcore.figure.results import Result
 from simcore.figure.tables import result_table
 from simcore.figure.theme import Role
-from simcore.theory.line import HIDDEN
+from simcore.theory.predictions import HIDDEN
 
 _THEORY = (Role.THEORY, Role.TEXTBOOK)
 
@@ -29,7 +30,7 @@ def hide_theory(report: Report) -> Report:
         return [replace(result, theory=HIDDEN) for result in results]
 
     panels = [
-        replace(panel, marks=[m for m in panel.marks if not m.tells and m.role not in _THEORY], note="", tag="")
+        replace(panel, marks=[m for m in panel.marks if not m.tells and m.role not in _THEORY], note="", claims=())
         for panel in report.panels
     ]
     tables, brief = (

@@ -27,7 +27,7 @@ class Step(NamedTuple):
 
 def _unflipped(cell: Cell[Any]) -> Cell[Any]:
     """Fingerprints in saved files cover a permutation's shuffles, and not its signs."""
-    return replace(cell, process=replace(cell.process, flips=False)) if isinstance(cell.process, Resampler) else cell
+    return replace(cell, source=replace(cell.source, flips=False)) if isinstance(cell.source, Resampler) else cell
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Scene:
 
     @property
     def question(self) -> str:
-        return self.staging.question or self.setup.experiment.question
+        return self.staging.question or self.setup.question
 
     def steps(self) -> list[Step]:
         """The question, one sample, ten, all of them, and the theory."""
@@ -60,9 +60,9 @@ class Scene:
         for run in (Pin(self.setup, self.m), *self.staging.pins):
             for cell in run.setup.cells:
                 for row in sorted({0, max(cell.rows_at(run.m) - 1, 0)}):
-                    sample = _unflipped(cell).sample(row)
+                    x, y = _unflipped(cell).sample(row).pair
                     with np.errstate(over="ignore"):
-                        digest.update(np.array([sample.x[:100], sample.y[:100]], "<f4").tobytes())
+                        digest.update(np.array([x[:100], y[:100]], "<f4").tobytes())
         return digest.hexdigest()[:16]
 
     def draws_differ(self) -> bool:

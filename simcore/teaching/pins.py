@@ -2,21 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import TypeVar
 
 from simcore.figure.marks import Band, Bars, Histogram, KernelDensity, Mark, Points, Rule, Segments, Text
 from simcore.figure.report import Axis, Panel
 from simcore.figure.theme import Role
 
-T = TypeVar("T")
 _MOST_HEADROOM = 4  # times the height that the current run asks for
 
 
-def counterpart(name: str, others: dict[str, T]) -> T | None:
-    """By name, or else under the other design, so that fixed x can be compared with random x."""
-    cell, dot, rest = name.partition(".")
-    other = {"fixed": "random", "random": "fixed"}.get(cell, cell) + dot + rest
-    return others.get(name, others.get(other))
+def _counterpart(panel: Panel, others: Sequence[Panel]) -> Panel | None:
+    """By its key, or else from another cell, so that fixed x can be compared with random x."""
+    alike = (other for other in others if panel.about and other.about and other.about[1] == panel.about[1])
+    return next((other for other in others if other.key == panel.key), next(alike, None))
 
 
 def _pinned_marks(panel: Panel, role: Role, label: str) -> Iterator[Mark]:
@@ -59,9 +56,9 @@ def _heights(panel: Panel, old: Panel, across: Axis) -> Axis:
 
 
 def with_pinned(panels: Sequence[Panel], pinned: Sequence[Panel], role: Role, label: str) -> list[Panel]:
-    by_key, merged = {panel.key: panel for panel in pinned}, []
+    merged = []
     for panel in panels:
-        old = counterpart(panel.key, by_key)
+        old = _counterpart(panel, pinned)
         if old and all((a.log, a.ticks) == (b.log, b.ticks) for a, b in ((panel.x, old.x), (panel.y, old.y))):
             marks = [*_pinned_marks(old, role, label), *panel.marks]
             x = _union(panel.x, old.x)

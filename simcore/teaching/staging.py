@@ -5,12 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from simcore.figure.report import Report, Result, Table, in_rows
+from simcore.figure.report import Report, Table, in_rows
+from simcore.figure.results import Result, counterpart
 from simcore.figure.tables import headline, ratio_table, result_table
 from simcore.figure.theme import PINS
 from simcore.study.experiment import Setup
 from simcore.teaching.hide_theory import Guess, for_guessing, hide_theory
-from simcore.teaching.pins import counterpart, with_pinned
+from simcore.teaching.pins import with_pinned
 
 MAX_PINS = len(PINS)
 
@@ -23,12 +24,12 @@ class Pin:
 
     def viewed_like(self, now: Setup) -> "Pin":
         """With the bins, log axes and the like of the current run."""
-        shared = {param.key: now[param.key] for param in now.experiment.params if param.shared}
+        shared = {param.key: now[param.key] for param in now.own_params if param.shared}
         return replace(self, setup=Setup(now.experiment, {**self.setup.values, **shared}))
 
     def label(self, now: Setup) -> str:
         """Names only what differs: "σ = 6, was 3"."""
-        params = now.experiment.all_params
+        params = now.params
         changed = [params[key] for key in self.viewed_like(now).setup.differences(now) if key != "m"]
         changes = [f"{p.name} = {p.show(now[p.key])}, was {p.show(self.setup[p.key])}" for p in changed]
         return "; ".join(changes) or f"the same at {now.experiment.counter.symbol} = {self.m:,}"
@@ -48,7 +49,7 @@ class Staging:
 def _ratios(results: Sequence[Result], pinned: Sequence[tuple[str, Report]]) -> list[Table]:
     tables = []
     for result in results if pinned else []:
-        earlier = [(label, counterpart(result.name, {r.name: r for r in report.results})) for label, report in pinned]
+        earlier = [(label, counterpart(result.key, report.results)) for label, report in pinned]
         tables.append(ratio_table(result, [(label, old) for label, old in earlier if old]))
     return [table for table in tables if table.rows]
 

@@ -11,6 +11,7 @@ import numpy as np
 import scipy
 
 from simcore.engine.arrays import Floats, dot
+from simcore.estimators.inference import f_critical, t_critical
 from simcore.theory.noise_laws import normal_density, t_density
 
 Kind = Literal["exact", "asymptotic"]
@@ -50,22 +51,6 @@ def student(df: float, kind: Kind = "exact") -> Shape:
 
 def chi_square_quantile(df: Floats | float, p: Floats | float) -> Floats:
     return 2 * scipy.special.gammaincinv(df / 2, p)
-
-
-def normal_critical(level: float) -> float:
-    return NormalDist().inv_cdf((1 + level) / 2)
-
-
-def t_critical(level: float, df: int) -> float:
-    return -float(scipy.special.stdtrit(df, (1 - level) / 2))
-
-
-def f_critical(level: float, df_model: int, df: int) -> float:
-    return float(scipy.special.fdtri(df_model, df, level))
-
-
-def two_sided_p(t: Floats, df: int) -> Floats:
-    return 2 * scipy.special.stdtr(df, -np.abs(t))
 
 
 def chi_square(df: int, kind: Kind = "exact") -> Shape:

@@ -7,11 +7,11 @@ import numpy as np
 
 from simcore.engine.arrays import Columns, Floats
 from simcore.engine.cells import Cell
-from simcore.engine.streams import fixed_x
 from simcore.estimators.line import COEFFICIENTS, LineFit
 from simcore.model.process import Process
-from simcore.theory.line import coefficient_laws, noise_tails
+from simcore.theory.line import coefficient_laws, noise_tails, x_process
 from simcore.theory.noise_laws import NormalNoise
+from simcore.theory.process import LineProcess
 
 _CLASSIC = (*range(100, 1000, 100), *range(1000, 20_000, 500), *range(20_000, 100_001, 1000))
 _KNOTS = (4, 6, 9, 12, 18, 30, 55, 100, 300, 1000, 3000, 10_000, 30_000, 100_000, 300_000, 1_000_000)
@@ -22,22 +22,28 @@ def ladder(largest: int) -> tuple[int, ...]:
     return tuple(max(3, round(size * largest / _CLASSIC[-1])) for size in _CLASSIC)
 
 
-def ladder_sds(cell: Cell[Process]) -> Columns:
+def ladder_sds(cell: Cell[LineProcess]) -> Columns:
     """Each coefficient's standard deviation at each size; NaN where it has none."""
     process = cell.process
-    unit = _unit_sds(replace(process, beta0=0, beta1=0, sigma=1, noise=NormalNoise()), cell.seed, cell.sizes)
+    if process.fixed:
+        unit = _fixed_sds(x_process(cell).resized(1), cell.seed, cell.sizes)
+    else:
+        unit = _random_sds(replace(process, beta0=0, beta1=0, sigma=1, noise=NormalNoise()), cell.sizes)
     sigma = process.sigma if noise_tails(process).has(2) else np.nan
     return {name: sigma * sds for name, sds in unit.items()}
 
 
 @lru_cache(maxsize=16)
-def _unit_sds(process: Process, seed: int, sizes: tuple[int, ...]) -> Columns:
+def _fixed_sds(source: Process, seed: int, sizes: tuple[int, ...]) -> Columns:
+    designs = (source.resized(size).fixed_columns(seed)["x"][0] for size in sizes)
+    fits = (LineFit(x, x) for x in designs)
+    factors = np.array([(fit.variance_factor(0), fit.variance_factor(1)) for fit in fits]).T
+    return dict(zip(COEFFICIENTS, np.sqrt(factors), strict=True))
+
+
+@lru_cache(maxsize=16)
+def _random_sds(process: LineProcess, sizes: tuple[int, ...]) -> Columns:
     n = np.array(sizes, float)
-    if process.fixed:
-        designs = (fixed_x(replace(process, n=size), seed) for size in sizes)
-        fits = (LineFit(x, x) for x in designs)
-        x_mean, sxx = np.array([(fit.x_mean, fit.sxx) for fit in fits]).T
-        return {"intercept": np.sqrt(1 / n + x_mean**2 / sxx), "slope": sxx**-0.5}
     # The logarithm of the variance bends gently, so some integrals and a cubic between them serve every size.
     knots = sorted(
         {

@@ -1,14 +1,15 @@
 """What the laws of x and of the noise share: a name with arguments, such as `beta(1.1,9)`."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, TypeVar
 
 from simcore.engine.arrays import Floats
 from simcore.errors import InputError, quoted
 from simcore.model.datasets import Values
-from simcore.numbers import Range, readable, tex, typed
+from simcore.model.expressions import Expr, Name, Number, call
+from simcore.numbers import Range, readable, typed
 
 
 class Argument(NamedTuple):
@@ -18,7 +19,7 @@ class Argument(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Law:
+class ChosenLaw:
     args: tuple[float, ...] = ()
     data: Values | None = None  # for a law made of observed values
 
@@ -45,12 +46,18 @@ class Law:
         ]
         return self.title + (f"({', '.join(parts)})" if parts else "")
 
-    def tex(self) -> str:
-        args = r",\ ".join(tex(value, 10) for value in self.args)
-        return rf"\text{{{self.title}}}" + (f"({args})" if args else "")
+    def expression(self, stream: str) -> Expr:
+        """In the language of models."""
+        return drawn(self.name, self.args, stream)
 
 
-L = TypeVar("L", bound=Law)
+def drawn(law: str, args: Sequence[float | Expr], stream: str) -> Expr:
+    return call(
+        law, *(arg if isinstance(arg, Expr) else Number(arg) for arg in args), call("=", Name("stream"), Name(stream))
+    )
+
+
+L = TypeVar("L", bound=ChosenLaw)
 
 
 def parse_law(text: str, families: Mapping[str, type[L]], what: str) -> L:

@@ -1,59 +1,32 @@
-"""What theory says of a coefficient's sampling distribution. It sees the process, never the draws."""
+"""What theory says of the coefficients of a straight line."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 
 from simcore.engine.arrays import Floats, net
+from simcore.engine.cells import Cell
+from simcore.estimators.inference import normal_critical
 from simcore.estimators.line import LineFit, weights
 from simcore.estimators.linear import Design
+from simcore.model.expressions import Name
 from simcore.model.process import Process
 from simcore.theory import distributions
-from simcore.theory.distributions import Kind, Shape
+from simcore.theory.distributions import Kind
 from simcore.theory.noise_laws import NoiseLaw
+from simcore.theory.predictions import SamplingLaw, Tails, Theory
+from simcore.theory.process import LineProcess
 from simcore.theory.random_design import RandomDesign, random_design
 from simcore.theory.x_laws import RandomX
 
-_MOMENTS = {1: "mean", 2: "variance", 3: "skewness", 4: "fourth moment", 6: "sixth moment"}
 
-
-@dataclass(frozen=True)
-class Theory:
-    """A predicted value, or with `value` None the reason that there is none."""
-
-    value: float | None = None
-    kind: Kind | None = None
-    why: str = ""
-
-
-HIDDEN = Theory(why="The theory is hidden.")
-
-
-@dataclass(frozen=True)
-class Tails:
-    """Moments exist below the order `index`, for the reason `cause`."""
-
-    index: float = math.inf
-    cause: str = ""
-
-    def has(self, order: int) -> bool:
-        return order < self.index
-
-    def lacks(self, order: int) -> str:
-        lowest = next((k for k in (1, 2) if k <= order and not self.has(k)), order)
-        return f"No {_MOMENTS.get(lowest, 'such moment')} exists {self.cause}."
-
-    def theory(self, order: int, value: float, kind: Kind) -> Theory:
-        return Theory(value, kind) if self.has(order) else Theory(why=self.lacks(order))
-
-
-def noise_tails(process: Process) -> Tails:
+def noise_tails(process: LineProcess) -> Tails:
     return Tails(process.noise.tail_index(), f"with {process.noise.describe()} noise")
 
 
-def tails_of(process: Process, lost: int = 0) -> Tails:
+def tails_of(process: LineProcess, lost: int = 0) -> Tails:
     """Random x can bunch up, and then a line through it is arbitrarily steep. `lost` rows are not fitted."""
     tails, index = noise_tails(process), process.n - lost - 1
     if process.fixed or tails.index <= index:
@@ -61,35 +34,7 @@ def tails_of(process: Process, lost: int = 0) -> Tails:
     return Tails(index, f"{'for differences ' if lost else ''}with random x and n = {process.n}")
 
 
-@dataclass(frozen=True)
-class SamplingLaw:
-    """The distribution of one estimate over repeated samples."""
-
-    truth: float
-    tails: Tails
-    mean: Theory
-    variance: Theory
-    spread: float  # a typical error, which exists even where the variance does not
-    shape: Shape | None
-    skewness: Theory = Theory()
-    excess_kurtosis: Theory = Theory()
-    textbook_variance: float | None = None  # the large-sample formula, where an exact one replaces it
-    bias: float = 0.0  # of its centre, which exists even where the mean does not
-
-    @property
-    def centre(self) -> float:
-        return self.truth + self.bias if self.mean.value is None else self.mean.value
-
-    @property
-    def sd(self) -> float | None:
-        return None if self.variance.value is None else math.sqrt(self.variance.value)
-
-    @property
-    def is_normal(self) -> bool:
-        return self.shape is not None and self.shape.kind == "exact" and self.excess_kurtosis == Theory(0, "exact")
-
-
-def linear_law(process: Process, truth: float, w: Floats) -> SamplingLaw:
+def linear_law(process: LineProcess, truth: float, w: Floats) -> SamplingLaw:
     """The law of truth + Σwᵢεᵢ for fixed weights."""
     tails, noise, sigma = noise_tails(process), process.noise, process.sigma
     square = w * w
@@ -114,17 +59,17 @@ def linear_law(process: Process, truth: float, w: Floats) -> SamplingLaw:
     )
 
 
-def design_integrals(process: Process) -> RandomDesign:
+def design_integrals(process: LineProcess) -> RandomDesign:
     assert isinstance(process.x, RandomX)
     return random_design(process.x.standard(), process.n)
 
 
-def sxx_inflation(process: Process) -> float:
+def sxx_inflation(process: LineProcess) -> float:
     """E(Sxx)·E(1/Sxx) for random x: how far Sxx is from the constant that large-sample formulas take it for."""
     return (process.n - 1) * design_integrals(process).expect(0, 0, 1) if process.n > 3 else math.inf
 
 
-def random_x_law(process: Process, at: float | None, with_shape: bool = True) -> SamplingLaw:
+def random_x_law(process: LineProcess, at: float | None, with_shape: bool = True) -> SamplingLaw:
     """The law of the slope (`at` None) or of the fitted line's height at x = `at`."""
     n, sigma, tails, design = process.n, process.sigma, tails_of(process), design_integrals(process)
     x_mean, x_sd = process.x_moments()
@@ -164,7 +109,7 @@ def random_x_law(process: Process, at: float | None, with_shape: bool = True) ->
     )
 
 
-def _weight_sum(process: Process, coefficient: str, power: int) -> float:
+def _weight_sum(process: LineProcess, coefficient: str, power: int) -> float:
     """E Σwᵢ^power under random x, for the weights that make a coefficient Σwᵢyᵢ."""
     design, n, (x_mean, x_sd) = design_integrals(process), process.n, process.x_moments()
     if coefficient == "slope":
@@ -175,7 +120,7 @@ def _weight_sum(process: Process, coefficient: str, power: int) -> float:
     return sum(math.comb(power, k) * (-1) ** k * value / n ** (power - k) for k, value in enumerate(sums))
 
 
-def with_higher_moments(process: Process, coefficient: str, law: SamplingLaw) -> SamplingLaw:
+def with_higher_moments(process: LineProcess, coefficient: str, law: SamplingLaw) -> SamplingLaw:
     """Adds what the shape of the noise gives to a coefficient under random x. That takes a slower integral."""
     if process.fixed or process.normal or law.sd is None:
         return law
@@ -189,14 +134,14 @@ def with_higher_moments(process: Process, coefficient: str, law: SamplingLaw) ->
     return law
 
 
-def coefficient_laws(process: Process, x: Floats | None, with_shape: bool = True) -> dict[str, SamplingLaw]:
+def coefficient_laws(process: LineProcess, x: Floats | None, with_shape: bool = True) -> dict[str, SamplingLaw]:
     """`x` is the fixed design, or None for random x."""
     if x is None:
         return {"intercept": random_x_law(process, 0.0), "slope": random_x_law(process, None, with_shape)}
     return {name: linear_law(process, process.truth[name], w) for name, w in weights(x).items()}
 
 
-def coefficient_covariance(process: Process, x: Floats | None) -> Theory:
+def coefficient_covariance(process: LineProcess, x: Floats | None) -> Theory:
     """Of intercept and slope: −σ²x̄/Sxx, averaged over x if that is random."""
     tails, variance = tails_of(process), process.sigma**2
     if x is not None:
@@ -207,7 +152,7 @@ def coefficient_covariance(process: Process, x: Floats | None) -> Theory:
     return Theory(-variance / sd * design_integrals(process).expect(mean / sd, 1, 1) + 0.0, "exact")
 
 
-def rss_variance(process: Process, x: Floats | None) -> Theory:
+def rss_variance(process: LineProcess, x: Floats | None) -> Theory:
     """σ⁴(2(n − 2) + κΣ(1 − hᵢ)²), for noise of excess kurtosis κ and leverages h."""
     n, kurtosis = process.n, process.noise.excess_kurtosis()
     squares = (n - 2) ** 2 / n if x is None else float(((1 - Design([x]).leverage) ** 2).sum())
@@ -220,7 +165,7 @@ def _unseen_variance(noise: NoiseLaw, n: int) -> float:
     return noise.variance_beyond(math.sqrt(n))
 
 
-def shows_its_variance(process: Process, unseen: float = 0.25) -> bool:
+def shows_its_variance(process: LineProcess, unseen: float = 0.25) -> bool:
     """Whether at most this share of the noise's variance lies in values too rare for a sample of n to hold.
 
     Otherwise a limit that takes s for σ is far off.
@@ -228,7 +173,7 @@ def shows_its_variance(process: Process, unseen: float = 0.25) -> bool:
     return tails_of(process).has(2) and _unseen_variance(process.noise, process.n) <= unseen
 
 
-def t_theory(process: Process, value: float, power: bool = False) -> Theory:
+def t_theory(process: LineProcess, value: float, power: bool = False) -> Theory:
     """For anything that follows from the t distribution of a studentised estimate.
 
     A level depends less on the noise than a power does, since the estimate and s are small together.
@@ -245,7 +190,7 @@ def mean_band(law: SamplingLaw, m: Floats, level: float) -> tuple[Floats, Floats
     """Where the mean of m estimates falls with probability `level`; exact for a normal law."""
     if law.sd is None:
         return None
-    half = distributions.normal_critical(level) * law.sd / np.sqrt(m)
+    half = normal_critical(level) * law.sd / np.sqrt(m)
     return law.centre - half, law.centre + half
 
 
@@ -256,3 +201,29 @@ def variance_band(law: SamplingLaw, m: Floats, level: float) -> tuple[Floats, Fl
     df = 2 / (2 / (m - 1) + law.excess_kurtosis.value / m)
     low, high = (distributions.chi_square_quantile(df, p) / df for p in ((1 - level) / 2, (1 + level) / 2))
     return law.variance.value * low, law.variance.value * high
+
+
+def design_of(cell: Cell[LineProcess]) -> Floats | None:
+    """The fixed values of x, or None if they are redrawn."""
+    return typical_x(cell)[0] if cell.process.fixed else None
+
+
+def x_process(cell: Cell[LineProcess]) -> Process:
+    assert isinstance(cell.source, Process)
+    return cell.source.needed_for(Name("x"))
+
+
+def typical_x(cell: Cell[LineProcess]) -> Floats:
+    """Shape (designs, n): the fixed x, or else some that its law gives."""
+    return x_process(cell).typical(Name("x"), cell.seed)
+
+
+@lru_cache(maxsize=32)
+def laws_of(cell: Cell[LineProcess]) -> dict[str, SamplingLaw]:
+    return coefficient_laws(cell.process, design_of(cell))
+
+
+@lru_cache(maxsize=8)
+def full_laws_of(cell: Cell[LineProcess]) -> dict[str, SamplingLaw]:
+    """With the skewness and kurtosis that `laws_of` leaves out for random x."""
+    return {name: with_higher_moments(cell.process, name, law) for name, law in laws_of(cell).items()}

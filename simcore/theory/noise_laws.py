@@ -3,13 +3,14 @@
 import math
 
 import numpy as np
-from numpy.random import Generator
 
 from simcore.engine.arrays import Floats
 from simcore.errors import InputError
 from simcore.lazy import lazy
+from simcore.model.datasets import Values
+from simcore.model.expressions import Expr, Listed, Number, call
 from simcore.numbers import Range
-from simcore.theory.laws import Argument, Law
+from simcore.theory.laws import Argument, ChosenLaw, drawn
 
 _ROOT2, _ROOT3 = math.sqrt(2), math.sqrt(3)
 
@@ -23,10 +24,7 @@ def t_density(z: Floats, df: float) -> Floats:
     return np.exp(constant - (df + 1) / 2 * np.log1p(z * z / df))
 
 
-class NoiseLaw(Law):
-    def draw(self, rng: Generator, shape: tuple[int, ...]) -> Floats:
-        raise NotImplementedError
-
+class NoiseLaw(ChosenLaw):
     def density(self, z: Floats) -> Floats:
         raise NotImplementedError
 
@@ -50,9 +48,6 @@ class NoiseLaw(Law):
 class NormalNoise(NoiseLaw):
     name, title = "normal", "Normal"
 
-    def draw(self, rng: Generator, shape: tuple[int, ...]) -> Floats:
-        return rng.standard_normal(shape)
-
     def density(self, z: Floats) -> Floats:
         return normal_density(z)
 
@@ -70,9 +65,9 @@ class BetaNoise(NoiseLaw):
         a, b = self.args
         return a / (a + b), math.sqrt(a * b / (a + b + 1)) / (a + b)
 
-    def draw(self, rng: Generator, shape: tuple[int, ...]) -> Floats:
-        mean, sd = self.raw_moments()
-        return (rng.beta(self.args[0], self.args[1], shape) - mean) / sd
+    def expression(self, stream: str) -> Expr:
+        mean, sd = map(Number, self.raw_moments())
+        return call("/", call("-", super().expression(stream), mean), sd)
 
     def density(self, z: Floats) -> Floats:
         (a, b), (mean, sd) = self.args, self.raw_moments()
@@ -93,8 +88,8 @@ class BetaNoise(NoiseLaw):
 class UniformNoise(NoiseLaw):
     name, title = "uniform", "Uniform"
 
-    def draw(self, rng: Generator, shape: tuple[int, ...]) -> Floats:
-        return rng.uniform(-_ROOT3, _ROOT3, shape)
+    def expression(self, stream: str) -> Expr:
+        return drawn("uniform", (-_ROOT3, _ROOT3), stream)
 
     def density(self, z: Floats) -> Floats:
         return np.where(np.abs(z) <= _ROOT3, 0.5 / _ROOT3, 0.0)
@@ -106,8 +101,8 @@ class UniformNoise(NoiseLaw):
 class ExponentialNoise(NoiseLaw):
     name, title = "exponential", "Exponential"
 
-    def draw(self, rng: Generator, shape: tuple[int, ...]) -> Floats:
-        return rng.standard_exponential(shape) - 1
+    def expression(self, stream: str) -> Expr:
+        return call("-", drawn("exponential", (1,), stream), Number(1))
 
     def density(self, z: Floats) -> Floats:
         return np.where(z >= -1, np.exp(-np.abs(z + 1)), 0.0)
@@ -122,8 +117,8 @@ class ExponentialNoise(NoiseLaw):
 class LaplaceNoise(NoiseLaw):
     name, title = "laplace", "Laplace"
 
-    def draw(self, rng: Generator, shape: tuple[int, ...]) -> Floats:
-        return rng.laplace(0, 1 / _ROOT2, shape)
+    def expression(self, stream: str) -> Expr:
+        return drawn("laplace", (0, 1 / _ROOT2), stream)
 
     def density(self, z: Floats) -> Floats:
         return np.exp(-_ROOT2 * np.abs(z)) / _ROOT2
@@ -140,8 +135,8 @@ class StudentNoise(NoiseLaw):
         df = self.args[0]
         return math.sqrt((df - 2) / df) if df > 2 else 1.0
 
-    def draw(self, rng: Generator, shape: tuple[int, ...]) -> Floats:
-        return rng.standard_t(self.args[0], shape) * self.scale()
+    def expression(self, stream: str) -> Expr:
+        return call("*", super().expression(stream), Number(self.scale()))
 
     def density(self, z: Floats) -> Floats:
         return t_density(z / self.scale(), self.args[0]) / self.scale()
@@ -155,9 +150,6 @@ class StudentNoise(NoiseLaw):
 
 class CauchyNoise(NoiseLaw):
     name, title = "cauchy", "Cauchy"
-
-    def draw(self, rng: Generator, shape: tuple[int, ...]) -> Floats:
-        return rng.standard_cauchy(shape)
 
     def density(self, z: Floats) -> Floats:
         return t_density(z, 1)
@@ -182,12 +174,16 @@ class ResidualNoise(NoiseLaw):
         return deviations / deviations.std()
 
     @lazy
+    def _listed(self) -> Listed:
+        return Listed(Values(self.standard), "your residuals")
+
+    @lazy
     def _shape(self) -> tuple[float, float, Floats, Floats]:
         heights, edges = np.histogram(self.standard, min(60, 3 + int(len(self.standard) ** 0.5)), density=True)
         return float((self.standard**3).mean()), float((self.standard**4).mean()) - 3, np.pad(heights, 1), edges
 
-    def draw(self, rng: Generator, shape: tuple[int, ...]) -> Floats:
-        return self.standard[(rng.random(shape) * len(self.standard)).astype(np.intp)]
+    def expression(self, stream: str) -> Expr:
+        return drawn("resample", [self._listed], stream)
 
     def density(self, z: Floats) -> Floats:
         """Their histogram."""

@@ -7,23 +7,17 @@ import numpy as np
 import scipy
 
 from simcore.engine.arrays import Floats, dot, net
-from simcore.model.process import Process
+from simcore.lazy import lazy
 from simcore.theory import distributions
 from simcore.theory.distributions import Kind, Shape
-from simcore.theory.line import (
-    SamplingLaw,
-    Tails,
-    Theory,
-    noise_tails,
-    random_x_law,
-    shows_its_variance,
-    sxx_inflation,
-)
+from simcore.theory.line import noise_tails, random_x_law, shows_its_variance, sxx_inflation
 from simcore.theory.noise_laws import normal_density
+from simcore.theory.predictions import SamplingLaw, Tails, Theory
+from simcore.theory.process import LineProcess
 from simcore.theory.x_laws import NormalX
 
 
-def _projected(process: Process, slope: float, sigma: float) -> SamplingLaw:
+def _projected(process: LineProcess, slope: float, sigma: float) -> SamplingLaw:
     """Least squares estimates the best linear predictor, whose noise is all that x does not explain."""
     law = random_x_law(replace(process, beta1=slope, sigma=sigma), None)
     return replace(law, truth=process.beta1, bias=slope - process.beta1)
@@ -31,14 +25,16 @@ def _projected(process: Process, slope: float, sigma: float) -> SamplingLaw:
 
 @dataclass(frozen=True)
 class TwoRegressors:
-    process: Process
+    """z has mean 0, the spread of x and the correlation rho with it, and adds beta2·z to y."""
+
+    process: LineProcess
+    rho: float
+    beta2: float
 
     @property
     def _parts(self) -> tuple[float, float, float]:
         """ρ, β₂, and the standard deviation of z given x."""
-        assert self.process.second is not None
-        rho = self.process.second.rho
-        return rho, self.process.second.beta2, self.process.x_moments()[1] * math.sqrt(1 - rho**2)
+        return self.rho, self.beta2, self.process.x_moments()[1] * math.sqrt(1 - self.rho**2)
 
     @property
     def tails(self) -> Tails:
@@ -53,6 +49,9 @@ class TwoRegressors:
     def _unit(self) -> float:
         """The variance of the second slope."""
         return (self.process.sigma / self._parts[2]) ** 2 / max(self.process.n - 4, 1)
+
+    def check_rounding(self, n: int) -> None:
+        replace(self.process, n=n).check_rounding(also=abs(self.beta2) * 4 * self.process.x_moments()[1])
 
     def short(self) -> SamplingLaw:
         """The slope of x when z is left out."""
@@ -107,28 +106,32 @@ class TwoRegressors:
 
 @dataclass(frozen=True)
 class Instrumented:
-    """x is normal, so all but the noise is jointly normal."""
+    """The standardised x is normal: strength·z + √(1 − strength²)·v, for an instrument z.
 
-    process: Process
+    The noise has the correlation rho with v, and x is observed with normal error of sd `x_error`.
+    """
+
+    process: LineProcess
+    rho: float
+    strength: float
+    x_error: float
 
     @property
     def _moments(self) -> tuple[float, float, float, float]:
         """Var(observed x), Cov(z, x), and for u = y − β₁x − β₀: Var(u) and Cov(x, u)."""
-        process, part = self.process, self.process.endogeneity
-        assert part is not None
-        sd, blur = process.x_moments()[1], part.x_error**2
-        shared = part.rho * math.sqrt(1 - part.strength**2) * sd * process.sigma - process.beta1 * blur
-        return sd**2 + blur, part.strength * sd, process.sigma**2 + process.beta1**2 * blur, shared
+        process = self.process
+        sd, blur = process.x_moments()[1], self.x_error**2
+        shared = self.rho * math.sqrt(1 - self.strength**2) * sd * process.sigma - process.beta1 * blur
+        return sd**2 + blur, self.strength * sd, process.sigma**2 + process.beta1**2 * blur, shared
 
     def _determinant(self, given_z: bool) -> float:
         """Var(x)·Var(u) − Cov(x, u)², as a sum of squares, since the difference can cancel to nothing."""
-        process, part = self.process, self.process.endogeneity
-        assert part is not None
-        sd, own = process.x_moments()[1], math.sqrt(1 - part.strength**2)
+        process = self.process
+        sd, own = process.x_moments()[1], math.sqrt(1 - self.strength**2)
         # What each of z, v, the rest of the noise and the error in x contributes.
-        x = np.array([0 if given_z else sd * part.strength, sd * own, 0, part.x_error])
+        x = np.array([0 if given_z else sd * self.strength, sd * own, 0, self.x_error])
         u = np.array(
-            [0, part.rho * process.sigma, math.sqrt(1 - part.rho**2) * process.sigma, -process.beta1 * part.x_error]
+            [0, self.rho * process.sigma, math.sqrt(1 - self.rho**2) * process.sigma, -process.beta1 * self.x_error]
         )
         return float(np.sum((np.outer(x, u) - np.outer(u, x)) ** 2)) / 2
 
@@ -170,6 +173,14 @@ class Instrumented:
         kind: Kind = "exact" if self.process.normal else "asymptotic"
         shape = Shape(density, lambda p: centre + scale * np.tan(np.interp(p, below / below[-1], angles)), kind)
         return shape.placed(self.process.beta1, 1)
+
+    @lazy
+    def laws(self) -> tuple[SamplingLaw, SamplingLaw]:
+        """Of least squares and of IV."""
+        plain, shape, tails = self.least_squares(), self.iv(), Tails(1, "for IV with one instrument")
+        spread = float(np.diff(shape.central(0.68))[0] / 2) if shape else 2 * plain.spread
+        none = Theory(why=tails.lacks(1))
+        return plain, SamplingLaw(plain.truth, tails, none, none, spread, shape)
 
     def mean_first_stage_f(self) -> Theory:
         (var_x, relevance, _, _), n = self._moments, self.process.n

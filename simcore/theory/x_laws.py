@@ -1,31 +1,27 @@
-"""The laws of the regressor. A random one shifts and scales standard draws, so that changing
-its arguments replays the same random numbers."""
+"""The laws of the regressor."""
 
 import math
 from functools import cache
 from statistics import NormalDist
-from typing import ClassVar
 
 import numpy as np
-from numpy.random import Generator
 
 from betahat_resources import FOLDER
 from simcore.engine.arrays import Floats, frozen
 from simcore.errors import InputError
-from simcore.numbers import Range, tex
-from simcore.theory.laws import Argument, Law
+from simcore.model.datasets import Values
+from simcore.model.expressions import Expr, Listed, Number, call
+from simcore.numbers import Range
+from simcore.theory.laws import Argument, ChosenLaw, drawn
 from simcore.theory.standard_x import StandardExponential, StandardLognormal, StandardNormal, StandardUniform, StandardX
 
 _PLACE = Range(-1e10, 1e10, (-10, 20))
 _ENDS = (Argument("low", 0, _PLACE), Argument("high", 10, _PLACE))
 
 
-class XLaw(Law):
-    nested: ClassVar[bool] = True  # whether a smaller design is a prefix of a larger one
-
-    def design(self, rng: Generator, n: int) -> Floats:
-        """The n values that a fixed design reuses."""
-        raise NotImplementedError
+class XLaw(ChosenLaw):
+    def expression(self, stream: str) -> Expr:
+        return call(self.name, *map(Number, self.args))
 
     def span(self) -> tuple[float, float]:
         """An interval that holds nearly every value."""
@@ -42,8 +38,8 @@ class XLaw(Law):
 
 
 class RandomX(XLaw):
-    def draw(self, rng: Generator, shape: tuple[int, ...]) -> Floats:
-        raise NotImplementedError
+    def expression(self, stream: str) -> Expr:
+        return drawn(self.name, self.args, stream)
 
     def moments(self) -> tuple[float, float]:
         """Mean and standard deviation."""
@@ -58,23 +54,10 @@ class RandomX(XLaw):
         mass = np.exp(-z * z / 2)
         return mean + sd * (standard.from_normal(z) - standard.mean), mass / mass.sum()
 
-    def design(self, rng: Generator, n: int) -> Floats:
-        return self.draw(rng, (n,))
-
-
-def _placed(standard: Floats, location: float, scale: float) -> Floats:
-    standard *= scale
-    if location:
-        standard += location
-    return standard
-
 
 class ExponentialX(RandomX):
     name, title = "exponential", "Exponential"
     arguments = (Argument("rate", 2, Range(1e-6, 1e6, (0.1, 10), log=True)),)
-
-    def draw(self, rng: Generator, shape: tuple[int, ...]) -> Floats:
-        return _placed(rng.standard_exponential(shape), 0, 1 / self.args[0])
 
     def moments(self) -> tuple[float, float]:
         return 1 / self.args[0], 1 / self.args[0]
@@ -85,15 +68,9 @@ class ExponentialX(RandomX):
     def span(self) -> tuple[float, float]:
         return 0, 5 / self.args[0]
 
-    def tex(self) -> str:
-        return rf"\text{{Exp}}(\text{{rate}}\ {tex(self.args[0])})"
-
 
 class UniformX(RandomX):
     name, title, arguments = "uniform", "Uniform", _ENDS
-
-    def draw(self, rng: Generator, shape: tuple[int, ...]) -> Floats:
-        return _placed(rng.random(shape), self.args[0], self.args[1] - self.args[0])
 
     def moments(self) -> tuple[float, float]:
         low, high = self.args
@@ -110,9 +87,6 @@ class NormalX(RandomX):
     name, title = "normal", "Normal"
     arguments = (Argument("mean", 0, _PLACE), Argument("sd", 1, Range(1e-6, 1e9, (0.1, 10), log=True)))
 
-    def draw(self, rng: Generator, shape: tuple[int, ...]) -> Floats:
-        return _placed(rng.standard_normal(shape), *self.args)
-
     def moments(self) -> tuple[float, float]:
         return self.args[0], self.args[1]
 
@@ -122,16 +96,10 @@ class NormalX(RandomX):
     def standard(self) -> StandardX:
         return StandardNormal()
 
-    def tex(self) -> str:
-        return rf"N({tex(self.args[0], 10)},\ {{{tex(self.args[1])}}}^2)"
-
 
 class LognormalX(RandomX):
     name, title = "lognormal", "Lognormal"
     arguments = (Argument("mu", 0, Range(-10, 15, (-2, 3))), Argument("sd", 1, Range(0.001, 3, (0.1, 2))))
-
-    def draw(self, rng: Generator, shape: tuple[int, ...]) -> Floats:
-        return np.exp(_placed(rng.standard_normal(shape), *self.args))
 
     def moments(self) -> tuple[float, float]:
         mu, sd = self.args
@@ -148,10 +116,6 @@ class LognormalX(RandomX):
 
 class GridX(XLaw):
     name, title, arguments = "grid", "Grid", _ENDS
-    nested = False
-
-    def design(self, rng: Generator, n: int) -> Floats:
-        return np.linspace(self.args[0], self.args[1], n)
 
     def span(self) -> tuple[float, float]:
         return self.args[0], self.args[1]
@@ -160,10 +124,6 @@ class GridX(XLaw):
 class DummyX(XLaw):
     name, title = "dummy", "Dummy"
     arguments = (Argument("share", 0.5, Range(1e-6, 0.999999, (0.05, 0.95))),)
-
-    def design(self, rng: Generator, n: int) -> Floats:
-        # Spreading the ones evenly makes a smaller design a prefix of a larger one.
-        return np.diff(np.floor(np.arange(n + 1.0) * self.args[0] + 0.5))
 
     def span(self) -> tuple[float, float]:
         return 0, 1
@@ -184,8 +144,8 @@ def class_sample() -> tuple[Floats, Floats]:
 class ListedX(XLaw):
     """Given values. A smaller n takes the first of them and a larger n repeats them."""
 
-    def design(self, rng: Generator, n: int) -> Floats:
-        return np.resize(self.listed(), n)
+    def expression(self, stream: str) -> Expr:
+        return call("recycle", Listed(self.data or Values(self.listed()), self.title.lower()))
 
     def span(self) -> tuple[float, float]:
         return float(self.listed().min()), float(self.listed().max())

@@ -129,7 +129,7 @@ def sliders(names=None):
 
 
 def largest(experiment):
-    if "n" in experiment.all_params:
+    if "n" in experiment.setup().params:
         return {"n": MAX_N, "m": 10_000}
     table = np.random.default_rng(1).normal(size=(2, MAX_ROWS))
     return {"data": Dataset("Largest", ("y", "x"), tuple(map(Values, table)))}

@@ -30,8 +30,8 @@ def agree(found, expected, tolerance=1e-9):
 @pytest.mark.parametrize("design", ["fixed", "random"])
 def test_robust_errors_and_weighted_least_squares(design):
     for sample, found in same_samples("heteroskedasticity", design=design, gamma=1.5, shift=0.5):
-        x = sm.add_constant(sample.x)
-        plain, weighted = sm.OLS(sample.y, x).fit(), sm.WLS(sample.y, x, np.abs(sample.x + 0.5) ** -3).fit()
+        x = sm.add_constant(sample["x"])
+        plain, weighted = sm.OLS(sample["y"], x).fit(), sm.WLS(sample["y"], x, np.abs(sample["x"] + 0.5) ** -3).fit()
         agree(found, {f"se_HC{i}": getattr(plain, f"HC{i}_se")[1] for i in range(4)})
         agree(
             found,
@@ -46,7 +46,7 @@ def test_robust_errors_and_weighted_least_squares(design):
 
 def test_two_regressors():
     for sample, found in same_samples("collinearity"):
-        fit = sm.OLS(sample.y, x := sm.add_constant(np.c_[sample.x, sample.others["z"]])).fit()
+        fit = sm.OLS(sample["y"], x := sm.add_constant(np.c_[sample["x"], sample["z"]])).fit()
         agree(
             found,
             dict(
@@ -59,30 +59,30 @@ def test_two_regressors():
         )
         agree(found, {"f": fit.fvalue, "vif": variance_inflation_factor(x, 1)})
     for sample, found in same_samples("omitted"):
-        long = sm.OLS(sample.y, sm.add_constant(np.c_[sample.x, sample.others["z"]])).fit()
-        agree(found, {"slope": stats.linregress(sample.x, sample.y).slope, "long": long.params[1]})
+        long = sm.OLS(sample["y"], sm.add_constant(np.c_[sample["x"], sample["z"]])).fit()
+        agree(found, {"slope": stats.linregress(sample["x"], sample["y"]).slope, "long": long.params[1]})
 
 
 def test_instrumental_variables():
     for sample, found in same_samples("endogeneity", x_error=0.5):
-        z = sm.add_constant(sample.others["z"])
-        fit = IV2SLS(sample.y, sm.add_constant(sample.x), z).fit()
-        agree(found, {"iv": fit.params[1], "iv_se": fit.bse[1], "first_stage_f": sm.OLS(sample.x, z).fit().fvalue})
+        z = sm.add_constant(sample["z"])
+        fit = IV2SLS(sample["y"], sm.add_constant(sample["x"]), z).fit()
+        agree(found, {"iv": fit.params[1], "iv_se": fit.bse[1], "first_stage_f": sm.OLS(sample["x"], z).fit().fvalue})
 
 
 @pytest.mark.parametrize("lags", [0, 7])
 def test_newey_west_and_first_differences(lags):
     for sample, found in same_samples("time-series", lags=lags, design="random"):
-        fit = sm.OLS(sample.y, sm.add_constant(sample.x)).fit(
+        fit = sm.OLS(sample["y"], sm.add_constant(sample["x"])).fit(
             cov_type="HAC", cov_kwds={"maxlags": lags, "use_correction": True}
         )
-        changes = stats.linregress(np.diff(sample.x), np.diff(sample.y))
+        changes = stats.linregress(np.diff(sample["x"]), np.diff(sample["y"]))
         agree(found, {"se_HAC": fit.bse[1], "differences": changes.slope, "differences_se": changes.stderr})
 
 
 def test_huber_to_its_tolerance_and_the_two_linear_rivals():
     for sample, found in same_samples("estimators"):
-        x, y = sample.x, sample.y
+        x, y = sample["x"], sample["y"]
         agree(found, {"huber": sm.RLM(y, sm.add_constant(x)).fit(maxiter=500, tol=1e-13, conv="coefs").params[1]}, 1e-5)
         two_group = (y[15:].mean() - y[:15].mean()) / (x[15:].mean() - x[:15].mean())
         agree(found, {"two_group": two_group, "end_point": (y[-1] - y[0]) / 10})
@@ -91,7 +91,7 @@ def test_huber_to_its_tolerance_and_the_two_linear_rivals():
 @pytest.mark.parametrize("rho", [0.9, -0.5, 1])
 def test_the_exact_variance_under_persistence_is_the_matrix_formula(rho):
     outcome = simcore.run("time-series", rho_noise=rho, n=40, m=1)
-    x, t = outcome.setup.cells[0].sample(0).x, np.arange(40)
+    x, t = outcome.setup.cells[0].sample(0)["x"], np.arange(40)
     omega = np.minimum.outer(t, t) + 1 if rho == 1 else rho ** np.abs(np.subtract.outer(t, t)) / (1 - rho**2)
     w = np.linalg.pinv(sm.add_constant(x))[1]
     assert outcome.results["fixed.slope.variance"]["theory"] == pytest.approx(w @ omega @ w, rel=1e-10)
@@ -142,7 +142,7 @@ def test_with_the_slider_at_zero_the_classical_results_return(name, zero):
     plain = simcore.run(
         "variance",
         m=outcome.m,
-        **{k: v for k, v in outcome.setup.settings().items() if k in find("variance").all_params},
+        **{k: v for k, v in outcome.setup.settings().items() if k in find("variance").setup().params},
     )
     cell = outcome.setup["design"]
     for statistic in ("mean", "variance"):

@@ -60,7 +60,7 @@ def test_the_normal_quantile_falls_short_by_its_exact_amount():
 def test_display_options_redraw_no_data(experiment):
     setup = experiment.setup()
     for key, value in {"level": 0.5, "bins": 11, "x0": 1}.items():
-        if key in experiment.all_params and experiment.all_params[key].display:
+        if key in experiment.setup().params and experiment.setup().params[key].display:
             assert setup.changed({key: value}).cells == setup.cells
 
 
@@ -89,7 +89,7 @@ def test_the_bands_of_a_sample_agree_with_statsmodels():
     outcome = simcore.run("band", m=5)
     sample = outcome.setup.cells[0].sample(4)
     prediction, confidence = [m for m in outcome.report.panels[0].marks if isinstance(m, Band)]
-    reference = sm.OLS(sample.y, sm.add_constant(sample.x)).fit().get_prediction(sm.add_constant(confidence.x))
+    reference = sm.OLS(sample["y"], sm.add_constant(sample["x"])).fit().get_prediction(sm.add_constant(confidence.x))
     for band, new in ((confidence, False), (prediction, True)):
         assert np.c_[band.low, band.high] == pytest.approx(reference.conf_int(obs=new, alpha=0.11))
 

@@ -283,7 +283,7 @@ def test_newey_west_says_which_it_is_and_r_s_default_rejects_less():
 def test_prewhitened_errors_equal_those_of_r_s_sandwich(n, design, tmp_path):
     outcome = simcore.run("time-series", prewhiten=True, n=n, design=design, x="normal(3,1)", m=150)
     samples = [outcome.setup.cells[0].sample(row) for row in range(150)]
-    np.savetxt(tmp_path / "samples.txt", [np.append(sample.x, sample.y) for sample in samples])
+    np.savetxt(tmp_path / "samples.txt", [np.append(sample["x"], sample["y"]) for sample in samples])
     code = f"se <- function(v) sqrt(sandwich::NeweyWest(lm(v[-(1:{n})] ~ v[1:{n}]))[2, 2]);"
     code += "cat(sprintf('%.15g', apply(read.table('samples.txt'), 1, se)))"
     done = subprocess.run(["Rscript", "-e", code], cwd=tmp_path, capture_output=True, text=True, check=True)

@@ -72,7 +72,7 @@ def test_blocks_tile_the_replications(n, fit):
 @pytest.mark.parametrize("row", [0, 3, 700, 4999])
 def test_each_estimate_is_the_fit_of_its_regenerated_sample(row):
     sample, run = CELL.sample(row), draws(CELL, 5000)
-    fit = stats.linregress(sample.x, sample.y)
+    fit = stats.linregress(sample["x"], sample["y"])
     assert [run["slope"].values()[row], run["intercept"].values()[row]] == pytest.approx(
         [fit.slope, fit.intercept], rel=1e-11
     )
@@ -87,8 +87,8 @@ def test_changing_sigma_and_beta_replays_the_same_numbers():
 @pytest.mark.parametrize("fixed", [True, False])
 def test_raising_n_adds_points_and_moves_none(fixed):
     small, large = (replace(CELL, process=replace(PROCESS, n=n, fixed=fixed)).sample(500) for n in (10, 100))
-    assert np.array_equal(small.x, large.x[:10])
-    assert np.array_equal(small.y, large.y[:10])
+    assert np.array_equal(small["x"], large["x"][:10])
+    assert np.array_equal(small["y"], large["y"][:10])
 
 
 @pytest.mark.parametrize("pooled", [7, 1000, (100, 200, 3000, 9000)])
@@ -141,7 +141,7 @@ def test_a_block_gives_way_when_its_run_rests_and_the_run_goes_on_unharmed():
         begun.set()
         rested.wait()
         columns = coefficients(sample)
-        ends.append(len(sample.y))
+        ends.append(len(sample["y"]))
         return columns
 
     run = Run([replace(CELL, measure=measure)])

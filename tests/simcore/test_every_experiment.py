@@ -73,7 +73,7 @@ def test_horizontal_axes_hold_still_and_theory_ignores_the_draws(experiment):
 def variations(experiment):
     for preset in experiment.presets:
         yield preset.values
-    for param in experiment.all_params.values():
+    for param in experiment.setup().params.values():
         match param:
             case Number(key="n"):
                 values = [param.range.low, 4, 6]
@@ -97,7 +97,7 @@ def test_every_preset_and_extreme_is_refused_or_gives_a_sound_report(experiment)
         try:
             setup = experiment.setup(values)
         except InputError as error:
-            assert error.key in experiment.all_params
+            assert error.key in experiment.setup().params
         else:
             check(outcome(setup, 0, m := min(3, setup.goal)))
             if setup.values.get("n", 0) <= 1000:

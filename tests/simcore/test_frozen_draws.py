@@ -40,7 +40,7 @@ FURTHER = {
 
 def cases(experiment):
     """The defaults, each preset, and each law under each design."""
-    params = experiment.all_params
+    params = experiment.setup().params
     found = [{}, *(dict(preset.values) for preset in experiment.presets), *FURTHER.get(experiment.name, [])]
     for key in sorted(params.keys() & OBSERVED.keys()):
         designs = [design for design in params["design"].options if design != "both"]
@@ -57,9 +57,9 @@ def values_of(cell):
     for fit in FITS:
         block = cell.block_of(fit)
         sample = cell.draw(block)
-        variables = {"x": sample.x, "y": sample.y, **sample.others}
-        if sample.new_noise is not None:
-            variables["new noise"] = sample.new_noise
+        variables = {name: sample[name] for name in sample.observed}
+        if "new" in sample.columns:
+            variables["new noise"] = sample["new"]
         for name, values in (variables | compute_block(cell, block)).items():
             yield name, values[min(fit - block.start, len(values) - 1)]
     if cell.pooled != 1:

@@ -44,7 +44,7 @@ def accepted(parse, *given):
 @MANY
 @given(st.sampled_from(list(experiments().values())), st.data())
 def test_settings(chosen, data):
-    key = data.draw(st.sampled_from(list(chosen.all_params)))
+    key = data.draw(st.sampled_from(list(chosen.setup().params)))
     if setup := accepted(chosen.setup, {key: data.draw(JSON)}):
         assert setup.changed(json.loads(json.dumps(setup.settings(), allow_nan=False))) == setup
 

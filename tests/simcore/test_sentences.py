@@ -62,8 +62,8 @@ def test_a_claim_is_made_only_where_it_holds(name, claim, holds, fails):
 
 def variations(experiment):
     yield from [{}, *(preset.values for preset in experiment.presets)]
-    if "noise" in experiment.all_params:
-        for design in experiment.all_params["design"].options:
+    if "noise" in experiment.setup().params:
+        for design in experiment.setup().params["design"].options:
             for noise in ("normal", "exponential", "t(2)", "cauchy"):
                 yield {"design": design, "noise": noise, "x": "normal(1,2)"}
 
@@ -76,7 +76,7 @@ def test_no_limit_follows_an_equals_sign_and_no_formula_lacks_its_number(experim
         assert experiment.name == "fit" or "undefined" not in text, settings
 
 
-@pytest.mark.parametrize("name", [name for name, one in experiments().items() if "noise" in one.all_params])
+@pytest.mark.parametrize("name", [name for name, one in experiments().items() if "noise" in one.setup().params])
 def test_with_cauchy_noise_nothing_has_an_expectation_or_a_correlation(name):
     assert not re.search(r"(Var}|E)\(\\hat|E\(RSS", lesson(name, CAUCHY))
     assert "Corr(x, ε)" not in report(name, CAUCHY).words.process

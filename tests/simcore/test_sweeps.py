@@ -180,7 +180,7 @@ def test_a_name_without_its_cell_plots_both_designs_and_many_series_are_sampled_
 
 
 def test_every_setting_has_values_to_suggest_and_every_result_a_title_of_its_own(experiment):
-    for param in filter(can_vary, experiment.all_params.values()):
+    for param in filter(can_vary, experiment.setup().params.values()):
         for count in (3, 9):
             try:
                 sweep = Sweep.of(experiment.setup(), {param.key: suggestion(param, count)})

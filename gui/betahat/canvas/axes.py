@@ -56,13 +56,14 @@ def _draw_label(painter: QPainter, text: str, style: Style, centre: float, room:
 
 @lru_cache(maxsize=64)
 def _headline(
-    title: str, note: str, tag: str, left: float, right: float, width: float, em: int
+    title: str, note: str, tags: tuple[str, str], left: float, right: float, width: float, em: int
 ) -> tuple[tuple[float, str], tuple[float, str], str]:
     """Where the title starts, where the words beside it do, and what did not fit there."""
     plain, bold = Style(em=em).metrics(), Style(em=em).metrics(bold=True)
     title = bold.elidedText(title, _ELIDE, width - 2)
     end = min(left + bold.horizontalAdvance(title), width - 2)
-    placed, short = (end - bold.horizontalAdvance(title), title), tag.removeprefix("theory ")
+    placed = (end - bold.horizontalAdvance(title), title)
+    tag, short = tags
     choices = [(f"{note}  {text}".strip(), "") for text in (tag, short)]
     for beside, rest in [*choices, (tag, note), (short, note)]:
         if (start := right - plain.horizontalAdvance(beside)) > end + 0.6 * em:
@@ -72,7 +73,8 @@ def _headline(
 
 def draw_title(painter: QPainter, panel: Panel, box: QRectF, style: Style, width: float) -> str:
     """The note and the tag go beside the title, clear of the data. Returns what did not fit there."""
-    title, beside, rest = _headline(panel.title, panel.note, panel.tag, box.left(), box.right(), width, style.em)
+    tags = (panel.tag, panel.short_tag)
+    title, beside, rest = _headline(panel.title, panel.note, tags, box.left(), box.right(), width, style.em)
     for (start, text), bold, colour in ((title, True, style.theme.text), (beside, False, style.theme.muted)):
         if text:
             painter.setFont(style.font(bold=bold))

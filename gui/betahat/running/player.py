@@ -119,7 +119,7 @@ class Player(QObject):
         """Raises InputError, and then nothing has changed."""
         setup = self.setup.changed(values)
         # Points edited by hand become the first sample, whichever sample they were taken from.
-        by_hand = any(isinstance(setup.experiment.all_params[key], PointsParam) for key in values)
+        by_hand = any(isinstance(setup.params[key], PointsParam) for key in values)
         self.load(setup, keep_axes=True, dragging=dragging, m=1 if by_hand else None)
 
     def load(
@@ -135,7 +135,7 @@ class Player(QObject):
             self.history.record((self.setup, self.position))
         if staging:
             self.staging, self.inspecting = staging, None
-        elif any(not setup.experiment.all_params[key].shared for key in setup.differences(self.setup)):
+        elif any(not setup.params[key].shared for key in setup.differences(self.setup)):
             self.staging = replace(self.staging, question="", answer="")  # they were written for other settings
         self.setup = setup
         if m is not None:

@@ -79,13 +79,11 @@ class Preferences:
 
     @staticmethod
     def _dump(setup: Setup) -> dict[str, Any]:
-        params = setup.experiment.all_params
+        params = setup.params
         changed = setup.differences(setup.experiment.setup())
-        values: dict[str, Any] = {
-            key: {} if params[key].own_data(setup[key]) else params[key].dump(setup[key]) for key in changed
-        }
-        # Without its n, a law of x that brings its own size would bring it again.
-        return values | ({"n": setup["n"]} if "x" in values and "n" in params else {})
+        # A setting that follows a changed one would otherwise follow it again.
+        changed += [key for key, param in params.items() if param.follows and param.follows.key in changed]
+        return {key: {} if params[key].own_data(setup[key]) else params[key].dump(setup[key]) for key in changed}
 
     def save(self) -> None:
         """An unwritable home is no reason to trouble a lecturer."""

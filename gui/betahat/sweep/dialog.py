@@ -105,7 +105,7 @@ class SweepDialog(QDialog):
             key.clear()
             if index > 0:
                 key.addItem("nothing else")
-            for param in filter(can_vary, setup.experiment.all_params.values()):
+            for param in filter(can_vary, setup.params.values()):
                 key.addItem(param.label, param.key)
             self._suggest(key, values)
         for (key, values), (name, text) in zip(self.varied, texts.items(), strict=False):
@@ -113,7 +113,7 @@ class SweepDialog(QDialog):
             values.setText(text)
 
     def _suggest(self, key: QComboBox, values: QLineEdit, *_: object) -> None:
-        param = self._setup.experiment.all_params.get(key.currentData())
+        param = self._setup.params.get(key.currentData())
         values.setText(suggestion(param, 9 if key is self.varied[0][0] else 3) if param else "")
 
     def _say(self, status: str = "", problem: str = "") -> None:
@@ -217,7 +217,7 @@ class SweepDialog(QDialog):
     def resume_from(self, folder: Path) -> None:
         def adopt(found: tuple[Path, Sweep]) -> None:
             self.folder, saved = found
-            params = saved.setup.experiment.all_params
+            params = saved.setup.params
             texts = {key: ", ".join(str(params[key].dump(v)) for v in own) for key, own in saved.varied.items()}
             self._offer(saved.setup, texts)
 

@@ -12,7 +12,7 @@ from simcore.model.datasets import Dataset
 from simcore.numbers import Range, typed
 from simcore.study.experiment import Setup
 from simcore.study.settings import Choice, DataParam, Flag, LawParam, NameChoice, Number, Param
-from simcore.theory.laws import Law
+from simcore.theory.laws import ChosenLaw
 
 _POSITIONS = 400
 _CHARACTERS = 8  # that a box shows
@@ -165,7 +165,7 @@ class LawField(Field):
 
     def __init__(self, param: LawParam) -> None:
         super().__init__(param.label)
-        self._law: Law | None = None
+        self._law: ChosenLaw | None = None
         self.family = ChoiceField(
             param.label, {name: law.title for name, law in param.families.items() if not law.observed}
         )
@@ -188,7 +188,7 @@ class LawField(Field):
         else:
             self.edited.emit(type(self._law)(tuple(args)), dragging)
 
-    def show_value(self, value: Law) -> None:
+    def show_value(self, value: ChosenLaw) -> None:
         if type(value) is not type(self._law):
             while self.arguments:
                 gone = self.arguments.pop()

@@ -28,7 +28,7 @@ class Form(QScrollArea):
         self._rows = column(gap=2, margin=6)
         self._add_presets()
         self._rows.addWidget(self.equation)
-        params = list(player.setup.experiment.all_params.values())
+        params = list(player.setup.params.values())
         for group in ([p for p in params if not p.display], [p for p in params if p.display]):
             self._rows.addSpacing(5)
             for param in group:
@@ -101,7 +101,7 @@ class Form(QScrollArea):
 
     def restore_defaults(self) -> None:
         setup = self._player.setup
-        data = {param.key: setup[param.key] for param in setup.experiment.params if isinstance(param, DataParam)}
+        data = {param.key: setup[param.key] for param in setup.own_params if isinstance(param, DataParam)}
         self._player.load(setup.experiment.setup(data), staging=Staging(self._player.staging.pins))
 
     def _follow(self) -> None:

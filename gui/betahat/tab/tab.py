@@ -24,7 +24,7 @@ class Tab(QWidget):
         self._own = setup
         self._scene_setup: Setup | None = None
         self.form = Form(self.player)
-        self.stage = Stage(setup.experiment.question)
+        self.stage = Stage(setup.question)
         self.transport = Transport(self.player)
         self.teaching = TeachingBar(self.player)
         self.teaching.setContentsMargins(8, 0, 8, 0)

@@ -43,7 +43,7 @@ class Tabs(QStackedWidget):
         if self.built:
             self.current.player.suspend()
             left = self.current.player.setup
-            self._carried |= {param.key: left[param.key] for param in left.experiment.params if param.carried}
+            self._carried |= {param.key: left[param.key] for param in left.own_params if param.carried}
         if name not in self.built:
             self.built[name] = self._build(name)
         tab = self.built[name]

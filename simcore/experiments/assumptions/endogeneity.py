@@ -4,50 +4,54 @@ import math
 from dataclasses import replace
 from functools import lru_cache
 
-import numpy as np
-
-from simcore.engine.arrays import Columns
 from simcore.engine.cells import Cell
-from simcore.estimators.errors import instrumental
-from simcore.estimators.line import LineFit
+from simcore.engine.draws import Draws
 from simcore.figure.report import Panel, Report
 from simcore.figure.tables import result_table
 from simcore.figure.theme import Role
-from simcore.model.parts import Endogeneity
-from simcore.model.process import Process, Sample
 from simcore.numbers import Range
-from simcore.panels import comparisons
-from simcore.panels.curves import checkpoints
-from simcore.panels.samples import padded, sample_axes, straight, true_line
+from simcore.panels import comparisons, samples
 from simcore.panels.words import Lesson, formula, words
-from simcore.study import line as settings
+from simcore.study import line, shared, statistics
 from simcore.study.experiment import Experiment, Preset, Progress, Published, Setup
-from simcore.study.recipe import FIT, Recipe
 from simcore.study.settings import Number
-from simcore.study.statistics import mean_result, quantile_results, result, variance_result
-from simcore.theory.line import SamplingLaw, Tails, Theory
+from simcore.theory.predictions import SamplingLaw, Theory
+from simcore.theory.process import LineProcess
 from simcore.theory.regressors import Instrumented
 from simcore.theory.x_laws import NormalX
 
-_NO_MEAN = Tails(1, "for IV with one instrument")
+# {x} is x as it really is, which is what the fits see unless it is measured with error.
+_PROCESS = """
+z = normal(0, 1, stream = instrument)
+v = (X - mean_x)/sd_x
+w = NOISE
+{x} = mean_x + sd_x*(strength*z + sqrt(1 - strength^2)*v)
+epsilon = sigma*(rho*v + sqrt(1 - rho^2)*w)
+y = beta0 + beta1*{x} + epsilon
+"""
+_MEASURED = _PROCESS.format(x="true_x") + "x = true_x + normal(0, x_error, stream = measurement)"
+_FITS = f"""{line.FIT}
+instrumented = iv(y ~ x, instruments = z)
+first_stage = ols(x ~ z)
+watch iv = coef(instrumented, x)
+watch iv_se = se(instrumented, x)
+watch first_stage_f = f(first_stage)
+"""
 
 
-def measure(sample: Sample) -> Columns:
-    return LineFit(sample.x, sample.y).coefficients | instrumental(sample.x, sample.y, sample.others["z"])
+def cells(setup: Setup) -> list[Cell[LineProcess]]:
+    return line.cells(setup, (_MEASURED if setup["x_error"] else _PROCESS.format(x="x")) + _FITS)
 
 
-def cells(setup: Setup) -> list[Cell[Process]]:
-    return settings.design_cells(
-        setup, measure, endogeneity=Endogeneity(setup["rho"], setup["strength"], setup["x_error"])
-    )
+_theory = lru_cache(maxsize=8)(Instrumented)  # which keeps its integrals from frame to frame
 
 
-@lru_cache(maxsize=8)
-def _laws(theory: Instrumented) -> tuple[SamplingLaw, SamplingLaw]:
-    plain, shape = theory.least_squares(), theory.iv()
-    spread = float(np.diff(shape.central(0.68))[0] / 2) if shape else 2 * plain.spread
-    none = Theory(why=_NO_MEAN.lacks(1))
-    return plain, SamplingLaw(plain.truth, _NO_MEAN, none, none, spread, shape)
+def _sample_panel(draws: Draws, x_error: float) -> Panel:
+    (x_axis, y_axis), sample = samples.sample_axes(draws.cell), samples.latest_sample(draws)
+    wider = (math.hypot(1, x_error / draws.cell.process.x_moments()[1]) - 1) / 2
+    x_axis, slope = replace(x_axis, limits=samples.padded(*x_axis.limits, wider)), samples.latest_value(draws, "iv")
+    rival = (sample["y"].mean() - slope * sample["x"].mean(), slope) if draws.count else None
+    return samples.tall(samples.latest_panel(draws, (x_axis, y_axis), sample, rival=rival))
 
 
 def _lesson(strength: float, plain: SamplingLaw, first_stage: Theory) -> Lesson:
@@ -75,43 +79,27 @@ def _lesson(strength: float, plain: SamplingLaw, first_stage: Theory) -> Lesson:
 
 def report(progress: Progress) -> Report:
     (draws,) = progress.draws.values()
-    process, sample = draws.cell.process, comparisons.latest_sample(draws)
-    theory = Instrumented(process)
-    plain, iv = _laws(theory)
-    estimators = [comparisons.least_squares(plain), comparisons.Estimator("iv", "IV", Role.SECOND, iv)]
-    (x_axis, y_axis), marks = sample_axes(draws.cell), comparisons.sample_marks(draws, sample)
-    x_axis = replace(
-        x_axis, limits=padded(*x_axis.limits, (math.hypot(1, progress["x_error"] / process.x_moments()[1]) - 1) / 2)
-    )
-    if sample:
-        slope = float(draws["iv"].latest()[0])
-        marks.append(straight(sample.y.mean() - slope * sample.x.mean(), slope, Role.SECOND, ""))
-    low, median, high = quantile_results(
+    theory = _theory(draws.cell.process, progress["rho"], progress["strength"], progress["x_error"])
+    plain, iv = theory.laws
+    rivals = [comparisons.least_squares(plain), comparisons.Rival("iv", "IV", Role.SECOND, iv)]
+    quantiles = statistics.quantiles(
         draws["iv"], "iv", iv.shape, {"quantile_low": 0.1, "median": 0.5, "quantile_high": 0.9}, ""
     )
-    first = draws["first_stage_f"]
-    strength = result(
-        first, "first_stage.f", "first-stage F", first.moments.mean(), theory.mean_first_stage_f(), (process.n - 2) / 2
-    )
-    mean, goal = mean_result(draws["slope"], "slope", plain), progress.setup.goal
-    running = [
-        (estimators[0], *draws["slope"].running(checkpoints(goal, True, 120))[:2], plain.mean.value),
-        (estimators[1], *draws["iv"].running_median(checkpoints(goal, True, 50)), median.theory.value),
-    ]
+    expected, tail = theory.mean_first_stage_f(), (progress["n"] - 2) / 2
+    strength = statistics.average(draws["first_stage_f"], ("first_stage", "f"), "first-stage F", expected, tail)
+    first = [*statistics.moments(draws, {"slope": plain}), strength]
     panels = [
-        comparisons.tall(
-            Panel("sample", comparisons.sample_title(draws), x_axis, y_axis, [*marks, true_line(process)])
-        ),
-        comparisons.slopes_panel(progress, draws, estimators, theory.textbook_iv(), "IV by the textbook"),
-        comparisons.centres_panel(progress, "Mean slope, and median IV", running),
+        _sample_panel(draws, theory.x_error),
+        comparisons.slopes_panel(progress, draws, rivals, theory.textbook_iv(), "IV by the textbook"),
+        comparisons.centres_panel(progress, "Mean slope, and median IV", draws, rivals[:1], medians=rivals[1:]),
     ]
-    lesson = _lesson(progress["strength"], plain, strength.theory)
-    variance = variance_result(draws["slope"], "slope", plain)
-    tables = [result_table("Least squares", [mean, variance, strength]), result_table("IV", [low, median, high])]
-    results = [mean, variance, strength, low, median, high, mean_result(draws["iv"], "iv", iv)]
-    return Report(panels, results, tables, words(progress, lesson), ("sample", "slopes"), (mean.name, median.name))
+    tables = [result_table("Least squares", first), result_table("IV", quantiles)]
+    results = [*first, *quantiles, statistics.mean(draws["iv"], "iv", iv)]
+    said = words(progress, _lesson(theory.strength, plain, expected))
+    return Report(panels, results, tables, said, ("sample", "slopes"), statistics.keys(first[0], quantiles[1]))
 
 
+_LINE = line.params(100, (1, 0.5), 1, "normal(0,1)", "random", (3, 500), line.RANDOM_ONLY)
 EXPERIMENT = Experiment(
     "endogeneity",
     "Assumptions",
@@ -119,35 +107,22 @@ EXPERIMENT = Experiment(
     "Endogeneity",
     "If x is tangled up with the noise, can an instrument free it?",
     [
-        Number("rho", "Endogeneity ρ", 0.7, Range(-0.99, 0.99, (0, 0.95)), symbol="ρ"),
-        Number("x_error", "Error in x, sd", 0, Range(0, 1e6, (0, 4)), symbol="error in x", in_words=True),
-        Number("strength", "Instrument", 0.6, Range(0, 0.99, (0, 0.95)), in_words=True),
-        *settings.altered(
-            settings.process_params(100, (1, 0.5), 1, "normal(0,1)", "random", (3, 500), settings.RANDOM_ONLY),
-            "x",
-            families={"normal": NormalX},
-        ),
-        replace(settings.BINS, default=60),
+        Number("rho", "Endogeneity ρ", 0.7, Range(-0.99, 0.99, (0, 0.95)), symbol="ρ", in_gist=True),
+        Number("x_error", "Error in x, sd", 0, Range(0, 1e6, (0, 4)), symbol="error in x", in_words=True, in_gist=True),
+        Number("strength", "Instrument", 0.6, Range(0, 0.99, (0, 0.95)), in_gist=True),
+        *shared.altered(_LINE, "x", families={"normal": NormalX}),
+        shared.bins(60),
     ],
     5000,
     cells,
     report,
-    lambda setup: Recipe(
-        [*FIT, "iv = cov(z, y) / cov(z, x)", "f = (n - 2) * cor(z, x)**2 / (1 - cor(z, x)**2)"],
-        {
-            "slope.mean": "mean(slope)",
-            "iv.median": "median(iv)",
-            "iv.quantile_low": "quantile(iv, 0.1)",
-            "first_stage.f": "mean(f)",
-        },
-    ),
     presets=[
         Preset("Nothing wrong", {"rho": 0}),
         Preset("A weak instrument", {"strength": 0.1, "rho": 0.9}),
         Preset(
             "Hanck et al. 9.2: error in x",
             {"rho": 0, "x": "normal(50,3.162278)", "x_error": 3.162278, "n": 1000, "sigma": 2.738613, "m": 2000},
-            published=Published(f"{settings.HANCK}, 9.2", {"random.slope.mean": 0.25}),
+            published=Published(f"{line.HANCK}, 9.2", {"random.slope.mean": 0.25}),
         ),
     ],
 )

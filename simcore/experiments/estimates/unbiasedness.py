@@ -4,12 +4,11 @@ from simcore.engine.draws import Draws
 from simcore.figure.marks import Rule
 from simcore.figure.report import Axis, Panel, Report
 from simcore.figure.theme import Role
-from simcore.panels import curves
+from simcore.panels import curves, designs
 from simcore.panels.words import Lesson, formula, words
+from simcore.study import line, shared
 from simcore.study.experiment import Experiment, Preset, Progress
-from simcore.study.line import HEAVY_TAILS, LOG_M, TEXTBOOK, design_title, laws_of, process_params
-from simcore.study.statistics import moment_results, tabulate
-from simcore.theory.line import mean_band
+from simcore.theory.line import laws_of, mean_band
 
 
 def _panel(progress: Progress, draws: Draws, name: str, title: str, at: tuple[int, int]) -> Panel:
@@ -20,15 +19,15 @@ def _panel(progress: Progress, draws: Draws, name: str, title: str, at: tuple[in
         marks.append(Rule("y", law.truth, role=Role.TRUTH, label="Truth", tells=True))
     reach = 2.6 * law.spread / curves.first_shown(progress) ** 0.5 if law.sd else 6 * law.spread
     return Panel(
-        f"{draws.cell.name}.{name}",
+        name,
         title,
         curves.m_axis(progress),
         Axis(f"mean {name}", (law.truth - reach, law.truth + reach), share=name),
         [*marks, *curves.simulated_marks(progress, draws, name, variance=False)],
         at,
         note=law.variance.why,
-        tag=curves.band_tag(law) if law.sd else "",
-    )
+        claims=(curves.band_claim(law),) if law.sd else (),
+    ).of_cell(draws.cell.name)
 
 
 def report(progress: Progress) -> Report:
@@ -45,11 +44,11 @@ def report(progress: Progress) -> Report:
         goal, normal = progress.setup.goal, all(laws_of(cell)["slope"].is_normal for cell in progress.setup.cells)
         lesson += [
             f"At any one m, theory expects the mean inside the band {'' if normal else 'about '}95 times in 100. "
-            f"For the slope at the end, with {design_title(progress.setup.cells[0]).lower()}:",
+            f"For the slope at the end, with {line.design_title(progress.setup.cells[0]).lower()}:",
             formula(r"\pm 1.96\,\frac@{\sqrt@} = \pm @", law.sd, goal, 1.96 * law.sd / goal**0.5, digits=3),
         ]
-    panels = [_panel(progress, *place) for place in curves.coefficient_grid(progress)]
-    return Report(panels, *tabulate(progress, moment_results, ".mean"), words(progress, lesson))
+    panels = [_panel(progress, *place) for place in designs.coefficient_grid(progress)]
+    return Report(panels, *designs.tabulate(progress, only=["mean"]), words(progress, lesson))
 
 
 EXPERIMENT = Experiment(
@@ -58,13 +57,13 @@ EXPERIMENT = Experiment(
     3,
     "Unbiasedness",
     "Does the average estimate settle on the truth?",
-    [*process_params(), LOG_M, TEXTBOOK, curves.FRESH],
+    [*line.params(), shared.LOG_M, shared.TEXTBOOK, curves.FRESH],
     20_000,
     curves.running_cells,
     report,
     presets=[
         Preset("Unbiased even at n = 10", {"n": 10}),
         Preset("Fresh runs on a linear axis", {"fresh": True, "log": False}),
-        HEAVY_TAILS,
+        line.HEAVY_TAILS,
     ],
 )

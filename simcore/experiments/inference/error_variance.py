@@ -6,25 +6,25 @@ from functools import lru_cache
 
 import numpy as np
 
-from simcore.engine.arrays import Columns, Floats
 from simcore.engine.cells import Cell
-from simcore.engine.draws import Draws
-from simcore.estimators.line import LineFit
-from simcore.figure.marks import Histogram, Mark, Points, Rule, Segments
-from simcore.figure.report import Axis, Panel, Report, Result, in_rows
+from simcore.engine.draws import Column, Draws
+from simcore.figure.marks import Mark, Rule, Segments
+from simcore.figure.report import Axis, Panel, Report, in_rows
+from simcore.figure.results import Result
 from simcore.figure.tables import result_table
 from simcore.figure.theme import Role
-from simcore.model.process import Process, Sample
-from simcore.panels import curves
-from simcore.panels.histograms import density_top, newest, tag, theory_curve
+from simcore.model import expressions
+from simcore.panels import curves, histograms
+from simcore.panels.error_bars import error_bars
 from simcore.panels.words import Lesson, formula, words
-from simcore.study import line as settings
-from simcore.study.experiment import Experiment, Preset, Progress, Setup
-from simcore.study.recipe import FIT, Recipe
-from simcore.study.statistics import result
+from simcore.study import line, shared, statistics
+from simcore.study.experiment import Experiment, Preset, Progress
 from simcore.theory import distributions
-from simcore.theory.line import Theory, noise_tails, rss_variance
+from simcore.theory.line import design_of, noise_tails, rss_variance
+from simcore.theory.predictions import Theory
+from simcore.theory.process import LineProcess
 
+MODEL = line.PROCESS + line.FIT + "watch rss = rss(line)"
 # How much is taken off n: the result's name, the divisor as shown, and its role
 _DIVISORS = {
     0: ("rss_n", "n", Role.SECOND),
@@ -33,38 +33,31 @@ _DIVISORS = {
 }
 
 
-def measure(sample: Sample) -> Columns:
-    fit = LineFit(sample.x, sample.y)
-    return fit.coefficients | {"rss": fit.rss}
-
-
-def _estimate(columns: Columns, divisor: int) -> Floats:
-    return columns["rss"] / divisor
-
-
-def _squared_error(columns: Columns, divisor: int, truth: float) -> Floats:
-    return (columns["rss"] / divisor - truth) ** 2
+def _estimates(draws: Draws, less: int, text: str = "rss/(n - less)") -> Column:
+    process = draws.cell.process
+    return statistics.column(draws, text, n=process.n, less=expressions.Number(less), sigma=process.sigma)
 
 
 @lru_cache(maxsize=8)
-def _rss_variance(cell: Cell[Process]) -> Theory:
-    return rss_variance(cell.process, settings.design_of(cell.process, cell.seed))
+def _rss_variance(cell: Cell[LineProcess]) -> Theory:
+    return rss_variance(cell.process, design_of(cell))
 
 
 def _results(draws: Draws, less: int) -> list[Result]:
     """Mean, bias and mean squared error."""
     process, (name, shown, _) = draws.cell.process, _DIVISORS[less]
-    divisor, truth, tails, label = process.n - less, process.sigma**2, noise_tails(process), f"RSS/{shown}"
-    values, squares = draws.derive(_estimate, divisor), draws.derive(_squared_error, divisor, truth)
-    mean, bias = values.moments.mean(), truth * (less - 2) / divisor
-    mse = _rss_variance(draws.cell)
+    divisor, truth = process.n - less, process.sigma**2
+    tails, label = noise_tails(process), f"RSS/{shown}"
+    bias, mse = truth * (less - 2) / divisor, _rss_variance(draws.cell)
     if mse.value is not None:
         mse = replace(mse, value=mse.value / divisor**2 + bias**2)
-    off = mean._replace(value=mean.value - truth)
+    errors, squares = (_estimates(draws, less, f"(rss/(n - less) - sigma^2){power}") for power in ("", "^2"))
     return [
-        result(values, f"{name}.mean", label, mean, tails.theory(2, truth + bias, "exact"), tails.index / 2),
-        result(values, f"{name}.bias", label, off, tails.theory(2, bias, "exact"), tails.index / 2),
-        result(squares, f"{name}.mse", label, squares.moments.mean(), mse, tails.index / 4),
+        statistics.average(
+            _estimates(draws, less), (name, "mean"), label, tails.theory(2, truth + bias, "exact"), tails.index / 2
+        ),
+        statistics.average(errors, (name, "bias"), label, tails.theory(2, bias, "exact"), tails.index / 2),
+        statistics.average(squares, (name, "mse"), label, mse, tails.index / 4),
     ]
 
 
@@ -76,21 +69,19 @@ def _truth(draws: Draws, axis: str) -> list[Mark]:
 
 def _histogram(progress: Progress, draws: Draws, less: int) -> Panel:
     process, (name, shown, role) = draws.cell.process, _DIVISORS[less]
-    df, bins, goal, tails = process.n - 2, progress["bins"], progress.setup.goal, noise_tails(process)
+    df, tails = process.n - 2, noise_tails(process)
     shape = distributions.chi_square(df).placed(0, process.sigma**2 / (process.n - less))
     low, high = shape.central(0.999)
     widen = 1 if process.normal else math.sqrt(1 + min(max(process.noise.excess_kurtosis(), 0), 8) / 2)
     limits = (max(0, high - (high - low) * (1 + widen) / 2 - 0.05 * (high - low)), low + (high - low) * widen)
     if not tails.has(2):
         limits = (0, 30 * process.sigma**2 * process.n ** (2 / tails.index - 1))
-    peak = float(shape.density(np.linspace(*limits, bins + 1)[1:] - (limits[1] - limits[0]) / bins / 2).max())
-    values = draws.derive(_estimate, process.n - less)
-    marks = [Histogram(values, bins, goal, role=role), *theory_curve(shape if process.normal else None)]
-    y = Axis("density", (0, density_top(peak if tails.has(2) else 3 / limits[1], limits, bins, goal)), share="rss")
+    peak = histograms.binned_peak(shape.density, limits, progress["bins"]) if tails.has(2) else 3 / limits[1]
+    known, x = shape if process.normal else None, Axis("estimate of σ²", limits, share="rss")
+    over = [*histograms.theory_curve(known), *_truth(draws, "x")]
+    panel = histograms.density_panel(progress, name, f"RSS/{shown}", _estimates(draws, less), x, peak, over, "", role)
     note = "" if process.normal or less else "The χ² curve holds for normal noise only."
-    marks += [*_truth(draws, "x"), newest(values)]
-    x = Axis("estimate of σ²", limits, share="rss")
-    return Panel(name, f"RSS/{shown}", x, y, marks, note=note, tag=tag(shape) if process.normal else "", answer="x")
+    return replace(panel, note=note, claims=histograms.claims(known))
 
 
 def _means_panel(progress: Progress, draws: Draws, means: list[Result]) -> Panel:
@@ -115,24 +106,23 @@ def _means_panel(progress: Progress, draws: Draws, means: list[Result]) -> Panel
 def _mse_panel(errors: list[Result]) -> Panel:
     marks: list[Mark] = []
     for (less, (_, _, role)), mse in zip(_DIVISORS.items(), errors, strict=True):
-        at, value = np.array([float(less)]), np.array([mse.value])
+        at = np.array([float(less)])
         if mse.theory.value is not None:
             theory = np.array([mse.theory.value])
             marks.append(Segments(at - 0.35, theory, at + 0.35, theory, role=Role.THEORY, label="Theory"))
-        marks += [
-            Segments(at, value - 2 * mse.mc_se, at, value + 2 * mse.mc_se, role=role),
-            Points(at, value, role=role, weight=1.6),
-        ]
+        marks += error_bars(at, [mse], role, weights=(1, 1.6))
     known = [mse.theory.value for mse in errors if mse.theory.value is not None]
     top = max(known or [mse.value for mse in errors])
     x = Axis(
         "divisor", (-0.5, 2.5), ticks=tuple((less, shown.strip("()")) for less, (_, shown, _) in _DIVISORS.items())
     )
     y = Axis("mean squared error", (0, 1.35 * top))
-    return Panel("mse", "Which is closest?", x, y, marks, note=errors[0].theory.why, tag=tag(errors[0].theory))
+    return Panel(
+        "mse", "Which is closest?", x, y, marks, note=errors[0].theory.why, claims=histograms.claims(errors[0].theory)
+    )
 
 
-def _lesson(process: Process) -> Lesson:
+def _lesson(process: LineProcess) -> Lesson:
     df, tails = process.n - 2, noise_tails(process)
     hugs = "The fitted line hugs its own sample, so the squared residuals add up to less than the squared noise."
     if not tails.has(2):
@@ -153,20 +143,12 @@ def _lesson(process: Process) -> Lesson:
 def report(progress: Progress) -> Report:
     (draws,) = progress.draws.values()
     means, biases, errors = map(list, zip(*(_results(draws, less) for less in _DIVISORS), strict=True))
-    histograms = [_histogram(progress, draws, less) for less in _DIVISORS]
+    upper = [_histogram(progress, draws, less) for less in _DIVISORS]
     lower = ((_means_panel(progress, draws, means), biases), (_mse_panel(errors), errors))
-    panels = in_rows(histograms, [replace(panel, results=tuple(r.name for r in own)) for panel, own in lower])
+    panels = in_rows(upper, [replace(panel, results=statistics.keys(*own)) for panel, own in lower])
     lesson = _lesson(draws.cell.process)
     tables = [result_table("Bias", biases), result_table("Mean sq. error", errors)]
     return Report(panels, [*means, *biases, *errors], tables, words(progress, lesson))
-
-
-def recipe(setup: Setup) -> Recipe:
-    results: dict[str, str] = {}
-    for name, divisor, _ in _DIVISORS.values():
-        error = f"rss / {divisor.replace('−', '-')} - sigma**2"
-        results |= {f"{name}.bias": f"mean({error})", f"{name}.mse": f"mean(({error})**2)"}
-    return Recipe([*FIT, "rss = sum((y - intercept - slope * x)**2)"], results)
 
 
 EXPERIMENT = Experiment(
@@ -175,13 +157,9 @@ EXPERIMENT = Experiment(
     4,
     "Error variance",
     "Why divide the residual sum of squares by n − 2?",
-    [
-        *settings.process_params(8, (1, 5), 2, "uniform(0,10)", "fixed", (3, 120), settings.ONE_DESIGN),
-        replace(settings.BINS, default=30),
-    ],
+    [*line.small_params(8, (1, 5), 2), shared.bins(30)],
     10_000,
-    lambda setup: settings.design_cells(setup, measure),
+    lambda setup: line.cells(setup, MODEL),
     report,
-    recipe,
     presets=[Preset("Four observations", {"n": 4}), Preset("A hundred observations", {"n": 100})],
 )

@@ -9,22 +9,25 @@ import numpy as np
 
 from simcore.engine.arrays import Floats, centred, dot
 from simcore.engine.cells import Cell
+from simcore.engine.draws import Draws
 from simcore.errors import InputError
-from simcore.estimators.line import COEFFICIENTS, with_standard_errors
+from simcore.estimators.line import COEFFICIENTS
 from simcore.estimators.observed import Anova, Coefficients, Regression
 from simcore.figure.marks import Bars, Mark, Rule, Segments, Text
-from simcore.figure.report import Axis, Panel, Report, Result, Table
+from simcore.figure.report import Axis, Panel, Report, Table
+from simcore.figure.results import Result, ResultKey
 from simcore.figure.tables import anova_table, brief_coefficient_table, coefficient_table, number_table
 from simcore.figure.theme import Role
-from simcore.model.process import Process
+from simcore.model.process import observed_process
 from simcore.numbers import readable
-from simcore.panels.samples import MOST_POINTS, data_points, padded, sample_axes, straight, thinned, true_line
+from simcore.panels import samples
 from simcore.panels.words import Lesson, formula, words
+from simcore.study import line, shared, statistics
 from simcore.study.experiment import Counter, Experiment, Preset, Progress, Setup
-from simcore.study.line import class_params, design_cells, is_class_process, level_param
-from simcore.study.recipe import FIT_WITH_ERROR, Recipe
 from simcore.study.settings import PointsParam
-from simcore.theory.line import Theory, noise_tails, tails_of
+from simcore.theory.line import noise_tails, tails_of
+from simcore.theory.predictions import Theory
+from simcore.theory.process import LineProcess
 from simcore.theory.x_laws import class_sample
 
 _PARTS = (("Model", Role.SECOND), ("Residual", Role.MISS), ("Total", Role.SIMULATED))
@@ -33,31 +36,35 @@ _NO_ANOVA = Anova((1, 0, 0), (math.nan,) * 3, math.nan, math.nan, math.nan)
 _NO_FIT = Coefficients(*[np.full(2, np.nan)] * 6)
 
 
-def cells(setup: Setup) -> list[Cell[Process]]:
-    (cell,) = design_cells(setup, with_standard_errors)
-    observed = tuple(zip(*(v.tolist() for v in class_sample()), strict=True)) if is_class_process(cell.process) else ()
-    return [replace(cell, given=setup["points"] or observed)]
+def cells(setup: Setup) -> list[Cell[LineProcess]]:
+    (cell,) = line.cells(setup, line.PROCESS + line.FIT_WITH_ERRORS)
+    if setup["points"]:
+        return [replace(cell, first=observed_process(*np.array(setup["points"]).T))]
+    return [replace(cell, first=observed_process(*class_sample())) if line.is_class_process(cell.process) else cell]
 
 
 def _title(progress: Progress) -> str:
-    if progress.m == 1 and progress.setup.cells[0].given:
+    if progress.m == 1 and progress.setup.cells[0].first:
         return "The edited sample" if progress["points"] else "The class sample"
     return f"Sample {progress.m:,}" if progress.m else "The true line"
 
 
 def _including(axis: Axis, values: Floats) -> Axis:
-    low, high = padded(values.min(), values.max())
+    low, high = samples.padded(values.min(), values.max())
     return replace(axis, limits=(min(axis.limits[0], low), max(axis.limits[1], high)))
 
 
 def _panels(progress: Progress, x: Floats, y: Floats, intercept: float, slope: float, anova: Anova) -> list[Panel]:
     cell = progress.setup.cells[0]
-    x_axis, y_axis = sample_axes(cell)
+    x_axis, y_axis = samples.sample_axes(cell)
     if progress["points"] and len(x):
         x_axis, y_axis = _including(x_axis, x), _including(y_axis, y)
-    points = data_points(x, y)
-    level, line = float(y.mean()) if len(y) else math.nan, straight(intercept, slope, Role.SAMPLE, "Fitted line")
-    some = thinned(len(points.x), _MOST_STICKS)
+    points = samples.data_points(x, y)
+    level, fitted_line = (
+        float(y.mean()) if len(y) else math.nan,
+        samples.straight(intercept, slope, Role.SAMPLE, "Fitted line"),
+    )
+    some = samples.thinned(len(points.x), _MOST_STICKS)
     at, observed = points.x[some], points.y[some]
     flat, fitted = np.full(len(at), level), intercept + slope * at
     sticks = [
@@ -66,14 +73,14 @@ def _panels(progress: Progress, x: Floats, y: Floats, intercept: float, slope: f
             _PARTS, ((flat, fitted), (fitted, observed), (flat, observed)), strict=True
         )
     ]
-    editable = replace(points, edits="points" if 0 < len(x) <= MOST_POINTS else "")
-    main = [true_line(cell.process), line, sticks[1], editable]
+    editable = replace(points, edits="points" if 0 < len(x) <= samples.MOST_POINTS else "")
+    main = [samples.true_line(cell.process), fitted_line, sticks[1], editable]
     panels = [Panel("sample", _title(progress), x_axis, y_axis, main, (0, 0), (2, 2))]
     bare = replace(x_axis, label=""), replace(y_axis, label="")
     for index, place in ((2, (0, 2)), (0, (0, 3)), (1, (1, 2))):
         marks: list[Mark] = [
             Rule("y", level, role=Role.TEXTBOOK, label="Mean of y", weight=0.7),
-            replace(line, weight=0.6),
+            replace(fitted_line, weight=0.6),
             sticks[index],
             replace(points, weight=0.55, total=0),
         ]
@@ -96,22 +103,25 @@ def _sum_panel(anova: Anova) -> Panel:
     return Panel("sums", "They add up", x_axis, y_axis, marks, (1, 3))
 
 
-def _results(cell: Cell[Process], fit: Coefficients, anova: Anova, sums: dict[str, float]) -> list[Result]:
-    def plain(name: str, value: float, error: float = math.nan, theory: Theory = Theory()) -> Result:  # noqa: B008
-        return Result(f"{cell.name}.{name}", name.replace(".", " "), float(value), float(error), theory, 1)
+def _results(draws: Draws, fit: Coefficients, anova: Anova, sums: dict[str, float]) -> list[Result]:
+    def plain(quantity: str, statistic: str, value: float, column: str = "") -> Result:
+        how = statistics.statistic("last", draws[column]) if column else None
+        key = ResultKey(draws.cell.name, quantity, statistic)
+        return Result(key, f"{quantity} {statistic}", float(value), math.nan, Theory(), 1, statistic=how)
 
-    results, has_error = [], tails_of(cell.process).has(2)
-    for i, name in enumerate(COEFFICIENTS):
-        truth = tails_of(cell.process).theory(1, cell.process.truth[name], "exact")
-        results.append(plain(f"{name}.estimate", fit.estimate[i], fit.se[i] if has_error else math.nan, truth))
-        columns = {"se": fit.se, "t": fit.t, "p": fit.p, "ci_low": fit.low, "ci_high": fit.high}
-        results += [plain(f"{name}.{statistic}", values[i]) for statistic, values in columns.items()]
-    results += [plain(f"sample.{name.lower()}", value) for name, value in sums.items()]
-    results += [plain(f"anova.ss_{name.lower()}", ss) for (name, _), ss in zip(_PARTS, anova.ss, strict=True)]
-    return [*results, plain("anova.f", anova.f), plain("anova.p", anova.p), plain("anova.r_squared", anova.r_squared)]
+    results, tails = [], tails_of(draws.cell.process)
+    for i, (name, truth) in enumerate(draws.cell.process.truth.items()):
+        estimate, error = plain(name, "estimate", fit.estimate[i], name), float(fit.se[i]) if tails.has(2) else math.nan
+        results.append(replace(estimate, mc_se=error, theory=tails.theory(1, truth, "exact")))
+        results.append(plain(name, "se", fit.se[i], f"{name}_se"))
+        columns = {"t": fit.t, "p": fit.p, "ci_low": fit.low, "ci_high": fit.high}
+        results += [plain(name, statistic, values[i]) for statistic, values in columns.items()]
+    results += [plain("sample", name.lower(), value) for name, value in sums.items()]
+    results += [plain("anova", f"ss_{name.lower()}", ss) for (name, _), ss in zip(_PARTS, anova.ss, strict=True)]
+    return results + [plain("anova", name, getattr(anova, name)) for name in ("f", "p", "r_squared")]
 
 
-def _beside_truth(table: Table, process: Process) -> Table:
+def _beside_truth(table: Table, process: LineProcess) -> Table:
     with_truth = [(*row, truth) for row, truth in zip(table.exact[1:], process.truth.values(), strict=True)]
     return number_table((*table.header, "Truth"), with_truth)
 
@@ -130,12 +140,12 @@ _NOTHING = _Examined(
 )
 
 
-def _examine(cell: Cell[Process], row: int, level: float) -> _Examined:
-    sample = cell.sample(row)
-    x, y, dx, dy = sample.x, sample.y, centred(sample.x), centred(sample.y)
+def _examine(cell: Cell[LineProcess], row: int, level: float) -> _Examined:
+    x, y = cell.sample(row).pair
+    dx, dy = centred(x), centred(y)
     sums = {"Sxx": float(dot(dx, dx)), "Sxy": float(dot(dx, dy)), "Syy": float(dot(dy, dy))}
     try:
-        fit = Regression({"x": x}, y, careful=len(x) <= MOST_POINTS)  # a large one must keep up with a run
+        fit = Regression({"x": x}, y, careful=len(x) <= samples.MOST_POINTS)  # a large one must keep up with a run
     except InputError as error:
         return _Examined(x, y, _NO_FIT, _NO_ANOVA, sums | {"s": math.nan}, [str(error)])
     return _Examined(x, y, fit.coefficients(level), fit.anova, sums | {"s": fit.residual_sd}, fit.notes())
@@ -149,7 +159,9 @@ def report(progress: Progress) -> Report:
     x, y, fit, anova, sums, notes = examine(cell, progress.m - 1, progress["level"]) if progress.m else _NOTHING
     if not noise_tails(cell.process).has(2):
         notes = [*notes, "Standard errors assume that it has one."]
-    hint = "Drag a point to move it. Double-click to add one, or on a point to delete it." * (0 < len(x) <= MOST_POINTS)
+    hint = ""
+    if 0 < len(x) <= samples.MOST_POINTS:
+        hint = "Drag a point to move it. Double-click to add one, or on a point to delete it."
     if progress["points"] and progress.m == 1:
         hint = "These points are edited, so the settings move only the true line. Ctrl+Z undoes an edit."
     intercept, slope = fit.estimate
@@ -181,11 +193,11 @@ def report(progress: Progress) -> Report:
     panels = _panels(progress, x, y, intercept, slope, anova)
     return Report(
         panels,
-        _results(cell, fit, anova, sums),
+        _results(progress.draws[cell.name], fit, anova, sums),
         tables,
         replace(said, notes=[*said.notes, *notes], hint=hint),
         focus=("sample", "sums"),
-        headline=(f"{cell.name}.slope.estimate", f"{cell.name}.slope.se"),
+        headline=(ResultKey(cell.name, "slope", "estimate"), ResultKey(cell.name, "slope", "se")),
         brief=[brief_coefficient_table(COEFFICIENTS, fit, progress["level"])],
     )
 
@@ -196,14 +208,10 @@ EXPERIMENT = Experiment(
     1,
     "One fit",
     "What can one sample tell us about the line?",
-    [*class_params(), level_param(0.89), PointsParam("points", "Points", (), MOST_POINTS, in_words=True)],
+    [*line.class_params(), shared.level(0.89), PointsParam("points", "Points", (), samples.MOST_POINTS, in_words=True)],
     1,
     cells,
     report,
-    recipe=lambda setup: Recipe(
-        FIT_WITH_ERROR,
-        {"intercept.estimate": "last(intercept)", "slope.estimate": "last(slope)", "slope.se": "last(se)"},
-    ),
     presets=[
         Preset("A weak relation", {"beta1": 0.5, "sigma": 2}),
         Preset("Eight points", {"n": 8, "beta1": 1, "sigma": 2}),

@@ -6,93 +6,86 @@ from dataclasses import replace
 
 import numpy as np
 
-from simcore.engine.arrays import Columns, Floats, dot
+from simcore.engine.arrays import Floats
 from simcore.engine.cells import Cell
 from simcore.engine.draws import Column, Draws
+from simcore.estimators.inference import t_critical
 from simcore.estimators.line import LineFit
-from simcore.figure.marks import Curve, Histogram, Line, Mark, Points, Rule, Segments
-from simcore.figure.report import Axis, Limits, Panel, Report, Result, in_rows
+from simcore.figure.marks import Curve, Line, Mark, Points, Rule
+from simcore.figure.report import Axis, Limits, Panel, Report, in_rows
+from simcore.figure.results import Result, ResultKey
 from simcore.figure.tables import result_table
 from simcore.figure.theme import Role
-from simcore.model.process import Process, Sample
 from simcore.numbers import Range, percent, readable
-from simcore.panels.histograms import density_top, newest, tag
+from simcore.panels import histograms
+from simcore.panels.error_bars import error_bars
 from simcore.panels.words import Lesson, formula, words
-from simcore.study import line as settings
+from simcore.study import line, shared, statistics
 from simcore.study.experiment import Experiment, Preset, Progress, Setup
-from simcore.study.recipe import FIT_WITH_ERROR, Recipe
 from simcore.study.settings import Number
-from simcore.study.statistics import beyond, rate_result, squared
 from simcore.theory import distributions
-from simcore.theory.line import Theory, noise_tails, sxx_inflation, t_theory
+from simcore.theory.line import design_of, noise_tails, sxx_inflation, t_theory
 from simcore.theory.noise_laws import normal_density, t_density
+from simcore.theory.predictions import Theory
+from simcore.theory.process import LineProcess
 
 _OFFSETS = np.array([-4, -2.5, -1.25, 0, 1.25, 2.5, 4])  # of the slopes on the power curve, in standard deviations
 _MOST_INFLATION = 1.3  # up to which the power at the mean Sxx is within 0.07 of the real one
+MODEL = f"""
+{line.PROCESS}{line.FIT}
+watch t = (slope - null)/se(line, x)
+watch p = 2*pt(-abs(t), n - 2)
+"""
+# The sample that the same x and noise give under another slope, for each point of the power curve
+_TILTED = """
+tilted{i} = ols(y + tilt{i}*(x - middle) ~ x)
+watch t_{i} = (coef(tilted{i}, x) - null)/se(tilted{i}, x)
+"""
 
 
-def _tilted_ratio(fit: LineFit, tilt: float, null: float) -> Floats:
-    """Fits the sample that the same x and noise give under another slope. Centring it again would double the time."""
-    dy = fit.dy + tilt * fit.dx
-    slope = dot(fit.dx, dy) / fit.sxx
-    dy -= np.multiply(fit.dx, slope[..., None], out=np.empty_like(dy))
-    return (slope - null) / np.sqrt(dot(dy, dy) / (fit.n - 2) / fit.sxx)
-
-
-def measure(sample: Sample, null: float, tilts: tuple[float, ...]) -> Columns:
-    """`tilts` lead from the true slope to each slope of the power curve."""
-    fit = LineFit(sample.x, sample.y)
-    t = (fit.slope - null) / np.sqrt(fit.s2 / fit.sxx)
-    tilted = {f"t_{i}": _tilted_ratio(fit, tilt, null) for i, tilt in enumerate(tilts, start=1)}
-    return fit.coefficients | {"t": t, "p": distributions.two_sided_p(t, fit.n - 2)} | tilted
-
-
-def _slope_sd(process: Process, seed: int) -> float:
+def _slope_sd(cell: Cell[LineProcess]) -> float:
     """σ/√Sxx, with the expected Sxx if x is random."""
-    x = settings.design_of(process, seed)
+    process, x = cell.process, design_of(cell)
     return process.sigma / math.sqrt((process.n - 1) * process.x_moments()[1] ** 2 if x is None else LineFit(x, x).sxx)
 
 
-def cells(setup: Setup) -> list[Cell[Process]]:
-    (cell,) = settings.design_cells(setup, measure)
-    cell.process.check_rounding(also=abs(setup["null"]) * float(np.ptp(cell.process.x_span())))
-    tilts = setup["null"] + _OFFSETS * _slope_sd(cell.process, cell.seed) - setup["beta1"]
-    return [replace(cell, options=(setup["null"], tuple(tilts.tolist())))]
+def cells(setup: Setup) -> list[Cell[LineProcess]]:
+    (plain,) = line.cells(setup)
+    low, high = plain.process.x_span()
+    plain.process.check_rounding(also=abs(setup["null"]) * (high - low))
+    slopes = setup["null"] + _OFFSETS * _slope_sd(plain)
+    tilts = {f"tilt{i}": slope - setup["beta1"] for i, slope in enumerate(slopes.tolist(), start=1)}
+    model = MODEL + "".join(_TILTED.format(i=i + 1) for i in range(len(tilts)))
+    return line.cells(setup, model, middle=low if abs(low) > high - low else 0, **tilts)
 
 
-def _rejection(draws: Draws, column: str, shift: float, level: float, name: str, label: str) -> Result:
+def _rejection(draws: Draws, column: str, shift: float, level: float, parts: statistics.Parts, label: str) -> Result:
     process = draws.cell.process
-    theory = t_theory(
-        process,
-        float(distributions.t_test_power(np.array(shift), process.n - 2, level)) if shift else 1 - level,
-        power=bool(shift),
-    )
+    power = float(distributions.t_test_power(np.array(shift), process.n - 2, level)) if shift else 1 - level
+    theory = t_theory(process, power, power=bool(shift))
     if shift and not process.fixed and theory.value is not None:  # Sxx, and so the shift, varies between samples
         theory = replace(theory, kind="asymptotic") if sxx_inflation(process) < _MOST_INFLATION else Theory()
-    return rate_result(
-        draws.derive(beyond, column, distributions.t_critical(level, process.n - 2)), name, label, theory
-    )
+    rejected = statistics.column(draws, "abs(t) > critical", t=column, critical=t_critical(level, process.n - 2))
+    return statistics.rate(rejected, parts, label, theory)
 
 
 def _histogram(
     progress: Progress, key: str, column: Column, x: Axis, density: Callable[[Floats], Floats], theory: Theory
 ) -> Panel:
-    bins, goal, (low, high) = progress["bins"], progress.setup.goal, x.limits
-    peak = float(density(low + (high - low) * (np.arange(bins) + 0.3) / bins).max())
-    marks: list[Mark] = [Histogram(column, bins, goal, role=Role.SIMULATED, label="Simulated")]
-    if theory.value is not None:
-        marks.append(
-            Curve(
-                lambda at: density(np.maximum(at, 0.002 * high) if low == 0 else at), role=Role.THEORY, label="Theory"
-            )
-        )
-    y = Axis("density", (0, density_top(max(peak, 1 / (high - low)), x.limits, bins, goal)))
-    return Panel(key, f"The {x.label}", x, y, [*marks, newest(column)], tag=tag(theory), answer="x")
+    low, high = x.limits
+    peak = max(histograms.binned_peak(density, x.limits, progress["bins"], 0.3), 1 / (high - low))
+    curve = Curve(
+        lambda at: density(np.maximum(at, 0.002 * high) if low == 0 else at), role=Role.THEORY, label="Theory"
+    )
+    panel = histograms.density_panel(
+        progress, key, f"The {x.label}", column, x, peak, [] if theory.value is None else [curve]
+    )
+    return replace(panel, claims=histograms.claims(theory))
 
 
 def _distribution_panels(progress: Progress, draws: Draws, shift: float, theory: Theory) -> list[Panel]:
     df, level = progress["n"] - 2, progress["level"]
-    critical = distributions.t_critical(level, df)
+    critical = t_critical(level, df)
 
     def of_t(t: Floats) -> Floats:
         return distributions.noncentral_t_density(t, df, shift) if shift else t_density(t, df)
@@ -107,12 +100,12 @@ def _distribution_panels(progress: Progress, draws: Draws, shift: float, theory:
     far = abs(shift) * (1 + min(3.5 / math.sqrt(2 * df), 2)) + 4.5
     t_limits: Limits = (-far if shift < 0 else -4.5, far if shift > 0 else 4.5)
     t = _histogram(progress, "t", draws["t"], Axis("t ratio", t_limits), of_t, theory)
-    f = _histogram(progress, "f", draws.derive(squared, "t"), Axis("F ratio", (0, (far - 1.5) ** 2)), of_f, theory)
+    f = _histogram(progress, "f", statistics.column(draws, "t^2"), Axis("F ratio", (0, (far - 1.5) ** 2)), of_f, theory)
     p = _histogram(progress, "p", draws["p"], Axis("p-value", (0, 1), closed=True), of_p, theory)
 
     def cut(panel: Panel, *places: float) -> Panel:
         rules = [Rule("x", place, role=Role.MISS, label="Critical value", weight=0.6, tells=True) for place in places]
-        return replace(panel, marks=[*panel.marks, *rules], results=(f"{draws.cell.name}.slope.rejection",))
+        return replace(panel, marks=[*panel.marks, *rules], results=(ResultKey(draws.cell.name, "slope", "rejection"),))
 
     normal = Curve(lambda z: normal_density(z - shift), role=Role.TEXTBOOK, label="Normal")
     t = replace(t, marks=[*t.marks, normal], y=replace(t.y, limits=(0, max(t.y.limits[1], 0.45))))
@@ -125,27 +118,24 @@ def _power_panel(progress: Progress, sd: float, curve: list[Result], here: Resul
     if curve[0].theory.value is not None:
         power = distributions.t_test_power(shifts, progress["n"] - 2, progress["level"])
         marks.append(Line(null + sd * shifts, power, role=Role.THEORY, label="Theory"))
-    slopes, (rates, errors) = null + sd * _OFFSETS, np.array([(r.value, r.mc_se) for r in curve]).T
     marks += [
-        Segments(slopes, rates - 2 * errors, slopes, rates + 2 * errors, role=Role.SIMULATED, weight=0.7),
-        Points(slopes, rates, role=Role.SIMULATED, weight=1.3),
+        *error_bars(null + sd * _OFFSETS, curve, Role.SIMULATED),
         Points(np.array([progress["beta1"]]), np.array([here.value]), role=Role.THIRD, label="At this β₁", weight=1.8),
     ]
     x, y = Axis("true slope", (null - 5 * sd, null + 5 * sd)), Axis("share rejected", (-0.03, 1.05), closed=True)
     note = "" if x.limits[0] <= progress["beta1"] <= x.limits[1] else "This β₁ is off the axis."
-    return Panel(
-        "power", "Power", x, y, marks, note=note, tag=tag(curve[0].theory), results=(here.name, curve[-2].name)
-    )
+    claims = histograms.claims(curve[0].theory)
+    return Panel("power", "Power", x, y, marks, note=note, claims=claims, results=statistics.keys(here, curve[-2]))
 
 
 def report(progress: Progress) -> Report:
     (draws,) = progress.draws.values()
     null, level, df = progress["null"], progress["level"], progress["n"] - 2
-    sd = _slope_sd(draws.cell.process, draws.cell.seed)
+    sd = _slope_sd(draws.cell)
     shift = (progress["beta1"] - null) / sd
-    here = _rejection(draws, "t", shift, level, "slope.rejection", f"at β₁ = {readable(progress['beta1'])}")
+    here = _rejection(draws, "t", shift, level, ("slope", "rejection"), f"at β₁ = {readable(progress['beta1'])}")
     curve = [
-        _rejection(draws, f"t_{i}", offset, level, f"power.point{i}", f"at β₁ = {readable(null + offset * sd, 3)}")
+        _rejection(draws, f"t_{i}", offset, level, ("power", f"point{i}"), f"at β₁ = {readable(null + offset * sd, 3)}")
         for i, offset in enumerate(_OFFSETS.tolist(), start=1)
     ]
     process = draws.cell.process
@@ -159,7 +149,7 @@ def report(progress: Progress) -> Report:
         formula(
             r"t = \frac{\hat\beta_1 - @}{s/\sqrt{S_{xx}}},\quad F = t^2,\quad |t| > @",
             null,
-            distributions.t_critical(level, df),
+            t_critical(level, df),
             digits=4,
         ),
         f"If that is true and the noise is normal, t follows a t distribution on {df:,} degrees of freedom, "
@@ -172,7 +162,7 @@ def report(progress: Progress) -> Report:
         lesson.append(formula(template, null, shift, digits=4))
     tables = [result_table("Rejects", [here]), result_table("Power", [curve[-2]])]
     panels = in_rows([t, f], [p, _power_panel(progress, sd, curve, here)])
-    return Report(panels, [here, *curve], tables, words(progress, lesson), headline=(here.name,))
+    return Report(panels, [here, *curve], tables, words(progress, lesson), headline=(here.key,))
 
 
 EXPERIMENT = Experiment(
@@ -182,22 +172,13 @@ EXPERIMENT = Experiment(
     "Tests",
     "How often does a test cry wolf, and how often does it find a real slope?",
     [
-        *settings.altered(
-            settings.process_params(10, (1, 0), 3, "uniform(0,10)", "fixed", (3, 120), settings.ONE_DESIGN),
-            "beta1",
-            range=replace(settings.COEFFICIENT, typical=(-2, 2)),
-        ),
+        *shared.altered(line.small_params(10, (1, 0), 3), "beta1", range=replace(line.COEFFICIENT, typical=(-2, 2))),
         Number("null", "Slope tested", 0, Range(-1e6, 1e6, (-2, 2)), symbol="slope tested"),
-        settings.level_param(0.95),
-        replace(settings.BINS, default=40),
+        shared.level(0.95),
+        shared.bins(40),
     ],
     10_000,
     cells,
     report,
-    lambda setup: Recipe(
-        [*FIT_WITH_ERROR, "rejects = abs(slope - tested) / se > critical"],
-        {"slope.rejection": "mean(rejects)"},
-        {"tested": (setup["null"], "the slope under the null hypothesis"), **settings.t_constant(setup)},
-    ),
     presets=[Preset("A real slope", {"beta1": 0.75}), Preset("Heavy t tails at n = 4", {"n": 4})],
 )

@@ -6,72 +6,67 @@ from functools import lru_cache, partial
 
 import numpy as np
 
-from simcore.engine.arrays import Columns, Floats
 from simcore.engine.cells import Cell
 from simcore.engine.draws import Column, Draws
-from simcore.engine.streams import typical_x
-from simcore.estimators.line import COEFFICIENTS, LineFit, with_standard_errors
+from simcore.estimators.inference import normal_critical, t_critical, two_sided_p
+from simcore.estimators.line import COEFFICIENTS, LineFit
 from simcore.figure.marks import Link, Mark, Points, Rule, Segments, Text
-from simcore.figure.report import Axis, Panel, Report, Result, in_rows
+from simcore.figure.report import Axis, Panel, Report, in_rows
+from simcore.figure.results import Result, ResultKey
 from simcore.figure.theme import Role
-from simcore.model.process import Process
 from simcore.numbers import digits_for, percent, readable
-from simcore.panels.curves import rate_panel
-from simcore.panels.histograms import histogram_panel, tag
+from simcore.panels import curves, designs, histograms
 from simcore.panels.words import Lesson, formula, words
-from simcore.study import line as settings
+from simcore.study import line, shared, statistics
 from simcore.study.experiment import Experiment, Preset, Progress, Setup
-from simcore.study.recipe import FIT_WITH_ERROR, MOMENTS, Recipe
 from simcore.study.settings import Choice
-from simcore.study.statistics import designs, moment_results, quantile_results, rate_result, tabulate
-from simcore.theory.distributions import Shape, normal_critical, t_critical, two_sided_p
-from simcore.theory.line import Theory, t_theory
+from simcore.theory import distributions
+from simcore.theory.line import laws_of, t_theory, typical_x
+from simcore.theory.predictions import Theory
+from simcore.theory.process import LineProcess
 from simcore.theory.x_laws import class_sample
 
 _STACK = 50
+_ENDS = ("quantile_low", "quantile_high")
 
 
 def _critical(setup: Setup) -> float:
     return t_critical(setup["level"], setup["n"] - 2) if setup["quantile"] == "t" else normal_critical(setup["level"])
 
 
-def _covers(columns: Columns, name: str, truth: float, critical: float) -> Floats:
-    return np.heaviside(critical * columns[f"{name}_se"] - np.abs(columns[name] - truth), 1)
-
-
 def _coverage(setup: Setup, draws: Draws, name: str) -> tuple[Column, Theory]:
     process, critical = draws.cell.process, _critical(setup)
     share = setup["level"] if setup["quantile"] == "t" else 1 - float(two_sided_p(np.array(critical), process.n - 2))
-    return draws.derive(_covers, name, process.truth[name], critical), t_theory(process, share)
+    return statistics.covers(draws, name, f"{name}_se", process.truth[name], critical), t_theory(process, share)
 
 
 @lru_cache(maxsize=8)
-def _slope_shape(cell: Cell[Process]) -> Shape | None:
+def _slope_shape(cell: Cell[LineProcess]) -> distributions.Shape | None:
     """For quantiles. A limiting shape serves only if no few values of the noise make up the slope's variance."""
-    process, shape = cell.process, settings.laws_of(cell)["slope"].shape
+    process, shape = cell.process, laws_of(cell)["slope"].shape
     if shape is None or shape.kind == "exact":
         return shape
-    x = typical_x(process, cell.seed)
+    x = typical_x(cell)
     fit = LineFit(x, x)
     largest = float(np.mean((fit.dx**2).max(axis=-1) / fit.sxx))
     return shape if process.noise.variance_beyond(2.5 / math.sqrt(largest)) < 0.15 else None
 
 
 def _results(setup: Setup, draws: Draws) -> list[Result]:
-    results = moment_results(draws)
+    results = designs.moment_results(draws)
     for name in COEFFICIENTS:
         covers, theory = _coverage(setup, draws, name)
-        results.append(rate_result(covers, f"{name}.coverage", f"{name} coverage", theory))
-    ends = {"quantile_low": (1 - setup["level"]) / 2, "quantile_high": (1 + setup["level"]) / 2}
-    return results + quantile_results(draws["slope"], "slope", _slope_shape(draws.cell), ends, "slope")
+        results.append(statistics.rate(covers, (name, "coverage"), f"{name} coverage", theory))
+    ends = dict(zip(_ENDS, ((1 - setup["level"]) / 2, (1 + setup["level"]) / 2), strict=True))
+    return results + statistics.quantiles(draws["slope"], "slope", _slope_shape(draws.cell), ends, "slope")
 
 
 def _three_panel(setup: Setup, draws: Draws, histogram: Panel) -> Panel:
-    law, shape = settings.laws_of(draws.cell)["slope"], _slope_shape(draws.cell)
+    law, shape = laws_of(draws.cell)["slope"], _slope_shape(draws.cell)
     link, whose = None, "The class sample’s"
-    if settings.is_class_process(draws.cell.process):
+    if line.is_class_process(draws.cell.process):
         fit = LineFit(*class_sample())
-        slope, se = float(fit.slope), float(fit.standard_errors["slope"])
+        slope, se = float(fit.slope), math.sqrt(fit.rss / (fit.n - 2) / fit.sxx)
     else:
         slope, se = (float(draws[name].values(0, 1)[0]) if draws.count else math.nan for name in ("slope", "slope_se"))
         link, whose = Link(draws.cell.name, np.zeros(1)), "The first sample’s"
@@ -94,11 +89,11 @@ def _three_panel(setup: Setup, draws: Draws, histogram: Panel) -> Panel:
             Text((low + high) / 2, y[0], f"{name}: {numbers}", role=role),
         ]
     y_axis, title = Axis("", (-0.3, 2.75), ticks=()), f"Three {percent(setup['level'])} intervals"
-    return Panel(f"{draws.cell.name}.three", title, histogram.x, y_axis, marks, tag=tag(shape), answer="x", results=())
+    return Panel("three", title, histogram.x, y_axis, marks, claims=histograms.claims(shape), answer="x", results=())
 
 
 def _stack_panel(setup: Setup, draws: Draws) -> Panel:
-    law, critical = settings.laws_of(draws.cell)["slope"], _critical(setup)
+    law, critical = laws_of(draws.cell)["slope"], _critical(setup)
     slopes, half = draws["slope"].latest(_STACK), critical * draws["slope_se"].latest(_STACK)
     place, missed = np.arange(1.0, len(slopes) + 1), np.abs(slopes - law.truth) > half
     marks: list[Mark] = []
@@ -113,7 +108,7 @@ def _stack_panel(setup: Setup, draws: Draws) -> Panel:
     reach = law.spread * (3 + 1.2 * min(critical, 6))
     title = f"The latest {len(slopes)}: {missed.sum()} miss" if len(slopes) > 1 else "Each sample’s interval"
     x_axis, y_axis = Axis("oldest to newest", (0, _STACK + 1)), Axis("slope", (law.truth - reach, law.truth + reach))
-    return Panel(f"{draws.cell.name}.stack", title, x_axis, y_axis, marks)
+    return Panel("stack", title, x_axis, y_axis, marks)
 
 
 def _lesson(setup: Setup, draws: Draws) -> Lesson:
@@ -134,28 +129,20 @@ def _lesson(setup: Setup, draws: Draws) -> Lesson:
 
 def report(progress: Progress) -> Report:
     setup, groups = progress.setup, []
-    for draws in designs(progress):
-        title = "All slopes" if len(progress.draws) == 1 else f"{settings.design_title(draws.cell)}: slopes"
-        histogram = histogram_panel(progress, draws["slope"], settings.laws_of(draws.cell)["slope"], "slope", title)
-        histogram = replace(histogram, results=tuple(f"{histogram.key}.quantile_{end}" for end in ("low", "high")))
+    for draws in designs.designs(progress):
+        title = "All slopes" if len(progress.draws) == 1 else f"{line.design_title(draws.cell)}: slopes"
+        histogram = histograms.histogram_panel(progress, draws["slope"], laws_of(draws.cell)["slope"], "slope", title)
+        histogram = replace(histogram, results=tuple(ResultKey(draws.cell.name, "slope", end) for end in _ENDS))
         covers, theory = _coverage(setup, draws, "slope")
         series = [(covers, "Coverage", Role.SIMULATED)]
-        running = rate_panel(
-            progress, f"{draws.cell.name}.coverage", "Share that cover", series, setup["level"], theory
-        )
-        groups.append([histogram, _stack_panel(setup, draws), _three_panel(setup, draws, histogram), running])
+        running = curves.rate_panel(progress, "coverage", "Share that cover", series, setup["level"], theory)
+        others = (_stack_panel(setup, draws), _three_panel(setup, draws, histogram), running)
+        groups.append([histogram, *(panel.of_cell(draws.cell.name) for panel in others)])
     panels = in_rows(*groups) if len(groups) > 1 else in_rows(groups[0][:2], groups[0][2:])
-    lesson = _lesson(setup, designs(progress)[0])
-    only = ("coverage", "_low", "_high")
-    results, tables = tabulate(progress, partial(_results, setup), only)
-    headline = tuple(f"{cell}.slope.coverage" for cell in progress.draws)
+    lesson = _lesson(setup, designs.designs(progress)[0])
+    results, tables = designs.tabulate(progress, partial(_results, setup), only=["coverage", *_ENDS])
+    headline = tuple(ResultKey(cell, "slope", "coverage") for cell in progress.draws)
     return Report(panels, results, tables, words(progress, lesson), (groups[0][1].key, groups[0][3].key), headline)
-
-
-def recipe(setup: Setup) -> Recipe:
-    steps = [*FIT_WITH_ERROR, "covers = abs(slope - beta1) <= critical * se"]
-    critical = (_critical(setup), f"the two-sided {percent(setup['level'])} point of {setup['quantile']}")
-    return Recipe(steps, {**MOMENTS.results, "slope.coverage": "mean(covers)"}, {"critical": critical})
 
 
 EXPERIMENT = Experiment(
@@ -165,16 +152,15 @@ EXPERIMENT = Experiment(
     "Intervals",
     "How often does a confidence interval catch the truth?",
     [
-        *settings.class_params(settings.ANY_DESIGN),
-        settings.level_param(0.89),
+        *line.class_params(line.ANY_DESIGN),
+        shared.level(0.89),
         Choice("quantile", "Quantile", "t", {"t": "t on n − 2 df", "normal": "Normal"}, display=True),
-        replace(settings.BINS, default=30),
-        settings.TEXTBOOK,
+        shared.bins(30),
+        shared.TEXTBOOK,
     ],
     1000,
-    lambda setup: settings.design_cells(setup, with_standard_errors),
+    lambda setup: line.cells(setup, line.PROCESS + line.FIT_WITH_ERRORS),
     report,
-    recipe,
     presets=[
         Preset("Normal quantile at n = 5", {"n": 5, "quantile": "normal", "m": 10_000}),
         Preset("Random x, n = 10", {"x": "exponential(2)", "n": 10, "design": "random"}),

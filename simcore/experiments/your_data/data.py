@@ -10,11 +10,13 @@ import scipy
 from simcore.engine.arrays import Floats
 from simcore.engine.cells import Cell
 from simcore.engine.draws import Draws
+from simcore.estimators.inference import t_critical
 from simcore.estimators.linear import ERROR_KINDS
 from simcore.estimators.observed import Coefficients, Regression, Wald
-from simcore.estimators.resampling import Resampler, Specification, refit
+from simcore.estimators.resampling import Resampler, Specification
 from simcore.figure.marks import Band, Line, Link, Mark, Points, Rule, Segments
-from simcore.figure.report import Axis, Panel, Report, Result
+from simcore.figure.report import Axis, Panel, Report
+from simcore.figure.results import Result, ResultKey
 from simcore.figure.tables import (
     anova_table,
     brief_coefficient_table,
@@ -30,16 +32,13 @@ from simcore.panels.samples import MOST_POINTS, padded, thinned
 from simcore.panels.words import Lesson, formula
 from simcore.study.experiment import Counter, Experiment, Progress, Setup
 from simcore.study.settings import Choice
-from simcore.theory.distributions import t_critical
-from simcore.theory.line import Theory
+from simcore.theory.predictions import Theory
 
 _FAN = 30
 
 
 def cells(setup: Setup) -> list[Cell[Resampler]]:
-    model, term = observed.model_and_term(setup)
-    resampler = Resampler(model, "pairs", term)
-    return [Cell("pairs", resampler, setup["seed"], refit, (resampler, len(model.data.names) == 2))]
+    return [observed.resampling_cell(setup, "pairs", with_curve=len(setup["data"].names) == 2)]
 
 
 def _scatter(x: Floats, y: Floats, counted: bool = False) -> Points:
@@ -146,7 +145,9 @@ def report(progress: Progress) -> Report:
     if len(model.data.names) == 2:
         main = replace(main, marks=[_fan(draws, model, main), *main.marks])
     spread = replace(observed.bootstrap_se(draws), label=f"SE of {fit.terms[term][:16]}")
-    estimate = Result("data.slope.estimate", "estimate", coefficients.estimate[term], math.nan, Theory(), 1)
+    estimate = Result(
+        ResultKey("data", "slope", "estimate"), "estimate", coefficients.estimate[term], math.nan, Theory(), 1
+    )
     sums = [("s", fit.residual_sd), ("R²" if model.intercept else "R² (uncentred)", fit.anova.r_squared)]
     tables = [
         coefficient_table(fit.terms, coefficients, level, kind),
@@ -159,14 +160,13 @@ def report(progress: Progress) -> Report:
         f"Intervals and p-values use {kind} standard errors with t quantiles on {fit.df:,} degrees of freedom.",
         formula(r"\hat\beta \pm @\cdot se(\hat\beta)", t_critical(level, fit.df)),
         "Classical errors assume that the noise is equally large everywhere. HC0 to HC3 do not, and HC3 is usually "
-        "the most "
-        "cautious. The prediction band always assumes it, and normal noise too.",
+        "the most cautious. The prediction band always assumes it, and normal noise too.",
         "A curve in the residuals means the wrong shape, a funnel means unequal noise, and a bend in the Q–Q plot "
         f"means noise that is not normal. The mean leverage is {readable(len(fit.terms) / fit.n, 3)}; a point far "
         "above that can steer the fit alone.",
         "Each replication draws n of the rows with replacement and fits them again, as if the study were repeated.",
     ]
-    hint = "Drop your own file here." * bool(model.data.example)
+    hint = "Drop your own file here." if model.data.example else ""
     brief = [brief_coefficient_table(fit.terms[:5], coefficients, level)]
     words = observed.data_words(model, lesson, fit.notes(kind), hint)
     return Report([main, *diagnostics], [estimate, spread], tables, words, ("fit", "residuals"), brief=brief)

@@ -1,0 +1,160 @@
+"""R's formulas: from the right side of one to the columns of a design, with R's order and names."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import reduce
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from simcore.engine.arrays import Floats
+from simcore.errors import quoted
+from simcore.model.datasets import Values
+from simcore.model.expressions import Call, Expr, Listed, Name, Number, Varies, call
+from simcore.model.functions import MISSING, varies
+from simcore.model.mistakes import MAX_COEFFICIENTS, ModelError, refuse_above
+from simcore.model.names import Copies, Names, Place, arguments
+from simcore.model.text import text_of
+
+INTERCEPT = "intercept"
+_MOST_DEGREE = 20
+Term = frozenset[Expr]  # the variables that it multiplies
+
+
+class Column(NamedTuple):
+    parts: tuple[str, ...]  # of its name; none if it cannot be named
+    value: Expr
+
+    @property
+    def name(self) -> str:
+        return ":".join(self.parts)
+
+
+def _variable(expr: Expr) -> Expr:
+    """x^2 is I(x^2)."""
+    return Call("I", (expr,), at=expr.at) if isinstance(expr, Call) and expr.name == "^" else expr
+
+
+def term_parts(expr: Expr) -> list[str]:
+    """Of a term as it is typed after watch."""
+    match expr:
+        case Call(":", (left, right)):
+            return term_parts(left) + term_parts(right)
+        case Name("(Intercept)" | "Intercept"):
+            return [INTERCEPT]
+    return [text_of(_variable(expr))]
+
+
+def spelling(parts: Sequence[str]) -> frozenset[str]:
+    """The same in any order, and for factor(g)-1 however that was parsed."""
+    return frozenset(part.replace(" ", "") for part in parts)
+
+
+class Formula:
+    def __init__(self, right: Expr, names: Names, response: Expr | None = None) -> None:
+        self._names, self.intercept = names, True
+        self._order: dict[Expr, None] = {}  # the variables, as they first appear
+        terms = self._terms(right, adding=True)
+        if response and Term([_variable(response)]) in terms:
+            raise ModelError(f"{quoted(text_of(response))} stands on both sides of the formula.", right.at)
+        self.terms = sorted(terms, key=len)
+
+    def _terms(self, expr: Expr, adding: bool) -> list[Term]:
+        match expr:
+            case Number(0 | 1 as value):
+                self.intercept = adding == bool(value)
+                return []
+            case Call("+", (left, right)):
+                return self._limited(self._terms(left, adding) + self._terms(right, adding), expr)
+            case Call("-", (left, right)):
+                kept, removed = self._terms(left, adding), self._terms(right, not adding)
+                return [term for term in kept if term not in removed]
+            case Call("negative", (Number() as number,)):
+                return self._terms(number, not adding)
+            case Call(":" | "*" as sign, (left, right)) if not (isinstance(left, Number) or isinstance(right, Number)):
+                first, second = self._terms(left, adding), self._terms(right, adding)
+                refuse_above(4 * MAX_COEFFICIENTS, len(first) * len(second), "products in a formula", expr.at)
+                products = [a | b for a in first for b in second]
+                return self._limited(first + second + products if sign == "*" else products, expr)
+            case Call("^", (Call("+" | "-" | "*" | ":"), _)):
+                advice = f"Write I({text_of(expr)}) for the power, or a*b for two variables and their product."
+                raise ModelError(f"In a formula this is ambiguous. {advice}", expr.at)
+            case Number() | Call(":" | "*" | "/" | "negative"):
+                raise ModelError(f"In a formula, arithmetic goes inside I(), as in I({text_of(expr)}).", expr.at)
+            case Name(name) if isinstance(copies := self._names.known.get(name), Copies):
+                return [term for one in copies.names for term in self._terms(replace(expr, name=one), adding)]
+        self._order.setdefault(_variable(expr))
+        return [Term([_variable(expr)])]
+
+    def _limited(self, terms: list[Term], expr: Expr) -> list[Term]:
+        distinct = list(dict.fromkeys(terms))
+        refuse_above(MAX_COEFFICIENTS, len(distinct), "coefficients in a fit", expr.at)
+        return distinct
+
+    def columns(self, typical: Callable[[Expr], Floats]) -> list[Column]:
+        """Without the intercept. `typical` gives values that a factor takes in the rows of the fit."""
+        blocks = {variable: self._block(variable, typical) for variable in self._order}
+        columns: list[Column] = []
+        spanned = self.intercept  # whether a constant is in the model yet
+        for index, term in enumerate(self.terms):
+            parts = []
+            for variable in (variable for variable in self._order if variable in term):
+                margin, is_factor = term - {variable}, isinstance(variable, Call) and variable.name == "factor"
+                # A factor loses its first level if the rest of the term is there to stand for that.
+                contrasted = is_factor and spanned and (not margin or any(margin <= t for t in self.terms[:index]))
+                spanned = spanned or is_factor
+                parts.append(blocks[variable][1:] if contrasted else blocks[variable])
+            at = next(iter(term)).at
+            refuse_above(MAX_COEFFICIENTS, len(columns) + math.prod(map(len, parts)), "coefficients in a fit", at)
+            for column in _products(parts):
+                self._names.repeat(column.value, at)
+                columns.append(column)
+        return columns
+
+    def _block(self, variable: Expr, typical: Callable[[Expr], Floats]) -> list[Column]:
+        name, place = text_of(variable), Place(observed=True)
+        match variable:
+            case Call("factor"):
+                return _indicators(variable, self._names.resolve(arguments(variable, ["x"], {})[0], place), typical)
+            case Call("poly"):
+                given, order, raw = arguments(variable, ["x", "degree", "raw"], {"degree": 1, "raw": 0})
+                x, degree = self._names.resolve(given, place), self._names.whole(order, "A degree", 1, _MOST_DEGREE)
+                powers = [Number(power) for power in range(1, degree + 1)]
+                if self._names.number(raw, "raw"):
+                    values = [call("^", x, power) for power in powers]
+                else:
+                    values = [call("polynomial", self._names.seen(x), power, x) for power in powers]
+                return [Column((f"{name}{i + 1}" if degree > 1 else name,), value) for i, value in enumerate(values)]
+        value = self._names.resolve(variable, place)
+        if name == INTERCEPT or not varies(value) & Varies.ROW:
+            cause = "is the name of the constant" if name == INTERCEPT else "is the same in every row"
+            raise ModelError(f"{quoted(name)} {cause}, so it cannot be a regressor.", variable.at)
+        return [Column((name,), value)]
+
+
+def _indicators(variable: Call, x: Expr, typical: Callable[[Expr], Floats]) -> list[Column]:
+    values = typical(x)
+    levels = np.unique(values[np.isfinite(values)])
+    refuse_above(MAX_COEFFICIENTS, len(levels), "different values in a factor", variable.at)
+    if len(levels) < 2:
+        raise ModelError(f"{quoted(text_of(variable))} has fewer than two values.", variable.at)
+    columns = [
+        Column((f"{text_of(variable)}{level + 0:.15g}",), call("==", x, Number(level))) for level in levels.tolist()
+    ]
+    if Varies.SAMPLE in varies(x):  # a value too rare to have been met must not pass for the first
+        columns.append(Column((), call("outside", x, Listed(Values(levels)))))
+    return columns
+
+
+def _products(blocks: Sequence[Sequence[Column]]) -> Iterator[Column]:
+    """The first block varies fastest."""
+    for backwards in product(*blocks[::-1]):
+        chosen = backwards[::-1]
+        parts = sum((column.parts for column in chosen), ()) if all(column.parts for column in chosen) else ()
+        yield Column(parts, reduce(lambda a, b: call("*", a, b), (column.value for column in chosen)))
+
+
+def only_where(where: Expr | None, value: Expr) -> Expr:
+    return call("ifelse", where, value, MISSING) if where else value

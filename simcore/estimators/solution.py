@@ -1,0 +1,67 @@
+"""What a solved problem offers, whichever kernel solved it."""
+
+import math
+
+import numpy as np
+
+from simcore.engine.arrays import EPSILON, Floats, dot
+from simcore.lazy import lazy
+
+
+class Solution:
+    """Arrays have a leading axis of replications, and their rows are scaled by the root of any weights.
+
+    Coefficients are counted with the intercept first.
+    """
+
+    rank: Floats | int  # how many of them the data determine
+    dispersion: Floats | float | None = None  # in place of RSS/df, for classical errors
+
+    def coefficient(self, term: int) -> Floats:
+        raise NotImplementedError
+
+    def weights(self, term: int) -> Floats:
+        """The w for which the coefficient is Σwᵢyᵢ."""
+        raise NotImplementedError
+
+    def variance_factor(self, term: int) -> Floats:
+        """From the diagonal of (X′X)⁻¹."""
+        raise NotImplementedError
+
+    def leverages(self) -> Floats:
+        raise NotImplementedError
+
+    def raw_residuals(self) -> Floats:
+        raise NotImplementedError
+
+    def size(self) -> Floats | float:
+        """The sum of the squares of all that was added up to give the residuals."""
+        return 0.0
+
+    def explained(self) -> Floats:
+        """The sum of squares of the slopes."""
+        raise NotImplementedError
+
+    def inflation(self, term: int) -> Floats:
+        raise NotImplementedError
+
+    def at(self, columns: list[Floats]) -> Floats:
+        """The fitted value, given one value for each coefficient. One that is 0 needs no estimate."""
+        parts = (np.where(value == 0, 0, value * self.coefficient(term)) for term, value in enumerate(columns))
+        return sum(parts, np.zeros(()))
+
+    @lazy
+    def _left(self) -> tuple[Floats, Floats]:
+        """A perfect fit leaves 0, and not rounding."""
+        residuals = self.raw_residuals()
+        rss = dot(residuals, residuals)
+        perfect = rss <= (EPSILON * (8 + math.sqrt(residuals.shape[-1]))) ** 2 * self.size()
+        return (residuals * ~perfect[..., None], rss * ~perfect) if perfect.any() else (residuals, rss)
+
+    @property
+    def residuals(self) -> Floats:
+        return self._left[0]
+
+    @property
+    def rss(self) -> Floats:
+        return self._left[1]

@@ -1,0 +1,62 @@
+"""A simulated number beside its theory, and what it is called."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from simcore.model.expressions import Expr
+from simcore.theory.predictions import Theory
+
+
+class ResultKey(NamedTuple):
+    """Users know it by its dotted name, which nothing takes apart again."""
+
+    source: str  # a cell; for a typed model a fit, or "watch"
+    quantity: str
+    statistic: str
+    variant: str = ""  # such as the kind of error behind a test
+
+    def __str__(self) -> str:
+        return f"{self.source}.{self.short}"
+
+    @property
+    def short(self) -> str:
+        """The same in every cell."""
+        return ".".join(filter(None, self[1:]))
+
+
+class Statistic(NamedTuple):
+    """How a result follows from the columns of a cell, for a script to do the same."""
+
+    cell: str
+    value: Expr
+
+
+@dataclass(frozen=True)
+class Result:
+    key: ResultKey
+    label: str
+    value: float
+    mc_se: float
+    theory: Theory
+    count: int  # of replications behind it
+    skewness: float = 0.0  # of the value from run to run; NaN if its error is too unreliable to judge a gap by
+    statistic: Statistic | None = None
+
+    @property
+    def name(self) -> str:
+        return str(self.key)
+
+    @property
+    def gap(self) -> float:
+        """The distance from theory, in Monte Carlo errors."""
+        if self.theory.value is None or not self.mc_se > 0:
+            return math.nan
+        return (self.value - self.theory.value) / self.mc_se
+
+
+def counterpart(key: ResultKey, others: Iterable[Result]) -> Result | None:
+    """By its key, or else from another cell, so that fixed x can be compared with random x."""
+    alike = [result for result in others if result.key[1:] == key[1:]]
+    return next((result for result in alike if result.key == key), alike[0] if len(alike) == 1 else None)

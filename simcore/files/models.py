@@ -1,0 +1,33 @@
+"""Model files, which work wherever the name of an experiment does."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from simcore.errors import InputError
+from simcore.files.atomic import read_bytes
+from simcore.lab.experiment import EXAMPLES, LAB, any_experiment
+from simcore.study.experiment import Setup
+
+ENDING = ".model"
+_MOST_BYTES = 1_000_000
+
+
+def examples() -> list[Path]:
+    return sorted(EXAMPLES.glob(f"*{ENDING}"))
+
+
+def read_model(path: Path) -> str:
+    """The bare name of an example gives that example, unless there is such a file."""
+    if str(path) == path.name and path.name in (one.name for one in examples()) and not path.exists():
+        path = EXAMPLES / path.name
+    try:
+        return read_bytes(path, _MOST_BYTES).decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f"{path.name} is not UTF-8 text. Save it again with the encoding UTF-8.") from None
+
+
+def setup_named(name: str | Path, given: Mapping[str, object]) -> Setup:
+    """`name` is that of an experiment, or the path of a model."""
+    if isinstance(name, Path) or name.lower().endswith((ENDING, f"{ENDING}.txt")):
+        return LAB.setup({"model": read_model(Path(name)), **given})
+    return any_experiment(name).setup(given)

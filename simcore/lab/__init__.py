@@ -1,0 +1,1 @@
+"""The experiment whose model is typed."""

@@ -1,0 +1,79 @@
+"""A model's plain numbers as settings, and the cell that they give."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache
+from typing import Any
+
+from simcore.engine.cells import Cell
+from simcore.errors import quoted
+from simcore.estimators.measurement import BoundModel, Measurement, Watched, bind
+from simcore.model.evaluation import constant
+from simcore.model.expressions import Expr, FromFit, walk
+from simcore.model.mistakes import MAX_N, ModelError
+from simcore.model.parser import parse
+from simcore.model.statements import Setting
+from simcore.numbers import Range
+from simcore.study import shared
+from simcore.study.experiment import Setup
+from simcore.study.settings import Number, Param
+
+LEVEL = shared.level(0.95)
+_TAKEN = {"m": "the number of replications", "seed": "the seed", "bins": "the number of bins", "model": "the text"}
+_SIZES = ("n", "groups", "size")
+_LARGEST = 1.7e308
+
+
+def _param(setting: Setting, whole: bool) -> Param:
+    name, value, label = setting.name, setting.value, setting.comment or setting.name
+    if name in _TAKEN:
+        raise ModelError(f"{quoted(name)} is {_TAKEN[name]} of a run. Give this setting another name.", setting.at)
+    if name == LEVEL.key:
+        if not LEVEL.range.low <= value <= LEVEL.range.high:
+            raise ModelError(f"level is that of the intervals and tests, so it must be {LEVEL.range}.", setting.at)
+        return replace(LEVEL, default=value, display=False)
+    if not whole:
+        typical = setting.slider or ((min(0, 2 * value), max(0, 2 * value)) if value else (-1, 1))
+        return Number(name, label, value, Range(-_LARGEST, _LARGEST, typical))
+    log = name in _SIZES
+    typical = setting.slider or (max(value // 10, 2) if log else 1, min(max(2 * value, 10), MAX_N))
+    return Number(name, label, int(value), Range(int(log), MAX_N, typical, whole=True, log=log and typical[0] > 0))
+
+
+@lru_cache(maxsize=16)
+def _params(text: str) -> list[Param]:
+    model = parse(text)
+    counts = bind(model).counts
+    return [_param(setting, setting.name in counts) for setting in model.settings]
+
+
+def params_of(values: Mapping[str, Any]) -> Sequence[Param]:
+    return _params(values["model"])
+
+
+def column_of(watched: Watched, what: str = "estimate") -> str:
+    """Its name among the draws."""
+    if watched.fit:
+        return f"{watched.fit}.{watched.name}.{what}"
+    return f"watch.{watched.name}" if what == "estimate" else f"watch.{watched.name}.{what}"
+
+
+def _columns(model: BoundModel) -> dict[str, Expr]:
+    estimators, columns = {one.name: one for one in model.estimators}, dict[str, Expr]()
+    for watched in model.watched:
+        columns[column_of(watched)] = watched.value
+        if watched.truth and constant(watched.truth) is None:
+            columns[column_of(watched, "truth")] = watched.truth
+        if watched.fit and estimators[watched.fit].errors and isinstance(watched.value, FromFit):
+            columns[column_of(watched, "se")] = replace(watched.value, what="se")
+            if not estimators[watched.fit].uses_normal:
+                columns[f"{watched.fit}.df"] = FromFit("df", watched.fit)
+    asked = [part.fit for expr in columns.values() for part in walk(expr) if isinstance(part, FromFit)]
+    return columns | {f"{fit}.dropped": FromFit("dropped", fit) for fit in asked}
+
+
+def cells(setup: Setup) -> list[Cell[BoundModel]]:
+    model = parse(setup["model"])
+    bound = bind(model, {setting.name: setup[setting.name] for setting in model.settings}, seed=setup["seed"])
+    measure = Measurement(bound.estimators, tuple(_columns(bound).items()))
+    return [Cell("model", bound.process, measure, setup["seed"], bound, width=bound.width)]

@@ -1,0 +1,201 @@
+"""A process as on a blackboard, in TeX or in plain text, with its numbers worked out."""
+
+import math
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from simcore.engine.arrays import net
+from simcore.model.evaluation import constant
+from simcore.model.expressions import Call, Draw, Expr, Listed, Name, Number, Past, Varies, call, with_children
+from simcore.model.functions import FUNCTIONS, MISSING, PRECEDENCE, TIME
+from simcore.model.laws import LAWS
+from simcore.model.process import Process, Variable
+from simcore.model.text import ATOM, Printed, bracketed, operation, signed_number
+from simcore.numbers import readable, tex
+
+_GREEK = {"epsilon": ("ε", r"\varepsilon"), "alpha": ("α", r"\alpha"), "eta": ("η", r"\eta"), "nu": ("ν", r"\nu")}
+_SCALED = ("normal", "cauchy", "laplace")  # a centre and a scale
+
+
+class _Sum(NamedTuple):
+    constant: float
+    terms: list[tuple[float, Expr]]
+
+    def times(self, factor: float) -> "_Sum":
+        return _Sum(self.constant * factor, [(factor * own, term) for own, term in self.terms if factor])
+
+
+def _as_sum(expr: Expr) -> _Sum:
+    if (value := constant(expr)) is not None and math.isfinite(value):
+        return _Sum(value, [])
+    match expr:
+        case Call("+" | "-" as sign, (a, b)):
+            left, right = _as_sum(a), _as_sum(b).times(1 if sign == "+" else -1)
+            return _Sum(net([left.constant, right.constant]), left.terms + right.terms)
+        case Call("negative", (a,)):
+            return _as_sum(a).times(-1)
+        case Call("*", (a, b)):
+            left, right = _as_sum(a), _as_sum(b)
+            if left.terms and right.terms:
+                return _Sum(0, [(1, call("*", _written(left), _written(right)))])
+            return right.times(left.constant) if right.terms else left.times(right.constant)
+        case Call("/", (a, b)) if divisor := constant(b):
+            return _as_sum(a).times(1 / divisor)
+        case Call("^", (a, b)) if constant(b) in (0, 1):
+            return _as_sum(a) if constant(b) else _Sum(1, [])
+        case Call("ar1", (a, b)) if constant(b) == 0:
+            return _as_sum(a)
+        case Draw(law, (centre, scale)) if (
+            law in _SCALED and (size := constant(scale)) is not None and constant(centre) is not None
+        ):
+            return _Sum(constant(centre) or 0, [(size, Draw(law, (Number(0), Number(1)), "", expr.level))])
+    return _Sum(0, [(1, with_children(expr, lambda child: _written(_as_sum(child))))])
+
+
+def _written(total: _Sum) -> Expr:
+    """The constant first and the noise last. A standard draw takes up its factor, and if it is alone the constant."""
+    offset, parts = total.constant, list[tuple[float, Expr]]()
+    for factor, term in sorted(total.terms, key=lambda pair: isinstance(pair[1], Name) and pair[1].name in _GREEK):
+        if isinstance(term, Draw) and term.law in _SCALED and term.args == (Number(0), Number(1)):
+            centre, offset = (offset, 0.0) if len(total.terms) == 1 else (0.0, offset)
+            factor, term = 1, Draw(term.law, (Number(centre), Number(abs(factor))), "", term.level)
+        parts.append((factor, term if math.isclose(abs(factor), 1) else call("*", Number(abs(factor)), term)))
+    if offset or not parts:
+        parts.insert(
+            len(parts) if offset < 0 and len(parts) == 1 and parts[0][0] == 1 else 0, (offset, Number(abs(offset)))
+        )
+    (sign, written), *rest = parts
+    if sign < 0:
+        first = written.args[0] if isinstance(written, Call) and written.name == "*" else None
+        negative = call("negative", first or written)
+        written = call("*", negative, written.args[1]) if first and isinstance(written, Call) else negative
+    for sign, term in rest:
+        written = call("+" if sign > 0 else "-", written, term)
+    return written
+
+
+class _Printer:
+    def __init__(self, typeset: bool) -> None:
+        self._typeset, self._defined = typeset, ""
+        self._comma = r",\ " if typeset else ", "
+
+    def _words(self, text: str) -> str:
+        """A user's name stays text."""
+        letters = re.sub(r"[_\W]", " ", text)
+        return rf"\text{{{letters}}}" if self._typeset else text
+
+    def _number(self, value: float) -> str:
+        return (tex if self._typeset else readable)(value, 6 if value == round(value, 6) else 3)
+
+    def name(self, name: str) -> str:
+        if name in _GREEK:
+            return _GREEK[name][self._typeset]
+        return name if len(name) == 1 and name.isalpha() else self._words(name.replace("`", ""))
+
+    def _text(self, expr: Expr) -> str:
+        return self._show(expr)[0]
+
+    def _show(self, expr: Expr) -> Printed:
+        match expr:
+            case Number(value):
+                return signed_number(self._number(value))
+            case Name(name):
+                return self.name(name), ATOM
+            case Listed(values, name):
+                return self._words(name or f"{len(values)} given values"), ATOM
+            case Past(steps):
+                return self._show(call("lag", Name(self._defined), Number(steps), MISSING))
+            case Draw():
+                return self._law(expr), ATOM
+        assert isinstance(expr, Call)
+        return self._operator(expr) if expr.name in PRECEDENCE else (self._function(expr), ATOM)
+
+    def _law(self, draw: Draw) -> str:
+        args, title = list(map(self._text, draw.args)), LAWS[draw.law].title
+        if draw.law == "normal" and draw.args[1] != Number(1):
+            args[1] = self._text(call("^", draw.args[1], Number(2)))
+        if draw.law == "exponential":
+            args[0] = self._words("rate") + self._comma[1:] + args[0]
+        return f"{title if len(title) == 1 else self._words(title)}({self._comma.join(args)})"
+
+    def _operator(self, expr: Call) -> Printed:
+        strength, parts = PRECEDENCE[expr.name], list(map(self._show, expr.args))
+        if expr.name == "^" and (self._typeset or parts[1][0] == "2"):
+            base = bracketed(parts[0], ATOM)
+            return f"{{{base}}}^{{{parts[1][0]}}}" if self._typeset else f"{base}²", strength
+        if expr.name == "*":
+            left, right = bracketed(parts[0], strength), bracketed(parts[1], strength)
+            tight = constant(expr.args[0]) is not None and not right[0].isdigit()
+            gap = (r"\," if tight else r" \cdot ") if self._typeset else "" if tight and len(right) == 1 else "·"
+            return left + gap + right, strength
+        if self._typeset and (spelling := FUNCTIONS[expr.name].tex):
+            return spelling.format(*(bracketed(part, strength + 1) for part in parts)), strength
+        text, _ = operation(expr, dict(zip(expr.args, parts, strict=True)).__getitem__)
+        return text if self._typeset else re.sub(r"(?<!e)-", "−", text), strength
+
+    def _function(self, expr: Call) -> str:
+        match expr:
+            case Call("NA"):
+                return self._words("NA")
+            case Call("recycle", (values,)):
+                return self._text(values)
+            case Call("ifelse", (test, seen, Call("NA"))) if test == TIME:
+                return self._text(seen)
+            case Call("lag", (series, steps, _)):
+                expr = Call("lag", (series,) if steps == Number(1) else (series, steps))
+            case Call("recursion", (innovations, rho, _)):
+                return f"({self._text(_written(_as_sum(call('+', call('*', rho, Past(1)), innovations))))})"
+        args, spelling = list(map(self._text, expr.args)), FUNCTIONS[expr.name].tex
+        if spelling and (self._typeset or "\\" not in spelling):
+            return spelling.format(*args)
+        return f"{self._words(expr.name)}({self._comma.join(args)})"
+
+    def _centred(self, total: _Sum) -> str:
+        """A law that has been moved to the mean 0 is named by its shape and its sd."""
+        match total.terms:
+            case [(factor, Draw(law, args))] if law != "normal" and factor > 0:
+                values = [arg.values.array if isinstance(arg, Listed) else constant(arg) for arg in args]
+                if any(value is None for value in values):
+                    return ""
+                with np.errstate(all="ignore"):
+                    mean, sd = LAWS[law].moments(*map(np.asarray, values))
+                if abs(factor * mean + total.constant) < 1e-9 * factor * sd:
+                    own = LAWS[law].shaped or law == "resample"
+                    shape = self._law(total.terms[0][1]) if own else self._words(LAWS[law].title)  # type: ignore[arg-type]
+                    size = self._words("sd") + self._comma[1:] + self._number(float(f"{factor * sd:.9g}"))
+                    return self._comma.join([shape, *([self._words("centred")] if total.constant else []), size])
+        return ""
+
+    def right_side(self, variable: Variable, grouped: bool) -> str:
+        self._defined, total = variable.name, _as_sum(variable.expr)
+        written, drawn_as = _written(total), r"\sim" if self._typeset else "~"
+        if centred := self._centred(total):
+            return f"{drawn_as} {centred}"
+        text = self._text(written)
+        if isinstance(written, Call) and written.name == "recursion":
+            text = text[1:-1]
+        levels = {
+            Varies.NEVER: "per sample",
+            Varies.GROUP: "per group",
+            **({Varies.TIME: "per time"} if grouped else {}),
+        }
+        if level := levels.get(variable.varies & Varies.ROW):
+            text += self._comma + self._words(level)
+        return f"{drawn_as if isinstance(written, Draw) else '='} {text}"
+
+
+def equations(process: Process, typeset: bool) -> list[str]:
+    """Of what the fits use, the first response first. Variables that have the same law share a line."""
+    printer, lines = _Printer(typeset), dict[tuple[str, str], list[str]]()
+    response = process.observed[:2][-1]
+    variables = process.needed_for(*map(Name, process.observed)).variables
+    for variable in sorted(variables, key=lambda v: (v.name != response, v.name not in process.observed)):
+        right = printer.right_side(variable, process.groups > 1)
+        lines.setdefault((right, variable.name if right[0] == "=" else ""), []).append(printer.name(variable.name))
+    dots = r"\ldots" if typeset else "…"
+    return [
+        f"{', '.join(names if len(names) < 7 else [*names[:3], dots, *names[-2:]])} {right}"
+        for (right, _), names in lines.items()
+    ]

@@ -1,0 +1,155 @@
+"""Works out a bound expression for a batch of replications at once, in the order in which it is written."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from simcore.engine.arrays import Floats, frozen
+from simcore.engine.cancellation import raise_if_cancelled
+from simcore.engine.streams import BlockStreams, uniform
+from simcore.model.arithmetic import within
+from simcore.model.expressions import Call, Draw, Expr, FromFit, Listed, Name, Number, Past, Varies
+from simcore.model.functions import FUNCTIONS, GROUP, TIME, Function
+from simcore.model.laws import LAWS
+
+
+class Scope:
+    """Call it where numpy's warnings are off: an undefined value is NaN, and no error."""
+
+    def __init__(
+        self,
+        columns: Mapping[str, Floats],
+        n: int = 1,
+        groups: int = 1,
+        streams: BlockStreams | None = None,
+        from_fit: Callable[[FromFit], Floats] | None = None,
+    ) -> None:
+        self.columns, self.n, self.groups, self.size = columns, n, groups, n // groups
+        self._streams, self._from_fit = streams, from_fit
+
+    def value(self, expr: Expr) -> Floats:
+        """Of the shape (replications or 1, n or 1), or a scalar."""
+        match expr:
+            case Number(value):
+                return np.float64(value)  # type: ignore[return-value]
+            case Name(name):
+                return self._column(name)
+            case Call(name, args):
+                return self._apply(FUNCTIONS[name], [self.value(arg) for arg in args])
+            case Draw():
+                return self._draw(expr)
+            case Listed(values):
+                return values.array
+        assert isinstance(expr, FromFit)
+        assert self._from_fit is not None
+        return frozen(np.reshape(self._from_fit(expr), (-1, 1)).astype(float, copy=False))
+
+    def rows(self, values: Floats) -> Floats:
+        """With a value for every row."""
+        if values.ndim == 2 and values.shape[1] == self.n:
+            return values
+        return np.broadcast_to(values, (len(values) if values.ndim else 1, self.n))
+
+    def by_group(self, values: Floats) -> Floats:
+        """A view of the shape (replications or 1, groups, times)."""
+        return self.rows(values).reshape(-1, self.groups, self.size)
+
+    def _column(self, name: str) -> Floats:
+        if name == TIME.name:
+            return self._spread(np.arange(1.0, self.size + 1)[None], Varies.TIME)
+        if name == GROUP.name:
+            return self._spread(np.arange(1.0, self.groups + 1)[None], Varies.GROUP)
+        return frozen(self.columns[name].view())
+
+    def _apply(self, function: Function, args: list[Floats]) -> Floats:
+        if function.over in ("row", "sample"):
+            return function.numpy(*args)
+        if function.over == "design":
+            return function.numpy(self.n, *args)[None]
+        first, *others = args
+        shape = np.broadcast_shapes((1, self.n), *(arg.shape for arg in args))
+        series = self.by_group(first if first.shape == shape else np.broadcast_to(first, shape))
+        result = function.numpy(series, *(self.by_group(arg) if arg.ndim else arg for arg in others))
+        return result.reshape(-1, self.n)
+
+    def _spread(self, values: Floats, level: Varies) -> Floats:
+        """From a value for each group or time to one for each row, in the same memory order."""
+        if values.shape[1] in (1, self.n) and (level or values.shape[1] == 1):
+            return self.rows(values) if level else values
+        axis, turned = (1, values) if values.flags.c_contiguous else (0, values.T)
+        if level == Varies.GROUP:
+            spread = np.repeat(turned, self.size, axis)
+        else:
+            spread = np.tile(turned, (1, self.groups) if axis else (self.groups, 1))
+        return spread if axis else spread.T
+
+    def standard(self, draw: Draw, *args: float) -> Floats:
+        """What its sampler draws. A shaped law that is given no arguments draws uniform values."""
+        assert self._streams is not None
+        law, level = LAWS[draw.law], draw.level & Varies.ROW
+        count = (self.groups if Varies.GROUP in level else 1) * (self.size if Varies.TIME in level else 1)
+        source = self._streams.fresh if Varies.SAMPLE in draw.level else self._streams.fixed
+        return self._spread(
+            source(draw.stream, uniform if law.shaped and not args else law.sampler, count, *args), level
+        )
+
+    def _draw(self, draw: Draw) -> Floats:
+        law, args = LAWS[draw.law], [self.value(arg) for arg in draw.args]
+        if law.shaped and not any(arg.ndim for arg in args):
+            return self.standard(draw, *map(float, args))
+        legal = [
+            within(a, p.low, p.high) if p.legal and a.ndim else a for a, p in zip(args, law.parameters, strict=True)
+        ]
+        return law.place(self.standard(draw), *legal)
+
+
+class _Moment(Scope):
+    """One time of a recursion, at which each group is a row."""
+
+    def __init__(self, whole: Scope, start: Floats) -> None:
+        super().__init__({}, whole.groups, whole.groups)
+        self._whole, self._start = whole, frozen(whole.by_group(start)[..., 0])
+        self._series: dict[object, Floats] = {}
+        self.past: list[Floats] = []
+
+    def value(self, expr: Expr) -> Floats:
+        if isinstance(expr, Past):
+            return self.past[-expr.steps] if expr.steps <= len(self.past) else self._start
+        return super().value(expr)
+
+    def _now(self, key: object, whole: Callable[[], Floats]) -> Floats:
+        if key not in self._series:
+            self._series[key] = frozen(self._whole.by_group(whole()))
+        return self._series[key][..., len(self.past)]
+
+    def _column(self, name: str) -> Floats:
+        return self._now(name, lambda: self._whole.value(Name(name)))
+
+    def standard(self, draw: Draw, *args: float) -> Floats:
+        return self._now(id(draw), lambda: self._whole.standard(draw, *args))
+
+
+def recursion(expr: Expr, start: Expr, scope: Scope) -> Floats:
+    """A variable that uses its own past, time by time, across all groups and replications at once."""
+    moment = _Moment(scope, scope.value(start))
+    for _ in range(scope.size):
+        raise_if_cancelled()
+        moment.past.append(frozen(moment.value(expr)))
+    series = np.stack(np.broadcast_arrays(*moment.past), axis=-1)
+    return series.reshape(len(series), scope.n)
+
+
+def constant(expr: Expr) -> float | None:
+    """Its value, if it depends on settings alone."""
+    if isinstance(expr, Number):
+        return expr.value
+    if not _is_scalar(expr):
+        return None
+    with np.errstate(all="ignore"):
+        return float(Scope({}).value(expr))
+
+
+def _is_scalar(expr: Expr) -> bool:
+    if isinstance(expr, Call):
+        return FUNCTIONS[expr.name].over == "row" and all(map(_is_scalar, expr.args))
+    return isinstance(expr, Number)

@@ -1,0 +1,102 @@
+"""Expressions as frozen data. The parser makes Number, Name and Call, and binding adds the rest."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from enum import Flag, auto
+
+from simcore.model.datasets import Values
+from simcore.model.mistakes import Position
+
+
+class Varies(Flag):
+    """Between what a value can differ."""
+
+    NEVER = 0
+    SAMPLE = auto()
+    GROUP = auto()
+    TIME = auto()
+    ROW = GROUP | TIME
+
+
+@dataclass(frozen=True)
+class Expr:
+    at: Position = field(default=Position(), compare=False, repr=False, kw_only=True)
+
+
+@dataclass(frozen=True)
+class Number(Expr):
+    value: float
+    name: str = ""  # of the setting that it came from
+
+
+@dataclass(frozen=True)
+class Listed(Expr):
+    values: Values
+    name: str = ""  # what to call them in an equation
+
+
+@dataclass(frozen=True)
+class Name(Expr):
+    name: str
+    varies: Varies = Varies.NEVER
+    missing: int = 0  # at how many of the first times it is sure to be
+
+
+@dataclass(frozen=True)
+class Call(Expr):
+    """A function or an operator."""
+
+    name: str
+    args: tuple[Expr, ...] = ()
+
+
+@dataclass(frozen=True)
+class Draw(Expr):
+    law: str
+    args: tuple[Expr, ...]
+    stream: str
+    level: Varies  # it is drawn once for each of these
+
+
+@dataclass(frozen=True)
+class Past(Expr):
+    """An earlier value of the variable that is being defined."""
+
+    steps: int
+
+
+@dataclass(frozen=True)
+class FromFit(Expr):
+    what: str  # coef, se, r2…
+    fit: str
+    term: int = 0  # its place among the coefficients
+    args: tuple[Expr, ...] = ()  # for a prediction, the value of each column
+
+
+def call(name: str, *args: Expr) -> Call:
+    return Call(name, args)
+
+
+def children(expr: Expr) -> tuple[Expr, ...]:
+    return expr.args if isinstance(expr, Call | Draw | FromFit) else ()
+
+
+def with_children(expr: Expr, change: Callable[[Expr], Expr]) -> Expr:
+    return replace(expr, args=tuple(map(change, expr.args))) if isinstance(expr, Call | Draw | FromFit) else expr
+
+
+def walk(expr: Expr) -> Iterator[Expr]:
+    """Every part, from left to right."""
+    waiting = [expr]
+    while waiting:
+        yield (part := waiting.pop())
+        waiting += children(part)[::-1]
+
+
+def names_in(*exprs: Expr) -> list[str]:
+    return list(dict.fromkeys(part.name for expr in exprs for part in walk(expr) if isinstance(part, Name)))
+
+
+def substituted(expr: Expr, replacement: Callable[[Expr], Expr | None]) -> Expr:
+    """From the top down. `replacement` returns None for a part that stays."""
+    return replacement(expr) or with_children(expr, lambda child: substituted(child, replacement))

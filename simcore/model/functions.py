@@ -1,0 +1,183 @@
+"""One row for each function and operator: what it does, and how R, Python and TeX spell it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, Literal
+
+import numpy as np
+import scipy
+
+from simcore.model import arithmetic as of
+from simcore.model.expressions import Call, Draw, Expr, FromFit, Name, Number, Past, Varies, children
+
+_COMPARISONS = {"<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal}
+_COMPARISONS |= {"==": np.equal, "!=": np.not_equal}
+_TEX_SIGNS = {"<=": r"\leq", ">=": r"\geq", "==": "=", "!=": r"\neq"}
+# As in R
+PRECEDENCE = {"~": 1, "|": 2, "&": 3, "not": 4, **dict.fromkeys(_COMPARISONS, 5), "+": 6, "-": 6, "*": 7, "/": 7}
+PRECEDENCE |= {"%%": 8, ":": 9, "negative": 10, "^": 11}
+
+
+@dataclass(frozen=True)
+class Function:
+    """In a spelling, {0} is the first argument and {all} is all of them. An operator with none is written as typed."""
+
+    parameters: str
+    numpy: Callable[..., Any]
+    r: str = ""
+    python: str = ""
+    tex: str = ""
+    # What it works on: each row, all rows of a sample, each group's series, or only the number of rows
+    over: Literal["row", "sample", "time", "design"] = "row"
+    defaults: Mapping[str, float] = field(default_factory=dict)
+    constants: str = ""  # the parameters that may not vary
+    typed: bool = True  # otherwise only binding writes it
+
+
+def _plain(operation: np.ufunc, r: str, tex: str = "") -> Function:
+    return Function("x", partial(of.in_place, operation), f"{r}({{0}})", f"np.{operation.__name__}({{0}})", tex)
+
+
+def _summary(numpy: Callable[..., Any], r: str, python: str) -> Function:
+    return Function("x", numpy, f"{r}(defined({{0}}))", python.format("defined({0})"), over="sample")
+
+
+FUNCTIONS: Mapping[str, Function] = {
+    "+": Function("a b", of.add),
+    "-": Function("a b", of.subtract),
+    "*": Function("a b", of.multiply),
+    "/": Function("a b", of.divide),
+    "^": Function("a b", of.power),
+    "%%": Function("a b", np.mod, python="np.mod({0}, {1})", tex=r"{0}\ \text{{mod}}\ {1}"),
+    "negative": Function("x", partial(of.in_place, np.negative)),
+    "not": Function("x", of.negation, python='compare({0}, "==", 0)', tex=r"\text{{not}}\ {0}"),
+    "&": Function("a b", of.both, python="both({0}, {1})", tex=r"{0}\ \text{{and}}\ {1}"),
+    "|": Function("a b", of.either, python="either({0}, {1})", tex=r"{0}\ \text{{or}}\ {1}"),
+    **{
+        sign: Function(
+            "a b",
+            of.comparison(operation),
+            python=f'compare({{0}}, "{sign}", {{1}})',
+            tex=f"{{0}} {_TEX_SIGNS.get(sign, sign)} {{1}}",
+        )
+        for sign, operation in _COMPARISONS.items()
+    },
+    "log": _plain(np.log, "log"),
+    "exp": _plain(np.exp, "exp"),
+    "sqrt": _plain(np.sqrt, "sqrt", r"\sqrt{{{0}}}"),
+    "abs": _plain(np.absolute, "abs", "|{0}|"),
+    "sin": _plain(np.sin, "sin"),
+    "cos": _plain(np.cos, "cos"),
+    "floor": _plain(np.floor, "floor"),
+    "ceiling": _plain(np.ceil, "ceiling"),
+    "sign": _plain(np.sign, "sign"),
+    "round": Function("x digits", of.rounded, "rounded({all})", "rounded({all})", defaults={"digits": 0}),
+    "logistic": Function("x", of.logistic, "plogis({0})", "logistic({0})"),
+    "ifelse": Function(
+        "test yes no",
+        of.if_else,
+        "if_else({all})",
+        "if_else({all})",
+        r"({1}\ \text{{if}}\ {0},\ \text{{else}}\ {2})",
+    ),
+    "min": Function("...", of.of_several(np.minimum), "pmin({all})", "smallest({all})"),
+    "max": Function("...", of.of_several(np.maximum), "pmax({all})", "largest({all})"),
+    "pt": Function("q df", lambda q, df: scipy.special.stdtr(df, q), "pt({all})", "special.stdtr({1}, {0})"),
+    "qt": Function("p df", of.t_quantile, "qt({all})", "special.stdtrit({1}, {0})"),
+    "mean": _summary(of.average, "mean", "np.mean({})"),
+    "sum": _summary(of.total, "sum", "np.sum({})"),
+    "var": _summary(of.variance, "var", "np.var({}, ddof=1)"),
+    "sd": _summary(lambda x: np.sqrt(of.variance(x)), "sd", "np.std({}, ddof=1)"),
+    "median": _summary(lambda x: of.quantile(x, np.array(0.5)), "median", "np.median({})"),
+    "skewness": _summary(of.skewness, "skewness", "skewness({})"),
+    "quantile": Function("x p", of.quantile, "percentile({all})", "percentile({all})", over="sample"),
+    "cov": Function("x y", of.covariance, "paired(cov, {all})", "paired(np.cov, {all})", over="sample"),
+    "cor": Function("x y", of.correlation, "paired(cor, {all})", "paired(np.corrcoef, {all})", over="sample"),
+    "last": Function("x", of.last, "tail({0}, 1)", "last({0})", over="sample"),
+    "lag": Function("x k", of.lagged, "lagged({all}, time)", "lagged({all}, time)", "", "time", {"k": 1}, "k"),
+    "diff": Function("x k", of.subtract, over="time", defaults={"k": 1}, constants="k"),  # binding writes it out
+    "ar1": Function(
+        "x rho",
+        of.autoregressive,
+        "ar1({all}, time)",
+        "ar1({all}, time)",
+        r"\text{{AR(1)}}({0},\ \rho = {1})",
+        over="time",
+        constants="rho",
+    ),
+    "grid": Function(
+        "low high",
+        lambda n, low, high: np.linspace(low, high, n),
+        "seq({all}, length.out = n)",
+        "np.linspace({all}, n)",
+        over="design",
+        constants="low high",
+    ),
+    "dummy": Function("share", of.dummy, "dummy({0}, n)", "dummy({0}, n)", over="design", constants="share"),
+    "recycle": Function("values", lambda n, v: np.resize(v, n), "rep_len({0}, n)", "np.resize({0}, n)", over="design"),
+    "recursion": Function(
+        "x rho before",
+        of.linear_recursion,
+        "recursion({all}, time)",
+        "recursion({all}, time)",
+        over="time",
+        typed=False,
+    ),
+    "polynomial": Function(
+        "x degree at", of.orthogonal_polynomial, "polynomial({all})", "polynomial({all})", typed=False
+    ),
+    "outside": Function(
+        "x values",
+        lambda x, values: ~np.isin(x, values) + 0 * x,
+        "outside({all})",
+        "outside({all})",
+        typed=False,
+    ),
+    "NA": Function("", lambda: np.array(np.nan), "NA_real_", "np.nan", typed=False),
+}
+MISSING = Call("NA")
+# No typed name can hold a backquote, so these are safe beside any.
+TIME, GROUP = Name("`time", Varies.TIME), Name("`group", Varies.GROUP)
+
+
+def is_hidden(name: str) -> bool:
+    """Whether binding made it up."""
+    return name[0] == "`"
+
+
+def varies(expr: Expr) -> Varies:
+    """Of a bound expression."""
+    found = Varies.NEVER
+    for child in children(expr):
+        found |= varies(child)
+    match expr:
+        case Name():
+            return expr.varies
+        case Draw():
+            return found | expr.level
+        case FromFit():
+            return Varies.SAMPLE
+        case Past():
+            return Varies.TIME
+        case Call("polynomial", (x, _, at)):
+            return varies(x) & Varies.SAMPLE | varies(at)
+        case Call(name) if (over := FUNCTIONS[name].over) != "row":
+            return {"sample": found & Varies.SAMPLE, "time": found | Varies.TIME, "design": Varies.ROW}[over]
+    return found
+
+
+def first_missing(expr: Expr) -> int:
+    """At how many of the first times it is sure to be missing."""
+    match expr:
+        case Name():
+            return expr.missing
+        case Call("lag", (x, Number(steps), before)):
+            return int(steps) + first_missing(x) if before == MISSING else int(steps) - 1
+        case Call("ifelse", (test, _, _)):
+            return first_missing(test)
+        case Call("^", (x, Number(value))) if value:
+            return first_missing(x)
+        case Call(name) if name in ("&", "|", "^") or FUNCTIONS[name].over != "row":
+            return 0
+    return max(map(first_missing, children(expr)), default=0)

@@ -1,0 +1,54 @@
+"""What is wrong with a model, and where. Also the limits that keep a stranger's model harmless."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from typing import NamedTuple
+
+from simcore.errors import InputError, quoted
+
+MAX_CHARACTERS = 20_000
+MAX_NAME = 60  # characters
+MAX_DEPTH = 100  # of operations inside one another; a sum of k terms has k − 1
+MAX_OPERATIONS = 50_000  # once copies are written out
+MAX_VARIABLES = 500
+MAX_COPIES = 200
+MAX_COEFFICIENTS = 200  # of one fit
+MAX_FITS = 20
+MAX_WATCHED = 24
+MAX_N = 1_000_000
+MAX_NUMBERS = 40_000_000  # rows times the columns of all variables and fits
+
+# What R and others call our functions
+_KNOWN_AS = {
+    **{"rnorm": "normal", "N": "normal", "runif": "uniform", "rexp": "exponential", "rlnorm": "lognormal"},
+    **{"rt": "t", "rbinom": "bernoulli", "rpois": "poisson", "lm": "ols", "reg": "ols", "glm": "logit"},
+    **{"ivreg": "iv", "rlm": "huber", "plogis": "logistic", "ln": "log", "pmin": "min", "pmax": "max"},
+}
+
+
+class Position(NamedTuple):
+    """Both count from 1. Line 0 is nowhere in particular."""
+
+    line: int = 0
+    column: int = 0
+
+
+class ModelError(InputError):
+    def __init__(self, problem: str, at: Position) -> None:
+        super().__init__(f"Line {at.line}, column {at.column}: {problem}" if at.line else problem)
+        self.problem, self.at = problem, at
+
+    def __reduce__(self) -> tuple[type, tuple[str, Position]]:
+        return type(self), (self.problem, self.at)
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A sentence to append, or nothing."""
+    by_case = {one.casefold(): one for one in known}
+    close = [_KNOWN_AS[name]] if _KNOWN_AS.get(name) in by_case else get_close_matches(name.casefold(), by_case, 1)
+    return f" Did you mean {quoted(by_case[close[0]])}?" if close else ""
+
+
+def refuse_above(limit: int, count: float, what: str, at: Position) -> None:
+    if count > limit:
+        raise ModelError(f"This is past the limit of {limit:,} {what}.", at)

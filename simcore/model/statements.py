@@ -1,0 +1,62 @@
+"""A model as it was typed."""
+
+from dataclasses import dataclass, field
+
+from simcore.model.expressions import Expr
+from simcore.model.mistakes import Position
+
+METHODS = ("ols", "iv", "logit", "ridge", "lasso", "huber")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Statement:
+    comment: str = ""
+    at: Position = field(default=Position(), compare=False, repr=False)
+
+
+@dataclass(frozen=True)
+class Setting(Statement):
+    name: str
+    value: float
+    slider: tuple[float, float] | None = None
+
+
+@dataclass(frozen=True)
+class Definition(Statement):
+    name: str
+    expr: Expr
+    per: str = ""  # group, time or sample
+    fixed: bool = False
+    copies: Expr | None = None
+    start: Expr | None = None
+
+
+@dataclass(frozen=True)
+class Keep(Statement):
+    condition: Expr
+
+
+@dataclass(frozen=True)
+class Fit(Statement):
+    name: str
+    method: str
+    response: Expr
+    terms: Expr
+    options: tuple[tuple[str, Expr], ...] = ()
+
+
+@dataclass(frozen=True)
+class Watch(Statement):
+    name: str  # empty if `expr` is a term, to be watched in every fit
+    expr: Expr
+    truth: Expr | None = None
+
+
+@dataclass(frozen=True)
+class Model:
+    question: str
+    statements: tuple[Statement, ...]
+
+    @property
+    def settings(self) -> list[Setting]:
+        return [statement for statement in self.statements if isinstance(statement, Setting)]
