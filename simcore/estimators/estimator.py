@@ -56,9 +56,14 @@ class Problem:
         return [*self.regressors[:1], self.response, *self.regressors[1:], *self.instruments, *optional]
 
     @lazy
-    def skipped(self) -> int:
+    def missing(self) -> int:
         """The first times, at which a lag is missing in every sample."""
         return max(map(first_missing, self.inputs))
+
+    @property
+    def skipped(self) -> int:
+        """Those are cut off, which is quicker than masking them, unless there is a mask anyway."""
+        return 0 if self.where or self.weights else self.missing
 
 
 @dataclass(frozen=True)
@@ -134,7 +139,7 @@ def _check(estimator: Estimator, variables: Variables, options: Mapping[str, Exp
     if errors and errors.kind == "prewhitened" and (variables.grouped or not plain_line):
         raise ModelError("Prewhitened errors are for a plain ols(y ~ x) on all rows of one series.", options["se"].at)
     process = variables.process(estimator.at)
-    if problem.skipped >= process.n // process.groups:
+    if problem.missing >= process.n // process.groups:
         raise ModelError("A lag here reaches back before the first time in every row.", estimator.at)
 
 

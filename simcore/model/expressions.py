@@ -100,3 +100,7 @@ def names_in(*exprs: Expr) -> list[str]:
 def substituted(expr: Expr, replacement: Callable[[Expr], Expr | None]) -> Expr:
     """From the top down. `replacement` returns None for a part that stays."""
     return replacement(expr) or with_children(expr, lambda child: substituted(child, replacement))
+
+
+def uses_past(expr: Expr) -> bool:
+    return any(isinstance(part, Past) for part in walk(expr))

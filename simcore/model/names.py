@@ -9,7 +9,7 @@ from typing import NamedTuple
 from simcore.errors import quoted
 from simcore.model.datasets import Values
 from simcore.model.evaluation import constant
-from simcore.model.expressions import Call, Draw, Expr, Listed, Name, Number, Past, Varies, call, walk
+from simcore.model.expressions import Call, Draw, Expr, Listed, Name, Number, Past, Varies, call, uses_past, walk
 from simcore.model.functions import FUNCTIONS, MISSING, TIME, varies
 from simcore.model.laws import LAWS
 from simcore.model.mistakes import MAX_DEPTH, MAX_N, MAX_OPERATIONS, ModelError, Position, refuse_above, suggestion
@@ -218,7 +218,7 @@ class Names:
             if parameter in function.constants.split():
                 self.number(arg, f"The {parameter} of {expr.name}")
             value = self._listed(arg) if parameter == "values" else self.resolve(arg, place)
-            if function.over != "row" and any(isinstance(part, Past) for part in walk(value)):
+            if function.over != "row" and uses_past(value):
                 raise ModelError(f"{expr.name} cannot take the variable that is being defined.", arg.at)
             args.append(value)
         if function.over == "sample":

@@ -6,7 +6,19 @@ from dataclasses import replace
 
 from simcore.errors import quoted
 from simcore.model.evaluation import constant
-from simcore.model.expressions import Call, Expr, Name, Number, Past, Varies, call, substituted, walk, with_children
+from simcore.model.expressions import (
+    Call,
+    Expr,
+    Name,
+    Number,
+    Past,
+    Varies,
+    call,
+    substituted,
+    uses_past,
+    walk,
+    with_children,
+)
 from simcore.model.functions import FUNCTIONS, GROUP, TIME, first_missing, varies
 from simcore.model.mistakes import MAX_COPIES, MAX_N, MAX_NUMBERS, MAX_VARIABLES, ModelError, Position, refuse_above
 from simcore.model.names import Copies, Names, Place
@@ -16,13 +28,9 @@ from simcore.model.statements import Definition, Fit, Keep, Model, Setting, Watc
 _BETWEEN = {Varies.SAMPLE: "samples", Varies.GROUP: "groups", Varies.TIME: "the rows of a group"}
 
 
-def _uses_past(expr: Expr) -> bool:
-    return any(isinstance(part, Past) for part in walk(expr))
-
-
 def _past_factor(expr: Expr) -> float | None:
     """c, if it is c times its last value plus something else."""
-    if not _uses_past(expr):
+    if not uses_past(expr):
         return 0.0
     if not isinstance(expr, Call):
         return 1.0 if expr == Past(1) else None
@@ -141,9 +149,9 @@ class Variables:
         ending = f"per {definition.per}" if definition.per else ""
         self._check_level(expr, level, f"{quoted(name)} is {'fixed ' if definition.fixed else ''}{ending}".strip())
         start = self._start(definition, place, level & ~Varies.TIME)
-        if _uses_past(expr) and not start:
+        if uses_past(expr) and not start:
             raise ModelError(f"{quoted(name)} uses its own past, so it needs a first value. Add: start 0.", at)
-        if start and _uses_past(expr):
+        if start and uses_past(expr):
             expr, start = self._recursion(name, expr, start, at)
         else:
             start = None
@@ -165,7 +173,7 @@ class Variables:
             return call("recursion", rest, Number(factor), start), None
 
         def hoisted(part: Expr) -> Expr:
-            if _uses_past(part):
+            if uses_past(part):
                 return with_children(part, hoisted)
             if constant(part) is not None or isinstance(part, Name):
                 return part

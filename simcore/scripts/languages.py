@@ -11,6 +11,7 @@ from simcore.lazy import lazy
 from simcore.numbers import typed
 
 _NAME = re.compile(r"(?<![\w.$])[A-Za-z_]\w*(?=\()")
+_AT_ONCE = 500  # values in one statement
 
 
 def _listed(values: Iterable[str], indent: str) -> str:
@@ -108,7 +109,12 @@ class R(Language):
         return f"{name} <- {value}"
 
     def vector(self, name: str, values: Iterable[str]) -> str:
-        return f"{name} <- c({_listed(values, self.indent)})"
+        # R parses an unfinished statement again after each line, so one long statement would take minutes.
+        items = list(values)
+        first, *rest = (items[start : start + _AT_ONCE] for start in range(0, len(items) or 1, _AT_ONCE))
+        lines = [f"{name} <- c({_listed(first, self.indent)})"]
+        lines += [f"{name} <- c({_listed([name, *part], self.indent)})" for part in rest]
+        return "\n".join(lines)
 
     def collection(self, items: Sequence[str]) -> str:
         return f"list({', '.join(items)})"

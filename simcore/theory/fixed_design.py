@@ -8,12 +8,13 @@ import math
 import numpy as np
 
 from simcore.engine.arrays import Floats, dot
+from simcore.engine.cancellation import raise_if_cancelled
 from simcore.engine.streams import BlockStreams
 from simcore.estimators.estimator import Estimator
 from simcore.estimators.fitting import Fits
 from simcore.model.arithmetic import accumulate, stationary_start
 from simcore.model.evaluation import Scope
-from simcore.model.expressions import Call, Draw, Expr, Name, Number, Varies
+from simcore.model.expressions import Call, Draw, Expr, Name, Number, Past, Varies, uses_past
 from simcore.model.functions import varies
 from simcore.model.laws import LAWS
 from simcore.model.process import Process
@@ -26,22 +27,39 @@ class _NotLinear(Exception):
 
 
 def _fixed(*exprs: Expr) -> bool:
-    return not any(Varies.SAMPLE in varies(expr) for expr in exprs)
+    return not any(Varies.SAMPLE in varies(expr) or uses_past(expr) for expr in exprs)
 
 
 class _Moments:
     """Of a weighted sum. Weights have the shape (groups, times)."""
 
     def __init__(self, process: Process, seed: int) -> None:
-        self._process, self._scope = process, Scope(process.fixed_columns(seed), process.n, process.groups)
-        self._waiting: dict[str, Floats] = {}
+        self._process, self._seed = process, seed
+        self._scope = Scope(process.fixed_columns(seed), process.n, process.groups)
+        self._waiting: dict[str, Floats] = {}  # on variables that are yet to be taken apart
+        self._on_past: dict[int, Floats] = {}  # by the steps back
         self.mean = self.size = self.normal_variance = self.other_variance = 0.0
 
     def of(self, expr: Expr, weights: Floats) -> None:
         self._carry(expr, weights)
         for variable in reversed(self._process.variables):
-            if variable.name in self._waiting:
-                self._carry(variable.expr, self._waiting.pop(variable.name))
+            if variable.name not in self._waiting:
+                continue
+            own = self._waiting.pop(variable.name)
+            self._carry(variable.expr, self._with_future(variable.expr, variable.start, own) if variable.start else own)
+
+    def _with_future(self, expr: Expr, start: Expr, weights: Floats) -> Floats:
+        """In a recursion, each value also takes on the weight of the later ones that use it."""
+        step, total = _Moments(self._process, self._seed), weights.copy()
+        step._carry(expr, np.ones_like(weights))
+        for time in reversed(range(self._scope.size)):
+            raise_if_cancelled()
+            for back, factors in step._on_past.items():
+                if time >= back:
+                    total[:, time - back] += factors[:, time] * total[:, time]
+        for back, factors in step._on_past.items():
+            self._carry_to_start(start, (factors * total)[:, :back].sum(axis=1))
+        return total
 
     def _times(self, weights: Floats, values: Floats) -> Floats:
         """A value that has no weight may be missing."""
@@ -59,6 +77,8 @@ class _Moments:
                 self._add(self._times(weights, value(expr)))
             case Name(name):
                 self._waiting[name] = self._waiting.get(name, 0) + weights
+            case Past(steps):
+                self._on_past[steps] = self._on_past.get(steps, 0) + weights
             case Draw():
                 self._draw(expr, weights)
             case Call("+" | "-" as sign, (a, b)):

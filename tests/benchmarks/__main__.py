@@ -15,6 +15,7 @@ PARTS = {
     part.__name__: part
     for part in (
         engine.fits,
+        engine.typed,
         engine.classic,
         engine.defaults,
         engine.growth,
@@ -30,7 +31,7 @@ PARTS = {
 os.environ["BETAHAT_HOME"] = (home := tempfile.TemporaryDirectory()).name
 
 print(f"{platform.platform()}, {default_workers()} cores, Python {platform.python_version()}\n")
-print(f"{'Work':58}{'Measured':70}Aim")
+print(f"{'Work':58}Measured")
 for name in sys.argv[1:] or PARTS:
-    for work, measured, aim in PARTS[name]():
-        print(f"{work:58}{measured:70}{aim}", flush=True)
+    for work, measured in PARTS[name]():
+        print(f"{work:58}{measured}", flush=True)

@@ -6,12 +6,14 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 
 from simcore.engine.runs import Pool, default_workers
 from simcore.engine.streams import remembered
 from simcore.experiments import experiments, find
+from simcore.files.models import examples, setup_named
 from simcore.session import simulate
 from simcore.theory.random_design import RandomDesign
 
@@ -29,6 +31,12 @@ t <- system.time(for (i in 1:100) {
   x <- matrix(rexp(2e5, 2), 200); y <- 5.5 + 2.2 * x + rnorm(2e5, 0, 3)
   dx <- x - rowMeans(x); slope <- rowSums(dx * y) / rowSums(dx^2); intercept <- rowMeans(y) - slope * rowMeans(x)
 }); cat(t[["elapsed"]])"""
+R_SCHOOLING = """
+t <- system.time(for (i in 1:2000) {
+  ability <- rnorm(200); educ <- 12 + 2 * ability + rnorm(200, 0, 2)
+  logwage <- 1 + 0.08 * educ + 0.2 * ability + rnorm(200, 0, 0.4)
+  summary(lm(logwage ~ educ))$coefficients[2, 1:2]; summary(lm(logwage ~ educ + ability))$coefficients[2, 1:2]
+}); cat(t[["elapsed"]] / 2000)"""
 CLASSIC = [
     *((name, {}) for name in ("consistency", "rates", "distribution", "fit", "intervals", "covariance", "clt")),
     ("clt", {"noise": "beta(1.1,9)"}),
@@ -51,7 +59,7 @@ def best(*jobs, repeats=7):
 def run(name, workers=None, **settings):
     remembered.cache_clear()  # or a repeat would skip some drawing
     with Pool(workers) as pool:
-        simulate(find(name).setup(settings), pool)
+        simulate(setup_named(name, settings), pool)
 
 
 def draw_alone(normal, exponential=0, beta=0):
@@ -66,6 +74,10 @@ def draw_alone(normal, exponential=0, beta=0):
             draw()
 
 
+def seconds_in_r(code):
+    return float(subprocess.run(["Rscript", "-e", code], capture_output=True, check=True).stdout)
+
+
 def statsmodels_loop():
     import statsmodels.api as sm
 
@@ -78,16 +90,40 @@ def statsmodels_loop():
 def fits():
     jobs = [lambda w=w: run("unbiasedness", w, design="random") for w in (1, 2)]
     drawing, one, two = best(lambda: draw_alone(2e7, 2e7), *jobs, repeats=15)
-    yield "20,000 fits, n = 1000, random x: drawing alone", f"{drawing:.3f} s", ""
-    yield "  one worker", f"{one:.3f} s, {one / drawing:.2f}× drawing", "≤ 1.35×"
-    yield "  two workers", f"{two:.3f} s, {one / two:.2f}× as fast", "≥ 1.7×"
-    in_r = [("plain R loop", R_LOOP, "≥ 20×"), ("R loop with lm()", R_LM_LOOP, ""), ("vectorised R", R_VECTORISED, "")]
-    for name, code, aim in in_r if shutil.which("Rscript") else []:
-        seconds = float(subprocess.run(["Rscript", "-e", code], capture_output=True, check=True).stdout)
-        yield f"  {name}", f"{seconds:.2f} s, {seconds / two:.1f}× two workers", aim
+    yield "20,000 fits, n = 1000, random x: drawing alone", f"{drawing:.3f} s"
+    yield "  one worker", f"{one:.3f} s, {one / drawing:.2f}× drawing"
+    yield "  two workers", f"{two:.3f} s, {one / two:.2f}× as fast"
+    in_r = {"plain R loop": R_LOOP, "R loop with lm()": R_LM_LOOP, "vectorised R": R_VECTORISED}
+    for name, code in in_r.items() if shutil.which("Rscript") else []:
+        seconds = seconds_in_r(code)
+        yield f"  {name}", f"{seconds:.2f} s, {seconds / two:.1f}× two workers"
     if importlib.util.find_spec("statsmodels"):
         (seconds,) = best(statsmodels_loop, repeats=1)
-        yield "  statsmodels loop", f"{seconds:.2f} s, {seconds / two:.1f}× two workers", ""
+        yield "  statsmodels loop", f"{seconds:.2f} s, {seconds / two:.1f}× two workers"
+
+
+def typed():
+    m = 100_000
+    drawing, ours = best(lambda: draw_alone(3 * 200 * m), lambda: run("schooling.model", 1, m=m))
+    yield "schooling.model, 100,000 replications, one worker", f"{ours:.2f} s, {ours / drawing:.2f}× drawing"
+    if shutil.which("Rscript"):
+        each = min(seconds_in_r(R_SCHOOLING) for _ in range(3))
+        yield "  R loop with lm() and summary()", f"{1e3 * each:.2f} ms a replication, {each * m / ours:.0f}× as long"
+    for path in examples():
+        (seconds,) = best(lambda path=path: run(path), repeats=2)
+        yield f"  {path.name}, 10,000 replications, all workers", f"{seconds:.2f} s"
+    for model, key, small, others in (
+        ("clusters", "groups", 10, {}),
+        ("clusters", "groups", 3000, {"m": 100}),
+        ("nickell", "groups", 200, {"m": 2000}),
+        ("nickell", "size", 50, {"m": 200}),
+        ("schooling", "n", 200, {}),
+        ("schooling", "n", 100_000, {"m": 50}),
+        ("schooling", "m", 100_000, {}),
+    ):
+        jobs = (partial(run, f"{model}.model", 1, **{key: value}, **others) for value in (small, 10 * small))
+        times = best(*jobs, repeats=3)
+        yield f"  {model}.model, {key} from {small:,} to {10 * small:,}", f"{times[1] / times[0]:.1f}× the time"
 
 
 def classic():
@@ -98,7 +134,7 @@ def classic():
             fits = cell.fits_for(cell.rows_at(setup.goal))
             numbers = sum(cell.sizes[:fits]) if cell.sizes else fits * cell.process.n
             counts[cell.process.noise.name] += numbers
-            counts["exponential"] += numbers * (not cell.process.fixed)
+            counts["exponential"] += 0 if cell.process.fixed else numbers
     workers = default_workers()
 
     def draw_spread():
@@ -107,7 +143,7 @@ def classic():
 
     drawing, ours = best(draw_spread, lambda: [run(name, **settings) for name, settings in CLASSIC], repeats=2)
     work = f"All classic experiments ({sum(counts.values()) / 1e9:.2f} billion numbers)"
-    yield work, f"{ours:.1f} s, {ours / drawing:.2f}× drawing on all workers", "≤ 1.3×"
+    yield work, f"{ours:.1f} s, {ours / drawing:.2f}× drawing on all workers"
 
 
 def defaults():
@@ -117,7 +153,7 @@ def defaults():
         if e.chapter == "Assumptions"
     }
     slowest = max(times, key=times.get)
-    yield "Slowest default run of Assumptions, full speed", f"{times[slowest]:.2f} s ({slowest})", "≤ 2 s"
+    yield "Slowest default run of Assumptions, full speed", f"{times[slowest]:.2f} s ({slowest})"
 
 
 def growth():
@@ -129,7 +165,6 @@ def growth():
         yield (
             f"Ten times the {what}, up to its limit",
             f"{times[0]:.2f} s → {times[1]:.2f} s, {times[1] / times[0]:.1f}×",
-            "≤ 11×",
         )
     if sys.platform == "linux":
         code = "import simcore; simcore.run('{}', n=10, m=10**7);"
@@ -138,10 +173,10 @@ def growth():
             peak = int(
                 subprocess.run([sys.executable, "-c", code.format(name)], capture_output=True, check=True).stdout
             )
-            yield f"Peak memory at m = 10,000,000: {name}", f"{peak / 1e6:.2f} GB", "≤ 1.5 GB"
+            yield f"Peak memory at m = 10,000,000: {name}", f"{peak / 1e6:.2f} GB"
 
 
 def theory():
     sizes = iter(range(5, 1000))
     (seconds,) = best(lambda: RandomDesign("exponential", next(sizes)).slope_shape)
-    yield "Exact theory for random x at a new n", f"{1e3 * seconds:.0f} ms", "≤ 100 ms"
+    yield "Exact theory for random x at a new n", f"{1e3 * seconds:.0f} ms"

@@ -43,4 +43,4 @@ def start():
     for package in ("simcore", "gui"):  # as installing does
         compileall.compile_dir(Path(__file__).parents[2] / package, quiet=1)
     bare, ours = best(*(lambda c=c: subprocess.run([sys.executable, "-c", c], check=True) for c in (BARE, OURS)))
-    yield "Start to first plot", f"{ours:.2f} s, {ours / bare:.2f}× a bare pyqtgraph window ({bare:.2f} s)", "≤ 1.5×"
+    yield "Start to first plot", f"{ours:.2f} s, {ours / bare:.2f}× a bare pyqtgraph window ({bare:.2f} s)"

@@ -94,7 +94,7 @@ def play(tab):
 def frames(names=None):
     with window() as shown:
         for name in names or [e.name for e in experiments().values() if e.m > 1]:
-            yield f"Default run: {name}", play(ready(shown, name)), "≥ 30 fps, ≤ 100 ms"
+            yield f"Default run: {name}", play(ready(shown, name))
 
 
 def drag(shown, tab, key, moves=21):
@@ -124,7 +124,6 @@ def sliders(names=None):
             yield (
                 f"Slider to picture, n = 30, m = 10,000: {name}",
                 f"median {drag(shown, tab, 'sigma'):.0f} ms",
-                "≤ 50 ms",
             )
 
 
@@ -160,14 +159,13 @@ def extremes(names=None):
                     found[key][name] = max(found[key][name], 1e3 * seconds)
         for what, times in found.items():
             worst = ", ".join(f"{times[name]:.0f} ({name})" for name in sorted(times, key=times.get)[::-1][:3])
-            aim = "" if what.startswith("change") else "≤ 100 ms"  # new settings need new theory and a replay
-            yield f"All tabs at the largest n: {what}", f"median {np.median([*times.values()]):.0f} ms; {worst}", aim
+            yield f"All tabs at the largest n: {what}", f"median {np.median([*times.values()]):.0f} ms; {worst}"
 
 
 def long_runs():
     with window() as shown:
         for name, m in product(("variance", "distribution"), (10**4, 10**7)):
-            yield f"Run to m = {m:,}, n = 6: {name}", play(ready(shown, name, n=6, m=m)), "flat"
+            yield f"Run to m = {m:,}, n = 6: {name}", play(ready(shown, name, n=6, m=m))
 
 
 def big_file():
@@ -183,5 +181,4 @@ def big_file():
         yield (
             "Open and fit a CSV file of a million rows",
             f"{time.perf_counter() - start:.1f} s, stall {1e3 * stall:.0f} ms",
-            "",
         )

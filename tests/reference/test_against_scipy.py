@@ -11,10 +11,14 @@ from scipy import stats
 from statsmodels.stats.proportion import proportion_confint
 
 import simcore
+from simcore.engine.streams import BlockStreams
 from simcore.engine.summaries import Moments, power_sums
 from simcore.estimators.line import LineFit
 from simcore.experiments import find
 from simcore.figure.marks import Line
+from simcore.model.evaluation import Scope
+from simcore.model.expressions import Varies
+from simcore.model.names import Names, Place
 from simcore.theory.laws import parse_law
 from simcore.theory.line import coefficient_laws, variance_band
 from simcore.theory.noise_laws import NOISE_LAWS
@@ -38,6 +42,11 @@ XS = {
 }
 
 
+def drawn(law):
+    expr = Names({}, {}).resolve(law.expression("own"), Place("v", Varies.SAMPLE | Varies.TIME))
+    return Scope({}, 50_000, streams=BlockStreams(1, "test", 0, 1)).value(expr)[0]
+
+
 def moments(values):
     return Moments(values[0], power_sums(values - values[0]))
 
@@ -46,7 +55,7 @@ def moments(values):
 def test_noise_is_the_standardised_scipy_law(text, reference):
     law, z = parse_law(text, NOISE_LAWS, "noise"), np.linspace(-3.1, 4, 40)
     mean, sd = (reference.mean(), reference.std()) if law.tail_index() > 2 else (0, 1)
-    assert stats.kstest(mean + sd * law.draw(np.random.default_rng(1), (50_000,)), reference.cdf).pvalue > 0.001
+    assert stats.kstest(mean + sd * drawn(law), reference.cdf).pvalue > 0.001
     assert law.density(z) == pytest.approx(sd * reference.pdf(mean + sd * z))
     if law.tail_index() > 4:
         assert [law.skewness(), law.excess_kurtosis()] == pytest.approx(list(reference.stats("sk")))
@@ -55,7 +64,7 @@ def test_noise_is_the_standardised_scipy_law(text, reference):
 @pytest.mark.parametrize(("text", "reference"), XS.items())
 def test_x_is_the_scipy_law(text, reference):
     law = parse_law(text, X_LAWS, "x")
-    assert stats.kstest(law.draw(np.random.default_rng(1), (50_000,)), reference.cdf).pvalue > 0.001
+    assert stats.kstest(drawn(law), reference.cdf).pvalue > 0.001
     assert law.moments() == pytest.approx((reference.mean(), reference.std()))
 
 
@@ -64,8 +73,9 @@ def test_a_batch_of_fits_agrees_with_statsmodels():
     fit = LineFit(x, y)
     for row in range(5):
         reference = sm.OLS(y[row], sm.add_constant(x[row])).fit()
-        assert [v[row] for v in fit.coefficients.values()] == pytest.approx(reference.params, rel=1e-11)
-        assert [v[row] for v in fit.standard_errors.values()] == pytest.approx(reference.bse, rel=1e-11)
+        errors = [np.sqrt(fit.rss / 38 * fit.variance_factor(term))[row] for term in (0, 1)]
+        assert [fit.intercept[row], fit.slope[row]] == pytest.approx(reference.params, rel=1e-11)
+        assert errors == pytest.approx(reference.bse, rel=1e-11)
 
 
 @given(

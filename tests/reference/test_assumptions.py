@@ -10,7 +10,8 @@ from statsmodels.sandbox.regression.gmm import IV2SLS
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
 import simcore
-from simcore.estimators.huber import huber
+from simcore.estimators.huber import HuberFit
+from simcore.estimators.linear import Design
 from simcore.experiments import experiments, find
 
 ROWS = (0, 5, 39)
@@ -199,7 +200,7 @@ def test_asymptotic_values_hold_at_large_n(name, settings):
 
 def test_huber_leaves_a_perfect_fit_as_it_is():
     x = np.arange(5.0)
-    assert np.ravel(huber(x, 1 + 2 * x[None])).tolist() == [1, 2]
+    assert np.ravel(HuberFit(Design([x]), 1 + 2 * x[None], 5).coefficients).tolist() == [1, 2]
 
 
 def test_a_scatter_in_two_colours_counts_all_its_points():

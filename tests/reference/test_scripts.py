@@ -17,11 +17,7 @@ LANGUAGES = pytest.mark.parametrize(
 )
 SHORTER = {"clt": {"m": 30}, "consistency": {"n": 5000}, "fit": {}}
 # All that a script prints and its tab does not. Any other name must be one of the tab's results.
-BESIDES = {
-    "rates": {"fixed.slope.estimate", "ladder.slope.mean"},
-    "omitted": {f"ladder.{fit}.{moment}" for fit in ("slope", "long") for moment in ("mean", "variance")},
-    "resample": {"data.slope.estimate"},
-}
+BESIDES = {"resample": {"data.slope.estimate"}}
 
 
 def agree(outcome, language, folder):
@@ -34,7 +30,9 @@ def agree(outcome, language, folder):
     assert {name.split(".")[0] for name in printed} >= {name.split(".")[0] for name in outcome.results}
     for name in printed.keys() & outcome.results.keys():
         ours, observed = outcome.results[name], outcome.m == 1
-        tolerance = 1e-8 if observed or not ours["mc_se"] else 4.5 * np.sqrt(2) * ours["mc_se"]
+        if ours["mc_se"] is None and not observed:  # it has no variance, so two runs need not be near
+            continue
+        tolerance = 1e-8 if observed else 1e-8 + 4.5 * np.sqrt(2) * ours["mc_se"]
         assert printed[name] == pytest.approx(ours["value"], abs=tolerance), name
 
 

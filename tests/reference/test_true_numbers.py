@@ -15,6 +15,7 @@ from scipy import integrate, stats
 
 import simcore
 from simcore import InputError
+from simcore.engine.streams import BlockStreams
 from simcore.experiments import find
 from simcore.figure.marks import Band, Line
 from simcore.figure.tables import is_called_out
@@ -179,7 +180,7 @@ def test_the_funnel_has_the_exact_width_at_every_size():
 @pytest.mark.parametrize("x", ["exponential(2)", "uniform(1,4)", "normal(1,1)", "lognormal(0,0.5)"])
 def test_the_skewness_under_random_x_is_exact(x):
     (cell, *_) = find("clt").setup({"design": "random", "x": x, "n": 10}).cells
-    designs = cell.process.x.draw(np.random.default_rng(2), (400_000, 10))
+    designs = cell.source.draw(BlockStreams(2, "test", 0, 400_000))["x"]
     dx = designs - designs.mean(axis=1, keepdims=True)
     slope = dx / (dx**2).sum(axis=1, keepdims=True)
     results = simcore.run("clt", design="random", x=x, noise="exponential", n=10, m=1).results
@@ -204,7 +205,7 @@ def test_robust_errors_come_with_the_wald_f_and_each_f_is_labelled(cli):
     assert ("Classical F" in text, "Wald F, HC3" in text, "Wald" in cli(*command)[1]) == (True, True, False)
 
 
-@pytest.mark.parametrize(("kind", "intercept"), product(["HC0", "HC3"], [True, False]))
+@pytest.mark.parametrize(("kind", "intercept"), [*product(["HC0", "HC3"], [True, False])])
 def test_the_wald_f_of_several_slopes(kind, intercept):
     cars = example("cars")
     powers = cars.regressors["speed"][:, None] ** np.arange(1 - intercept, 4)

@@ -10,18 +10,22 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from simcore.engine.cells import Cell, compute_block
+from simcore.engine import cells
+from simcore.engine.cells import compute_block
 from simcore.engine.pace import Pace
 from simcore.engine.runs import Pool, Run
 from simcore.engine.store import CHUNK
 from simcore.engine.streams import remembered
-from simcore.estimators.line import coefficients
-from simcore.model.process import Process
-from simcore.theory.noise_laws import CauchyNoise, NormalNoise
-from simcore.theory.x_laws import DummyX, ExponentialX
+from simcore.experiments import find
+from simcore.files.models import examples, setup_named
 
-PROCESS = Process(30, 5.5, 2.2, 3.0, ExponentialX((2,)), NormalNoise(), fixed=False)
-CELL = Cell("random", PROCESS, 1)
+
+def line(**settings):
+    (cell,) = find("distribution").setup({"n": 30, "design": "random", "seed": 1, **settings}).cells
+    return cell
+
+
+CELL = line()
 
 
 def draws(cell, *stops, pool=None):
@@ -33,14 +37,27 @@ def draws(cell, *stops, pool=None):
     return run.draws(stops[-1])[cell.name]
 
 
-@pytest.mark.parametrize("fixed", [True, False])
+@pytest.mark.parametrize("design", ["fixed", "random"])
 @pytest.mark.parametrize("n", [3, 30, 1000, 20_000])
-def test_replications_are_bit_identical_however_the_run_went(n, fixed):
-    cell = replace(CELL, process=replace(PROCESS, n=n, fixed=fixed))
+def test_replications_are_bit_identical_however_the_run_went(n, design):
+    cell = line(n=n, design=design)
     whole = draws(cell, 1000, pool=Pool(1))
     for other in (draws(cell, 1000), draws(cell, 1, 10, 1000)):
         for name in ("intercept", "slope"):
             assert whole[name].values().tobytes() == other[name].values().tobytes()
+
+
+@pytest.mark.parametrize("path", examples(), ids=lambda path: path.stem)
+def test_a_typed_model_gives_the_same_replications_however_the_run_went(path, monkeypatch):
+    (cell,) = setup_named(path, {}).cells
+    whole, stepped = draws(cell, 300, pool=Pool(1)), draws(cell, 1, 10, 300)
+    monkeypatch.setattr(cells, "_MOST_ALIVE", 5 * cell.width * cell.source.cost)
+    assert len(cell.parts_of(cell.block_of(299))) > 1
+    sliced = draws(cell, 300)
+    for name in whole.names:
+        assert whole[name].values().tobytes() == stepped[name].values().tobytes()
+        assert sliced[name].values() == pytest.approx(whole[name].values(), rel=1e-8)
+    assert pickle.loads(pickle.dumps(cell)) == cell
 
 
 def test_remembered_numbers_are_those_that_drawing_gives():
@@ -61,7 +78,7 @@ def test_blocks_run_in_another_process():
 
 @given(st.integers(3, 1_000_000), st.integers(0, 10**10))
 def test_blocks_tile_the_replications(n, fit):
-    cell = replace(CELL, process=replace(PROCESS, n=n))
+    cell = replace(CELL, source=CELL.source.resized(n))
     block = cell.block_of(fit)
     assert fit in block
     assert cell.block_of(block.start) == cell.block_of(block.stop - 1) == block
@@ -79,14 +96,14 @@ def test_each_estimate_is_the_fit_of_its_regenerated_sample(row):
 
 
 def test_changing_sigma_and_beta_replays_the_same_numbers():
-    other = replace(CELL, process=replace(PROCESS, sigma=6.0, beta1=-1.0))
+    other = line(sigma=6, beta1=-1)
     errors = draws(CELL, 500)["slope"].values() - 2.2
     assert draws(other, 500)["slope"].values() + 1 == pytest.approx(2 * errors)
 
 
-@pytest.mark.parametrize("fixed", [True, False])
-def test_raising_n_adds_points_and_moves_none(fixed):
-    small, large = (replace(CELL, process=replace(PROCESS, n=n, fixed=fixed)).sample(500) for n in (10, 100))
+@pytest.mark.parametrize("design", ["fixed", "random"])
+def test_raising_n_adds_points_and_moves_none(design):
+    small, large = (line(n=n, design=design).sample(500) for n in (10, 100))
     assert np.array_equal(small["x"], large["x"][:10])
     assert np.array_equal(small["y"], large["y"][:10])
 
@@ -102,16 +119,15 @@ def test_pooled_rows_are_means_of_consecutive_fits(pooled):
 
 
 def test_an_undefined_estimate_is_kept_and_counted():
-    process = replace(PROCESS, x=DummyX((0.1,)), fixed=True)
-    run = draws(Cell("fixed", process, 1, sizes=(3, 30)), 10)
+    run = draws(replace(line(x="dummy(0.1)", design="fixed"), sizes=(3, 30)), 10)
     assert np.isnan(run["slope"].values()).tolist() == [True, False] * 5
     assert (run.undefined(), run["slope"].moments.count) == (5, 5)
 
 
 @pytest.mark.parametrize("m", [2, 1000, CHUNK, 10 * CHUNK + 17])
-@pytest.mark.parametrize("change", [{}, {"beta1": 1e7}, {"noise": CauchyNoise()}])
+@pytest.mark.parametrize("change", [{}, {"beta1": 1e7}, {"noise": "cauchy"}])
 def test_chunked_summaries_equal_numpy_on_the_whole_column(m, change):
-    column = draws(replace(CELL, process=replace(PROCESS, n=8, **change)), m)["slope"]
+    column = draws(line(n=8, **change), m)["slope"]
     values = column.values()
     assert column.moments.mean()[:2] == pytest.approx((values.mean(), stats.sem(values)), rel=1e-9)
     assert column.moments.variance().value == pytest.approx(values.var(ddof=1), rel=1e-9)
@@ -140,7 +156,7 @@ def test_a_block_gives_way_when_its_run_rests_and_the_run_goes_on_unharmed():
     def measure(sample):
         begun.set()
         rested.wait()
-        columns = coefficients(sample)
+        columns = CELL.measure(sample)
         ends.append(len(sample["y"]))
         return columns
 

@@ -1,5 +1,6 @@
 """Lays out a report as a matplotlib Figure fit for a paper."""
 
+import re
 import textwrap
 import threading
 import unicodedata
@@ -60,10 +61,12 @@ def save(figure: Figure, file: IO[bytes], kind: str) -> str:
 
 
 def wrapped(text: str, inches: float, size: float = FONT, bold: bool = False) -> str:
-    """A wide character counts as two, by way of a filler that is taken out again."""
+    """A wide character counts as two, by way of a filler that is taken out again. A value stays with its name."""
     width = max(8, int(inches * 72 / (size * (0.62 if bold else 0.55))))
     filled = "".join(c + "\0" if unicodedata.east_asian_width(c) in "WF" else c for c in text)
-    return "\n".join(textwrap.fill(paragraph, width) for paragraph in filled.splitlines()).replace("\0", "")
+    tied = re.sub(r"\b(seed|[kmn] =) (?=\d)", lambda found: found[0].replace(" ", "\1"), filled)
+    lines = "\n".join(textwrap.fill(paragraph, width) for paragraph in tied.splitlines())
+    return lines.replace("\0", "").replace("\1", " ")
 
 
 class Sheet:

@@ -1,0 +1,265 @@
+"""Seeded random models: they print and parse back, their scripts agree with us, and their exact theory holds."""
+
+import contextlib
+import io
+import random
+import shutil
+import subprocess
+import warnings
+
+import numpy as np
+import pytest
+from scipy import stats
+
+import simcore
+from simcore.lab.expectations import expectations
+from simcore.lab.settings import column_of
+from simcore.model.functions import FUNCTIONS
+from simcore.model.laws import LAWS
+from simcore.model.parser import parse
+from simcore.model.statements import METHODS
+from simcore.model.text import model_text
+from simcore.scripts.languages import Python, R
+from simcore.scripts.writer import script
+
+NO_R = pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed (Debian: r-base-core)")
+LANGUAGES = pytest.mark.parametrize(
+    "language", [pytest.param(R(), marks=NO_R, id="R"), pytest.param(Python(), id="numpy")]
+)
+# In these templates @ is any expression, # a number and + one above 0.
+SMOOTH = [
+    *("normal(#, +)", "uniform(-+, +)", "exponential(+)", "lognormal(#/4, 0.4)", "beta(1 - -+, 2)", "t(9)"),
+    *("chisq(4)", "laplace(#, +)"),
+]
+DISCRETE = ["bernoulli(0.4)", "poisson(+)", "resample(c(-1, 0, 2.5))", "sign(cauchy(#, +))"]
+DEPENDENT = [
+    *("normal(@, abs(@))", "uniform(@, 9)", "exponential(1 - -abs(@))", "lognormal(sin(@), 0.3)", "t(8 - -abs(@))"),
+    *("beta(2, 1 - -abs(@))", "chisq(1 - -abs(@))", "laplace(@, 1)", "bernoulli(logistic(@))", "poisson(abs(@))"),
+]
+OPERATIONS = [
+    *("@ - @", "@ - -@", "@*@", "-@", "(@)/(2 - sin(@))", "(@)^2", "-sin(@)^2", "2^-abs(@)", "(@) %% 1.37", "I(@)"),
+    *("((@) < 0.31)", "((@) >= 0.31)", "((@) > 0.11 & (@) <= 1.21)", "(!(@) > 0.11 | floor(@) == 0)"),
+    *("(ceiling(@) != 1)", "log(@ - -4.01)", "exp(cos(@))", "sqrt(abs(@))", "round(@, 1)", "sign(@ - 0.01)"),
+    *("logistic(@)", "ifelse((@) > 0.21, @, @)", "min(@, @)", "max(@, 0, @)", "pt(@, 4)", "qt(logistic(sin(@)), 5)"),
+    *("lag(@)", "diff(x1, 2)", "ar1(x2, 0.6)", "grid(-1, 2.1)", "dummy(0.4)", "recycle(c(1, 4, 2))"),
+    *("mean(@)", "sum(@)/n", "sd(x1)", "var(x2)", "median(@)", "quantile(@, 0.3)", "cor(x1, x2)", "cov(x1, @)"),
+    *("skewness(x2)", "last(x3)"),
+]
+FORMULAS = ["x1", "x1 + x2", "0 + x1 + x3", "x1*x2", "x1 + I(x2^2)", "x1 + lag(x3)", "x1 + factor(k)", "x1 + j"]
+FORMULAS += ["x1 + poly(x2, 3)", "x1*factor(k)"]
+
+
+class Writer(random.Random):
+    def filled(self, template, names=(), depth=0):
+        def part(sign):
+            if sign == "@":
+                inner = depth and self.random() < 0.7
+                return self.filled(self.choice(OPERATIONS), names, depth - 1) if inner else self.choice(names)
+            return {"#": f"{self.uniform(-2, 2):.2f}", "+": f"{self.uniform(0.5, 2):.2f}"}.get(sign, sign)
+
+        return "".join(map(part, template)).replace("- -", "+ " if self.random() < 0.8 else "- -")
+
+    def rows(self):
+        """Its lines, and the levels that a draw may have."""
+        if self.random() < 0.4:
+            return [f"n = {self.randint(50, 70)}"], ["", " per sample"]
+        return [f"groups = {self.randint(7, 9)}", "size = 8"], ["", " per group", " per time", " per sample"]
+
+    def fit(self, name, grouped):
+        method = self.choice([*METHODS, "ols", "ols"])
+        formula, options = self.choice(FORMULAS[:3] if method in ("iv", "logit") else FORMULAS), []
+        errors = ["classical", "HC0", "HC1", "HC2", "HC3", "newey_west(2)"]
+        errors += ["cluster(group)", "cluster(time)"] if grouped else []
+        if method in ("ols", "iv", "logit"):
+            options.append(f"se = {self.choice(errors)}")
+        if method == "iv":
+            options.append("instruments = z + x2 + x3 + j")
+        if method in ("ridge", "lasso"):
+            options.append("lambda = 3*s")
+        if method != "huber" and self.random() < 0.3:
+            options.append(self.choice(["weights = logistic(x3)", "weights = max(1 + sin(x2) - 0.1, 0)"]))
+        if self.random() < 0.3:
+            options.append("where = x3 > quantile(x3, 0.1)")
+        if absorbs := grouped and method in ("ols", "iv") and self.random() < 0.4:
+            options.append(f"absorb = {self.choice(['group', 'time', 'group + time'])}")
+        asked = {"ols": ["r2", "adj_r2", "sigma", "f", "df"], "iv": ["r2", "sigma"], "logit": []}.get(method, ["rss"])
+        numbers = [f"{what}({name})" for what in [*asked, "dropped"]]
+        numbers += [f"p({name}, x1)"] if method not in ("ridge", "lasso") else []
+        numbers += [f"vif({name}, x1)"] if method == "ols" else []
+        if formula in ("x1 + x2", "x1*x2", "x1 + poly(x2, 3)") and not absorbs:
+            numbers += [f"predict({name}, x1 = 0.5, x2 = mean(x2) + s)"] * 3
+        if method not in ("ridge", "lasso"):
+            numbers = [f"se({name}, x1)", self.choice(numbers)]
+        return [
+            f"{name} = {method}({', '.join([('won' if method == 'logit' else 'y') + ' ~ ' + formula, *options])})",
+            *(f"watch {name}_{index} = {number}" for index, number in enumerate(numbers[-2:])),
+        ]
+
+
+def any_model(seed, fixed=False):
+    """With everything `fixed`, a script lists our draws, so that it must give our numbers exactly."""
+    writer, ending = Writer(seed), " fixed" if fixed else ""
+    rows, levels = writer.rows()
+    lines = [f"# Model {seed}?", *rows, "s = 0.5 from -1 to 2  # a setting", "k = recycle(c(1, 2, 2, 3, 1))"]
+    lines += [f"{name} = {writer.filled(writer.choice(SMOOTH))}{ending}" for name in ("z", "v", "x2", "x3", "e")]
+    lines += ["x1 = z + 0.3*v", f"j = normal(0, 1){ending} times 2", f"o = uniform(0, 1){ending}"]
+    lines.append(f"a = {writer.filled(writer.choice(SMOOTH + DISCRETE))}{writer.choice(levels)}{ending}")
+    names = ["x1", "x2", "x3", "a", "s", "time/8", "j2"]
+    lines.append(f"b = x3 + sin({writer.filled('@', names, 3)})")
+    past = writer.choice(["s*lag(c) + v", "sin(lag(c)) - 0.2*lag(c, 2) + v", "x2 - lag(c)/2"])
+    lines.append(f"c = {past} start {writer.choice(['1', 's' if fixed else 'normal(0, 1)'])}")
+    lines.append(f"d = {'e' if fixed else writer.filled(writer.choice(DEPENDENT), ['x2', 'j1', 'sin(b)'])}")
+    lines += ["y = 1 + x1 + a + b + c + d + e", "won = o < logistic(0.5*(x1 - mean(x1)))"]
+    if writer.random() < 0.3:
+        lines.append("keep j1 > -1.3")
+    for name in ("first", "second", "third"):
+        lines += writer.fit(name, len(rows) > 1)
+    lines += [f"watch other = mean({writer.filled('@', [*names, 'c', 'd'], 2)}) truth mean(a)", "watch x1 truth 1"]
+    return "\n".join(lines)
+
+
+def printed_by(language, outcomes, folder):
+    """One run of the interpreter for all scripts, since starting it takes longer than they do."""
+    scripts, found = [script(outcome.setup, language) for outcome in outcomes], []
+    if isinstance(language, R):
+        for index, text in enumerate(scripts):
+            (folder / f"{index}.R").write_text(text, "utf-8")
+        each = f"for (i in 1:{len(scripts)} - 1) {{ source(paste0(i, '.R'), new.env()); cat('@') }}"
+        done = subprocess.run(["Rscript", "--vanilla", "-e", each], capture_output=True, text=True, cwd=folder)
+        assert done.returncode == 0, (done.stdout.count("@"), done.stderr)
+        found = done.stdout.split("@")[:-1]
+    for text in scripts[len(found) :]:
+        with contextlib.redirect_stdout(io.StringIO()) as out, np.errstate(), warnings.catch_warnings(action="ignore"):
+            exec(text, {})
+        found.append(out.getvalue())
+    lines = [[line.rsplit(maxsplit=1) for line in text.splitlines()] for text in found]
+    return [{name: float(value.replace("NA", "nan")) for name, value in own} for own in lines]
+
+
+def test_the_random_models_use_the_whole_language():
+    text = "\n".join(any_model(seed) for seed in range(60))
+    typed = [name for name, function in FUNCTIONS.items() if function.typed and name not in ("negative", "not")]
+    assert [name for name in [*typed, *LAWS, *METHODS] if name + "(" * name[0].isalpha() not in text] == []
+
+
+def test_printing_then_parsing_gives_the_same_model():
+    for seed in range(300):
+        model = parse(any_model(seed, fixed=seed % 2))
+        assert parse(model_text(model)) == model
+
+
+@LANGUAGES
+def test_scripts_give_our_numbers_on_the_same_sample(language, tmp_path):
+    outcomes = [simcore.run("lab", model=any_model(seed, fixed=True), m=2, workers=1) for seed in range(120)]
+    wrong, compared = [], 0
+    for outcome, printed in zip(outcomes, printed_by(language, outcomes, tmp_path), strict=True):
+        assert printed.keys() == outcome.results.keys()
+        tolerance = 1e-4 if "huber" in outcome.setup["model"] else 1e-7
+        for name, result in outcome.results.items():
+            compared += result["value"] is not None
+            ours = np.nan if result["value"] is None else result["value"]
+            if printed[name] != pytest.approx(ours, rel=tolerance, abs=tolerance / 10, nan_ok=True):
+                wrong.append((outcome.setup.question, name, ours, printed[name]))
+    assert wrong == []
+    assert compared > 0.9 * sum(len(outcome.results) for outcome in outcomes)
+
+
+@LANGUAGES
+def test_scripts_draw_from_the_same_laws(language, tmp_path):
+    models = [any_model(seed) for seed in range(8)]
+    for law in [*SMOOTH, *DISCRETE, *DEPENDENT]:
+        lines = ["groups = 4", "size = 3", "g = uniform(-1, 2) per group", "h = uniform(-1, 2) per time"]
+        for name, given, level in (("u", "g*h", ""), ("v", "g", " per group"), ("w", "h", " per time")):
+            lines.append(f"{name} = {Writer(1).filled(law, [given])}{level}")
+            lines += [f"watch {name}_{what} = {what}(sin({name}/2))" for what in ("mean", "var")]
+        models.append("\n".join(lines))
+    outcomes, gaps = [simcore.run("lab", model=model, m=300, workers=1, seed=i) for i, model in enumerate(models)], []
+    for outcome, printed in zip(outcomes, printed_by(language, outcomes, tmp_path), strict=True):
+        means = [r for r in outcome.report.results if r.key.statistic == "mean" and abs(r.skewness) < 0.2 and r.mc_se]
+        gaps += [(printed[r.name] - r.value) / (np.sqrt(2) * r.mc_se + 1e-9) for r in means]
+    assert len(gaps) > 150
+    assert np.abs(gaps).max() < 4
+    assert np.std(gaps) == pytest.approx(1, abs=0.2)
+
+
+def gaussian_model(seed):
+    writer, lines, names = Writer(seed), [], []
+    for name in "abcdy":
+        parts = [f"{writer.filled('#')}*{earlier}" for earlier in names if writer.random() < 0.7]
+        own = writer.choice(["normal(#, +)", "normal(0, 1)/+", "-normal(#, 1)*+"])
+        lines.append(f"{name} = {' + '.join([writer.filled(own), *parts])}")
+        names.append(name)
+    formula = writer.choice(["a", "d + b", "c + a + d", "d + I(a - 2*b)", "b + c + d + a"])
+    term = writer.choice([formula[0], formula[0], "intercept"])
+    fit = [f"fit = ols({writer.choice(['y', 'I(y - c)'])} ~ {formula})", f"watch {term} truth {writer.filled('#')}"]
+    return "\n".join([f"n = {writer.randint(16, 60)}", *lines, *fit])
+
+
+def fixed_design_model(seed):
+    writer = Writer(seed)
+    rows, levels = writer.rows()
+    laws = [["normal(#, +)", "normal(x, abs(w))"], [*SMOOTH, *DISCRETE[:3], "poisson(abs(w))"]][seed % 2]
+    lines = [*rows, "w = normal(1, 1) fixed", "z = uniform(0, 3) fixed", "x = z + 0.3*w"]
+    lines.append(f"a = {writer.filled(writer.choice(laws[:1] + laws[2:-1]))}{writer.choice(levels)}")
+    lines.append(f"e = {writer.filled(writer.choice(laws))}")
+    noise = writer.choice(["e", "e*x - a", "ar1(e, 0.7)", "e + lag(e)/2", "ifelse(w > 1, e, -3*e)/(1 + z)", "diff(e)"])
+    pasts = ["0.6*lag(y)", "lag(y)/2 - 0.3*lag(y, 2)", "normal(cos(z)*lag(y), 2)"]
+    past = f" + {writer.choice(pasts)} start normal(1, 2)" if noise in ("e", "e*x - a") and seed % 3 else ""
+    lines += [f"u = {noise}", f"y = 2 + x^2 + a + u{past}"]
+    options = ["", ", weights = z", ", where = w > 0"]
+    options += [", absorb = group", ", absorb = group + time"] if len(rows) > 1 else []
+    fits = [f"ols(y ~ x{writer.choice(options)})", f"ols(y ~ x*w{writer.choice(options)})"]
+    fits += [f"iv(y ~ x, instruments = z{writer.choice(options)})", "ridge(y ~ x + w, lambda = 5)"]
+    return "\n".join([*lines, f"fit = {writer.choice(fits)}", "watch x truth 3"])
+
+
+@pytest.mark.parametrize("make", [gaussian_model, fixed_design_model])
+def test_gaps_from_exact_theory_are_standard_normal(make):
+    gaps, fits = {}, []
+    for seed in range(250):
+        outcome = simcore.run("lab", model=make(seed), m=2000, seed=seed, workers=1)
+        exact = {r.key.statistic: r for r in outcome.report.results if r.theory.kind == "exact"}
+        assert {"mean", "variance", "bias", "mse"} <= exact.keys(), make(seed)
+        for statistic, result in exact.items():
+            if statistic not in ("rejection", "coverage") or 0.02 < result.theory.value < 0.98:
+                gaps.setdefault(statistic, []).append(result.gap)
+        (expected,) = expectations(outcome.setup.cells[0])
+        if shape := expected.law.shape:
+            edges = shape.quantile(np.linspace(0, 1, 11)[1:-1])
+            counts = np.bincount(np.searchsorted(edges, outcome.draws[column_of(expected.watched)]), minlength=10)
+            fits.append(stats.chisquare(counts).pvalue)
+            grid = np.linspace(edges[0], edges[3], 2001)
+            assert np.trapezoid(shape.density(grid), grid) == pytest.approx(0.3, abs=1e-5)
+    assert len(fits) > 100
+    assert stats.kstest(fits, "uniform").pvalue > 0.002
+    for statistic, own in gaps.items():
+        assert np.abs(own).max() < 4.5, statistic
+        assert stats.kstest(own, "norm").pvalue > 0.002, statistic
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "x = uniform(0, 1); y = x + normal(0, 1)",
+        "x = normal(0, 1); y = x^2 + normal(0, 1)",
+        "x = normal(0, 1); y = x + normal(0, abs(x))",
+        "x = normal(0, 1); y = x*normal(1, 1)",
+        "x = normal(0, 1); y = x + t(5)",
+        "x = normal(0, 1); y = x + normal(0, 1); keep y > 0",
+        "x = normal(0, 1); e = normal(0, 1); y = x + e + lag(e)",
+        "x = normal(0, 1); e = normal(0, 1); y = x + e - mean(e)",
+        "x = normal(0, 1); y = 0.5*lag(y) + x + normal(0, 1) start 0",
+        "a = normal(0, 1) per group; x = a + normal(0, 1); y = x + a + normal(0, 1)",
+        "a = normal(0, 1) per sample; x = normal(0, 1); y = a*x + normal(0, 1)",
+        "a = normal(0, 1) fixed; x = a + normal(0, 1); y = x + normal(0, 1)",
+        "x = normal(0, 1) fixed; y = exp(x + normal(0, 1))",
+        "x = normal(0, 1) fixed; y = x + cauchy(0, 1)",
+        "x = normal(0, 1) fixed; y = x + normal(0, 1); keep y > 0",
+        "x = normal(0, 1) fixed; y = sin(lag(y)) + normal(0, 1) start 0",
+    ],
+)
+def test_where_no_rule_applies_there_is_no_theory(lines):
+    model = "\n".join(["groups = 8", "size = 5", *lines.split("; "), "fit = ols(y ~ x)", "watch x truth 1"])
+    outcome = simcore.run("lab", model=model, m=20)
+    assert [name for name, result in outcome.results.items() if result["theory"] is not None] == []
+    assert [mark for panel in outcome.report.panels for mark in panel.marks if mark.role.name == "THEORY"] == []
