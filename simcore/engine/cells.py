@@ -30,7 +30,8 @@ class Source(Hashable, Protocol):
     def observed(self) -> tuple[str, ...]:
         """The columns that the fits use, starting with a regressor and its response."""
 
-    def draw(self, streams: BlockStreams) -> Sample: ...
+    def draw(self, streams: BlockStreams, whole: bool = True) -> Sample:
+        """Unless it is `whole`, it may lack the columns that nothing measures."""
 
 
 P = TypeVar("P")
@@ -98,9 +99,11 @@ class Cell(Generic[P]):
         rows = range(len(block))
         return [rows[start : start + most] for start in rows[::most]] if most < len(block) else [None]
 
-    def draw(self, block: range, part: range | None = None) -> Sample:
+    def draw(self, block: range, part: range | None = None, whole: bool = True) -> Sample:
         raise_if_cancelled()
-        return self.source_of(block.start).draw(BlockStreams(self.seed, self.name, block.start, len(block), part))
+        return self.source_of(block.start).draw(
+            BlockStreams(self.seed, self.name, block.start, len(block), part), whole
+        )
 
     def sample(self, row: int) -> Sample:
         """Draws again the sample behind a row; for a pooled row, the last of its samples."""
@@ -115,7 +118,7 @@ def compute_block(cell: Cell[Any], block: range) -> Columns:
     pieces = []
     for part in cell.parts_of(block):
         with np.errstate(all="ignore"):  # an undefined estimate is kept, as NaN
-            columns = cell.measure(sample := cell.draw(block, part))
+            columns = cell.measure(sample := cell.draw(block, part, whole=False))
         if cell.sizes:
             columns = {"n": np.array([sample.n], float)} | columns
         rows = len(part or block)

@@ -11,7 +11,10 @@ class Effects:
     """`weights` have the shape (replications or 1, n), and are 0 in rows that are not used. None is all 1."""
 
     def __init__(self, absorb: Varies, n: int, groups: int, weights: Floats | None) -> None:
-        self._n, self._groups, self._both, self._balanced = n, groups, absorb == Varies.ROW, weights is None
+        self._n = n
+        self._groups = groups
+        self._both = absorb == Varies.ROW
+        self._balanced = weights is None
         # Inside, the effects that are demeaned come first. Of two, they are the more numerous.
         self._turned = absorb == Varies.TIME or (self._both and groups < n // groups)
         self._w = self._table(np.ones((1, n)) if weights is None else weights)

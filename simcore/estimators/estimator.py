@@ -50,7 +50,7 @@ class Problem:
     instruments: tuple[Expr, ...] = ()
     penalty: float = 0.0
 
-    @property
+    @lazy
     def inputs(self) -> list[Expr]:
         optional = filter(None, (self.weights, self.where))
         return [*self.regressors[:1], self.response, *self.regressors[1:], *self.instruments, *optional]
@@ -60,7 +60,7 @@ class Problem:
         """The first times, at which a lag is missing in every sample."""
         return max(map(first_missing, self.inputs))
 
-    @property
+    @lazy
     def skipped(self) -> int:
         """Those are cut off, which is quicker than masking them, unless there is a mask anyway."""
         return 0 if self.where or self.weights else self.missing

@@ -157,18 +157,20 @@ class Fits:
         self._scope = Scope(sample.columns, sample.n, sample.groups)
         self._columns: dict[tuple[Expr, int], Centred] = {}
         self._lines: dict[tuple[Prepared, Prepared], LineFit] = {}
-        self._fitted: dict[Problem, Fitted] = {}
+        self._fitted: dict[int, Fitted] = {}  # by identity, since a problem is slow to hash
 
     def _column(self, expr: Expr, skipped: int) -> Centred:
-        if (found := self._columns.get((expr, skipped))) is None:
-            values = self._scope.by_group(self._scope.value(expr))[..., skipped:]
-            found = self._columns[expr, skipped] = Centred(frozen(values.reshape(len(values), -1)))
+        if (found := self._columns.get(key := (expr, skipped))) is None:
+            values = self._scope.rows(self._scope.value(expr))
+            if skipped:
+                values = self._scope.by_group(values)[..., skipped:].reshape(len(values), -1)
+            found = self._columns[key] = Centred(frozen(values))
         return found
 
     def fitted(self, problem: Problem) -> Fitted:
-        if (found := self._fitted.get(problem)) is None:
+        if (found := self._fitted.get(id(problem))) is None:
             rows = Rows(problem, self._scope.groups, self._column)
-            found = self._fitted[problem] = Fitted(problem, rows, self._lines)
+            found = self._fitted[id(problem)] = Fitted(problem, rows, self._lines)
         return found
 
     def value(self, asked: FromFit) -> Floats:

@@ -81,7 +81,9 @@ class HuberFit(MultipleFit):
             if not len(moving):
                 break
             if len(moving) < len(active):
-                active, residuals, step = active[moving], residuals.take(moving, 0), step.take(moving, 1)
+                active = active[moving]
+                residuals = residuals.take(moving, 0)
+                step = step.take(moving, 1)
                 basis, unused = basis if shared else basis.take(moving, 1), unused[moving]
             residuals -= np.einsum("kr,kn->rn", step, basis[:, 0]) if shared else np.einsum("kr,krn->rn", step, basis)
         return moved
@@ -90,10 +92,8 @@ class HuberFit(MultipleFit):
     def dispersion(self) -> Floats:
         """Huber's H1."""
         bound, count = _bound(np.abs(self.residuals), self._unused)[:, None], self._count
-        inside, clipped = (
-            1 - np.sum(np.abs(self.residuals) > bound, axis=1) / count,
-            np.clip(self.residuals, -bound, bound),
-        )
+        inside = 1 - np.sum(np.abs(self.residuals) > bound, axis=1) / count
+        clipped = np.clip(self.residuals, -bound, bound)
         correction = 1 + self.rank / count * (1 - inside) / inside
         return (
             (correction / inside) ** 2 * dot(clipped, clipped) / np.where(count > self.rank, count - self.rank, np.nan)

@@ -1,5 +1,7 @@
 """Least squares with one regressor, in closed form, for a batch of samples at once."""
 
+import math
+
 import numpy as np
 
 from simcore.engine.arrays import EPSILON, Columns, Floats, dot, mean
@@ -14,6 +16,7 @@ class Centred:
 
     def __init__(self, values: Floats) -> None:
         self.values, self.mean = values, mean(values)
+        self.complete = math.isfinite(self.mean.sum())
 
     @lazy
     def deviations(self) -> Floats:
@@ -36,7 +39,8 @@ class LineFit(Solution):
         # Raw sums save two passes over a long sample. They are used only where x̄ is within four standard
         # deviations of zero, which costs four bits; anywhere else the data are centred first.
         offset = self.n * self.x_mean**2
-        if self.n >= 500 and np.all(offset < 16 * (sxx := dot(x, x) - offset)):
+        self._raw = self.n >= 500 and (offset < 16 * (sxx := dot(x, x) - offset)).all()
+        if self._raw:
             self.sxx, self.sxy = sxx, dot(x, y) - self.n * self.x_mean * self.y_mean
         else:
             # A constant x leaves rounding residue, not zero, when its mean is inexact.
@@ -74,6 +78,14 @@ class LineFit(Solution):
         residuals = np.multiply(self.dx, -self.slope[..., None], out=out)
         residuals += self.dy
         return residuals
+
+    @lazy
+    def rss(self) -> Floats:
+        """From sums, which saves making the residuals, wherever the subtraction costs under eight bits."""
+        total = dot(self._y.values, self._y.values) if self._raw else self._y.squares
+        rss = total - self.slope * self.sxy - (self.n * self.y_mean**2 if self._raw else 0)
+        safe = 256 * rss > total + EPSILON * self.n * self.y_mean**2
+        return rss if safe.all() else np.where(safe, rss, self._left[1])
 
     def size(self) -> Floats:
         return self.n * self.y_mean**2 + self.slope**2 * (self.n * self.x_mean**2 + self.sxx)

@@ -9,7 +9,7 @@ import numpy as np
 from simcore.engine.arrays import Columns
 from simcore.engine.sample import Sample
 from simcore.errors import quoted
-from simcore.estimators.estimator import Estimator, bind_fit
+from simcore.estimators.estimator import Estimator, Problem, bind_fit
 from simcore.estimators.fitting import Fits
 from simcore.estimators.formulas import INTERCEPT, term_parts
 from simcore.model.evaluation import Scope, constant
@@ -43,7 +43,7 @@ class Measurement:
 
     def __call__(self, sample: Sample) -> Columns:
         scope = Scope(sample.columns, sample.n, sample.groups, from_fit=Fits(sample, self.estimators).value)
-        return {name: np.ravel(scope.value(expr)) for name, expr in self.columns}
+        return {name: scope.value(expr).ravel() for name, expr in self.columns}
 
 
 class BoundModel(NamedTuple):
@@ -64,6 +64,7 @@ class _Binder:
         self._variables, self._seed = Variables(model, values, given), seed
         self._names = self._variables.names
         self._estimators: dict[str, Estimator] = {}
+        self._problems: dict[Problem, Problem] = {}
         self._watches: list[Watch] = []  # with what can be checked so far resolved
         self._named: dict[str, Expr] = {}
         self._idle_keep: Keep | None = None
@@ -77,7 +78,9 @@ class _Binder:
                 refuse_above(MAX_FITS, len(self._estimators) + 1, "fits", statement.at)
                 if name == "watch":
                     raise ModelError("A fit cannot be called watch.", statement.at)
-                self._estimators[name], self._idle_keep = bind_fit(statement, self._variables, self._seed), None
+                estimator = bind_fit(statement, self._variables, self._seed)
+                shared = self._problems.setdefault(estimator.problem, estimator.problem)
+                self._estimators[name], self._idle_keep = replace(estimator, problem=shared), None
                 self._names.define(name, f"{quoted(name)} is a fit. A watch can use coef({name}, …).", statement.at)
             case Watch(name, expr, truth):
                 value = self._number(expr) if name else expr
@@ -176,12 +179,13 @@ class _Binder:
         watched, process = self._watched(), self._variables.process(Position())
         if self._idle_keep:
             raise ModelError("keep holds for the lines below it, and there is no fit there.", self._idle_keep.at)
-        used = names_in(*(expr for estimator in self._estimators.values() for expr in estimator.problem.inputs))
+        inputs = [expr for estimator in self._estimators.values() for expr in estimator.problem.inputs]
         defined = [variable.name for variable in process.variables if not is_hidden(variable.name)]
-        observed = [name for name in used if name in defined] or defined
+        observed = [name for name in names_in(*inputs) if name in defined] or defined
         if not observed:
             raise ModelError("Nothing is drawn. Add a variable, such as x = normal(0, 1).", Position())
-        bound = replace(process, observed=tuple(observed))
+        numbers = [expr for one in watched for expr in (one.value, one.truth) if expr]
+        bound = replace(process, observed=tuple(observed)).measured_by(*inputs, *numbers)
         return BoundModel(bound, tuple(self._estimators.values()), tuple(watched), frozenset(self._names.counts))
 
 

@@ -87,14 +87,17 @@ class Regression:
     def __init__(
         self, regressors: Mapping[str, Floats], y: Floats, degree: int = 1, intercept: bool = True, careful: bool = True
     ) -> None:
-        self.regressors, self.y, self.n, self.intercept = regressors, y, len(y), intercept
+        self.regressors = regressors
+        self.y = y
+        self.n = len(y)
+        self.intercept = intercept
         count = len(regressors) * degree + intercept
         if count > MAX_TERMS:
             raise InputError(f"This model has {count} coefficients, and the limit is {MAX_TERMS}.")
         if self.n < count:
             raise InputError(f"{count} coefficients need at least {count} complete rows, and there are {self.n}.")
         self._terms = [term for name, x in regressors.items() for term in self._terms_of(name, x, degree)]
-        self.terms = ["intercept"] * intercept + [term.title for term in self._terms]
+        self.terms = (["intercept"] if intercept else []) + [term.title for term in self._terms]
         self.columns = self.basis_at(regressors)
         self.design = Design(self.columns, intercept, passes=1 + careful)
         if careful:
@@ -142,7 +145,7 @@ class Regression:
         if not careful:
             return [value + Fraction(float(design.combine(loads, term))) for term, value in enumerate(solution)], rest
         residuals = doubled.exact_sum(self.y, np.array(-level))
-        columns = [(np.ones(self.n), np.zeros(self.n))] * self.intercept
+        columns = [(np.ones(self.n), np.zeros(self.n))] if self.intercept else []
         columns += [term.column(self.regressors[term.name]) for term in self._terms]
         for _ in range(_REFINEMENTS):
             steps = [Fraction(float(design.combine(loads, term))) for term in terms]
@@ -235,10 +238,14 @@ class Regression:
         """The centred and scaled columns, for other values of the regressors."""
         return [((at[term.name] - term.centre) / term.scale) ** term.power for term in self._terms]
 
+    def rows_at(self, at: Mapping[str, Floats]) -> Floats:
+        """The basis at new points, with the intercept's row first if there is one."""
+        columns = self.basis_at(at)
+        return np.array([np.ones_like(columns[0]), *columns] if self.intercept else columns)
+
     def predict(self, at: Mapping[str, Floats], kind: str = "classical") -> tuple[Floats, Floats]:
         """The fitted values at new points, and their standard errors."""
-        columns = self.basis_at(at)
-        rows = np.array([np.ones_like(columns[0])] * self.intercept + columns)
+        rows = self.rows_at(at)
         weights = np.array([self.design.weights(self.design.unit(term)) for term in range(len(rows))])
         factor = self.design.error_weights(self.residuals, kind)
         covariance = (weights * factor) @ weights.T

@@ -56,7 +56,9 @@ def _loss(matrix: Floats, pull: Floats, slopes: Floats, threshold: float) -> Flo
 
 def _lasso(matrix: Floats, pull: Floats, threshold: float) -> Floats:
     """Coordinate descent finds which slopes are 0, and the others are then solved for exactly."""
-    found, active, slopes = np.full(pull.shape, np.nan), np.arange(pull.shape[1]), np.zeros(pull.shape)
+    found = np.full(pull.shape, np.nan)
+    active = np.arange(pull.shape[1])
+    slopes = np.zeros(pull.shape)
     for _ in range(_ROUNDS):
         for j in list(range(len(pull))) * _SWEEPS:
             raise_if_cancelled()
@@ -70,7 +72,10 @@ def _lasso(matrix: Floats, pull: Floats, threshold: float) -> Floats:
             _loss(matrix, pull, nearer, threshold) < _loss(matrix, pull, slopes, threshold), nearer, slopes
         )
         going = ~done & np.isfinite(pull).all(axis=0)
-        active, matrix, pull, slopes = active[going], matrix[..., going], pull[:, going], slopes[:, going]
+        active = active[going]
+        matrix = matrix[..., going]
+        pull = pull[:, going]
+        slopes = slopes[:, going]
         if not len(active):
             break
     return found

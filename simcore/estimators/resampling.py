@@ -71,7 +71,7 @@ class Resampler:
         residuals = centred(fit.residuals) if self.method == "residual" else fit.residuals
         return residuals * np.sqrt(self.n / max(fit.df, 1))
 
-    def draw(self, streams: BlockStreams) -> Sample:
+    def draw(self, streams: BlockStreams, whole: bool = True) -> Sample:
         data, n = self.model.data, self.n
         regressors: list[Floats] = [column[None] for column in data.regressors.values()]
         luck = streams.fresh("rows", _shuffled if self.method == "permutation" else uniform, n)

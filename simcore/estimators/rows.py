@@ -19,7 +19,7 @@ class Rows:
         """`column` gives an expression's values without so many of the first times."""
         self._given = {expr: column(expr, problem.skipped) for expr in problem.inputs}
         self.groups, self.n = groups, self._given[problem.response].values.shape[1]
-        self._incomplete = [expr for expr, given in self._given.items() if not np.isfinite(given.mean).all()]
+        self._incomplete = [expr for expr, given in self._given.items() if not given.complete]
         self.weights = self._weights(problem)  # None if all are 1
         self.root = None if self.weights is None else np.sqrt(self.weights) if problem.weights else self.weights
         self.count = self.n if self.weights is None else np.count_nonzero(self.weights, axis=1)

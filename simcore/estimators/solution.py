@@ -62,6 +62,6 @@ class Solution:
     def residuals(self) -> Floats:
         return self._left[0]
 
-    @property
+    @lazy
     def rss(self) -> Floats:
         return self._left[1]

@@ -17,11 +17,16 @@ from simcore.engine.cancellation import raise_if_cancelled
 _SHORTEST_DOUBLED = 17  # times; a shorter series is quicker in a plain loop
 
 
+def _holds(whole: Floats, part: Floats) -> bool:
+    """Whether a result of the two may be written over the first."""
+    if not (whole.ndim and whole.flags.writeable):
+        return False
+    return not part.ndim or whole.shape == part.shape or whole.shape == np.broadcast(whole, part).shape
+
+
 def in_place(operation: np.ufunc, *args: Floats) -> Floats:
-    for arg in args:
-        if arg.ndim and arg.flags.writeable and arg.shape == np.broadcast(*args, 0).shape:
-            return operation(*args, out=arg)
-    return operation(*args)
+    first, last = args[0], args[-1]
+    return operation(*args, out=first if _holds(first, last) else last if _holds(last, first) else None)
 
 
 def _is(value: Floats, number: float) -> bool:

@@ -4,13 +4,19 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from simcore.engine.arrays import Floats, frozen
+from simcore.engine.arrays import Columns, Floats, frozen
 from simcore.engine.cancellation import raise_if_cancelled
 from simcore.engine.streams import BlockStreams, uniform
 from simcore.model.arithmetic import within
 from simcore.model.expressions import Call, Draw, Expr, FromFit, Listed, Name, Number, Past, Varies
 from simcore.model.functions import FUNCTIONS, GROUP, TIME, Function
 from simcore.model.laws import LAWS
+
+# Worked out once, since flags are slow to take apart
+_LEVELS = {
+    level: (level & Varies.ROW, Varies.GROUP in level, Varies.TIME in level, Varies.SAMPLE in level)
+    for level in map(Varies, range(8))
+}
 
 
 class Scope:
@@ -24,25 +30,29 @@ class Scope:
         streams: BlockStreams | None = None,
         from_fit: Callable[[FromFit], Floats] | None = None,
     ) -> None:
-        self.columns, self.n, self.groups, self.size = columns, n, groups, n // groups
+        self.columns = columns
+        self.n = n
+        self.groups = groups
+        self.size = n // groups
         self._streams, self._from_fit = streams, from_fit
+        self.spare: Columns = {}  # further columns, each handed over to its one user
 
     def value(self, expr: Expr) -> Floats:
         """Of the shape (replications or 1, n or 1), or a scalar."""
-        match expr:
-            case Number(value):
-                return np.float64(value)  # type: ignore[return-value]
-            case Name(name):
-                return self._column(name)
-            case Call(name, args):
-                return self._apply(FUNCTIONS[name], [self.value(arg) for arg in args])
-            case Draw():
-                return self._draw(expr)
-            case Listed(values):
-                return values.array
+        if isinstance(expr, Number):
+            return np.float64(expr.value)  # type: ignore[return-value]
+        if isinstance(expr, Name):
+            return self._column(expr.name)
+        if isinstance(expr, Call):
+            function, args = FUNCTIONS[expr.name], map(self.value, expr.args)
+            return function.numpy(*args) if function.over in ("row", "sample") else self._over_time(function, *args)
+        if isinstance(expr, Draw):
+            return self._draw(expr)
+        if isinstance(expr, Listed):
+            return expr.values.array
         assert isinstance(expr, FromFit)
         assert self._from_fit is not None
-        return frozen(np.reshape(self._from_fit(expr), (-1, 1)).astype(float, copy=False))
+        return frozen(np.asarray(self._from_fit(expr), float).reshape(-1, 1))
 
     def rows(self, values: Floats) -> Floats:
         """With a value for every row."""
@@ -59,11 +69,12 @@ class Scope:
             return self._spread(np.arange(1.0, self.size + 1)[None], Varies.TIME)
         if name == GROUP.name:
             return self._spread(np.arange(1.0, self.groups + 1)[None], Varies.GROUP)
-        return frozen(self.columns[name].view())
+        if name in self.spare:
+            return self.spare.pop(name)
+        values = self.columns[name]
+        return frozen(values.view()) if values.flags.writeable else values
 
-    def _apply(self, function: Function, args: list[Floats]) -> Floats:
-        if function.over in ("row", "sample"):
-            return function.numpy(*args)
+    def _over_time(self, function: Function, *args: Floats) -> Floats:
         if function.over == "design":
             return function.numpy(self.n, *args)[None]
         first, *others = args
@@ -74,7 +85,7 @@ class Scope:
 
     def _spread(self, values: Floats, level: Varies) -> Floats:
         """From a value for each group or time to one for each row, in the same memory order."""
-        if values.shape[1] in (1, self.n) and (level or values.shape[1] == 1):
+        if values.shape[1] in (1, self.n):
             return self.rows(values) if level else values
         axis, turned = (1, values) if values.flags.c_contiguous else (0, values.T)
         if level == Varies.GROUP:
@@ -86,12 +97,11 @@ class Scope:
     def standard(self, draw: Draw, *args: float) -> Floats:
         """What its sampler draws. A shaped law that is given no arguments draws uniform values."""
         assert self._streams is not None
-        law, level = LAWS[draw.law], draw.level & Varies.ROW
-        count = (self.groups if Varies.GROUP in level else 1) * (self.size if Varies.TIME in level else 1)
-        source = self._streams.fresh if Varies.SAMPLE in draw.level else self._streams.fixed
-        return self._spread(
-            source(draw.stream, uniform if law.shaped and not args else law.sampler, count, *args), level
-        )
+        law, (level, by_group, by_time, by_sample) = LAWS[draw.law], _LEVELS[draw.level]
+        count = (self.groups if by_group else 1) * (self.size if by_time else 1)
+        source = self._streams.fresh if by_sample else self._streams.fixed
+        values = source(draw.stream, uniform if law.shaped and not args else law.sampler, count, *args)
+        return values if count == self.n else self._spread(values, level)
 
     def _draw(self, draw: Draw) -> Floats:
         law, args = LAWS[draw.law], [self.value(arg) for arg in draw.args]

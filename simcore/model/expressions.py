@@ -17,6 +17,8 @@ class Varies(Flag):
     TIME = auto()
     ROW = GROUP | TIME
 
+    __hash__ = object.__hash__  # Flag's own is slow, and columns are looked up by their expressions
+
 
 @dataclass(frozen=True)
 class Expr:
@@ -40,6 +42,9 @@ class Name(Expr):
     name: str
     varies: Varies = Varies.NEVER
     missing: int = 0  # at how many of the first times it is sure to be
+
+    def __hash__(self) -> int:
+        return hash(self.name)
 
 
 @dataclass(frozen=True)

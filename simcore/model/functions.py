@@ -148,12 +148,13 @@ def is_hidden(name: str) -> bool:
 
 def varies(expr: Expr) -> Varies:
     """Of a bound expression."""
+    if isinstance(expr, Name):
+        return expr.varies
     found = Varies.NEVER
     for child in children(expr):
-        found |= varies(child)
+        if not isinstance(child, Number):
+            found |= varies(child)
     match expr:
-        case Name():
-            return expr.varies
         case Draw():
             return found | expr.level
         case FromFit():

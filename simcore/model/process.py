@@ -1,5 +1,6 @@
 """The part of a model that makes data, with its settings filled in. It is what a cell draws from."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
@@ -12,7 +13,7 @@ from simcore.engine.streams import BlockStreams
 from simcore.lazy import lazy
 from simcore.model.datasets import Values
 from simcore.model.evaluation import Scope, recursion
-from simcore.model.expressions import Expr, Listed, Varies, call, names_in
+from simcore.model.expressions import Expr, Listed, Name, Varies, call, names_in, walk
 
 _TYPICAL_NUMBERS = 100_000
 
@@ -30,6 +31,7 @@ class Process:
     variables: tuple[Variable, ...]
     groups: int = 1
     observed: tuple[str, ...] = ()
+    spare: frozenset[str] = frozenset()  # variables that one later line uses once, and nothing else does
 
     @property
     def cost(self) -> int:
@@ -46,17 +48,31 @@ class Process:
     def fixed_columns(self, seed: int) -> Columns:
         return _fixed_columns(self._fixed, seed) if self._fixed.variables else {}
 
-    def draw(self, streams: BlockStreams) -> Sample:
-        return Sample(self.evaluate(streams, self.fixed_columns(streams.seed)), self.n, self.observed, self.groups)
+    def draw(self, streams: BlockStreams, whole: bool = True) -> Sample:
+        columns = self.evaluate(streams, self.fixed_columns(streams.seed), frozenset() if whole else self.spare)
+        return Sample(columns, self.n, self.observed, self.groups)
 
-    def evaluate(self, streams: BlockStreams, known: Columns) -> Columns:
+    def evaluate(self, streams: BlockStreams, known: Columns, spare: frozenset[str] = frozenset()) -> Columns:
+        """The `spare` variables are left out, and the line that uses one writes over it, which saves a pass."""
         columns = dict(known)
         scope = Scope(columns, self.n, self.groups, streams)
         with np.errstate(all="ignore"):
             for name, expr, _, start in self.variables:
-                if name not in known:
-                    columns[name] = frozen(np.atleast_2d(recursion(expr, start, scope) if start else scope.value(expr)))
+                if name in known:
+                    continue
+                values = recursion(expr, start, scope) if start else scope.value(expr)
+                if name in spare and values.ndim:
+                    scope.spare[name] = values
+                else:
+                    columns[name] = frozen(values if values.ndim else np.reshape(values, (1, 1)))
         return columns
+
+    def measured_by(self, *exprs: Expr) -> "Process":
+        """Knowing which variables are spare, given all that is worked out from a sample."""
+        lines = [part for variable in self.variables for part in (variable.expr, variable.start) if part]
+        uses = Counter(part.name for line in lines for part in walk(line) if isinstance(part, Name))
+        once = {name for name, count in uses.items() if count == 1}
+        return replace(self, spare=frozenset(once.difference(names_in(*exprs))))
 
     def needed_for(self, *exprs: Expr) -> "Process":
         """Without the variables that these do not depend on."""

@@ -33,7 +33,7 @@ def _continues_name(character: str) -> bool:
 
 def is_plain_name(name: str) -> bool:
     """Whether it can be written without backquotes."""
-    return name[0].isidentifier() and all(map(_continues_name, name))
+    return (name.isascii() and name.isidentifier()) or (name[0].isidentifier() and all(map(_continues_name, name)))
 
 
 def _name(text: str, at: Position) -> Token:

@@ -78,10 +78,13 @@ class Experiment:
         goal = Number("m", label, self.m, Range(1, MAX_M, (10, 100_000), whole=True, log=True))
         return goal, replace(SEED, default=self.seed)
 
+    @lazy
+    def defaults(self) -> "Setup":
+        values = {param.key: param.parse(param.default) for param in (*self.params, *self.run_params)}
+        return Setup(self, values | {param.key: param.parse(param.default) for param in self.brings(values)})
+
     def setup(self, given: Mapping[str, object] | None = None, saved: bool = False) -> "Setup":
-        defaults = {param.key: param.parse(param.default) for param in (*self.params, *self.run_params)}
-        defaults |= {param.key: param.parse(param.default) for param in self.brings(defaults)}
-        return Setup(self, defaults).changed(given or {}, saved)
+        return self.defaults.changed(given or {}, saved)
 
 
 def _parsed(param: Param, raw: object) -> Any:
@@ -137,29 +140,36 @@ class Setup:
         kept = {key: values[key] if param == self.params.get(key) else param.default for key, param in params.items()}
         return Setup(self.experiment, kept)
 
-    def changed(self, given: Mapping[str, object], saved: bool = False) -> "Setup":
-        """A checked copy. Raises InputError. A `saved` one that rounding spoils is kept, and refuses only to run."""
+    def _with_values(self, given: Mapping[str, object]) -> "Setup":
+        """Each is checked, but not against the others."""
         base = self._with_brought(given)
         given = {base.key_of(name): raw for name, raw in given.items()}
         values = {**base.values, **{key: _parsed(base.params[key], raw) for key, raw in given.items()}}
         for key, param in base.params.items():
             if param.follows and key not in given and values[param.follows.key] != self[param.follows.key]:
                 values[key] = param.follows.change(values[param.follows.key], values[key])
-        setup = Setup(self.experiment, values)
+        return Setup(self.experiment, values)
+
+    def changed(self, given: Mapping[str, object], saved: bool = False) -> "Setup":
+        """A checked copy. Raises InputError. A `saved` one that rounding spoils is kept, and refuses only to run."""
+        setup = self._with_values(given)
         with suppress(LostInRounding) if saved else nullcontext():
             setup.cells  # noqa: B018 (building the cells checks the settings against each other)
         return setup
 
+    def _under(self, preset: Preset) -> "Setup":
+        base = self if preset.keeps_others else self.experiment.defaults._with_values({"seed": self["seed"]})
+        return base._with_values(preset.values)
+
     def with_preset(self, preset: Preset) -> "Setup":
-        base = self if preset.keeps_others else self.experiment.setup({"seed": self["seed"]})
-        return base.changed(preset.values)
+        return self._under(preset).changed({})
 
     @lazy
     def published(self) -> Published | None:
         """The figures of a published design, for as long as these settings are that design."""
         for preset in self.experiment.presets:
             if preset.published and all(
-                key == "m" or self.params[key].shared for key in self.differences(self.with_preset(preset))
+                key == "m" or self.params[key].shared for key in self.differences(self._under(preset))
             ):
                 return preset.published
         return None
