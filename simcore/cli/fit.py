@@ -36,7 +36,7 @@ def _fit(args: argparse.Namespace) -> None:
         print_json(_summary(fit, level, kind, reading.dropped, notes))
         return
     print(f"{fit.n:,} rows used. Standard errors: {kind}, with t quantiles on {fit.df:,} degrees of freedom.")
-    r_squared = f"{'uncentred ' * args.no_intercept}R² = {readable(fit.anova.r_squared, 6)}"
+    r_squared = f"{'uncentred ' if args.no_intercept else ''}R² = {readable(fit.anova.r_squared, 6)}"
     print(f"s = {readable(fit.residual_sd, 6)}, {r_squared}")
     table = coefficient_table(fit.terms, fit.coefficients(level, kind), level, kind)
     wald = fit.wald(kind)

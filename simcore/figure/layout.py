@@ -118,7 +118,7 @@ def _count_unseen(panel: Panel) -> Panel:
 
 
 def out_of_view(hidden: int, count: int, pinned: bool = False) -> list[str]:
-    return [f"{hidden:,} of {count:,}{' pinned' * pinned} out of view."] if hidden else []
+    return [f"{hidden:,} of {count:,}{' pinned' if pinned else ''} out of view."] if hidden else []
 
 
 def _smooth(mark: KernelDensity, low: float, high: float, look: dict[str, Any]) -> list[Mark]:
@@ -131,4 +131,5 @@ def _smooth(mark: KernelDensity, low: float, high: float, look: dict[str, Any]) 
     x = (low + width * (np.arange(bins) + 0.5))[::4]
     if not mark.values.moments.count:
         x = density = np.empty(0)
-    return [*[Band(x, np.zeros_like(x), density, role=mark.role)] * (not mark.outline), Line(x, density, **look)]
+    line = Line(x, density, **look)
+    return [line] if mark.outline else [Band(x, np.zeros_like(x), density, role=mark.role), line]

@@ -35,10 +35,8 @@ def result_table(title: str, results: Sequence[Result], with_gap: bool = True) -
 def beside_published(report: Report, source: str, figures: Mapping[str, float]) -> Report:
     """Adds a column of published figures to the table that holds their results."""
     old = next(table for table in report.tables if any(result.name in figures for result in table.results))
-    plain, published = (
-        result_table(old.header[0], old.results, with_gap=False),
-        [figures.get(r.name) for r in old.results],
-    )
+    plain = result_table(old.header[0], old.results, with_gap=False)
+    published = [figures.get(r.name) for r in old.results]
     rows = [
         (*row, "" if figure is None else readable(figure)) for row, figure in zip(plain.rows, published, strict=True)
     ]
@@ -73,7 +71,7 @@ def ratio_table(now: Result, pinned: Sequence[tuple[str, Result]]) -> Table:
         return new / old if new is not None and old else math.nan
 
     def times(value: float) -> str:
-        return "× " * math.isfinite(value) + readable(value, 4)
+        return f"× {readable(value, 4)}" if math.isfinite(value) else readable(value, 4)
 
     rows, exact = [], []
     for label, old in pinned:

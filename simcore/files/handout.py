@@ -44,7 +44,7 @@ def _sheet(lecture: Lecture, number: int, outcome: Outcome, scale: float) -> She
     sheet = _heading(lecture, number, student)
     sheet.panels(report.panels, scale * (3.4 if grid_size(report.panels)[0] == 1 else 4.5))
     sheet.tables(report.brief if scene.staging.panels and report.brief else report.tables)
-    notes = [*report.words.notes, *[OTHER_DRAWS] * scene.draws_differ()]
+    notes = [*report.words.notes, OTHER_DRAWS] if scene.draws_differ() else report.words.notes
     sheet.text(" ".join([f"Settings: {outcome.caption()}.", *notes]), FONT - 1, colour=LIGHT.muted)
     sheet.top += 0.15
     if student:

@@ -28,8 +28,10 @@ class Rival(NamedTuple):
     law: SamplingLaw
 
 
-def least_squares(law: SamplingLaw, label: str = "Least squares") -> Rival:
-    return Rival("slope", label, Role.SIMULATED, law)
+def rivals_of(**estimators: tuple[str, SamplingLaw]) -> list[Rival]:
+    """From a label and a law for each column. They get their colours in this order."""
+    roles = iter((Role.SIMULATED, Role.SECOND, Role.THIRD, Role.FOURTH))
+    return [Rival(column, label, next(roles), law) for column, (label, law) in estimators.items()]
 
 
 def moments(draws: Draws, rivals: Sequence[Rival], labels: Sequence[str] = ()) -> tuple[list[Result], list[Result]]:

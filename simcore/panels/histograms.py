@@ -7,19 +7,15 @@ from dataclasses import replace
 import numpy as np
 
 from simcore.engine.arrays import Floats
-from simcore.engine.draws import Column, Draws
-from simcore.figure.layout import out_of_view
-from simcore.figure.marks import Curve, Histogram, KernelDensity, Line, Link, Mark, Points, Rule
+from simcore.engine.draws import Column
+from simcore.figure.marks import Curve, Histogram, Link, Mark, Points, Rule
 from simcore.figure.report import Axis, Claim, Limits, Panel
 from simcore.figure.theme import Role
 from simcore.study.experiment import Progress
 from simcore.study.shared import TEXTBOOK_LABEL
-from simcore.study.statistics import column as derived
 from simcore.theory import distributions
 from simcore.theory.distributions import Shape
 from simcore.theory.predictions import SamplingLaw, Theory
-
-_QQ_POINTS = 160
 
 
 def view_of(law: SamplingLaw) -> Limits:
@@ -94,59 +90,3 @@ def histogram_panel(
         progress, name, title, column, Axis(f"estimated {name}", view_of(law), share=name), peak, marks
     )
     return replace(panel, at=at, note=law.variance.why, claims=claims(law.shape)).of_cell(column.cell.name)
-
-
-def standardised_panel(progress: Progress, means: Column, law: SamplingLaw, count: int, title: str) -> Panel:
-    """Means of so many estimates, smoothed, under the normal that they tend to."""
-    z = derived(
-        Draws(means.store, means.count),
-        "(v - truth)/scale",
-        v=means.name,
-        truth=law.truth,
-        scale=law.spread / count**0.5,
-    )
-    bandwidth = 0.9 * max(len(z), 1) ** -0.2  # Silverman's rule, for a standard deviation of 1
-    marks: list[Mark] = [KernelDensity(z, bandwidth, role=Role.SIMULATED, label="Simulated")]
-    if law.sd:
-        marks += theory_curve(distributions.normal(), f"N(0, 1), {'exact' if law.is_normal else 'the limit'}")
-    top = 0.6
-    if law.shape and law.sd:  # under random x one slope is more peaked than a normal
-        top = min(max(top, law.sd * float(law.shape.density(np.array(law.truth)))), 1.2)
-    if progress["textbook"] and law.textbook_variance:
-        sd = math.sqrt(law.textbook_variance) / law.spread
-        marks.append(Curve(distributions.normal().placed(0, sd).density, role=Role.TEXTBOOK, label=TEXTBOOK_LABEL))
-        top = max(top, 0.44 / sd)
-    x = Axis(f"√m (mean − β)/{'sd' if law.sd else 'scale'}", (-4.5, 4.5), share="z")
-    y, marks = Axis("density", (0, top), share="z"), [*marks, newest(z, label="")]
-    return Panel(means.name, title, x, y, marks, note=law.variance.why, answer="x").of_cell(means.cell.name)
-
-
-def quantile_pairs(column: Column) -> tuple[Floats, Floats]:
-    """Plotting positions and order statistics, thinned in the middle once there are many."""
-    m = column.moments.count
-    ranks = np.arange(min(m, _QQ_POINTS), dtype=float)
-    if m > _QQ_POINTS:
-        reach = math.log(2 * min(m, 20_000))
-        ranks = np.unique(np.floor(m / (1 + np.exp(-np.linspace(-reach, reach, _QQ_POINTS)))))
-    return (ranks + 0.5) / max(m, 1), column.quantiles(ranks / max(m - 1, 1))
-
-
-def qq_panel(column: Column, law: SamplingLaw, name: str, title: str, at: tuple[int, int]) -> Panel:
-    limits = view_of(law)
-    p, simulated = quantile_pairs(column)
-    shape = law.shape or distributions.normal()
-    link = Link(column.cell.name, lambda element: int(np.nanargmin(np.abs(column.values() - simulated[element]))))
-    marks: list[Mark] = [Points(shape.quantile(p), simulated, link, role=Role.SIMULATED, label="Simulated")]
-    if law.shape:
-        marks.append(Line(np.array(limits), np.array(limits), role=Role.THEORY, label="Theory"))
-    outside = column.moments.count - int(column.counts(*limits, 1)[0])
-    return Panel(
-        f"{name}.qq",
-        title,
-        Axis("theoretical quantile", limits, holds=False) if law.shape else Axis("normal quantile", (-4, 4)),
-        Axis("simulated quantile", limits, holds=False),
-        marks,
-        at,
-        note=" ".join([law.variance.why, *out_of_view(outside, len(column))]).strip(),
-        claims=claims(law.shape),
-    ).of_cell(column.cell.name)

@@ -47,10 +47,8 @@ def _inside(columns: Columns, name: str, cell: Cell[LineProcess]) -> Floats:
 def funnel_results(draws: Draws) -> list[Result]:
     results = []
     for name, law in laws_of(draws.cell).items():
-        theory, inside = (
-            law.tails.theory(2, curves.BAND_LEVEL, _kind(draws.cell.process)),
-            draws.derive(_inside, name, draws.cell),
-        )
+        theory = law.tails.theory(2, curves.BAND_LEVEL, _kind(draws.cell.process))
+        inside = draws.derive(_inside, name, draws.cell)
         results += [
             statistics.latest(draws, name, law),
             statistics.rate(inside, (name, "inside"), f"{name}s in the funnel", theory),

@@ -120,7 +120,9 @@ class Code:
         if self._defining:
             count = self.groups if Varies.GROUP in level else "1"
         elif level == Varies.GROUP:
-            count, over, firsts = self.groups, "group" if self.groups != "1" else "0 * time + 1", "time == 1"
+            count = self.groups
+            over = "group" if self.groups != "1" else "0 * time + 1"
+            firsts = "time == 1"
         elif level == Varies.TIME and self.groups != "1":
             size = f"n / {self.groups}" if isinstance(self.language, R) else f"n // {self.groups}"
             count, over, firsts = size, "time", "group == 1"

@@ -102,7 +102,10 @@ class Language:
 
 
 class R(Language):
-    name, ending, indent, first = "R", ".R", "  ", 1
+    name = "R"
+    ending = ".R"
+    indent = "  "
+    first = 1
     words: ClassVar = {True: "TRUE", False: "FALSE", math.inf: "Inf", None: "NA"}
 
     def assign(self, name: str, value: str) -> str:
@@ -154,7 +157,10 @@ class R(Language):
 
 
 class Python(Language):
-    name, ending, indent, first = "Python", ".py", "    ", 0
+    name = "Python"
+    ending = ".py"
+    indent = "    "
+    first = 0
     words: ClassVar = {True: "True", False: "False", math.inf: "np.inf", None: "np.nan"}
 
     def assign(self, name: str, value: str) -> str:

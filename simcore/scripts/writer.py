@@ -57,7 +57,10 @@ def _simulated(setup: Setup, results: Sequence[Result], language: Language) -> l
     sources = {cell.name: cell.first if cell.first and setup.goal == 1 else cell.source for cell in setup.cells}
     main = sources[setup.cells[0].name]
     assert isinstance(main, Process)
-    code, samplers, blocks, runs = Code(language, main.n, main.groups), dict[str, str](), [], []
+    code = Code(language, main.n, main.groups)
+    samplers = dict[str, str]()
+    blocks = []
+    runs = []
     for cell in setup.cells:
         statistics = {r.name: r.statistic.value for r in results if r.statistic and r.statistic.cell == cell.name}
         if not statistics:

@@ -22,3 +22,8 @@ def level(default: float, label: str = "Level") -> Number:
 
 def altered(params: Sequence[Param], key: str, **changes: Any) -> list[Param]:
     return [replace(param, **changes) if param.key == key else param for param in params]
+
+
+def departure(key: str, label: str, default: float, allowed: Range, symbol: str = "") -> Number:
+    """How far an assumption is broken. The equations and the foot of a slide both state it."""
+    return Number(key, label, default, allowed, symbol=symbol, in_words=True, in_gist=True)

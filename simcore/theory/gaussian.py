@@ -105,7 +105,9 @@ def least_squares(process: Process, estimator: Estimator, term: int) -> Predicti
         return None
     fit = MultipleFit(design := Design(x, intercept=False, passes=2), y)
     contrast, offset = _contrast(estimator, term, means, design)
-    noise, factor, centre = float(fit.rss), float(design.variance_factor(contrast)), offset + float(fit.value(contrast))
+    noise = float(fit.rss)
+    factor = float(design.variance_factor(contrast))
+    centre = offset + float(fit.value(contrast))
     rounding = _rounding(fit, means, y)
     if not noise > (1e3 * rounding) ** 2 * process.n:  # also if the regressors are collinear
         return None
@@ -154,7 +156,9 @@ def instrumental(process: Process, estimator: Estimator, term: int) -> Predictio
     if not (_plain(estimator, "iv") and problem.intercept) or not (system := _system(process, exprs)):
         return None
     means, (y, *others) = system
-    x, first, surplus = others[:k], Design(others[k:], intercept=False, passes=2), len(others) - 2 * k
+    x = others[:k]
+    first = Design(others[k:], intercept=False, passes=2)
+    surplus = len(others) - 2 * k
     unexplained = [first.project(column, passes=2)[0] for column in x]
     fitted = [column - rest for column, rest in zip(x, unexplained, strict=True)]
     strength = _concentration(fitted, unexplained, process.n)
@@ -168,7 +172,9 @@ def instrumental(process: Process, estimator: Estimator, term: int) -> Predictio
         return None
     contrast, offset = _contrast(estimator, term, means, design)
     factor, centre = float(design.variance_factor(contrast)) + is_intercept, offset + float(fit.value(contrast))
-    tolerance, sd, near = rounding * math.sqrt(factor), math.sqrt(noise * factor / process.n), strength >= _VERY_STRONG
+    tolerance = rounding * math.sqrt(factor)
+    sd = math.sqrt(noise * factor / process.n)
+    near = strength >= _VERY_STRONG
     centre = centre if abs(centre) > tolerance else 0.0
     moments = [Theory(value, "asymptotic") if near else Theory() for value in (centre, sd**2)]
     if any(

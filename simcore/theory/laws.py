@@ -42,7 +42,8 @@ class ChosenLaw:
 
     def describe(self) -> str:
         parts = [
-            f"{a.name} " * (len(a.name) > 1) + readable(v, 10) for a, v in zip(self.arguments, self.args, strict=True)
+            (f"{a.name} " if len(a.name) > 1 else "") + readable(v, 10)
+            for a, v in zip(self.arguments, self.args, strict=True)
         ]
         return self.title + (f"({', '.join(parts)})" if parts else "")
 

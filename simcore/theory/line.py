@@ -71,7 +71,10 @@ def sxx_inflation(process: LineProcess) -> float:
 
 def random_x_law(process: LineProcess, at: float | None, with_shape: bool = True) -> SamplingLaw:
     """The law of the slope (`at` None) or of the fitted line's height at x = `at`."""
-    n, sigma, tails, design = process.n, process.sigma, tails_of(process), design_integrals(process)
+    n = process.n
+    sigma = process.sigma
+    tails = tails_of(process)
+    design = design_integrals(process)
     x_mean, x_sd = process.x_moments()
     truth = process.beta1 if at is None else process.beta0 + process.beta1 * at
     # Given x, the variance is σ²(base + factor·z̄^power / Szz), for z of variance 1 and mean `centre`.

@@ -154,7 +154,9 @@ class Instrumented:
             return None
         (var_x, relevance, var_u, shared), n = self._moments, self.process.n
         s, mass = distributions.scale_mixture(n - 1, coarse=True)
-        pull, var_d, determinant = relevance * math.sqrt(n - 1) * s, var_x - relevance**2, self._determinant(True)
+        pull = relevance * math.sqrt(n - 1) * s
+        var_d = var_x - relevance**2
+        determinant = self._determinant(True)
 
         def density(b: Floats) -> Floats:
             link = (shared - b * var_d)[..., None]
@@ -177,7 +179,9 @@ class Instrumented:
     @lazy
     def laws(self) -> tuple[SamplingLaw, SamplingLaw]:
         """Of least squares and of IV."""
-        plain, shape, tails = self.least_squares(), self.iv(), Tails(1, "for IV with one instrument")
+        plain = self.least_squares()
+        shape = self.iv()
+        tails = Tails(1, "for IV with one instrument")
         spread = float(np.diff(shape.central(0.68))[0] / 2) if shape else 2 * plain.spread
         none = Theory(why=tails.lacks(1))
         return plain, SamplingLaw(plain.truth, tails, none, none, spread, shape)

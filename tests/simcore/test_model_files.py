@@ -90,4 +90,4 @@ def test_a_name_stays_text_in_scripts_tables_and_figures(cli, tmp_path, name):
     for table in (tmp_path / "out").glob("*.csv"):
         with table.open(encoding="utf-8-sig", newline="") as file:
             assert [cell for row in csv.reader(file) for cell in row if cell.startswith("=")] == []
-    assert name in [text.get_text() for text in outcome.figure().texts][0]
+    assert name in outcome.figure().texts[0].get_text()

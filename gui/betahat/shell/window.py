@@ -73,7 +73,10 @@ class Window(QMainWindow):
         self.tabs = Tabs(self.worker, self.preferences, self.appearance.style)
 
     def _make_features(self) -> None:
-        tabs, jobs, toast, dialogs = self.tabs, self.jobs, self.toast, self.dialogs
+        tabs = self.tabs
+        jobs = self.jobs
+        toast = self.toast
+        dialogs = self.dialogs
         self.document = LectureDocument(self, jobs, toast, dialogs)
         self.lecture_panel = LecturePanel(self.document, tabs, jobs, toast)
         self.presenter = Presenter(self, self.document, self.lecture_panel, tabs)

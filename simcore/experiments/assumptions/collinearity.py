@@ -94,10 +94,8 @@ def report(progress: Progress) -> Report:
     (draws,) = progress.draws.values()
     theory, level = TwoRegressors(draws.cell.process, progress["rho"], progress["beta2"]), progress["level"]
     first, second = theory.long()
-    pair, tests = (
-        clouds.Pair(draws, ("slope", "slope_z"), (first, second), theory.covariance()),
-        _tests(draws, theory, level),
-    )
+    pair = clouds.Pair(draws, ("slope", "slope_z"), (first, second), theory.covariance())
+    tests = _tests(draws, theory, level)
     x_alone, z_alone = replace(theory, rho=0).long()
     circle = clouds.Outline((x_alone.spread, z_alone.spread), 0, "If ρ were 0") if second.sd else None
     axes = clouds.cloud_axis("slope of x", first), clouds.cloud_axis("slope of z", second)

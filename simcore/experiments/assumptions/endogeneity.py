@@ -8,7 +8,6 @@ from simcore.engine.cells import Cell
 from simcore.engine.draws import Draws
 from simcore.figure.report import Panel, Report
 from simcore.figure.tables import result_table
-from simcore.figure.theme import Role
 from simcore.numbers import Range
 from simcore.panels import comparisons, samples
 from simcore.panels.words import Lesson, formula, words
@@ -81,7 +80,7 @@ def report(progress: Progress) -> Report:
     (draws,) = progress.draws.values()
     theory = _theory(draws.cell.process, progress["rho"], progress["strength"], progress["x_error"])
     plain, iv = theory.laws
-    rivals = [comparisons.least_squares(plain), comparisons.Rival("iv", "IV", Role.SECOND, iv)]
+    rivals = comparisons.rivals_of(slope=("Least squares", plain), iv=("IV", iv))
     quantiles = statistics.quantiles(
         draws["iv"], "iv", iv.shape, {"quantile_low": 0.1, "median": 0.5, "quantile_high": 0.9}, ""
     )
@@ -108,7 +107,7 @@ EXPERIMENT = Experiment(
     "If x is tangled up with the noise, can an instrument free it?",
     [
         Number("rho", "Endogeneity ρ", 0.7, Range(-0.99, 0.99, (0, 0.95)), symbol="ρ", in_gist=True),
-        Number("x_error", "Error in x, sd", 0, Range(0, 1e6, (0, 4)), symbol="error in x", in_words=True, in_gist=True),
+        shared.departure("x_error", "Error in x, sd", 0, Range(0, 1e6, (0, 4)), "error in x"),
         Number("strength", "Instrument", 0.6, Range(0, 0.99, (0, 0.95)), in_gist=True),
         *shared.altered(_LINE, "x", families={"normal": NormalX}),
         shared.bins(60),

@@ -4,13 +4,11 @@ from dataclasses import replace
 
 from simcore.figure.report import Report
 from simcore.figure.tables import result_table
-from simcore.figure.theme import Role
 from simcore.numbers import Range
 from simcore.panels import comparisons, samples
 from simcore.panels.words import Lesson, formula, words
 from simcore.study import line, shared, statistics
 from simcore.study.experiment import Experiment, Preset, Progress
-from simcore.study.settings import Number
 from simcore.theory.noise import slope_laws_under_outliers
 from simcore.theory.predictions import SamplingLaw, Theory
 
@@ -29,12 +27,7 @@ watch end_point = coef(ends, x)
 watch huber_intercept = coef(robust, intercept)
 watch huber = coef(robust, x)
 """
-_RIVALS = (
-    ("slope", "Least squares", Role.SIMULATED),
-    ("huber", "Huber", Role.SECOND),
-    ("two_group", "Two groups", Role.THIRD),
-    ("end_point", "End points", Role.FOURTH),
-)
+_LABELS = {"slope": "Least squares", "huber": "Huber", "two_group": "Two groups", "end_point": "End points"}
 
 
 def _lesson(plain: SamplingLaw, robust: SamplingLaw) -> Lesson:
@@ -65,7 +58,7 @@ def report(progress: Progress) -> Report:
     (draws,) = progress.draws.values()
     share, size = progress["outliers"], progress["outlier_size"]
     laws = slope_laws_under_outliers(draws.cell, share, size)
-    plain, robust, *_ = rivals = [comparisons.Rival(name, label, role, laws[name]) for name, label, role in _RIVALS]
+    plain, robust, *_ = rivals = comparisons.rivals_of(**{name: (label, laws[name]) for name, label in _LABELS.items()})
     axes = samples.sample_axes(draws.cell, taller=1.5 * progress["sigma"] * (size - 1) if share else 0)
     huber = (samples.latest_value(draws, "huber_intercept"), samples.latest_value(draws, "huber"))
     # Only a normal approximation is known under outliers: that is the textbook's claim, not the truth.
@@ -89,16 +82,8 @@ EXPERIMENT = Experiment(
     "Outliers",
     "Is least squares still the best estimator when there are outliers?",
     [
-        Number("outliers", "Outlier share", 0.1, Range(0, 0.5, (0, 0.3)), in_words=True, in_gist=True),
-        Number(
-            "outlier_size",
-            "Outlier size",
-            10,
-            Range(1, 100, (1, 30)),
-            symbol="outlier size",
-            in_words=True,
-            in_gist=True,
-        ),
+        shared.departure("outliers", "Outlier share", 0.1, Range(0, 0.5, (0, 0.3))),
+        shared.departure("outlier_size", "Outlier size", 10, Range(1, 100, (1, 30)), "outlier size"),
         *line.params(30, (1, 1), 1, "grid(0,10)", "fixed", (3, 120), line.FIXED_ONLY),
         shared.bins(40),
     ],

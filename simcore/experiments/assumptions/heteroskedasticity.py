@@ -129,10 +129,7 @@ def report(progress: Progress) -> Report:
     verdict = _verdict(draws.cell, setup["gamma"], setup["shift"])
     tests, kinds = _tests(setup, draws, verdict), len(ERROR_KINDS)
     rates, estimates = dict(zip(ERROR_KINDS, results, strict=False)), results[kinds : kinds + 5]
-    rivals = [
-        comparisons.least_squares(verdict.slope),
-        comparisons.Rival("wls", "Weighted", Role.SECOND, verdict.repair),
-    ]
+    rivals = comparisons.rivals_of(slope=("Least squares", verdict.slope), wls=("Weighted", verdict.repair))
     slopes = comparisons.slopes_panel(progress, draws, rivals, comparisons.classical_claim(verdict), "Classical claim")
     top = min(1, max(0.5, 1.5 * (tests[0].theory.value or 0)))
     panels = [
@@ -155,7 +152,7 @@ EXPERIMENT = Experiment(
     "Unequal noise",
     "If the noise grows with x, can we trust the standard error?",
     [
-        Number("gamma", "Inequality γ", 1, Range(0, 3, (0, 2)), symbol="γ", in_words=True, in_gist=True),
+        shared.departure("gamma", "Inequality γ", 1, Range(0, 3, (0, 2)), "γ"),
         Number("shift", "Shift", 0, Range(-1e6, 1e6, (-5, 5)), in_words=True),
         *line.params(100, (1, 1), 1, "normal(0,1)", "fixed", (3, 500)),
         Choice("se", "Robust curve", "HC3", {kind: kind for kind in ERROR_KINDS[1:]}, display=True, shared=True),

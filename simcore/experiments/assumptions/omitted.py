@@ -5,7 +5,6 @@ from dataclasses import replace
 from simcore.engine.cells import Cell
 from simcore.figure.report import Report, in_rows
 from simcore.figure.tables import result_table
-from simcore.figure.theme import Role
 from simcore.panels import comparisons, ladders, samples
 from simcore.panels.words import Lesson, formula, words
 from simcore.study import line, shared, statistics
@@ -53,10 +52,7 @@ def report(progress: Progress) -> Report:
     draws, grown = progress.draws.values()
     theory = TwoRegressors(draws.cell.process, progress["rho"], progress["beta2"])
     short, (long, _) = theory.short(), theory.long()
-    rivals = [
-        comparisons.least_squares(short, "Short: x alone"),
-        comparisons.Rival("long", "Long: x and z", Role.SECOND, long),
-    ]
+    rivals = comparisons.rivals_of(slope=("Short: x alone", short), long=("Long: x and z", long))
     means, variances = comparisons.moments(draws, rivals, ("short", "long"))
     claim = short.shape and short.shape.placed(short.truth - short.centre, 1)
     axes = samples.sample_axes(draws.cell, taller=2.5 * abs(theory.beta2) * theory.process.x_moments()[1])

@@ -81,7 +81,9 @@ def _results(setup: Setup, draws: Draws) -> list[Result]:
 
 
 def _sample_panels(progress: Progress, draws: Draws) -> list[Panel]:
-    process, sample, shown = draws.cell.process, samples.latest_sample(draws), min(progress["n"], _MOST_TIMES)
+    process = draws.cell.process
+    sample = samples.latest_sample(draws)
+    shown = min(progress["n"], _MOST_TIMES)
     (mean, sd), x = process.x_moments(), design_of(draws.cell)
     across = 3 * sd * noise.wander(progress["rho_x"], process.n)
     limits = (mean - across, mean + across) if x is None else samples.padded(x.min(), x.max())
@@ -148,9 +150,8 @@ def report(progress: Progress) -> Report:
     draws, results, notes = designs.first_design(progress, partial(_results, setup))
     rejections, variances = results[:3], results[3:6]
     verdict = _verdict(draws.cell, setup["rho_x"], setup["rho_noise"])
-    repair = comparisons.Rival("differences", "differences", Role.SECOND, verdict.repair)
-    rivals, claim = [comparisons.least_squares(verdict.slope), repair], comparisons.classical_claim(verdict)
-    slopes = comparisons.slopes_panel(progress, draws, rivals, claim, "Classical claim")
+    rivals = comparisons.rivals_of(slope=("Least squares", verdict.slope), differences=("differences", verdict.repair))
+    slopes = comparisons.slopes_panel(progress, draws, rivals, comparisons.classical_claim(verdict), "Classical claim")
     panels = [
         *_sample_panels(progress, draws),
         replace(slopes, results=statistics.keys(*variances)),
@@ -169,8 +170,8 @@ EXPERIMENT = Experiment(
     "Time series",
     "If today resembles yesterday, how often do we find what is not there?",
     [
-        Number("rho_noise", "Memory of ε", 0.9, _MEMORY, symbol="ρ of ε", in_words=True, in_gist=True),
-        Number("rho_x", "Memory of x", 0.9, _MEMORY, symbol="ρ of x", in_words=True, in_gist=True),
+        shared.departure("rho_noise", "Memory of ε", 0.9, _MEMORY, "ρ of ε"),
+        shared.departure("rho_x", "Memory of x", 0.9, _MEMORY, "ρ of x"),
         *line.random_law_params(100, (0, 0), 1, "fixed", line.ANY_DESIGN),
         Number("lags", "HAC lags", 4, Range(0, 200, (0, 20), whole=True)),
         Flag("prewhiten", "Prewhiten, with R’s automatic lags", False),

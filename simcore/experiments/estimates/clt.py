@@ -2,16 +2,11 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from simcore.engine.cells import Cell
-from simcore.figure.marks import Line, Mark, Rule
-from simcore.figure.report import Axis, Formula, Panel, Report
+from simcore.figure.report import Formula, Report
 from simcore.figure.results import Result
 from simcore.figure.tables import result_table
-from simcore.figure.theme import Role
-from simcore.panels import histograms
-from simcore.panels.error_bars import error_bars
+from simcore.panels import shapes
 from simcore.panels.words import Lesson, averaged, formula, words
 from simcore.study import line, shared, statistics
 from simcore.study.experiment import Counter, Experiment, Preset, Progress, Setup
@@ -26,31 +21,6 @@ _POOLS = (1, 10, 1000)
 def cells(setup: Setup) -> list[Cell[LineProcess]]:
     (cell,) = line.cells(setup)
     return [replace(cell, name=f"m{m}", pooled=m) for m in _POOLS]
-
-
-def _noise_panel(process: LineProcess) -> Panel:
-    sigma, noise = process.sigma, process.noise
-    z = np.linspace(-4.5, 4.5, 361)
-    density = noise.density(z) / sigma
-    marks: list[Mark] = [Line(z * sigma, density, role=Role.DATA, label="Noise density")]
-    if noise.tail_index() > 1:
-        marks.append(Rule("x", 0, role=Role.TRUTH, label="Its mean", weight=0.7))
-    top = 1.15 * min(density.max(), 3 / sigma)
-    x_axis = Axis("ε", (-4.5 * sigma, 4.5 * sigma))
-    return Panel("noise", "The noise", x_axis, Axis("density", (0, top)), marks, (0, len(_POOLS)))
-
-
-def _skewness_panel(laws: dict[str, SamplingLaw], skews: dict[str, list[Result]]) -> Panel:
-    marks: list[Mark] = []
-    grid, m, ends = np.geomspace(1, _POOLS[-1], 60), np.array(_POOLS, float), [0.0]
-    for name, role in (("intercept", Role.SECOND), ("slope", Role.SIMULATED)):
-        theory = laws[name].skewness
-        if theory.value is not None:
-            marks.insert(0, Line(grid, theory.value / np.sqrt(grid), role=Role.THEORY, weight=0.8))
-            ends.append(theory.value)
-        marks += error_bars(m, skews[name], role, f"{name.capitalize()} ± 2 SE")
-    x_axis, y_axis = Axis("m", (0.6, 1700), log=True), Axis("skewness", (min(ends) - 0.35, max(ends) + 0.35))
-    return Panel("skewness", "Skewness", x_axis, y_axis, marks, (1, len(_POOLS)), note=laws["slope"].skewness.why)
 
 
 def _lesson(process: LineProcess, law: SamplingLaw) -> Lesson:
@@ -84,12 +54,12 @@ def report(progress: Progress) -> Report:
     skews: dict[str, list[Result]] = {name: [] for name in laws}
     for row, (name, law) in enumerate(laws.items()):
         for column, (m, draws) in enumerate(zip(_POOLS, progress.draws.values(), strict=True)):
-            panel = histograms.standardised_panel(progress, draws[name], law, m, f"{name.capitalize()}, m = {m:,}")
+            panel = shapes.standardised_panel(progress, draws[name], law, m, f"{name.capitalize()}, m = {m:,}")
             panels.append(replace(panel, at=(row, column), y=replace(panel.y, label="") if column else panel.y))
             of_mean = statistics.of_mean(law, m)
             skews[name].append(statistics.skewness(draws[name], name, of_mean, f"m = {m:,}"))
             results += [*statistics.moments(draws, {name: of_mean}), skews[name][-1]]
-    panels += [_noise_panel(cell.process), _skewness_panel(laws, skews)]
+    panels += [shapes.noise_panel(cell.process, (0, 3)), shapes.skewness_panel(_POOLS, laws, skews, (1, 3))]
     tables = [result_table(f"{name.capitalize()} skewness", own) for name, own in skews.items()]
     said, headline = words(progress, _lesson(cell.process, laws["slope"])), statistics.keys(*skews["slope"][::2])
     return Report(panels, results, tables, said, ("m1.slope", "m1000.slope"), headline)

@@ -1,7 +1,7 @@
 """Histograms of the estimates under the theoretical density."""
 
 from simcore.figure.report import Formula, Report
-from simcore.panels import designs, histograms
+from simcore.panels import designs, histograms, shapes
 from simcore.panels.words import Lesson, variance_lessons, words
 from simcore.study import line, shared
 from simcore.study.experiment import Experiment, Preset, Progress
@@ -14,7 +14,7 @@ def report(progress: Progress) -> Report:
     for draws, name, title, at in designs.coefficient_grid(progress):
         shown = (draws[name], laws_of(draws.cell)[name], name, title, at)
         qq = progress["view"] == "qq"
-        panels.append(histograms.qq_panel(*shown) if qq else histograms.histogram_panel(progress, *shown))
+        panels.append(shapes.qq_panel(*shown) if qq else histograms.histogram_panel(progress, *shown))
     lesson: Lesson = [
         "Each estimate is the truth plus a weighted sum of the noise.",
         Formula(r"\hat\beta_1 = \beta_1 + \sum w_i\,\varepsilon_i,\quad w_i = \frac{x_i - \bar x}{S_{xx}}"),

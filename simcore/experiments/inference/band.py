@@ -121,7 +121,10 @@ def _lesson(process: LineProcess, level: float, critical: float) -> Lesson:
 def report(progress: Progress) -> Report:
     (draws,) = progress.draws.values()
     process, x0, level = draws.cell.process, progress["x0"], progress["level"]
-    critical, panels, results, tables = t_critical(level, process.n - 2), [], [], []
+    critical = t_critical(level, process.n - 2)
+    panels = []
+    results = []
+    tables = []
     numbers = {key: progress[key] for key in ("n", "beta0", "beta1", "x0")}
     for row, (name, (title, target, role, (noise, wider))) in enumerate(_BANDS.items()):
         test = f"abs({_MISS.format(noise)}) <= critical*{_ERROR.format(wider)}"

@@ -50,10 +50,8 @@ def report(progress: Progress) -> Report:
     laws, theory = laws_of(draws.cell), centring(draws.cell)
     raw = clouds.Pair(draws, ("slope", "intercept"), (laws["slope"], laws["intercept"]), theory.covariance)
     centre = clouds.Pair(draws, ("slope", "centred"), (laws["slope"], theory.intercept), theory.centred_covariance)
-    x, spread = (
-        clouds.cloud_axis("estimated slope", laws["slope"], "slope"),
-        max(raw.laws[1].spread, theory.intercept.spread),
-    )
+    x = clouds.cloud_axis("estimated slope", laws["slope"], "slope")
+    spread = max(raw.laws[1].spread, theory.intercept.spread)
     panels, joint = [], []
     for key, pair, x_mean in (("raw", raw, theory.x_mean), ("centred", centre, 0)):
         y = clouds.cloud_axis("estimated intercept", pair.laws[1], spread=spread)

@@ -60,10 +60,8 @@ def _panels(progress: Progress, x: Floats, y: Floats, intercept: float, slope: f
     if progress["points"] and len(x):
         x_axis, y_axis = _including(x_axis, x), _including(y_axis, y)
     points = samples.data_points(x, y)
-    level, fitted_line = (
-        float(y.mean()) if len(y) else math.nan,
-        samples.straight(intercept, slope, Role.SAMPLE, "Fitted line"),
-    )
+    level = float(y.mean()) if len(y) else math.nan
+    fitted_line = samples.straight(intercept, slope, Role.SAMPLE, "Fitted line")
     some = samples.thinned(len(points.x), _MOST_STICKS)
     at, observed = points.x[some], points.y[some]
     flat, fitted = np.full(len(at), level), intercept + slope * at

@@ -112,7 +112,9 @@ def _stack_panel(setup: Setup, draws: Draws) -> Panel:
 
 
 def _lesson(setup: Setup, draws: Draws) -> Lesson:
-    level, df, coverage = percent(setup["level"]), setup["n"] - 2, _coverage(setup, draws, "slope")[1]
+    level = percent(setup["level"])
+    df = setup["n"] - 2
+    coverage = _coverage(setup, draws, "slope")[1]
     often = f"With this noise there is no formula for how often that is, and it need not be {level}."
     if coverage.value is not None:
         share = percent(coverage.value) if setup["quantile"] == "t" else f"{readable(100 * coverage.value, 3)}%"

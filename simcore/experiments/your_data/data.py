@@ -130,7 +130,7 @@ def _still_parts(model: Specification, level: float, kind: str) -> tuple[Coeffic
 def _fan(draws: Draws, model: Specification, panel: Panel) -> Segments:
     fit, pieces = model.fit, 1 if model.degree == 1 else 24
     grid = np.linspace(*panel.x.limits, pieces + 1)
-    basis = np.array([np.ones_like(grid)] * model.intercept + fit.basis_at({model.data.names[1]: grid}))
+    basis = fit.rows_at({model.data.names[1]: grid})
     curves = np.array([draws[f"basis_{i}"].latest(_FAN) for i in range(len(basis))]).T @ basis
     x = np.broadcast_to(grid, curves.shape)
     link = Link.latest("pairs", draws.count, len(curves), each=pieces)
@@ -140,7 +140,10 @@ def _fan(draws: Draws, model: Specification, panel: Panel) -> Segments:
 
 def report(progress: Progress) -> Report:
     (draws,) = progress.draws.values()
-    model, term, level, kind = draws.cell.process.model, draws.cell.process.term, progress["level"], progress["se"]
+    model = draws.cell.process.model
+    term = draws.cell.process.term
+    level = progress["level"]
+    kind = progress["se"]
     fit, (coefficients, wald, (main, *diagnostics)) = model.fit, _still_parts(model, level, kind)
     if len(model.data.names) == 2:
         main = replace(main, marks=[_fan(draws, model, main), *main.marks])

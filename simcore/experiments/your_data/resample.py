@@ -74,10 +74,8 @@ def report(progress: Progress) -> Report:
     intervals.append(("classical", classical.low[term], classical.high[term]))
     test, shuffled = _permutation(progress, resampler, t, p)
     tables = [result_table("Method", [*errors, test]), interval_table(intervals, level, se)]
-    said, headline = (
-        observed.data_words(resampler.model, _lesson(fit.intercept), fit.notes()),
-        (errors[0].key, test.key),
-    )
+    said = observed.data_words(resampler.model, _lesson(fit.intercept), fit.notes())
+    headline = (errors[0].key, test.key)
     return Report(
         in_rows(panels[:2], [panels[2], shuffled]), [*results, test], tables, said, ("pairs", "permutation"), headline
     )

@@ -48,7 +48,10 @@ def _explains(names: Sequence[str], above: Sequence[str]) -> bool:
 
 def _row_of_words(sample: Sequence[Row], part: str, numeric: Sequence[int]) -> tuple[int, list[str]]:
     """The row with the most different words above the columns of numbers, and those words."""
-    best, names, data_rows, previous = 0, list[str](), 0, 0
+    best = 0
+    names = list[str]()
+    data_rows = 0
+    previous = 0
     for row, cells in sample[:-1]:
         own = header_cells(cells, part)
         words = list(dict.fromkeys(str(own[place]) for place in numeric if place < len(own) and is_word(own[place])))

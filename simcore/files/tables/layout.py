@@ -51,7 +51,7 @@ class Layout:
             raise InputError(f"{self.source.name} has {len(found)} columns called {quoted(name)}. Name {choices}.")
         if not self.numeric():
             raise self.doubt or InputError(f"{self.source.name} has no rows of numbers.")
-        listed = ", ".join(map(quoted, self.labels[:20])) + ", …" * (len(self.names) > 20)
+        listed = ", ".join(map(quoted, self.labels[:20])) + (", …" if len(self.names) > 20 else "")
         message = f"{self.source.name} has no column {quoted(name)}. It has {listed}."
         if isinstance(self.source, TextSource) and self.source.encoding.startswith("cp") and not name.isascii():
             message += f" It was read as {self.source.encoding}; --encoding names another."

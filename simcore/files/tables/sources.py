@@ -44,7 +44,9 @@ class TextSource:
     def __init__(self, name: str, text: str, encoding: str = "") -> None:
         if len(text) > MAX_BYTES:
             raise InputError(f"{name} is larger than the limit of {MAX_BYTES // 10**6} MB.")
-        self.name, self.sheets, self._text = name, list[str](), text.lstrip("\ufeff").rstrip("\x1a\x00")
+        self.name = name
+        self.sheets = list[str]()
+        self._text = text.lstrip("\ufeff").rstrip("\x1a\x00")
         self.encoding = encoding  # empty if it never was bytes
         self._length = max(text.count("\n"), text.count("\r"))
 

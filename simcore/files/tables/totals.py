@@ -78,7 +78,10 @@ class Totals:
     def __init__(
         self, table: Floats, cells: Sequence[Sequence[Entry]], labels: Mapping[int, Label], set_apart: Collection[int]
     ) -> None:
-        self._table, self._cells, self._labels, self._set_apart = table, cells, labels, set_apart
+        self._table = table
+        self._cells = cells
+        self._labels = labels
+        self._set_apart = set_apart
         self._count = table.shape[1]
         self._ordinary = np.setdiff1d(np.arange(self._count), list(labels), assume_unique=True)
 

@@ -38,7 +38,7 @@ _CHUNK = 4096
 
 def listed(rows: Sequence[int], most: int = 10) -> str:
     more = f" and {len(rows) - most:,} more" if len(rows) > most else ""
-    return f"row{'s' * (len(rows) > 1)} {', '.join(map(str, rows[:most]))}{more}"
+    return f"{'rows' if len(rows) > 1 else 'row'} {', '.join(map(str, rows[:most]))}{more}"
 
 
 def _without_unit(cells: list[Entry]) -> list[Entry]:
@@ -124,7 +124,9 @@ class ColumnReader:
 
     def _numbers(self, mark: str) -> tuple[Floats, dict[int, Written]]:
         """NaN where a value is missing; and by index, the cells that are negative or per cent in a way of their own."""
-        words, values, marked = set(map(plain, self.codes)), np.empty(len(self.cells)), dict[int, Written]()
+        words = set(map(plain, self.codes))
+        values = np.empty(len(self.cells))
+        marked = dict[int, Written]()
 
         def read(index: int) -> float:
             cell = self.cells[index]
