@@ -41,15 +41,15 @@ class Draws:
 
     def undefined(self) -> int:
         """How many rows lack an estimate."""
-        return self.count - self.derive(_all_columns, *self.names).moments.count
+        return self.derive(_lacks_any, *self.names).nonzero()
 
 
 def _stored(columns: Columns, name: str) -> Floats:
     return columns[name]
 
 
-def _all_columns(columns: Columns, *names: str) -> Floats:
-    return np.where(np.all([np.isfinite(columns[name]) for name in names], axis=0), 0.0, np.nan)
+def _lacks_any(columns: Columns, *names: str) -> Floats:
+    return ~np.all([np.isfinite(columns[name]) for name in names], axis=0)
 
 
 @dataclass(frozen=True)
@@ -100,6 +100,9 @@ class Column:
 
         return self._fold("moments", Moments(0.0, np.zeros(ORDERS)), step)
 
+    def nonzero(self) -> int:
+        return self._fold("nonzero", 0, lambda before, values, _: before + int(np.count_nonzero(values)))
+
     def running(self, checkpoints: Floats) -> tuple[Floats, Floats, Floats]:
         """The checkpoints reached and the current m, with the mean and the variance at each."""
         shift = self.moments.shift
@@ -136,9 +139,10 @@ class Column:
         """How many values fall in each of `bins` equal bins from low to high."""
 
         def step(before: Floats, values: Floats, _: int) -> Floats:
-            inside = values[(values >= low) & (values <= high)]
-            index = np.minimum(((inside - low) * (bins / (high - low))).astype(int), bins - 1)
-            return before + np.bincount(index, minlength=bins)
+            inside = values[(values >= low) & (values <= high)] - low
+            counts = np.bincount(np.multiply(inside, bins / (high - low), out=inside).astype(int), minlength=bins + 1)
+            counts[bins - 1] += counts[bins:].sum()
+            return before + counts[:bins]
 
         if len(self) > CHUNK:  # any change of the view needs every value again
             self.formula(sources := self.store.part((len(self) - 1) // CHUNK, len(self), len(self)), *self.args)

@@ -1,6 +1,7 @@
 """Solves the fits of one block of samples, and gives what a watch asks of them."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import scipy
@@ -10,8 +11,8 @@ from simcore.engine.sample import Sample
 from simcore.estimators.errors import newey_west_sum, prewhitened_error
 from simcore.estimators.estimator import Errors, Estimator, Problem
 from simcore.estimators.huber import HuberFit
-from simcore.estimators.iv import InstrumentedFit
-from simcore.estimators.line import Centred, LineFit
+from simcore.estimators.iv import InstrumentedFit, InstrumentedLine
+from simcore.estimators.line import Centred, LineFit, values_of
 from simcore.estimators.linear import Design, MultipleFit
 from simcore.estimators.logit import LogitFit
 from simcore.estimators.penalised import LassoFit, RidgeFit
@@ -25,11 +26,9 @@ from simcore.model.mistakes import ModelError
 Prepared = Floats | Centred
 
 
-def _array(column: Prepared) -> Floats:
-    return column.values if isinstance(column, Centred) else column
-
-
 def _positive(count: Floats | int) -> Floats:
+    if isinstance(count, int):
+        return np.array(count if count > 0 else np.nan, float)
     return np.where(count > 0, count, np.nan)
 
 
@@ -44,7 +43,7 @@ class Fitted:
 
     def _design(self, columns: Sequence[Prepared]) -> Design:
         ones = self.rows.root if columns else self.rows.ones
-        return Design(list(map(_array, columns)), self._problem.intercept, ones=ones, lenient=True)
+        return Design(columns, self._problem.intercept, ones=ones, lenient=True)
 
     def _least_squares(self, columns: Sequence[Prepared], y: Prepared) -> Solution:
         problem = self._problem
@@ -55,7 +54,7 @@ class Fitted:
                 self._lines[key] = LineFit(*key)
             return self._lines[key]
         origins = [self.rows.origin(expr) for expr in (problem.response, *problem.regressors)]
-        return MultipleFit(self._design(columns), _array(y), [origin for origin in origins if origin is not None])
+        return MultipleFit(self._design(columns), y, [origin for origin in origins if origin is not None])
 
     def _instrumented(self, y: Prepared) -> Solution:
         problem, rows = self._problem, self.rows
@@ -67,9 +66,11 @@ class Fitted:
                 columns.append(instruments[expr])
                 continue
             x = rows.prepared(expr)
-            first = MultipleFit(design, _array(x)) if design else self._least_squares(list(instruments.values()), x)
+            first = MultipleFit(design, x) if design else self._least_squares(list(instruments.values()), x)
+            if isinstance(first, LineFit) and isinstance(y, Centred):
+                return InstrumentedLine(first, y)
             unexplained[term] = first.residuals
-            columns.append(_array(x) - first.residuals)
+            columns.append(values_of(x) - first.residuals)
         return InstrumentedFit(self._least_squares(columns, y), unexplained)
 
     def _solve(self) -> Solution:
@@ -86,10 +87,12 @@ class Fitted:
             return self._instrumented(response)
         columns = list(map(rows.prepared, problem.regressors))
         if problem.method == "huber":
-            return HuberFit(self._design(columns), _array(response), rows.count)
+            return HuberFit(self._design(columns), response, rows.count)
         if problem.penalty and columns:
             kernel = RidgeFit if problem.method == "ridge" else LassoFit
-            return kernel(list(map(_array, columns)), _array(response), rows.ones, problem.intercept, problem.penalty)
+            return kernel(
+                list(map(values_of, columns)), values_of(response), rows.ones, problem.intercept, problem.penalty
+            )
         return self._least_squares(columns, response)
 
     @lazy
@@ -135,7 +138,8 @@ class Fitted:
         return self._clustered(scores, errors)
 
     def standard_error(self, term: int, errors: Errors) -> Floats:
-        return np.sqrt(self._variance(term, errors)) + 0 * self.solution.coefficient(term)
+        error, estimate = np.sqrt(self._variance(term, errors)), self.solution.coefficient(term)
+        return error if np.isfinite(estimate).all() else error + 0 * estimate
 
     def r_squared(self, adjusted: bool) -> Floats:
         """About the mean, or about zero without an intercept."""
@@ -147,6 +151,11 @@ class Fitted:
         """The classical test that all slopes are zero."""
         slopes = _positive(self.solution.rank - self._problem.intercept)
         return self.solution.explained() / slopes * self.df / _positive(self.solution.rss)
+
+
+class Leftovers(NamedTuple):
+    fit: str
+    inputs: Sequence[Expr]  # those that no other fit still needs
 
 
 class Fits:
@@ -172,6 +181,14 @@ class Fits:
             rows = Rows(problem, self._scope.groups, self._column)
             found = self._fitted[id(problem)] = Fitted(problem, rows, self._lines)
         return found
+
+    def release(self, leftovers: Leftovers) -> None:
+        """The next fit then reuses this one's memory, which is still in the processor's cache."""
+        problem = self._estimators[leftovers.fit].problem
+        self._fitted.pop(id(problem), None)
+        gone = [self._columns.pop((expr, problem.skipped), None) for expr in leftovers.inputs]
+        for pair in [pair for pair in self._lines if not set(gone).isdisjoint(pair)]:
+            del self._lines[pair]
 
     def value(self, asked: FromFit) -> Floats:
         estimator, term = self._estimators[asked.fit], asked.term

@@ -10,7 +10,7 @@ from collections.abc import Callable
 import numpy as np
 
 from simcore.engine.arrays import Floats, dot
-from simcore.estimators.line import LineFit
+from simcore.estimators.line import Centred, LineFit
 from simcore.estimators.linear import Design, MultipleFit
 from simcore.estimators.symmetric import gram, solve
 from simcore.lazy import lazy
@@ -20,10 +20,10 @@ BOUND_IN_MEDIANS = 1.345 / 0.6744897501960817
 _TOLERANCE, _ROUNDS = 1e-6, 200
 
 
-def _bound(sizes: Floats, unused: Floats) -> Floats:
+def _bound(sizes: Floats, unused: Floats | None) -> Floats:
     """Never zero, though half the points, or all, may lie exactly on the line. Unused rows have the size 0."""
     ordered, n = np.sort(sizes), sizes.shape[-1]
-    if unused.any():
+    if unused is not None:
         rows, first = np.arange(len(sizes)), np.minimum(unused, n - 1).astype(np.intp)
         median = (ordered[rows, (n + first - 1) // 2] + ordered[rows, (n + first) // 2]) / 2
     else:
@@ -51,9 +51,10 @@ def _step(basis: Floats, weights: Floats, residuals: Floats) -> Floats:
 class HuberFit(MultipleFit):
     """Rows that are not used are 0 in every column, and `count` are."""
 
-    def __init__(self, design: Design, y: Floats, count: Floats | int) -> None:
+    def __init__(self, design: Design, y: Floats | Centred, count: Floats | int) -> None:
         super().__init__(design, y)
-        self._count, self._unused = count, np.broadcast_to(design.n - count, len(self._rest))
+        self._count = count
+        self._unused = np.broadcast_to(design.n - count, len(self._rest)) if np.any(count != design.n) else None
         scales = [np.sqrt(count / square) for square in design.squares]
         columns = [np.atleast_2d(vector * scale[..., None]) for vector, scale in zip(design.basis, scales, strict=True)]
         basis = np.array(np.broadcast_arrays(*columns))
@@ -76,7 +77,8 @@ class HuberFit(MultipleFit):
             bound = _bound(weights, unused)
             np.divide(bound[:, None], np.maximum(weights, bound[:, None], out=weights), out=weights)
             step = step_of(basis, weights, residuals)
-            moved[:, active] += step
+            for total, part in zip(moved, step, strict=True):  # far quicker than indexing both at once
+                total[active] += part
             (moving,) = np.nonzero(np.einsum("kr,kr->r", step, step) > (_TOLERANCE * bound) ** 2)
             if not len(moving):
                 break
@@ -84,7 +86,8 @@ class HuberFit(MultipleFit):
                 active = active[moving]
                 residuals = residuals.take(moving, 0)
                 step = step.take(moving, 1)
-                basis, unused = basis if shared else basis.take(moving, 1), unused[moving]
+                basis = basis if shared else basis.take(moving, 1)
+                unused = None if unused is None else unused[moving]
             residuals -= np.einsum("kr,kn->rn", step, basis[:, 0]) if shared else np.einsum("kr,krn->rn", step, basis)
         return moved
 

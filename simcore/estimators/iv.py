@@ -4,8 +4,40 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from simcore.engine.arrays import Floats
+from simcore.engine.arrays import EPSILON, Floats, dot
+from simcore.estimators.line import Centred, LineFit, less_line
 from simcore.estimators.solution import Solution
+
+
+class InstrumentedLine(Solution):
+    """One regressor and one instrument, in closed form: the slope is Szy/Szx."""
+
+    rank = 2
+
+    def __init__(self, first: LineFit, y: Centred) -> None:
+        self._first, self._y, self._x_mean = first, y, first.y_mean
+        explained = first.explained()  # the Sxx of the second stage
+        self._sxx = np.where(explained > (16 * EPSILON) ** 2 * first.size(), explained, np.nan)
+        self._slope = dot(first.dx, y.deviations) / first.sxy + 0 * self._sxx
+
+    def coefficient(self, term: int) -> Floats:
+        return self._slope if term else self._y.mean - self._slope * self._x_mean
+
+    def weights(self, term: int) -> Floats:
+        slope = self._first.dx / self._first.sxy[..., None]
+        return slope if term else 1 / self._first.n - self._x_mean[..., None] * slope
+
+    def variance_factor(self, term: int) -> Floats:
+        return 1 / self._sxx if term else 1 / self._first.n + self._x_mean**2 / self._sxx
+
+    def leverages(self) -> Floats:
+        return self._first.leverages()
+
+    def size(self) -> Floats:
+        return self._first.n * self._y.mean**2 + self._slope**2 * self._first.size()
+
+    def raw_residuals(self) -> Floats:
+        return less_line(self._y.deviations, self._slope, self._first.dy)
 
 
 class InstrumentedFit(Solution):

@@ -16,7 +16,7 @@ class Centred:
 
     def __init__(self, values: Floats) -> None:
         self.values, self.mean = values, mean(values)
-        self.complete = math.isfinite(self.mean.sum())
+        self.complete = math.isfinite(np.add.reduce(self.mean, None))
 
     @lazy
     def deviations(self) -> Floats:
@@ -25,6 +25,17 @@ class Centred:
     @lazy
     def squares(self) -> Floats:
         return dot(self.deviations, self.deviations)
+
+
+def values_of(column: Floats | Centred) -> Floats:
+    return column.values if isinstance(column, Centred) else column
+
+
+def less_line(dy: Floats, slope: Floats, dx: Floats) -> Floats:
+    """dy − slope·dx, in the memory order of dy."""
+    residuals = np.multiply(dx, -slope[..., None], out=np.empty_like(dy) if dy.shape[:-1] == slope.shape else None)
+    residuals += dy
+    return residuals
 
 
 class LineFit(Solution):
@@ -74,18 +85,23 @@ class LineFit(Solution):
         return 1 / self.n + self.dx**2 / self.sxx[..., None]
 
     def raw_residuals(self) -> Floats:
-        out = np.empty_like(self.dy) if self.dy.shape[:-1] == self.slope.shape else None
-        residuals = np.multiply(self.dx, -self.slope[..., None], out=out)
-        residuals += self.dy
-        return residuals
+        return less_line(self.dy, self.slope, self.dx)
 
     @lazy
     def rss(self) -> Floats:
-        """From sums, which saves making the residuals, wherever the subtraction costs under eight bits."""
+        """From sums, which saves making the residuals, wherever the subtraction costs under four digits."""
+        level = self.n * self.y_mean**2
         total = dot(self._y.values, self._y.values) if self._raw else self._y.squares
-        rss = total - self.slope * self.sxy - (self.n * self.y_mean**2 if self._raw else 0)
-        safe = 256 * rss > total + EPSILON * self.n * self.y_mean**2
-        return rss if safe.all() else np.where(safe, rss, self._left[1])
+        rss = total - self.explained() - level if self._raw else total - self.explained()
+        safe = rss > 1e-4 * (total + EPSILON * level)
+        if safe.all():
+            return rss
+        if rss.ndim != 1 or safe.mean() < 0.8:
+            return np.where(safe, rss, self._left[1])
+        (rows,) = np.nonzero(~safe)
+        x, y = (v.values[rows] if v.values.shape[:-1] == safe.shape else v.values for v in (self._x, self._y))
+        rss[rows] = LineFit(x, y)._left[1]
+        return rss
 
     def size(self) -> Floats:
         return self.n * self.y_mean**2 + self.slope**2 * (self.n * self.x_mean**2 + self.sxx)

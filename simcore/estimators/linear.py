@@ -8,7 +8,8 @@ from functools import reduce
 
 import numpy as np
 
-from simcore.engine.arrays import EPSILON, Floats, dot, mean
+from simcore.engine.arrays import EPSILON, Floats, dot
+from simcore.estimators.line import Centred, values_of
 from simcore.estimators.solution import Solution
 from simcore.lazy import lazy
 
@@ -24,7 +25,7 @@ class Design:
 
     def __init__(
         self,
-        columns: Sequence[Floats],
+        columns: Sequence[Floats | Centred],
         intercept: bool = True,
         passes: int = 1,
         ones: Floats | None = None,
@@ -34,7 +35,7 @@ class Design:
 
         `ones` is the intercept's column, if the rows have been scaled.
         """
-        self.n = (columns[0] if ones is None else ones).shape[-1]
+        self.n = (values_of(columns[0]) if ones is None else ones).shape[-1]
         self.intercept, self._scaled_rows = intercept, ones is not None
         self.basis: list[Floats] = []
         self.squares: list[Floats] = []  # of the basis vectors; infinite for one that is passed over
@@ -76,14 +77,14 @@ class Design:
     def df(self) -> int:
         return self.n - len(self.basis)
 
-    def project(self, values: Floats, passes: int = 1) -> tuple[Floats, list[Floats]]:
-        """What the basis leaves of `values`, and the load on each basis vector."""
-        loads = [np.zeros(()) for _ in self.basis]
-        for _ in range(passes):
+    def project(self, column: Floats | Centred, passes: int = 1) -> tuple[Floats, list[Floats]]:
+        """What the basis leaves of it, and the load on each basis vector."""
+        values, loads = values_of(column), [np.zeros(()) for _ in self.basis]
+        for again in range(passes):
             for index, (vector, square) in enumerate(zip(self.basis, self.squares, strict=True)):
                 if self.intercept and index == 0 and not self._scaled_rows:
-                    load = mean(values)
-                    values = values - load[..., None]
+                    centred = column if isinstance(column, Centred) and not again else Centred(values)
+                    load, values = centred.mean, centred.deviations
                 else:
                     load = dot(vector, values) / square
                     taken = _scaled(vector, load, like=values)
@@ -155,7 +156,7 @@ def _scaled(vector: Floats, by: Floats, like: Floats | None = None) -> Floats:
 
 
 class MultipleFit(Solution):
-    def __init__(self, design: Design, y: Floats, origin: Sequence[Floats] = ()) -> None:
+    def __init__(self, design: Design, y: Floats | Centred, origin: Sequence[Floats] = ()) -> None:
         """`origin` is what has been taken off y, and off each regressor."""
         self.design, self.rank, self._origin = design, design.rank, origin
         self._rest, self.loads = design.project(y)

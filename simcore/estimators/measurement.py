@@ -10,8 +10,9 @@ from simcore.engine.arrays import Columns
 from simcore.engine.sample import Sample
 from simcore.errors import quoted
 from simcore.estimators.estimator import Estimator, Problem, bind_fit
-from simcore.estimators.fitting import Fits
+from simcore.estimators.fitting import Fits, Leftovers
 from simcore.estimators.formulas import INTERCEPT, term_parts
+from simcore.lazy import lazy
 from simcore.model.evaluation import Scope, constant
 from simcore.model.expressions import Call, Expr, FromFit, Name, Number, Varies, names_in, substituted, walk
 from simcore.model.functions import FUNCTIONS, is_hidden, varies
@@ -41,9 +42,27 @@ class Measurement:
     estimators: tuple[Estimator, ...]
     columns: tuple[tuple[str, Expr], ...]
 
+    @lazy
+    def _finished(self) -> list[list[Leftovers]]:
+        """After each column, what no later one needs."""
+        problems, found = {one.name: one.problem for one in self.estimators}, []
+        wanted: set[Problem | Expr] = set()
+        for _, expr in self.columns[::-1]:
+            found.append(last := list[Leftovers]())
+            for fit in (part.fit for part in walk(expr) if isinstance(part, FromFit)):
+                if problems[fit] not in wanted:
+                    last.append(Leftovers(fit, [one for one in problems[fit].inputs if one not in wanted]))
+                    wanted |= {problems[fit], *problems[fit].inputs}
+        return [*found[:0:-1], []]
+
     def __call__(self, sample: Sample) -> Columns:
-        scope = Scope(sample.columns, sample.n, sample.groups, from_fit=Fits(sample, self.estimators).value)
-        return {name: scope.value(expr).ravel() for name, expr in self.columns}
+        fits, found = Fits(sample, self.estimators), {}
+        scope = Scope(sample.columns, sample.n, sample.groups, from_fit=fits.value)
+        for (name, expr), finished in zip(self.columns, self._finished, strict=False):
+            found[name] = scope.value(expr).ravel()
+            for leftovers in finished:
+                fits.release(leftovers)
+        return found
 
 
 class BoundModel(NamedTuple):

@@ -30,6 +30,9 @@ class Rows:
             self._heaviest = self.weights.argmax(axis=1, keepdims=True)
 
     def _weights(self, problem: Problem) -> Floats | None:
+        self.dropped = np.array(problem.skipped * self.groups)
+        if not (problem.where or problem.weights or self._incomplete):
+            return None
         wanted, weights = np.array(True), None
         if problem.where:
             wanted = self._given[problem.where].values != 0
@@ -38,13 +41,13 @@ class Rows:
             if np.any((weights < 0) & wanted):
                 raise ModelError("A weight is negative. To leave such rows out, write max(…, 0).", problem.weights.at)
             wanted = wanted & (weights != 0)
-        used, self.dropped = wanted, np.array(problem.skipped * self.groups)
+        used = wanted
         for expr in self._incomplete:
             used = used & np.isfinite(self._given[expr].values)
         if self._incomplete:
             self.dropped = self.dropped + np.sum(wanted & ~used, axis=1)
         if weights is None:
-            return used.astype(float) if used.ndim else None
+            return used.astype(float)
         return weights if used.all() else np.where(used, weights, 0)
 
     @property
