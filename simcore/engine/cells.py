@@ -16,6 +16,7 @@ from simcore.engine.streams import BlockStreams
 from simcore.lazy import lazy
 
 BLOCK_NUMBERS = 2**17  # fits in the processor's cache, and ends soon enough to cancel
+_BUFFER = 1024  # numpy copies a broadcast operand when the rows are fewer, which doubles the time of a sum
 _MOST_ALIVE = 2**24  # numbers of one block at a time
 
 
@@ -89,9 +90,11 @@ class Cell(Generic[P]):
     def source_of(self, fit: int) -> Source:
         if self.first and not fit:
             return self.first
-        if not self.sizes:
-            return self.source
-        return replace(self.source, n=self.sizes[fit % len(self.sizes)])  # type: ignore[type-var]
+        return self._sized[fit % len(self.sizes)] if self.sizes else self.source
+
+    @lazy
+    def _sized(self) -> list[Source]:
+        return [replace(self.source, n=n) for n in self.sizes]  # type: ignore[type-var]
 
     def parts_of(self, block: range) -> list[range | None]:
         """A wide model takes a block in slices, since its edges must not move."""
@@ -118,6 +121,7 @@ def compute_block(cell: Cell[Any], block: range) -> Columns:
     pieces = []
     for part in cell.parts_of(block):
         with np.errstate(all="ignore"):  # an undefined estimate is kept, as NaN
+            np.setbufsize(_BUFFER)  # which errstate restores
             columns = cell.measure(sample := cell.draw(block, part, whole=False))
         if cell.sizes:
             columns = {"n": np.array([sample.n], float)} | columns

@@ -22,13 +22,14 @@ class Estimate(NamedTuple):
 
 def power_sums(deviations: Floats) -> Floats:
     """Σd⁰ … Σd⁶ over the defined values. Sums of several chunks add up."""
-    finite = np.isfinite(deviations)
-    d = deviations if finite.all() else deviations[finite]
     with np.errstate(over="ignore", invalid="ignore"):
+        d, total = deviations, deviations.sum()
+        if not math.isfinite(total):
+            total = (d := deviations[np.isfinite(deviations)]).sum()
         square = d * d
         cube = square * d
         return np.array(
-            [len(d), d.sum(), square.sum(), cube.sum(), dot(square, square), dot(square, cube), dot(cube, cube)]
+            [len(d), total, dot(d, d), dot(square, d), dot(square, square), dot(square, cube), dot(cube, cube)]
         )
 
 

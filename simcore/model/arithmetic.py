@@ -94,6 +94,23 @@ def logistic(a: Floats) -> Floats:
     return 1 / (1 + np.exp(-a))
 
 
+def t_probability(q: Floats, df: Floats) -> Floats:
+    """For a few whole df a finite series (Abramowitz and Stegun 26.7.3–4) is ten times as quick as scipy."""
+    if not q.ndim or df.ndim or df not in range(2, 101):
+        return scipy.special.stdtr(df, q)
+    odd, root = int(df) % 2, np.sqrt(df + q * q)
+    squared_cosine, series = df / root**2, np.ones_like(q)
+    for k in range(int(df) - 2, 1, -2):
+        series *= squared_cosine
+        series *= (k - 1) / k
+        series += 1
+    series *= q / root
+    found = 0.5 + ((np.arctan(q / df**0.5) + series * df**0.5 / root) / math.pi if odd else series / 2)
+    far = ~((found > 1e-3) & (np.abs(q) < 1e3))  # where it cancels
+    found[far] = scipy.special.stdtr(df, q[far])
+    return found
+
+
 def t_quantile(p: Floats, df: Floats) -> Floats:
     """It is slow, and few replications differ in their degrees of freedom."""
     if p.ndim or not df.ndim:

@@ -6,7 +6,6 @@ from functools import partial
 from typing import Any, Literal
 
 import numpy as np
-import scipy
 
 from simcore.model import arithmetic as of
 from simcore.model.expressions import Call, Draw, Expr, FromFit, Name, Number, Past, Varies, children
@@ -83,7 +82,7 @@ FUNCTIONS: Mapping[str, Function] = {
     ),
     "min": Function("...", of.of_several(np.minimum), "pmin({all})", "smallest({all})"),
     "max": Function("...", of.of_several(np.maximum), "pmax({all})", "largest({all})"),
-    "pt": Function("q df", lambda q, df: scipy.special.stdtr(df, q), "pt({all})", "special.stdtr({1}, {0})"),
+    "pt": Function("q df", of.t_probability, "pt({all})", "special.stdtr({1}, {0})"),
     "qt": Function("p df", of.t_quantile, "qt({all})", "special.stdtrit({1}, {0})"),
     "mean": _summary(of.average, "mean", "np.mean({})"),
     "sum": _summary(of.total, "sum", "np.sum({})"),

@@ -16,6 +16,7 @@ from simcore.engine.summaries import Moments, power_sums
 from simcore.estimators.line import LineFit
 from simcore.experiments import find
 from simcore.figure.marks import Line
+from simcore.model.arithmetic import t_probability
 from simcore.model.evaluation import Scope
 from simcore.model.expressions import Varies
 from simcore.model.names import Names, Place
@@ -128,3 +129,10 @@ def test_the_kernel_density_agrees_with_scipy():
     (panel,) = [p for p in outcome.report.panels if p.key == "m1.slope"]
     curve = next(mark for mark in panel.marks if isinstance(mark, Line))
     assert curve.y == pytest.approx(stats.gaussian_kde(z, 0.9 * 300**-0.2 / z.std(ddof=1))(curve.x), abs=0.002)
+
+
+@pytest.mark.parametrize("df", [1, 2, 3, 4, 7.5, 8, 29, 100, 101])
+def test_t_probabilities(df):
+    q = np.array([[-np.inf, -1e200, -500, -12, -3.3, -1, 0, 1e-9, 0.4, 2, 40, 1e200, np.inf, np.nan]]).T
+    with np.errstate(all="ignore"):
+        np.testing.assert_allclose(t_probability(q, np.float64(df)), stats.t.cdf(q, df), rtol=1e-11)

@@ -52,11 +52,12 @@ def _results(draws: Draws, less: int) -> list[Result]:
     if mse.value is not None:
         mse = replace(mse, value=mse.value / divisor**2 + bias**2)
     errors, squares = (_estimates(draws, less, f"(rss/(n - less) - sigma^2){power}") for power in ("", "^2"))
+    expected = tails.theory(2, truth + bias, "exact")
+    mean = statistics.average(_estimates(draws, less), (name, "mean"), label, expected, tails.index / 2)
+    missed = replace(mean, key=mean.key._replace(statistic="bias"), value=mean.value - truth)
     return [
-        statistics.average(
-            _estimates(draws, less), (name, "mean"), label, tails.theory(2, truth + bias, "exact"), tails.index / 2
-        ),
-        statistics.average(errors, (name, "bias"), label, tails.theory(2, bias, "exact"), tails.index / 2),
+        mean,
+        replace(missed, theory=tails.theory(2, bias, "exact"), statistic=statistics.statistic("mean", errors)),
         statistics.average(squares, (name, "mse"), label, mse, tails.index / 4),
     ]
 
