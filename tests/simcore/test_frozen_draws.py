@@ -16,7 +16,9 @@ import pytest
 from simcore import InputError
 from simcore.engine.cells import compute_block
 from simcore.engine.runs import Pool, Run
-from simcore.experiments import experiments, find
+from simcore.experiments import experiments
+from simcore.files.models import examples
+from simcore.lab.experiment import any_experiment
 
 FILE = Path(__file__).parents[1] / "data" / "draws-version-1.jsonl"
 RECORDED = [json.loads(line) for line in FILE.read_text("utf-8").splitlines()]
@@ -36,6 +38,19 @@ FURTHER = {
     "data": [{"degree": 3, "term": "speed^2"}, {"intercept": False}],
     "resample": [{"degree": 3, "term": "speed^2"}],
 }
+EVERY_LAW = """groups = 4
+size = 6
+a = normal(1, 2) + uniform(0, 3) per group
+b = exponential(2) + lognormal(0, 1) per time
+c = beta(2, 3) + t(5) per sample
+d = chisq(3) + cauchy(0, 1) fixed
+e = laplace(0, 1) + bernoulli(0.3) + poisson(4) + resample(c(1, 2, 5))
+f = beta(b, 2) + t(3 + b) + chisq(1 + b) + poisson(b) + normal(0, 1, stream = other)
+junk = normal(0, 1) times 2
+y = sin(lag(y)) + a + b + c + d + e + normal(0, 1) start normal(0, 1)
+keep uniform(0, 1) < 0.9
+all = ols(y ~ a + b + d + e + f + junk)
+"""
 
 
 def cases(experiment):
@@ -73,7 +88,7 @@ def values_of(cell):
 def digests(name, settings):
     """In single precision, which ignores the last bits in which processors differ."""
     found = defaultdict(hashlib.sha256)
-    for cell in find(name).setup(settings).cells:
+    for cell in any_experiment(name).setup(settings).cells:
         for key, values in values_of(cell):
             found[key].update(cell.name.encode() + np.nan_to_num(np.array(values, "<f4") + 0, nan=-1).tobytes())
     return {key: digest.hexdigest()[:8] for key, digest in found.items()}
@@ -82,6 +97,7 @@ def digests(name, settings):
 def unrecorded():
     known = [(case["experiment"], case["settings"]) for case in RECORDED]
     wanted = [(name, settings) for name, one in experiments().items() for settings in cases(one)]
+    wanted += [("lab", {"model": text}) for text in (EVERY_LAW, *(path.read_text("utf-8") for path in examples()))]
     return [case for case in wanted if case not in known]
 
 
@@ -94,7 +110,7 @@ def test_no_draw_or_estimate_has_moved(name):
     assert moved == []
 
 
-def test_every_tab_preset_law_and_design_is_recorded():
+def test_every_tab_preset_law_design_and_example_is_recorded():
     assert unrecorded() == [], f"Run python {Path(__file__).name}"
 
 

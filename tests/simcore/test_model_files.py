@@ -2,14 +2,20 @@
 
 import csv
 import json
+import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 import simcore
 from simcore.files.models import examples, read_model, setup_named
+from simcore.model.functions import FUNCTIONS
+from simcore.model.laws import LAWS
+from simcore.model.names import FROM_FITS
+from simcore.model.statements import METHODS
 from simcore.scripts.languages import Python, R
 from simcore.scripts.writer import script
 
@@ -91,3 +97,20 @@ def test_a_name_stays_text_in_scripts_tables_and_figures(cli, tmp_path, name):
         with table.open(encoding="utf-8-sig", newline="") as file:
             assert [cell for row in csv.reader(file) for cell in row if cell.startswith("=")] == []
     assert name in outcome.figure().texts[0].get_text()
+
+
+def test_the_models_in_the_manual_run():
+    page = (Path(__file__).parents[2] / "docs" / "models.md").read_text("utf-8")
+    first, second = re.findall(r"```model\n(.*?)```", page, re.DOTALL)
+    assert simcore.run("lab", model=first, m=50).results["short.educ.mean"]["theory"] == pytest.approx(0.13)
+    assert simcore.run("lab", model=second, m=50).results["within.lag(y).mean"]["value"] == pytest.approx(
+        0.168, abs=0.02
+    )
+    with pytest.raises(simcore.InputError) as refusal:
+        simcore.run("lab", model=first.replace("pull*ability", "pull*abilty"))
+    assert str(refusal.value) in page
+    assert [path.name for path in examples() if f"`{path.name}`" not in page] == []
+    named = [
+        name for name, row in FUNCTIONS.items() if row.typed and name.isalnum() and name not in ("not", "negative")
+    ]
+    assert [name for name in (*named, *LAWS, *FROM_FITS, *METHODS) if not re.search(rf"[` ]{name}[`( ]", page)] == []
