@@ -134,6 +134,24 @@ def test_two_stage_least_squares(instruments):
         assert ours == same(table(IV2SLS(data.y, sm.add_constant(data[["x", "u"]]), z).fit()))
 
 
+@pytest.mark.parametrize("kind", ["classical", *ROBUST, "cluster(group)"])
+def test_one_instrument(kind):
+    for data, ours in fitted(f"iv(y ~ x, instruments = z, se = {kind})", TERMS[:2]):
+        data["hat"] = smf.ols("x ~ z", data).fit().fittedvalues
+        data["y"] -= smf.ols("y ~ hat", data).fit().params["hat"] * (data.x - data.hat)
+        assert ours == same(table(smf.ols("y ~ hat", data).fit(use_t=True, **covariance(kind, data))))
+
+
+@pytest.mark.parametrize("design", ["", "fixed"])
+def test_a_nearly_perfect_fit_among_ordinary_ones_keeps_its_digits(design):
+    noise = "ifelse(bernoulli(0.1), 1e-6, 1) per sample"
+    model = f"n = 8\ns = {noise}\nx = normal(0, 1) {design}\ny = x + normal(0, s)\nfit = ols(y ~ x)\nwatch r = rss(fit)"
+    (draws,) = simcore.run("lab", model=model, m=200).progress.draws.values()
+    expected = [sm.OLS(y, sm.add_constant(x)).fit().ssr for x, y in (draws.cell.sample(i).pair for i in range(200))]
+    assert min(expected) < 1e-10
+    assert draws["watch.r"].values() == same(expected, 1e-8)
+
+
 @pytest.mark.parametrize("rows", ROWS)
 @pytest.mark.parametrize("kind", ["HC0", "HC1", "cluster(group)"])
 @pytest.mark.parametrize("absorb", ["", ", absorb = time"])
