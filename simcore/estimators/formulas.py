@@ -81,6 +81,9 @@ class Formula:
             case Call("^", (Call("+" | "-" | "*" | ":"), _)):
                 advice = f"Write I({text_of(expr)}) for the power, or a*b for two variables and their product."
                 raise ModelError(f"In a formula this is ambiguous. {advice}", expr.at)
+            case Call("|"):
+                advice = "Write absorb = group for fixed effects, instruments = z in iv(), or I(a | b) for “or”."
+                raise ModelError(f"A bar has no meaning in a formula. {advice}", expr.at)
             case Number() | Call(":" | "*" | "/" | "negative"):
                 raise ModelError(f"In a formula, arithmetic goes inside I(), as in I({text_of(expr)}).", expr.at)
             case Name(name) if isinstance(copies := self._names.known.get(name), Copies):

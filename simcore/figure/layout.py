@@ -10,7 +10,7 @@ import numpy as np
 from simcore.figure.marks import Band, Bars, Curve, Histogram, KernelDensity, Line, Mark, Points
 from simcore.figure.report import Axis, Limits, Panel, Report
 from simcore.figure.theme import PINS
-from simcore.theory.noise_laws import normal_density
+from simcore.model.arithmetic import normal_density
 
 _CURVE_POINTS = 201
 _BRICKS_PER_BIN = 4

@@ -8,13 +8,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from simcore.engine.arrays import Columns
 from simcore.engine.cancellation import part_of_progress, progress_to, report_progress
+from simcore.engine.sample import Sample
 from simcore.engine.store import CHUNK
 from simcore.errors import InputError
 from simcore.figure.series import COLUMNS, series
 from simcore.files.atomic import explained, make_folder, read_bytes, write_text, writing, writing_together
 from simcore.files.csv_text import line, marker, write_columns
 from simcore.files.table_text import TABLE_FORMATS
+from simcore.model.variables import KEPT
 from simcore.outcome import Outcome
 
 if TYPE_CHECKING:
@@ -64,16 +67,26 @@ def write_draws(outcome: Outcome, path: Path) -> None:
                 write_columns(file, [cell], [np.arange(start + 1.0, stop + 1), *columns])
 
 
+def _written_columns(sample: Sample) -> Columns:
+    """All that it takes to fit it again: also its groups and times, and a 0 or 1 for each keep."""
+    columns = {name.lstrip("`"): values for name, values in sample.columns.items() if name.startswith(KEPT)}
+    if sample.groups > 1:
+        group, time = np.divmod(np.arange(sample.n), sample.n // sample.groups)
+        columns |= {"group": group + 1.0, "time": time + 1.0}
+    return {name: sample[name] for name in sample.observed} | {
+        k: v for k, v in columns.items() if k not in sample.observed
+    }
+
+
 def write_sample(outcome: Outcome, path: Path) -> None:
     latest = {cell: draws for cell, draws in outcome.progress.draws.items() if draws.count}
-    samples = {cell: draws.cell.sample(draws.count - 1) for cell, draws in latest.items()}
-    names = list(
-        dict.fromkeys(name for draws in outcome.progress.draws.values() for name in draws.cell.source.observed)
-    )
+    samples = {cell: _written_columns(draws.cell.sample(draws.count - 1)) for cell, draws in latest.items()}
+    observed = [name for draws in outcome.progress.draws.values() for name in draws.cell.source.observed]
+    names = list(dict.fromkeys([*observed, *(name for columns in samples.values() for name in columns)]))
     with writing(path) as file:
         file.write(marker([*samples, *names]) + line(["cell", "replication", *names]))
-        for cell, sample in samples.items():
-            write_columns(file, [cell, latest[cell].count], list(map(sample.columns.get, names)))
+        for cell, columns in samples.items():
+            write_columns(file, [cell, latest[cell].count], list(map(columns.get, names)))
 
 
 def write_series(outcome: Outcome, path: Path) -> None:

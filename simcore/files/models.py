@@ -21,13 +21,20 @@ def read_model(path: Path) -> str:
     if str(path) == path.name and path.name in (one.name for one in examples()) and not path.exists():
         path = EXAMPLES / path.name
     try:
-        return read_bytes(path, _MOST_BYTES).decode("utf-8-sig")
+        text = read_bytes(path, _MOST_BYTES).decode("utf-8-sig")
     except UnicodeDecodeError:
         raise InputError(f"{path.name} is not UTF-8 text. Save it again with the encoding UTF-8.") from None
+    if text.startswith("{\\rtf"):
+        raise InputError(f"{path.name} is formatted text (RTF). Save it again as plain text.")
+    return text
 
 
 def setup_named(name: str | Path, given: Mapping[str, object]) -> Setup:
     """`name` is that of an experiment, or the path of a model."""
     if isinstance(name, Path) or name.lower().endswith((ENDING, f"{ENDING}.txt")):
         return LAB.setup({"model": read_model(Path(name)), **given})
-    return any_experiment(name).setup(given)
+    try:
+        experiment = any_experiment(name)
+    except InputError as error:
+        raise InputError(f"{error} The name of a model file ends in {ENDING}, as in schooling{ENDING}.") from None
+    return experiment.setup(given)

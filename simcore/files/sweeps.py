@@ -18,7 +18,7 @@ from simcore.files.lectures import MAX_BYTES
 from simcore.lab.experiment import any_experiment
 from simcore.outcome import defined
 from simcore.sweeps.grid import Point, Sweep
-from simcore.sweeps.plot import sweep_caption, sweep_panels
+from simcore.sweeps.plot import about_lacking, sweep_caption, sweep_panels
 from simcore.teaching.lecture import Scene
 from simcore.teaching.staging import Staging
 from simcore.theory.predictions import Theory
@@ -104,7 +104,7 @@ class SweepFolder:
         write_text(self._point_path(index), json.dumps(fields))
 
     def finish(self, points: Mapping[int, Point], shown: Sequence[str]) -> str:
-        """Returns a message if a character could not be printed."""
+        """Returns a message if estimates are lacking, or a character could not be printed."""
         from simcore.figure.printing.sheet import draw_panels
 
         sweep, params = self.sweep, self.sweep.setup.params
@@ -117,8 +117,10 @@ class SweepFolder:
                 values = [params[key].dump(value) for key, value in sweep.combinations[index].items()]
                 lead = [str(value).lower() if isinstance(value, bool) else value for value in values]
                 file.writelines(line([*lead, *_row(result)]) for result in points[index])
-        draw = partial(draw_panels, sweep.setup.question, sweep_panels(sweep, points, shown), sweep_caption(sweep))
-        return max([write_drawing(draw, self.path / name) for name in _FIGURES], key=len)
+        lacking = about_lacking(sweep, points)
+        caption = f"{lacking} {sweep_caption(sweep)}".strip()
+        draw = partial(draw_panels, sweep.setup.question, sweep_panels(sweep, points, shown), caption)
+        return f"{lacking} {max([write_drawing(draw, self.path / name) for name in _FIGURES], key=len)}".strip()
 
 
 def _row(result: Result) -> list[Any]:

@@ -18,6 +18,7 @@ from simcore.theory.rules import predict
 from simcore.theory.tails import TailIndex
 
 _PILOT, _PILOT_NUMBERS = 256, 40_000_000
+_FEW = 12  # different values, each of which gets a bar of its own
 
 
 class Expected(NamedTuple):
@@ -27,6 +28,8 @@ class Expected(NamedTuple):
     prediction: Prediction
     law: SamplingLaw
     view: Limits
+    bounds: Limits = (-np.inf, np.inf)  # that it cannot pass
+    atom: float | None = None  # a value that it often takes exactly, as the lasso does 0
 
     @property
     def title(self) -> str:
@@ -48,7 +51,7 @@ def _view(values: Floats) -> tuple[Limits, float]:
     if not len(values):
         return (-1, 1), 0.25
     low, high = np.quantile(values, [0.1, 0.9]).tolist()
-    if len(np.unique(values)) <= 12 or high - low <= 1e-12 * abs(high):
+    if len(np.unique(values)) <= _FEW or high - low <= 1e-12 * abs(high):
         low, high = float(values.min()), float(values.max())
         margin = 0.25 * (high - low if high - low > 1e-12 * abs(high) else abs(high) or 1)
         return (low - margin, high + margin), margin
@@ -66,10 +69,15 @@ def expectations(cell: Cell[BoundModel]) -> list[Expected]:
         truth = constant(watched.truth) if watched.truth else None
         tails = Tails(tail_index(watched.value))
         law = SamplingLaw(truth or 0.0, tails, prediction.mean, prediction.variance, 1.0, prediction.shape)
+        bounds, atom = (-np.inf, np.inf), None
         if prediction.shape:
             view, spread = view_of(law), float(np.diff(prediction.shape.central(0.68))[0]) / 2
         else:
             view, spread = _view(pilot[column_of(watched)])
+            values, counts = np.unique(pilot[column_of(watched)], return_counts=True)
+            if len(values) > _FEW:
+                bounds = tail_index.bounds(watched.value)
+                atom = float(values[counts.argmax()]) if counts.max() > 3 else None
         truth_tail = tail_index(watched.truth or watched.value)
-        found.append(Expected(watched, truth, truth_tail, prediction, replace(law, spread=spread), view))
+        found.append(Expected(watched, truth, truth_tail, prediction, replace(law, spread=spread), view, bounds, atom))
     return found

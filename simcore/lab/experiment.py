@@ -6,21 +6,23 @@ from dataclasses import replace
 
 from betahat_resources import FOLDER
 from simcore.engine.draws import Draws
-from simcore.errors import quoted
 from simcore.experiments import find
 from simcore.figure.marks import Rule
-from simcore.figure.report import Axis, Panel, Report, Words, in_rows
+from simcore.figure.report import Axis, Limits, Panel, Report, Words, in_rows
 from simcore.figure.results import Result
 from simcore.figure.tables import result_table
 from simcore.figure.theme import Role
 from simcore.lab import settings
 from simcore.lab.expectations import Expected, expectations
+from simcore.lab.notes import about_replications, about_rows_and_moments
 from simcore.lab.results import results_of
-from simcore.numbers import readable
+from simcore.model.parser import parse
+from simcore.model.statements import Setting
+from simcore.model.text import statement_text
 from simcore.panels import histograms, samples
 from simcore.panels.words import printed
 from simcore.study import shared
-from simcore.study.experiment import Experiment, Progress, about_undefined
+from simcore.study.experiment import Experiment, Progress
 from simcore.study.settings import ModelParam
 
 EXAMPLES = FOLDER / "models"
@@ -31,10 +33,21 @@ _LESSON = (
 )
 
 
+def _limits(alike: Sequence[Expected], bins: int) -> Limits:
+    """No bar reaches past a bound, and a value that is often hit exactly lies in the middle of its bar."""
+    ends = [end for one in alike for end in (*one.view, *([] if one.truth is None else [one.truth]))]
+    (low, high), (least, most) = samples.padded(min(ends), max(ends), 0.02), alike[0].bounds
+    if low < least < high or low < most < high:
+        return max(low, least), min(high, most)
+    atom = next((one.atom for one in alike if one.atom is not None and low < one.atom < high), None)
+    width = (high - low) / bins
+    shift = 0 if atom is None else (atom - low) % width - width / 2
+    return low + shift, high + shift
+
+
 def _panel(progress: Progress, draws: Draws, own: Expected, alike: Sequence[Expected], lead: Result) -> Panel:
     """Fits of the same term share its axis."""
-    ends = [end for one in alike for end in (*one.view, *([] if one.truth is None else [one.truth]))]
-    name, limits = own.watched.name, samples.padded(min(ends), max(ends), 0.02)
+    name, limits = own.watched.name, _limits(alike, progress["bins"])
     x = Axis(f"coefficient of {name}" if own.watched.fit else name, limits, share=f"{bool(own.watched.fit)} {name}")
     marks = histograms.theory_curve(own.law.shape)
     if own.truth is not None:
@@ -43,20 +56,6 @@ def _panel(progress: Progress, draws: Draws, own: Expected, alike: Sequence[Expe
     key = settings.column_of(own.watched)
     panel = histograms.density_panel(progress, key, own.title, draws[key], x, peak, marks)
     return replace(panel, y=replace(panel.y, share=""), claims=histograms.claims(own.law.shape), results=(lead.key,))
-
-
-def _notes(draws: Draws, expected: Sequence[Expected]) -> list[str]:
-    notes = []
-    for estimator in draws.cell.process.estimators:
-        if (column := f"{estimator.name}.dropped") in draws.names and (rows := draws[column].moments.mean().value):
-            share = f"{readable(rows, 3)} of {draws.cell.source.cost:,} rows"
-            notes.append(f"{quoted(estimator.name)} drops {share} on average, since a value is undefined there.")
-    for order, moment in ((1, "mean"), (2, "variance")):
-        if titles := [quoted(one.title) for one in expected if order - 1 < max(one.law.tails.index, 0.5) <= order]:
-            notes.append(f"A {moment} may not exist for {', '.join(titles)}, so the median leads.")
-    if len(expected) > _MOST_PANELS:
-        notes.append(f"The first {_MOST_PANELS} of {len(expected)} watched numbers are drawn.")
-    return notes
 
 
 def report(progress: Progress) -> Report:
@@ -70,25 +69,17 @@ def report(progress: Progress) -> Report:
     across = 1 if len(panels) < 4 else math.ceil(len(panels) / 4) if len(panels) > 8 else 2
     typeset, plain = printed(process)
     gist = f"{plain[0]}, n = {process.cost:,}"
+    lines = [statement_text(one) for one in parse(progress["model"]).statements if not isinstance(one, Setting)]
+    notes = about_rows_and_moments(draws, expected)
+    if len(expected) > _MOST_PANELS:
+        notes.append(f"The first {_MOST_PANELS} of {len(expected)} watched numbers are drawn.")
     return Report(
         in_rows(*(panels[start : start + across] for start in range(0, len(panels), across))),
         [result for own in results for result in own],
         [result_table(one.title, own) for one, own in zip(expected, results, strict=True)],
-        Words(typeset, "; ".join(plain), _LESSON, _notes(draws, expected), gist),
+        Words(typeset, "; ".join(lines), _LESSON, notes, gist),
         headline=tuple(own[0].key for own in results[:4]),
     )
-
-
-def _undefined(progress: Progress) -> list[str]:
-    (draws,) = progress.draws.values()
-    notes = []
-    for one in expectations(draws.cell):
-        estimate, error = (settings.column_of(one.watched, what) for what in ("estimate", "se"))
-        known = draws[estimate].moments.count
-        notes += about_undefined(one.title, draws.count - known, draws.count)
-        if error in draws.names:
-            notes += about_undefined(one.title, known - draws[error].moments.count, draws.count, "standard error")
-    return notes
 
 
 LAB = Experiment(
@@ -107,7 +98,7 @@ LAB = Experiment(
     report,
     first_columns=(),
     brings=settings.params_of,
-    undefined=_undefined,
+    undefined=about_replications,
 )
 
 

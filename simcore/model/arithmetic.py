@@ -94,6 +94,10 @@ def logistic(a: Floats) -> Floats:
     return 1 / (1 + np.exp(-a))
 
 
+def normal_density(z: Floats) -> Floats:
+    return np.exp(-0.5 * z * z) / math.sqrt(2 * math.pi)
+
+
 def t_probability(q: Floats, df: Floats) -> Floats:
     """For a few whole df a finite series (Abramowitz and Stegun 26.7.3–4) is ten times as quick as scipy."""
     if not q.ndim or df.ndim or df not in range(2, 101):

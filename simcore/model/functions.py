@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, Literal
 
 import numpy as np
+import scipy
 
 from simcore.model import arithmetic as of
 from simcore.model.expressions import Call, Draw, Expr, FromFit, Name, Number, Past, Varies, children
@@ -84,6 +85,9 @@ FUNCTIONS: Mapping[str, Function] = {
     "max": Function("...", of.of_several(np.maximum), "pmax({all})", "largest({all})"),
     "pt": Function("q df", of.t_probability, "pt({all})", "special.stdtr({1}, {0})"),
     "qt": Function("p df", of.t_quantile, "qt({all})", "special.stdtrit({1}, {0})"),
+    "pnorm": Function("q", lambda q: scipy.special.ndtr(q), "pnorm({0})", "special.ndtr({0})", r"\Phi({0})"),
+    "qnorm": Function("p", lambda p: scipy.special.ndtri(p), "qnorm({0})", "special.ndtri({0})"),
+    "dnorm": Function("x", of.normal_density, "dnorm({0})", "normal_density({0})", r"\phi({0})"),
     "mean": _summary(of.average, "mean", "np.mean({})"),
     "sum": _summary(of.total, "sum", "np.sum({})"),
     "var": _summary(of.variance, "var", "np.var({}, ddof=1)"),

@@ -22,7 +22,16 @@ MAX_NUMBERS = 40_000_000  # rows times the columns of all variables and fits
 _KNOWN_AS = {
     **{"rnorm": "normal", "N": "normal", "runif": "uniform", "rexp": "exponential", "rlnorm": "lognormal"},
     **{"rt": "t", "rbinom": "bernoulli", "rpois": "poisson", "lm": "ols", "reg": "ols", "glm": "logit"},
-    **{"ivreg": "iv", "rlm": "huber", "plogis": "logistic", "ln": "log", "pmin": "min", "pmax": "max"},
+    **{
+        "ivreg": "iv",
+        "probit": "logit",
+        "feols": "ols",
+        "rlm": "huber",
+        "plogis": "logistic",
+        "ln": "log",
+        "pmin": "min",
+        "pmax": "max",
+    },
 }
 
 
@@ -45,7 +54,9 @@ class ModelError(InputError):
 def suggestion(name: str, known: Iterable[str]) -> str:
     """A sentence to append, or nothing."""
     by_case = {one.casefold(): one for one in known}
-    close = [_KNOWN_AS[name]] if _KNOWN_AS.get(name) in by_case else get_close_matches(name.casefold(), by_case, 1)
+    close = get_close_matches(name.casefold(), by_case, 1, cutoff=0.6 if len(name) < 5 else 0.7)
+    if _KNOWN_AS.get(name) in by_case:
+        close = [_KNOWN_AS[name]]
     return f" Did you mean {quoted(by_case[close[0]])}?" if close else ""
 
 

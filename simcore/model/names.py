@@ -23,6 +23,7 @@ _MISPLACED = {
     ":": "A colon belongs in a formula. To multiply, write *.",
     "c": "A list of values belongs in resample() or recycle().",
     **{name: f"{name}() belongs on the right of a formula, as a term of its own." for name in ("factor", "poly")},
+    "cumsum": "For a running sum, write walk = lag(walk) + normal(0, 1) start 0.",
     "column": "A column of a formula can be named only in coef(), se() or p(), or after watch.",
     **{name: f"A fit takes a line of its own, as in line = {name}(y ~ x)." for name in METHODS},
     **{name: f"{name}() belongs in a watch, as in watch name = {name}(…)." for name in FROM_FITS},
@@ -124,6 +125,8 @@ class Names:
 
     def _meaning(self, expr: Name, place: Place) -> Expr:
         name = expr.name
+        if name in place.own and name in self.known:
+            raise ModelError(f"{quoted(name)} already has a meaning. Give the new variable another name.", expr.at)
         if name in place.own:
             raise ModelError(f"{quoted(name)} can use only its own past, as in lag({name}) or lag({name}, 2).", expr.at)
         if name in place.watched:

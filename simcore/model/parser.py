@@ -84,7 +84,9 @@ class _Line:
                 name = "negative" if token.text == "-" else "not"
                 return self._call(name, [self.expression(PRECEDENCE[name])], token.at)
             case "end", _:
-                raise ModelError("The line ends where a number or a name should follow.", token.at)
+                raise ModelError(
+                    "The line ends where a number or a name should follow. A statement takes one line.", token.at
+                )
         raise ModelError(f"A number or a name should come before {quoted(token.text)}.", token.at)
 
     def _function(self, name: Token) -> Expr:
@@ -114,6 +116,8 @@ class _Line:
             "=": "To compare two values, write ==.",
             ",": "Decimals take a point, as in 0.5.",
         }.get(token.text, "")
+        if token.text == "," and "truth" in words:
+            advice = "Each watch takes a line of its own, and decimals take a point."
         if token.kind != "sign" or token.text == "(":
             advice = suggestion(token.text, words).strip() or "Is a sign such as * or + missing before it?"
         return ModelError(f"{quoted(token.text)} is not expected here. {advice}".strip(), token.at)
@@ -138,12 +142,20 @@ class _Line:
             found = Keep(self.expression())
             self._end()
         elif self._takes("watch"):
-            found = Watch(self._defined_name(), self.expression(), self.expression() if self._takes("truth") else None)
+            found = Watch(self._defined_name(), self.expression(), self._truth())
             self._end("truth")
         else:
             advice = suggestion(first.text, ("keep", "watch"))
+            if first.text in METHODS:
+                advice = f" Name the fit, as in line = {first.text}(y ~ x)."
             raise ModelError(f"A line starts with a name and =, or with keep or watch.{advice}", first.at)
         return replace(found, comment=self.comment, at=first.at)
+
+    def _truth(self) -> Expr | None:
+        if not self._takes("truth"):
+            return None
+        self._takes("=")
+        return self.expression()
 
     def _definition(self, name: str, expr: Expr) -> Statement:
         value = _plain_number(expr)

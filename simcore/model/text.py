@@ -61,7 +61,7 @@ def _ending(word: str, expr: Expr | None) -> str:
     return f" {word} {text_of(expr)}" if expr else ""
 
 
-def _line(statement: Statement) -> str:
+def statement_text(statement: Statement) -> str:
     match statement:
         case Setting(name, value, slider):
             ends = " from {} to {}".format(*map(typed, slider)) if slider else ""
@@ -80,5 +80,5 @@ def _line(statement: Statement) -> str:
 
 
 def model_text(model: Model) -> str:
-    lines = [_line(one) + (f"  # {one.comment}" if one.comment else "") for one in model.statements]
+    lines = [statement_text(one) + (f"  # {one.comment}" if one.comment else "") for one in model.statements]
     return "".join(f"{line}\n" for line in ([f"# {model.question}", *lines] if model.question else lines))

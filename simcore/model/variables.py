@@ -25,6 +25,7 @@ from simcore.model.names import Copies, Names, Place
 from simcore.model.process import Process, Variable
 from simcore.model.statements import Definition, Fit, Keep, Model, Setting, Watch
 
+KEPT = "`kept"  # begins the name of each keep's variable
 _BETWEEN = {Varies.SAMPLE: "samples", Varies.GROUP: "groups", Varies.TIME: "the rows of a group"}
 
 
@@ -102,7 +103,7 @@ class Variables:
             case Setting(name, value):
                 self._set(name, self._values.get(name, value), statement.at)
             case Keep(condition):
-                name = f"`kept{sum(v.name[:5] == '`kept' for v in self._variables) + 1}"
+                name = f"{KEPT}{sum(v.name.startswith(KEPT) for v in self._variables) + 1}"
                 test = self.names.resolve(condition, Place(name, self._row | Varies.SAMPLE))
                 kept = call("&", self.names.kept or TIME, test)
                 self.names.kept = self._add(name, kept, statement.at)

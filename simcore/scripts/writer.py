@@ -98,5 +98,6 @@ def script(setup: Setup, language: Language) -> str:
         blocks = resampling_blocks(setup.cells, setup.goal, language)
     body = "\n\n".join(blocks)
     # The question is a user's text, and Python takes a comment in the first two lines for the name of an encoding.
-    header = f"# Betahat's experiment {text_literal(setup.experiment.name)}.\n# {DIFFERENT_NUMBERS}\n# {setup.question}"
+    what = "A model from Betahat" if setup.is_typed else f"Betahat's experiment {text_literal(setup.experiment.name)}"
+    header = f"# {what}.\n# {DIFFERENT_NUMBERS}\n# {setup.question}"
     return f"{header}\n\n{language.opening(setup['seed'], body)}\n\n{body}\n"

@@ -127,6 +127,8 @@ class Setup:
         alike = [key for key in self.params if key.casefold() == name.casefold()]
         if name not in self.params and len(alike) != 1:
             advice = suggestion(name, self.params) or f" It has {', '.join(self.params)}."
+            if self.is_typed:
+                raise InputError(f"This model has no setting {quoted(name)}.{advice} A setting is a plain number.")
             raise InputError(f"{self.experiment.name} has no setting {quoted(name)}.{advice}")
         return name if name in self.params else alike[0]
 

@@ -67,7 +67,9 @@ class Description(NamedTuple):
 
 def _what(key: ResultKey, typed: bool) -> tuple[str, str]:
     """A title and the label of an axis."""
-    of = key.quantity if typed else _QUANTITIES.get(key.quantity, f"the {key.quantity.replace('_', ' ')}")
+    of = _QUANTITIES.get(key.quantity, f"the {key.quantity.replace('_', ' ')}")
+    if typed:
+        of = key.quantity if key.source == "watch" else f"the coefficient of {key.quantity}"
     statistic = _STATISTICS.get(key.statistic, key.statistic.replace("_", " "))
     if key.quantity == "power" and not typed:
         return f"Power {statistic} of the curve", REJECTED

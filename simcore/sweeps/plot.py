@@ -85,7 +85,7 @@ def _panel(sweep: Sweep, points: Mapping[int, Point], name: str) -> tuple[Panel,
         at = x[order] + (0.6 * ((place + 0.5) / len(drawn) - 0.5) if x_axis.ticks else 0)  # side by side in a category
         if x_axis.ticks is None and np.isfinite(theory).sum() > 1:
             marks.append(Line(at, theory, role=Role.THEORY, label="Theory"))
-        else:
+        elif np.isfinite(theory).any():
             half = (0.3 / len(drawn) if x_axis.ticks else 0.03 * (at if x_axis.log else np.ptp(x_axis.limits))) * 0.9
             marks.append(Segments(at - half, theory, at + half, theory, role=Role.THEORY, label="Theory"))
         marks += [
@@ -120,3 +120,14 @@ def sweep_caption(sweep: Sweep) -> str:
     ]
     settings = "; ".join(_setting(sweep, param.key, sweep.setup[param.key]) for param in held)
     return f"Bars are ± 2 Monte Carlo errors. {settings}"
+
+
+def about_lacking(sweep: Sweep, points: Mapping[int, Point]) -> str:
+    """Each result of a typed model rests on all replications, unless some are undefined."""
+    goal = sweep.setup.goal
+    short = [index for index in sorted(points) if any(result.count < goal for result in points[index])]
+    if not (short and sweep.setup.is_typed):
+        return ""
+    first = ", ".join(_setting(sweep, key, value) for key, value in sweep.combinations[short[0]].items())
+    where = f"{len(short):,} of {len(sweep):,} combinations, first at {first}"
+    return f"Some replications have no estimate in {where}. A single run there says why."

@@ -12,7 +12,8 @@ import scipy
 
 from simcore.engine.arrays import Floats, dot
 from simcore.estimators.inference import f_critical, t_critical
-from simcore.theory.noise_laws import normal_density, t_density
+from simcore.model.arithmetic import normal_density
+from simcore.theory.noise_laws import t_density
 
 Kind = Literal["exact", "asymptotic"]
 

@@ -7,16 +7,13 @@ import numpy as np
 from simcore.engine.arrays import Floats
 from simcore.errors import InputError
 from simcore.lazy import lazy
+from simcore.model.arithmetic import normal_density
 from simcore.model.datasets import Values
 from simcore.model.expressions import Expr, Listed, Number, call
 from simcore.numbers import Range
 from simcore.theory.laws import Argument, ChosenLaw, drawn
 
 _ROOT2, _ROOT3 = math.sqrt(2), math.sqrt(3)
-
-
-def normal_density(z: Floats) -> Floats:
-    return np.exp(-0.5 * z * z) / math.sqrt(2 * math.pi)
 
 
 def t_density(z: Floats, df: float) -> Floats:

@@ -8,10 +8,10 @@ import scipy
 
 from simcore.engine.arrays import Floats, dot, net
 from simcore.lazy import lazy
+from simcore.model.arithmetic import normal_density
 from simcore.theory import distributions
 from simcore.theory.distributions import Kind, Shape
 from simcore.theory.line import noise_tails, random_x_law, shows_its_variance, sxx_inflation
-from simcore.theory.noise_laws import normal_density
 from simcore.theory.predictions import SamplingLaw, Tails, Theory
 from simcore.theory.process import LineProcess
 from simcore.theory.x_laws import NormalX

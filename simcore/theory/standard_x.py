@@ -9,7 +9,7 @@ import scipy
 
 from simcore.engine.arrays import Floats, dot
 from simcore.engine.cancellation import raise_if_cancelled
-from simcore.theory.noise_laws import normal_density
+from simcore.model.arithmetic import normal_density
 
 _ROOT3 = math.sqrt(3)
 _KERNEL_REACH = 6.5  # exp(−t(x − u)²) is nothing beyond this many 1/√t

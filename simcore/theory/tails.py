@@ -100,6 +100,9 @@ class TailIndex:
         """It has moments below this order."""
         return self._reach(expr).order
 
+    def bounds(self, expr: Expr) -> tuple[float, float]:
+        return self._reach(expr)[:2]
+
     def _reach(self, expr: Expr) -> _Reach:
         if (value := constant(expr)) is not None:
             value = value if math.isfinite(value) else 0.0
@@ -134,7 +137,7 @@ class TailIndex:
                 return _exponential(_product(b, _Reach(growth=a.growth and 1)))
             case "exp":
                 return _exponential(a)
-            case "log":
+            case "log" | "qnorm":
                 return _Reach(order=INFINITE if a.order else 0, growth=2)
             case "abs":
                 return a._replace(low=0, high=max(-a.low, a.high), inverse=a.inverse_order)
@@ -164,11 +167,9 @@ class TailIndex:
 
     def _of_fit(self, what: str, estimator: Estimator) -> _Reach:
         problem, spare = estimator.problem, self._n - len(estimator.terms)
-        if (
-            what in ("p", "df", "dropped")
-            or problem.method == "logit"
-            or (what[-2:] == "r2" and problem.method != "iv")
-        ):
+        if what == "p" or (what == "r2" and problem.method == "ols"):
+            return _SHARE
+        if what in ("df", "dropped") or problem.method == "logit" or (what[-2:] == "r2" and problem.method != "iv"):
             return _Reach(growth=0)
         index = self._reach(problem.response).order
         if problem.method == "huber" and spare >= _ENOUGH_FOR_HUBER and what != "rss":

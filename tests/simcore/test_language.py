@@ -143,6 +143,18 @@ def test_dropped_rows_and_replications_with_no_estimate_are_counted():
     assert f"{constant_x} of 400 replications" in " ".join(outcome.all_notes())
     outcome = simcore.run("lab", model=LINE + "fit = ols(y ~ lag(x, 3))", m=10)
     assert "drops 3 of 20 rows" in " ".join(outcome.all_notes())
+    outcome = simcore.run("lab", model=LINE + "d = bernoulli(0.5 + x)\nfit = ols(d ~ x)", m=10)
+    assert "“d” is undefined there. The p of bernoulli must be from 0 to 1." in " ".join(outcome.all_notes())
+
+
+def test_no_bar_puts_values_where_there_are_none():
+    model = (
+        LINE + "z = normal(0, 1)\nl = lasso(y ~ z, lambda = 9)\nf = ols(y ~ z)\nwatch b = coef(l, z)\nwatch r = r2(f)"
+    )
+    lasso, r_squared = (panel.marks[0] for panel in simcore.run("lab", model=model, m=500).report.panels)
+    tallest = lasso.heights.argmax()
+    assert lasso.edges[tallest] == pytest.approx(-lasso.edges[tallest + 1])
+    assert r_squared.edges[0] == 0
 
 
 # A model, with ‸ where the mistake is, and what the message must say
@@ -181,6 +193,12 @@ MISTAKES = [
     ("x = normal(0, 1)\n‸fit = ols(x ~ time)", "write n = 100"),
     ("‸n = 2.5\nx = normal(0, 1)", "whole number"),
     (LINE + "z = ‸__import__('os')", "no function"),
+    (LINE + "fit = ols(y ~ x ‸| time)", "absorb = group"),
+    (LINE + "y = ‸y + 1", "already has a meaning"),
+    (LINE + "‸ols(y ~ x)", "line = ols(y ~ x)"),
+    (LINE + "z = ‸cumsum(x)", "running sum"),
+    (LINE + "fit = ‸probit(y ~ x)", "Did you mean “logit”?"),
+    (LINE + "fit = ols(y ~ x)\nwatch x‸, intercept", "line of its own"),
     # Limits
     (LINE + "z = " + "(" * 201 + "‸" + "(" * 3000 + "x", "limit of 201"),
     (LINE + "z = x" + " + x" * 100 + " ‸+ x" + " + x" * 900, "limit of 100 operations inside"),

@@ -8,7 +8,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
+import statsmodels.formula.api as smf
 
 import simcore
 from simcore.files.models import examples, read_model, setup_named
@@ -114,3 +116,27 @@ def test_the_models_in_the_manual_run():
         name for name, row in FUNCTIONS.items() if row.typed and name.isalnum() and name not in ("not", "negative")
     ]
     assert [name for name in (*named, *LAWS, *FROM_FITS, *METHODS) if not re.search(rf"[` ]{name}[`( ]", page)] == []
+
+
+def test_exports_say_and_hold_all_that_the_fits_saw(cli, tmp_path):
+    path = tmp_path / "kept.model"
+    lines = [
+        "x = normal(0, 1) fixed",
+        "y = x + sqrt(s) * normal(0, 1)",
+        "keep y < 1",
+        "fit = ols(y ~ x, absorb = group)",
+    ]
+    path.write_text("\n".join(["groups = 4", "size = 9", "s = 1", *lines]))
+    _, printed, _ = cli("run", path, "--m", 3, "--out", tmp_path / "run")
+    assert "; ".join(lines) in printed
+    sample, draws = (pd.read_csv(tmp_path / "run" / name) for name in ("sample.csv", "draws.csv"))
+    again = smf.ols("y ~ x + C(group)", sample[sample.kept1 == 1]).fit().params["x"]
+    assert draws["fit.x.estimate"].iloc[-1] == pytest.approx(again, rel=1e-9)
+    _, _, said = cli("sweep", path, "--vary", "s=1,-1", "--m", 3, "--out", tmp_path / "sweep")
+    assert "no estimate in 1 of 2 combinations, first at s = −1" in said
+
+
+def test_a_misnamed_or_formatted_file_is_explained(cli, tmp_path):
+    (path := tmp_path / "rich.model").write_text(r"{\rtf1\ansi n = 20}")
+    assert "plain text" in cli("run", path)[2]
+    assert "ends in .model" in cli("run", "schooling")[2]

@@ -16,6 +16,7 @@ from simcore.figure.report import Axis, Limits, Panel, Report, in_rows
 from simcore.figure.results import Result, ResultKey
 from simcore.figure.tables import result_table
 from simcore.figure.theme import Role
+from simcore.model.arithmetic import normal_density
 from simcore.numbers import Range, percent, readable
 from simcore.panels import histograms
 from simcore.panels.error_bars import error_bars
@@ -25,7 +26,7 @@ from simcore.study.experiment import Experiment, Preset, Progress, Setup
 from simcore.study.settings import Number
 from simcore.theory import distributions
 from simcore.theory.line import design_of, noise_tails, sxx_inflation, t_theory
-from simcore.theory.noise_laws import normal_density, t_density
+from simcore.theory.noise_laws import t_density
 from simcore.theory.predictions import Theory
 from simcore.theory.process import LineProcess
 

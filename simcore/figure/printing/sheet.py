@@ -149,23 +149,24 @@ class Sheet:
             left += width
         self.top += _ROW * bool(entries)
 
-    def tables(self, tables: Sequence[Table]) -> None:
-        """Side by side if they fit."""
+    def tables(self, tables: Sequence[Table], places: int = 0) -> None:
+        """As many side by side as fit, or in so many `places`."""
         size = FONT - 1.5
         widths = [
             [max(text_width(text, size, not row) for row, text in enumerate(cells)) + 0.16 for cells in columns]
             for columns in (zip(table.header, *table.rows, strict=True) for table in tables)
         ]
-        if len(tables) > 1 and max(map(sum, widths)) > self.width / len(tables):
-            for table in tables:
-                self.tables([table])
+        if len(tables) > 1 and not places and max(map(sum, widths)) > self.width / len(tables):
+            across = max(1, int(self.width // max(map(sum, widths))))
+            for start in range(0, len(tables), across):
+                self.tables(tables[start : start + across], across)
             return
         height = max((len(table.rows) + 1.5 for table in tables), default=0) * 0.9 * _ROW
         self.make_room(height)
         for index, (table, columns) in enumerate(zip(tables, widths, strict=True)):
             shrink = min(1, self.width / sum(columns))
             for row, cells in enumerate([table.header, *table.rows]):
-                left = self.left + index * self.width / len(tables)
+                left = self.left + index * self.width / (places or len(tables))
                 colour = LIGHT.alert if row - 1 in table.alerts else LIGHT.text
                 for text, width in zip(cells, columns, strict=True):
                     self._write(left, self.top + (row + 0.8) * 0.9 * _ROW, text, size * shrink, not row, colour)
