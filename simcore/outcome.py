@@ -26,7 +26,8 @@ class Outcome:
     progress: Progress
     report: Report
     staging: Staging
-    detail: Panel | None = None  # the sample behind a chosen replication
+    detail: Panel | None = None  # the sample behind a chosen replication, or behind the first
+    inspected: bool = False  # it was chosen
 
     @property
     def setup(self) -> Setup:

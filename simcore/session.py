@@ -12,6 +12,7 @@ from simcore.figure.marks import highlights
 from simcore.figure.report import Report
 from simcore.figure.tables import beside_published
 from simcore.outcome import Outcome
+from simcore.panels.first_step import first_step
 from simcore.panels.samples import replication_panel
 from simcore.study.experiment import Progress, Setup
 from simcore.teaching.staging import Pin, Staging, staged
@@ -64,8 +65,13 @@ class Session:
             run.rest()
         return report
 
-    def outcome(self, m: int, held: Held | None = None, inspect: tuple[str, int] | None = None) -> Outcome:
-        """`inspect` is a cell and a row, whose sample is added and whose marks are pointed out."""
+    def outcome(
+        self, m: int, held: Held | None = None, inspect: tuple[str, int] | None = None, stepped: bool = False
+    ) -> Outcome:
+        """`inspect` is a cell and a row, whose sample is added and whose marks are pointed out.
+
+        A run that is `stepped` rests at m, so there is time to look at a first sample.
+        """
         if not self._summed and not all(store.is_whole for store in self.run.stores):
             for partway in range(_STRIDE, m, _STRIDE):
                 resolve(report_of(Progress(self.setup, partway, self.run.draws(partway))))
@@ -73,11 +79,14 @@ class Session:
         progress = Progress(self.setup, m, self.run.draws(m))
         pinned = [next(report for done, report in self._pinned if done == pin) for pin in self._pins]
         report = resolve(staged(report_of(progress), self.setup, self.staging, pinned), held)
-        if inspect is None or inspect[0] not in progress.draws or inspect[1] >= progress.draws[inspect[0]].count:
-            return Outcome(progress, report, self.staging)
-        detail = resolve(replace(report, panels=[replication_panel(progress.draws[inspect[0]], inspect[1])])).panels[0]
-        panels = [replace(p, marks=[*p.marks, *highlights(p.marks, *inspect)]) for p in report.panels]
-        return Outcome(progress, replace(report, panels=panels), self.staging, detail)
+        report, detail = first_step(progress, report) if stepped else (report, None)
+        inspected = False
+        if inspect and inspect[0] in progress.draws and inspect[1] < progress.draws[inspect[0]].count:
+            detail = replication_panel(progress.draws[inspect[0]], inspect[1])
+            panels = [replace(p, marks=[*p.marks, *highlights(p.marks, *inspect)]) for p in report.panels]
+            report, inspected = replace(report, panels=panels), True
+        detail = detail and resolve(replace(report, panels=[detail])).panels[0]
+        return Outcome(progress, report, self.staging, detail, inspected)
 
     def play(self, m: int, pool: Pool, on_progress: Callable[[int], None] = lambda m: None) -> Outcome:
         self.finish_pins(pool)

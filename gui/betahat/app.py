@@ -58,6 +58,8 @@ def _open_window(file: Path | None) -> int:
     window.show()
     if file:
         window.open_file(file)
+    else:
+        window.reopen_lecture()
     return QApplication.exec()
 
 

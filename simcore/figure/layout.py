@@ -31,6 +31,8 @@ class Held:
         old = self.axes.get(name)
         if old is None or not axis.holds or (old.log, old.label, old.ticks) != (axis.log, axis.label, axis.ticks):
             return wanted
+        if not all(old.limits[0] <= value <= old.limits[1] for value in axis.shows):
+            return wanted
         (low, high), (a, b) = (np.log(pair) if axis.log else pair for pair in (old.limits, wanted))
         overflow, share = max(low - a, b - high) / (high - low), (b - a) / (high - low)
         keep = overflow <= 1.0 and share >= 0.1 if self.dragging else overflow <= 0.08 and share >= 0.3
@@ -74,10 +76,15 @@ def _usable(limits: Limits, axis: Axis) -> Limits:
 
 def _draw(panel: Panel) -> Panel:
     low, high = panel.x.limits
-    top, outside = panel.y.limits[1], list[str]()
+    tops: dict[int | None, float] = {None: panel.y.limits[1]}
+    tops |= {index: row.limits[1] for index, row in enumerate(panel.rows)}
+    outside = list[str]()
     marks: list[Mark] = []
     for mark in panel.marks:
-        look: dict[str, Any] = {name: getattr(mark, name) for name in ("role", "label", "weight", "opacity")}
+        look: dict[str, Any] = {
+            name: getattr(mark, name) for name in ("role", "label", "named", "row", "weight", "opacity")
+        }
+        top = tops[mark.row]
         if isinstance(mark, Curve):
             x = (np.geomspace if panel.x.log else np.linspace)(low, high, _CURVE_POINTS)
             marks.append(Line(x, mark.function(x), **look))
@@ -91,12 +98,13 @@ def _draw(panel: Panel) -> Panel:
             if tallest * brick > top and mark.may_tower:
                 outside.append(f"{'The pin' if mark.role in PINS else mark.label} runs off the top.")
             elif tallest * brick > top:
-                top *= 1.25 ** math.ceil(math.log(tallest * brick / top, 1.25))
+                top = tops[mark.row] = top * 1.25 ** math.ceil(math.log(tallest * brick / top, 1.25))
             if counts.max() * brick > top and count == whole and not mark.may_tower:
                 outside.append("Bars cut off.")
             if 0 < count < whole:
                 outside.append(f"Piling up: {count} of the first {whole}.")
-            outside += out_of_view(count - int(counts.sum()), count, mark.role in PINS)
+            whose = f"{panel.rows[mark.row].label}: " if mark.row is not None else ""
+            outside += [whose + said for said in out_of_view(count - int(counts.sum()), count, mark.role in PINS)]
         elif isinstance(mark, KernelDensity):
             marks += _smooth(mark, low, high, look)
             count = mark.values.moments.count
@@ -104,7 +112,8 @@ def _draw(panel: Panel) -> Panel:
         else:
             marks.append(mark)
     note = " ".join(filter(None, [panel.note, *list(dict.fromkeys(outside))[-2:]]))  # pins come first, and matter least
-    return replace(panel, marks=marks, note=note, y=replace(panel.y, limits=(panel.y.limits[0], top)))
+    rows = [row._replace(limits=(row.limits[0], tops[index])) for index, row in enumerate(panel.rows)]
+    return replace(panel, marks=marks, note=note, y=replace(panel.y, limits=(panel.y.limits[0], tops[None])), rows=rows)
 
 
 def _count_unseen(panel: Panel) -> Panel:
@@ -132,4 +141,4 @@ def _smooth(mark: KernelDensity, low: float, high: float, look: dict[str, Any]) 
     if not mark.values.moments.count:
         x = density = np.empty(0)
     line = Line(x, density, **look)
-    return [line] if mark.outline else [Band(x, np.zeros_like(x), density, role=mark.role), line]
+    return [line] if mark.outline else [Band(x, np.zeros_like(x), density, role=mark.role, row=mark.row), line]

@@ -1,4 +1,4 @@
-"""What can be drawn in a panel, in data units. Marks with the same label share a legend entry."""
+"""What can be drawn in a panel, in data units. Of marks with the same label, the first is named."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import KW_ONLY, dataclass
@@ -8,7 +8,7 @@ import numpy as np
 
 from simcore.engine.arrays import Floats
 from simcore.engine.summaries import Moments
-from simcore.figure.theme import PENS, PINS, Role
+from simcore.figure.theme import PENS, PINS, Role, Symbol
 
 
 class Link(NamedTuple):
@@ -31,6 +31,8 @@ class Mark:
     _: KW_ONLY
     role: Role
     label: str = ""
+    named: Literal["end", "beside", ""] = "end"  # where its label is written: at the right edge, next to it, or nowhere
+    row: int | None = None  # in a panel that has rows; with none it runs through all
     weight: float = 1.0  # scales line width or symbol size
     opacity: float = 1.0
     tells: bool = False  # it gives the answer away, so it is hidden with the theory
@@ -101,6 +103,10 @@ def dash_of(mark: Mark) -> tuple[float, ...]:
     return () if isinstance(mark, Bars) and mark.role not in PINS else PENS[mark.role].dash
 
 
+def symbol_of(mark: Mark) -> Symbol:
+    return "drop" if isinstance(mark, Points) and mark.arrive == "drop" else PENS[mark.role].symbol
+
+
 def highlights(marks: Iterable[Mark], cell: str, row: int) -> Iterator[Mark]:
     """A bold copy of each element that stands for this replication."""
     for mark in marks:
@@ -112,10 +118,10 @@ def highlights(marks: Iterable[Mark], cell: str, row: int) -> Iterator[Mark]:
         ):
             chosen = mark.link.rows == row
             if isinstance(mark, Points):
-                yield Points(mark.x[chosen], mark.y[chosen], role=Role.DATA, weight=1.7)
+                yield Points(mark.x[chosen], mark.y[chosen], role=Role.DATA, row=mark.row, weight=1.7)
             else:
                 ends = (mark.x[chosen], mark.y[chosen], mark.x_end[chosen], mark.y_end[chosen])
-                yield Segments(*ends, role=Role.DATA, weight=1.4)
+                yield Segments(*ends, role=Role.DATA, row=mark.row, weight=1.4)
 
 
 # The marks below wait for the final limits. `layout.resolve` turns them into those above.

@@ -1,12 +1,13 @@
 """A report: panels of marks, tables, named results and the words around them."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
-from simcore.figure.marks import Mark, Text
+from simcore.figure.marks import Mark
 from simcore.figure.results import Result, ResultKey
+from simcore.figure.theme import Role
 
 Limits = tuple[float, float]
 
@@ -20,11 +21,32 @@ class Axis:
     ticks: tuple[tuple[float, str], ...] | None = None  # in place of round numbers
     holds: bool = True  # whether it may keep its old limits when a setting changes
     closed: bool = False  # its limits are those of the quantity itself, as for a share
+    shows: tuple[float, ...] = ()  # values that old limits must hold, if it is to keep them
 
 
 class Claim(NamedTuple):
     subject: str  # "theory", or the part of it that is drawn
     kind: str  # exact or asymptotic
+
+
+class Row(NamedTuple):
+    """One of several on a shared horizontal axis, with a vertical one of its own."""
+
+    label: str
+    role: Role
+    limits: Limits
+    ticks: tuple[tuple[float, str], ...] = ()
+
+
+class BigNumber(NamedTuple):
+    """As a room sees it."""
+
+    label: str
+    value: str
+    detail: str = ""  # its error
+    foot: str = ""  # what it should be, or how it came out
+    role: Role = Role.SIMULATED
+    foot_role: Role = Role.THEORY
 
 
 @dataclass(frozen=True)
@@ -41,6 +63,9 @@ class Panel:
     answer: Literal["x", "y"] = "y"  # the axis on which a class marks its guess
     results: tuple[ResultKey, ...] | None = None  # those it illustrates, if not the ones that it is about
     about: tuple[str, str] | None = None  # its cell, and the quantity that it shows for each
+    rows: Sequence[Row] = ()  # from the top down
+    newest: Sequence[BigNumber] = ()  # the intervals of the newest sample, if it draws intervals
+    takes_pins: bool = True
 
     @property
     def tag(self) -> str:
@@ -49,6 +74,10 @@ class Panel:
     @property
     def short_tag(self) -> str:
         return ", ".join(kind if subject == "theory" else f"{subject} {kind}" for subject, kind in self.claims)
+
+    @property
+    def takes_guess(self) -> bool:
+        return not (self.rows and self.answer == "y")
 
     def of_cell(self, cell: str) -> "Panel":
         """For a panel that each of several cells has."""
@@ -86,18 +115,15 @@ class Report:
     words: Words
     focus: tuple[str, ...] = ()  # the panels to keep where there is no room for all; by default the last two
     headline: tuple[ResultKey, ...] = ()  # the results that matter most; by default the last of each table
-    brief: Sequence[Table] = ()  # in place of `tables` on a slide; by default made of the headline
-    all_keys: tuple[str, ...] = ()  # of its panels, also those that staging has left out
+    numbers: Sequence[BigNumber] = ()  # by default made of the headline
+    brief: Sequence[Table] = ()  # what a slide shows besides
+    all_panels: Sequence[Panel] = ()  # also those that staging has left out
+    hides: bool = False  # whether revealing the theory would change it
 
 
-def legend(panels: Iterable[Panel]) -> list[Mark]:
-    """One mark for each label, in order of appearance."""
-    entries: dict[str, Mark] = {}
-    for panel in panels:
-        for mark in panel.marks:
-            if mark.label and not isinstance(mark, Text):
-                entries.setdefault(mark.label, mark)
-    return list(entries.values())
+def focus_of(report: Report) -> list[Panel]:
+    panels = report.all_panels or report.panels
+    return [panel for panel in panels if panel.key in report.focus] or list(panels[-2:])
 
 
 def grid_size(panels: Sequence[Panel]) -> tuple[int, int]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from simcore.figure.theme import Role
 from simcore.model.expressions import Expr
 from simcore.theory.predictions import Theory
 
@@ -43,6 +44,10 @@ class Result:
     count: int  # of replications behind it
     skewness: float = 0.0  # of the value from run to run; NaN if its error is too unreliable to judge a gap by
     statistic: Statistic | None = None
+    is_share: bool = False
+    caption: str = ""  # what a room calls it, where it stands alone
+    role: Role = Role.SIMULATED
+    published: float | None = None
 
     @property
     def name(self) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from simcore.estimators.observed import Anova, Coefficients, Wald
-from simcore.figure.report import Panel, Report, Table
+from simcore.figure.report import Report, Table
 from simcore.figure.results import Result
 from simcore.numbers import digits_for, percent, readable, with_error
 from simcore.theory.predictions import HIDDEN
@@ -25,7 +25,7 @@ def is_called_out(result: Result) -> bool:
 
 
 def result_table(title: str, results: Sequence[Result], with_gap: bool = True) -> Table:
-    rows = [(r.label, with_error(r.value, r.mc_se), _theory(r), _gap(r))[: 3 + with_gap] for r in results]
+    rows = [(r.label, with_error(r.value, r.mc_se), theory_cell(r), _gap(r))[: 3 + with_gap] for r in results]
     alerts = frozenset(row for row, result in enumerate(results) if with_gap and is_called_out(result))
     exact = [(r.label, r.value, r.mc_se, r.theory.value, r.theory.kind, r.gap) for r in results]
     header = (title, "Simulated", "Monte Carlo error", "Theory", "Kind", "Gap")
@@ -44,44 +44,9 @@ def beside_published(report: Report, source: str, figures: Mapping[str, float]) 
     new = replace(plain, header=(*plain.header, "Published"), rows=rows, exact=exact)
     words = replace(report.words, notes=[f"Published: {source}.", *report.words.notes])
     tables = [new if table is old else table for table in report.tables]
-    return replace(
-        report, tables=tables, words=words, headline=tuple(r.key for r in old.results if r.name in figures), brief=[new]
-    )
-
-
-def headline(report: Report, panels: Sequence[Panel]) -> list[Result]:
-    """The results that these panels illustrate, or with none given the report's own. Labels stand alone."""
-    titles = {result.key: table.header[0] for table in report.tables for result in table.results}
-    keys = report.headline or tuple(table.results[-1].key for table in report.tables if table.results)
-    if panels:
-        about = [[key for key in titles if key[:2] == panel.about] or keys for panel in panels]
-        chosen = [found if panel.results is None else panel.results for panel, found in zip(panels, about, strict=True)]
-        keys = tuple(dict.fromkeys(key for found in chosen for key in found))[-4:]
-    by_key = {result.key: result for result in report.results}
-    results = [by_key[key] for key in keys]
-    if len(set(titles.values())) < 2:
-        return results
-    return [replace(r, label=f"{titles[r.key]}: {r.label}") if r.key in titles else r for r in results]
-
-
-def ratio_table(now: Result, pinned: Sequence[tuple[str, Result]]) -> Table:
-    """A row for each pinned run."""
-
-    def ratio(new: float | None, old: float | None) -> float:
-        return new / old if new is not None and old else math.nan
-
-    def times(value: float) -> str:
-        return f"× {readable(value, 4)}" if math.isfinite(value) else readable(value, 4)
-
-    rows, exact = [], []
-    for label, old in pinned:
-        simulated, theory = ratio(now.value, old.value), ratio(now.theory.value, old.theory.value)
-        kind = "" if math.isnan(theory) else "exact" if now.theory.kind == old.theory.kind == "exact" else "asymptotic"
-        predicted = "?" if now.theory is HIDDEN else f"{times(theory)} {kind}"
-        rows.append((label, readable(old.value, 4), times(simulated), predicted))
-        exact.append((label, old.value, simulated, theory))
-    header = (now.label, "Pinned", "Now", "Theory")
-    return Table(header, rows, exact=[(*header[:2], "Now ÷ pinned", "The same in theory"), *exact])
+    results = [replace(result, published=figures.get(result.name)) for result in report.results]
+    headline = tuple(result.key for result in old.results if result.name in figures)
+    return replace(report, results=results, tables=tables, words=words, headline=headline)
 
 
 def number_table(header: tuple[str, ...], rows: Sequence[Sequence[str | float | None]]) -> Table:
@@ -131,7 +96,7 @@ def anova_table(anova: Anova, centred: bool = True, beside_wald: bool = False) -
     return number_table(("ANOVA", "df", "Sum of sq.", "Mean sq.", "Classical F" if beside_wald else "F", "p"), rows)
 
 
-def _theory(result: Result) -> str:
+def theory_cell(result: Result) -> str:
     theory = result.theory
     if theory is HIDDEN:
         return "?"

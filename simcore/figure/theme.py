@@ -1,4 +1,4 @@
-"""One meaning per colour, and never colour alone: roles also differ by dash and by symbol."""
+"""One meaning per colour, and never colour alone: marks are named in place, and differ by dash and by symbol."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -13,10 +13,10 @@ class Role(StrEnum):
     THEORY = auto()
     TRUTH = auto()
     TEXTBOOK = auto()  # an approximation, or a formula whose assumptions fail
-    SAMPLE = auto()  # one sample and what is computed from it
+    SAMPLE = auto()  # what one sample says, where it stands beside the simulation and the theory
     DATA = auto()
     MISS = auto()
-    SECOND = auto()  # further simulated series in the same panel
+    SECOND = auto()  # further estimators
     THIRD = auto()
     FOURTH = auto()
     GUESS = auto()
@@ -34,20 +34,22 @@ class Pen(NamedTuple):
 
 PENS: Mapping[Role, Pen] = {
     Role.SIMULATED: Pen((), "circle", "#333399", "#B9BEFF"),
-    Role.THEORY: Pen((4, 1.6), "diamond", "#FF6633", "#FF7A45"),
-    Role.TRUTH: Pen((5, 1.5, 1, 1.5), "cross", "#FF6633", "#FF7A45"),
-    Role.TEXTBOOK: Pen((1, 1.4), "square", "#5F5F5F", "#C4C4C4"),
-    Role.SAMPLE: Pen((), "drop", "#008566", "#2FD6A7"),
-    Role.DATA: Pen((), "circle", "#222222", "#EEEEEE"),
+    Role.THEORY: Pen((4, 1.6), "diamond", "#E2500F", "#FF7A45"),
+    Role.TRUTH: Pen((), "cross", "#1A1A1A", "#F0F0F0"),
+    Role.TEXTBOOK: Pen((1, 1.4), "square", "#7A4A28", "#D9B79A"),
+    Role.SAMPLE: Pen((), "square", "#1B7F3B", "#4FD67A"),
+    Role.DATA: Pen((), "circle", "#4A4F57", "#C3C7CF"),
     Role.MISS: Pen((), "cross", "#C2185B", "#FF6FAE"),
-    Role.SECOND: Pen((6, 0.8), "square", "#2E9BDA", "#2B8FE0"),
-    Role.THIRD: Pen((2.2, 0.7), "triangle", "#A87B00", "#F0E442"),
-    Role.FOURTH: Pen((5, 0.7, 1.2, 0.7), "diamond", "#B05C9A", "#E39BCB"),
-    Role.GUESS: Pen((2, 1), "triangle", "#8A6D00", "#FFD83D"),
-    Role.PIN1: Pen((), "square", "#8C8C8C", "#8F8F8F"),
-    Role.PIN2: Pen((2.5, 1), "diamond", "#C2A05A", "#B59A5E"),
-    Role.PIN3: Pen((1, 1), "triangle", "#6FA8C9", "#5F93B0"),
+    Role.SECOND: Pen((), "square", "#0A7F9E", "#35BFE0"),
+    Role.THIRD: Pen((), "triangle", "#9A7400", "#F0E442"),
+    Role.FOURTH: Pen((), "diamond", "#9440B8", "#D79BF0"),
+    Role.GUESS: Pen((2, 1), "triangle", "#4F8A00", "#A6E850"),
+    Role.PIN1: Pen((), "square", "#858585", "#8F8F8F"),
+    Role.PIN2: Pen((2.5, 1), "diamond", "#A8847F", "#B08F8A"),
+    Role.PIN3: Pen((1, 1), "triangle", "#6F93AD", "#6F93AD"),
 }
+ESTIMATORS = (Role.SIMULATED, Role.SECOND, Role.THIRD, Role.FOURTH)
+THEORIES = (Role.THEORY, Role.TEXTBOOK)
 PINS = (Role.PIN1, Role.PIN2, Role.PIN3)
 FILL_OPACITY = {"band": 0.16, "bars": 0.55}
 
@@ -58,12 +60,11 @@ class Theme:
     background: str
     text: str
     muted: str
-    grid: str
     alert: str
 
     def colour(self, role: Role) -> str:
         return PENS[role].dark if self.dark else PENS[role].light
 
 
-LIGHT = Theme(False, "#FFFFFF", "#1A1A1A", "#555555", "#E8E8EC", "#B3261E")
-DARK = Theme(True, "#15161B", "#F0F0F0", "#B8B8C0", "#2C2E37", "#FF8A80")
+LIGHT = Theme(False, "#FFFFFF", "#1A1A1A", "#555555", "#B3261E")
+DARK = Theme(True, "#15161B", "#F0F0F0", "#B8B8C0", "#FF8A80")

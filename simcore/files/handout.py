@@ -16,7 +16,7 @@ from simcore.errors import InputError, LostInRounding
 from simcore.figure.printing.fonts import about_missing
 from simcore.figure.printing.panels import FONT
 from simcore.figure.printing.sheet import Sheet, styled, text_of
-from simcore.figure.report import grid_size
+from simcore.figure.report import grid_size, in_rows
 from simcore.figure.theme import LIGHT, Role
 from simcore.files.atomic import explained, writing
 from simcore.files.export import teacher_path
@@ -34,7 +34,7 @@ def _heading(lecture: Lecture, number: int, student: bool) -> Sheet:
     version = "" if student else "  ·  Teacher’s version"
     sheet.text(f"{lecture.title}  ·  {number} of {len(lecture.scenes)}{version}", colour=LIGHT.muted)
     sheet.text(f"{number}. {scene.title}", FONT + 6, bold=True)
-    sheet.text(scene.question, FONT + 3)
+    sheet.words(scene.question, FONT + 3)
     sheet.top += 0.1
     return sheet
 
@@ -42,8 +42,12 @@ def _heading(lecture: Lecture, number: int, student: bool) -> Sheet:
 def _sheet(lecture: Lecture, number: int, outcome: Outcome, scale: float) -> Sheet:
     scene, report, student = lecture.scenes[number - 1], outcome.report, outcome.staging.hidden
     sheet = _heading(lecture, number, student)
-    sheet.panels(report.panels, scale * (3.4 if grid_size(report.panels)[0] == 1 else 4.5))
-    sheet.tables(report.brief if scene.staging.panels and report.brief else report.tables)
+    panels = report.panels
+    if len(panels) > 4 or grid_size(panels) == (1, 3):  # a page is too narrow for more than two abreast
+        panels = in_rows(*(panels[start : start + 2] for start in range(0, len(panels), 2)))
+    rows = grid_size(panels)[0]
+    sheet.panels(panels, scale * (3.4 if rows == 1 else min(2.25 * rows, 6.4)), report.numbers)
+    sheet.tables(report.tables)
     notes = [*report.words.notes, OTHER_DRAWS] if scene.draws_differ() else report.words.notes
     sheet.text(" ".join([f"Settings: {outcome.caption()}.", *notes]), FONT - 1, colour=LIGHT.muted)
     sheet.top += 0.15
@@ -55,7 +59,7 @@ def _sheet(lecture: Lecture, number: int, outcome: Outcome, scale: float) -> She
     if scene.staging.answer:
         sheet.make_room(0.5)
         sheet.text("Answer", FONT + 2, bold=True)
-        sheet.text(scene.staging.answer, FONT + 2, colour=LIGHT.colour(Role.SIMULATED))
+        sheet.words(scene.staging.answer, FONT + 2, colour=LIGHT.colour(Role.SIMULATED))
     sheet.top += 0.1
     sheet.make_room(0.5)
     sheet.text("Background", FONT + 2, bold=True)

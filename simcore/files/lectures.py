@@ -13,7 +13,7 @@ from simcore.experiments import find
 from simcore.files.atomic import read_bytes, writing
 from simcore.files.json_file import Record, parse_json
 from simcore.study.experiment import MAX_M, Experiment, Setup
-from simcore.teaching.lecture import MAX_SCENES, MAX_TEXT, MAX_TITLE, Lecture, Scene
+from simcore.teaching.lecture import MAX_NOTES, MAX_SCENES, MAX_TEXT, MAX_TITLE, Lecture, Scene
 from simcore.teaching.staging import MAX_PINS, Pin, Staging
 from simcore.theory.laws import ChosenLaw
 
@@ -21,6 +21,7 @@ FORMAT, VERSION = "betahat-lecture", 1
 MAX_BYTES = 200_000_000
 _RUN = ("settings", "seed", "m", "target")
 _SCENE = (*_RUN, "title", "question", "answer", "experiment", "pins", "panels", "fingerprint")
+_OPTIONAL = ("key_setting", "private_notes")
 _AT_ONCE = 5000  # numbers; few enough that other threads keep their turn
 
 
@@ -60,6 +61,7 @@ class _Writer:
         return {"settings": settings, "seed": setup["seed"], "m": m, "target": setup.goal}
 
     def scene(self, scene: Scene) -> dict[str, Any]:
+        optional = dict(zip(_OPTIONAL, (scene.staging.setting, scene.notes), strict=True))
         return {
             "title": scene.title,
             "question": scene.staging.question,
@@ -69,6 +71,7 @@ class _Writer:
             "pins": [{**self.run(pin.setup, pin.m), **pin.unknown} for pin in scene.staging.pins],
             "panels": list(scene.staging.panels),
             "fingerprint": scene.fingerprint,
+            **{key: text for key, text in optional.items() if text},
             **scene.unknown,
         }
 
@@ -178,14 +181,16 @@ class _Reader:
         shown = self.run(experiment, record)
         pins = tuple(self.run(experiment, Record(pin, "a pin")) for pin in record.items("pins", MAX_PINS))
         question, answer = (record.text(key, MAX_TEXT) for key in ("question", "answer"))
-        staging = Staging(pins, panels=tuple(map(str, record.items("panels", 20))), question=question, answer=answer)
+        panels, setting = tuple(map(str, record.items("panels", 20))), record.text("key_setting", MAX_TITLE)
+        staging = Staging(pins, panels=panels, question=question, answer=answer, setting=setting)
         return Scene(
             record.text("title", MAX_TITLE),
             shown.setup,
             shown.m,
             staging,
             record.text("fingerprint", 64),
-            record.unknown(*_SCENE),
+            record.unknown(*_SCENE, *_OPTIONAL),
+            record.text("private_notes", MAX_NOTES),
         )
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from betahat_resources import FOLDER
 from simcore.engine.draws import Draws
 from simcore.experiments import find
+from simcore.figure.headline import MOST
 from simcore.figure.marks import Rule
 from simcore.figure.report import Axis, Limits, Panel, Report, Words, in_rows
 from simcore.figure.results import Result
@@ -54,7 +55,7 @@ def _panel(progress: Progress, draws: Draws, own: Expected, alike: Sequence[Expe
         marks.append(Rule("x", own.truth, role=Role.TRUTH, label="Truth", weight=0.7, tells=True))
     peak = min(histograms.peak_of(own.law), progress["bins"] / (limits[1] - limits[0] or 1))
     key = settings.column_of(own.watched)
-    panel = histograms.density_panel(progress, key, own.title, draws[key], x, peak, marks)
+    panel = histograms.density_panel(progress, key, own.title, draws[key], x, peak, marks, role=lead.role)
     return replace(panel, y=replace(panel.y, share=""), claims=histograms.claims(own.law.shape), results=(lead.key,))
 
 
@@ -78,7 +79,7 @@ def report(progress: Progress) -> Report:
         [result for own in results for result in own],
         [result_table(one.title, own) for one, own in zip(expected, results, strict=True)],
         Words(typeset, "; ".join(lines), _LESSON, notes, gist),
-        headline=tuple(own[0].key for own in results[:4]),
+        headline=tuple(own[0].key for own in results[:MOST]),
     )
 
 

@@ -4,13 +4,21 @@ from dataclasses import replace
 
 from simcore.engine.draws import Draws
 from simcore.estimators.inference import normal_critical
+from simcore.estimators.measurement import BoundModel, Watched
 from simcore.figure.results import Result
+from simcore.figure.theme import ESTIMATORS, Role
 from simcore.lab.expectations import Expected
 from simcore.lab.settings import column_of
 from simcore.model.expressions import Call, Expr, Name, Number, call
 from simcore.model.functions import MISSING, PRECEDENCE
 from simcore.study import statistics
 from simcore.theory.predictions import Theory
+
+
+def role_of(model: BoundModel, watched: Watched) -> Role:
+    """Each fit has a colour, for as long as there are any."""
+    fits = list(dict.fromkeys(one.fit for one in model.watched))
+    return ESTIMATORS[fits.index(watched.fit)] if len(fits) <= len(ESTIMATORS) else Role.SIMULATED
 
 
 def _is_indicator(expr: Expr) -> bool:
@@ -66,4 +74,8 @@ def results_of(draws: Draws, expected: Expected, level: float) -> list[Result]:
     if truth is not None:
         found += _errors(draws, expected, truth, min(law.tails.index, expected.truth_tail))
     found += _tests(draws, expected, truth, level)
-    return [replace(result, key=result.key._replace(source=watched.fit or "watch")) for result in found]
+    source, role = watched.fit or "watch", role_of(draws.cell.process, watched)
+    return [
+        replace(result, key=result.key._replace(source=source), caption=f"{expected.title}: {result.label}", role=role)
+        for result in found
+    ]

@@ -9,7 +9,7 @@ import numpy as np
 from simcore.engine.arrays import net
 from simcore.model.evaluation import constant
 from simcore.model.expressions import Call, Draw, Expr, Listed, Name, Number, Past, Varies, call, with_children
-from simcore.model.functions import FUNCTIONS, MISSING, PRECEDENCE, TIME
+from simcore.model.functions import FUNCTIONS, PRECEDENCE, TIME
 from simcore.model.laws import LAWS
 from simcore.model.process import Process, Variable
 from simcore.model.text import ATOM, Printed, bracketed, operation, signed_number
@@ -54,6 +54,15 @@ def _as_sum(expr: Expr) -> _Sum:
     return _Sum(0, [(1, with_children(expr, lambda child: _written(_as_sum(child))))])
 
 
+def _as_recursion(total: _Sum) -> _Sum:
+    """c + k·ar1(u, ρ) is ρ times its last value, plus c(1 − ρ) + k·u."""
+    match total.terms:
+        case [(factor, Call("ar1", (shocks, Number(rho))))]:
+            new = _as_sum(shocks).times(factor)
+            return _Sum(net([total.constant * (1 - rho), new.constant]), [(rho, Past(1)), *new.terms])
+    return total
+
+
 def _written(total: _Sum) -> Expr:
     """The constant first and the noise last. A standard draw takes up its factor, and if it is alone the constant."""
     offset, parts = total.constant, list[tuple[float, Expr]]()
@@ -79,7 +88,7 @@ def _written(total: _Sum) -> Expr:
 class _Printer:
     def __init__(self, typeset: bool) -> None:
         self._typeset, self._defined = typeset, ""
-        self._comma = r",\ " if typeset else ", "
+        self._comma, self._space = (",", r"\ ") if typeset else (", ", " ")
 
     def _words(self, text: str) -> str:
         """A user's name stays text."""
@@ -94,6 +103,9 @@ class _Printer:
             return _GREEK[name][self._typeset]
         return name if len(name) == 1 and name.isalpha() else self._words(name.replace("`", ""))
 
+    def _earlier(self, name: str, steps: float) -> str:
+        return f"{self.name(name)}_{{t-{steps:g}}}" if self._typeset else f"{self.name(name)}[t−{steps:g}]"
+
     def _text(self, expr: Expr) -> str:
         return self._show(expr)[0]
 
@@ -106,7 +118,7 @@ class _Printer:
             case Listed(values, name):
                 return self._words(name or f"{len(values)} given values"), ATOM
             case Past(steps):
-                return self._show(call("lag", Name(self._defined), Number(steps), MISSING))
+                return self._earlier(self._defined, steps), ATOM
             case Draw():
                 return self._law(expr), ATOM
         assert isinstance(expr, Call)
@@ -117,7 +129,7 @@ class _Printer:
         if draw.law == "normal" and draw.args[1] != Number(1):
             args[1] = self._text(call("^", draw.args[1], Number(2)))
         if draw.law == "exponential":
-            args[0] = self._words("rate") + self._comma[1:] + args[0]
+            args[0] = self._words("rate") + self._space + args[0]
         return f"{title if len(title) == 1 else self._words(title)}({self._comma.join(args)})"
 
     def _operator(self, expr: Call) -> Printed:
@@ -143,6 +155,12 @@ class _Printer:
                 return self._text(values)
             case Call("ifelse", (test, seen, Call("NA"))) if test == TIME:
                 return self._text(seen)
+            case Call("grid", (low, high)):
+                return self._space.join(
+                    [self._words("evenly from"), self._text(low), self._words("to"), self._text(high)]
+                )
+            case Call("lag", (Name(name), Number(steps), _)):
+                return self._earlier(name, steps)
             case Call("lag", (series, steps, _)):
                 expr = Call("lag", (series,) if steps == Number(1) else (series, steps))
             case Call("recursion", (innovations, rho, _)):
@@ -164,13 +182,13 @@ class _Printer:
                 if abs(factor * mean + total.constant) < 1e-9 * factor * sd:
                     own = LAWS[law].shaped or law == "resample"
                     shape = self._law(total.terms[0][1]) if own else self._words(LAWS[law].title)  # type: ignore[arg-type]
-                    size = self._words("sd") + self._comma[1:] + self._number(float(f"{factor * sd:.9g}"))
+                    size = self._words("sd") + self._space + self._number(float(f"{factor * sd:.9g}"))
                     return self._comma.join([shape, *([self._words("centred")] if total.constant else []), size])
         return ""
 
     def right_side(self, variable: Variable, grouped: bool) -> str:
-        self._defined, total = variable.name, _as_sum(variable.expr)
-        written, drawn_as = _written(total), r"\sim" if self._typeset else "~"
+        self._defined, total = variable.name, _as_recursion(_as_sum(variable.expr))
+        written, drawn_as = _written(total), r"\,\sim\," if self._typeset else "~"
         if centred := self._centred(total):
             return f"{drawn_as} {centred}"
         text = self._text(written)

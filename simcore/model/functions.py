@@ -79,7 +79,7 @@ FUNCTIONS: Mapping[str, Function] = {
         of.if_else,
         "if_else({all})",
         "if_else({all})",
-        r"({1}\ \text{{if}}\ {0},\ \text{{else}}\ {2})",
+        r"({1}\ \text{{if}}\ {0}, \text{{else}}\ {2})",
     ),
     "min": Function("...", of.of_several(np.minimum), "pmin({all})", "smallest({all})"),
     "max": Function("...", of.of_several(np.maximum), "pmax({all})", "largest({all})"),

@@ -95,7 +95,7 @@ def _ellipse(pair: Pair, outline: Outline, level: float, role: Role) -> Line:
     radius, angle = math.sqrt(-2 * math.log1p(-level)), np.linspace(0, 2 * math.pi, 121)
     across = pair.laws[0].centre + radius * sds[0] * np.cos(angle)
     up = pair.laws[1].centre + radius * sds[1] * np.cos(angle - math.acos(rho))
-    return Line(across, up, role=role, label=label)
+    return Line(across, up, role=role, label=label, named="beside")
 
 
 def cloud_panel(
@@ -106,7 +106,9 @@ def cloud_panel(
     a, b = (draws[name].latest(_SHOWN) for name in pair.names)
     link = Link.latest(draws.cell.name, draws.count, len(a))
     marks: list[Mark] = [
-        Points(a, b, link, total=draws.count, role=Role.SIMULATED, label="Estimates", weight=0.7, opacity=0.55)
+        Points(
+            a, b, link, total=draws.count, role=Role.SIMULATED, label="Estimates", named="", weight=0.7, opacity=0.55
+        )
     ]
     claims = []
     if rho is not None:
@@ -115,8 +117,10 @@ def cloud_panel(
         )
         claims.append(Claim("ellipse", "exact" if a_law.is_normal and b_law.is_normal else "asymptotic"))
     marks += [
-        Points(np.array([a_law.truth]), np.array([b_law.truth]), role=Role.TRUTH, label="Truth", weight=2),
-        Points(a[-1:], b[-1:], arrive="pulse", role=Role.SAMPLE, weight=1.6),
+        Points(
+            np.array([a_law.truth]), np.array([b_law.truth]), role=Role.TRUTH, label="Truth", named="beside", weight=2
+        ),
+        Points(a[-1:], b[-1:], arrive="pulse", role=Role.SIMULATED, weight=1.6),
     ]
     if beside:
         marks.append(_ellipse(pair, beside, level, Role.TEXTBOOK))

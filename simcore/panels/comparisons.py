@@ -7,12 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from simcore.engine.draws import Column, Draws
+from simcore.estimators.inference import t_critical
 from simcore.figure.marks import Curve, Histogram, Mark, Rule
-from simcore.figure.report import Axis, Formula, Panel
+from simcore.figure.report import Axis, Formula, Panel, Row
 from simcore.figure.results import Result, ResultKey
-from simcore.figure.theme import Role
+from simcore.figure.theme import ESTIMATORS, Role
 from simcore.panels import curves
 from simcore.panels.histograms import claims, density_top, newest, peak_of, view_of
+from simcore.panels.intervals import Intervals, latest_slopes, limits_for
 from simcore.panels.words import formula
 from simcore.study import statistics
 from simcore.study.experiment import Progress
@@ -30,7 +32,7 @@ class Rival(NamedTuple):
 
 def rivals_of(**estimators: tuple[str, SamplingLaw]) -> list[Rival]:
     """From a label and a law for each column. They get their colours in this order."""
-    roles = iter((Role.SIMULATED, Role.SECOND, Role.THIRD, Role.FOURTH))
+    roles = iter(ESTIMATORS)
     return [Rival(column, label, next(roles), law) for column, (label, law) in estimators.items()]
 
 
@@ -38,37 +40,49 @@ def moments(draws: Draws, rivals: Sequence[Rival], labels: Sequence[str] = ()) -
     """Their means, and their variances."""
     named = list(zip(rivals, labels or [rival.label for rival in rivals], strict=True))
     means, variances = (
-        [make(draws[rival.column], rival.column, rival.law, label) for rival, label in named]
-        for make in (statistics.mean, statistics.variance)
+        [
+            statistics.captioned(
+                make(draws[rival.column], rival.column, rival.law, label), f"{rival.label}: {what}", rival.role
+            )
+            for rival, label in named
+        ]
+        for make, what in ((statistics.mean, "mean slope"), (statistics.variance, "variance"))
     )
     return means, variances
 
 
 def slopes_panel(
-    progress: Progress, draws: Draws, rivals: Sequence[Rival], claim: distributions.Shape | None, claimant: str
+    progress: Progress,
+    draws: Draws,
+    rivals: Sequence[Rival],
+    claim: distributions.Shape | None,
+    claimant: str,
+    claimed: int = 0,
 ) -> Panel:
-    """The first is drawn as bars and the others as outlines, each under its true density."""
+    """A row for each, under its true density. `claim` is a density that is claimed for the row `claimed`."""
     laws = [rival.law for rival in rivals]
     views = np.array([law.shape.central(0.9) if law.shape and not law.tails.has(1) else view_of(law) for law in laws])
     views[:, 0] = np.minimum(views[:, 0], [law.centre - 3 * law.spread for law in laws])
     truth, bins, goal = laws[0].truth, progress["bins"], progress.setup.goal
-    limits, peaks = (min(views.min(), truth), max(views.max(), truth)), list(map(peak_of, laws))
-    peak = min(max(peaks), 4 * min(peaks))
-    marks: list[Mark] = [
-        Histogram(draws[r.column], bins, goal, outline=bool(i), may_tower=peaks[i] > peak, role=r.role, label=r.label)
-        for i, r in enumerate(rivals)
-    ]
+    limits = (min(views.min(), truth), max(views.max(), truth))
+    marks, rows = list[Mark](), []
+    for row, (column, label, role, law) in enumerate(rivals):
+        marks.append(Histogram(draws[column], bins, goal, role=role, label=label, named="", row=row))
+        if law.shape:
+            marks.append(Curve(law.shape.density, role=Role.THEORY, label="Theory", row=row, weight=0.8))
+        peak = min(peak_of(law), bins / (limits[1] - limits[0]))
+        if claim and row == claimed:
+            marks.append(Curve(claim.density, role=Role.TEXTBOOK, label=claimant, row=row))
+            peak = max(peak, min(float(claim.density(claim.quantile(np.array(0.5)))), 2.5 * peak))
+        marks.append(newest(draws[column], role, row))
+        rows.append(Row(label, role, (0, 0.93 * density_top(peak, limits, bins, goal))))
+    marks.append(Rule("x", truth, role=Role.TRUTH, label="Truth", weight=0.7))
+    x, y = Axis("estimated slope", limits), Axis("", (0, len(rows)), holds=False)
     shapes = [law.shape for law in laws if law.shape]
-    marks += [Curve(shape.density, role=Role.THEORY, label="Theory", weight=0.8) for shape in shapes]
-    if claim:
-        marks.append(Curve(claim.density, role=Role.TEXTBOOK, label=claimant))
-        highest = float(claim.density(claim.quantile(np.array(0.5))))
-        peak = max(peak, min(highest, (2.5 if peak == max(peaks) else 1) * peak))
-    marks += [Rule("x", truth, role=Role.TRUTH, label="Truth", weight=0.7), newest(draws["slope"], label="")]
-    x = Axis("estimated slope", limits)
-    y = Axis("density", (0, density_top(min(peak, bins / (limits[1] - limits[0])), limits, bins, goal)))
     weakest = claims(min(shapes, key=lambda shape: shape.kind, default=None))
-    return Panel("slopes", "All slopes", x, y, marks, (0, 1), note=laws[0].variance.why, claims=weakest, answer="x")
+    return Panel(
+        "slopes", "All slopes", x, y, marks, (0, 1), note=laws[0].variance.why, claims=weakest, answer="x", rows=rows
+    )
 
 
 def centres_panel(
@@ -108,19 +122,25 @@ class Test(NamedTuple):
     rejected: Column
     theory: Theory
     role: Role | None = None  # if it is drawn
+    rejects: str = "the truth"
+
+    @property
+    def title(self) -> str:
+        return self.label if self.label[1] == " " else self.label[0].upper() + self.label[1:]
 
     def result(self) -> Result:
-        return statistics.rate(self.rejected, self.parts, self.label, self.theory)
+        found = statistics.rate(self.rejected, self.parts, self.label, self.theory)
+        return statistics.captioned(found, f"{self.title} rejects {self.rejects}", self.role or Role.SIMULATED)
 
 
 def rejection_panel(progress: Progress, title: str, tests: Sequence[Test], top: float) -> Panel:
     grid, drawn = curves.checkpoints(progress.setup.goal, True, 120), [test for test in tests if test.role]
-    marks: list[Mark] = [Rule("y", 1 - progress["level"], role=Role.DATA, label="Level claimed", weight=0.5)]
+    marks: list[Mark] = [Rule("y", 1 - progress["level"], role=Role.TEXTBOOK, label="Claimed", weight=0.8)]
     for test in drawn:
         if test.theory.value is not None and abs(test.theory.value + progress["level"] - 1) > 1e-9:
             marks.append(Rule("y", test.theory.value, role=Role.THEORY, label="Theory", weight=0.6))
     for test in drawn:
-        marks += curves.running_marks(*test.rejected.running(grid)[:2], test.label, test.role or Role.SIMULATED)
+        marks += curves.running_marks(*test.rejected.running(grid)[:2], test.title, test.role or Role.SIMULATED)
     y = Axis("share rejected", (0, top), closed=True)
     keys = tuple(ResultKey(test.rejected.cell.name, *test.parts) for test in drawn)
     return Panel("rejections", title, curves.m_axis(progress), y, marks, (1, 1), results=keys)
@@ -137,4 +157,13 @@ def claimed_formula(verdict: Verdict) -> list[Formula]:
 
 def claimed_result(draws: Draws, verdict: Verdict) -> Result:
     squares, tail = statistics.column(draws, "se_classical^2"), verdict.slope.tails.index / 2
-    return statistics.average(squares, ("slope", "claimed_variance"), "classical claim", verdict.claimed, tail)
+    claim = statistics.average(squares, ("slope", "claimed_variance"), "classical claim", verdict.claimed, tail)
+    return statistics.captioned(claim, "The variance that it claims", Role.TEXTBOOK)
+
+
+def tested_intervals(progress: Progress, draws: Draws, test: Test, rival: Rival, error: str, df: int) -> Intervals:
+    """Those that miss the truth are the samples in which the test rejects it."""
+    critical, law = t_critical(progress["level"], df), rival.law
+    limits = limits_for(law.truth, law.spread, critical, law.truth)
+    latest = latest_slopes(draws, rival.column, error, critical)
+    return Intervals(test.title, test.role or rival.role, *latest, limits, law.truth)

@@ -53,7 +53,7 @@ def running_marks(m: Floats, values: Floats, label: str, role: Role = Role.SIMUL
 
 
 def band_marks(m: Floats, band: tuple[Floats, Floats] | None) -> list[Mark]:
-    return [Band(m, *band, role=Role.THEORY, label=f"Expected range, {BAND_LEVEL:.0%}")] if band else []
+    return [Band(m, *band, role=Role.THEORY, label=f"{BAND_LEVEL:.0%} range")] if band else []
 
 
 def textbook_band(progress: Progress, law: SamplingLaw, at: Floats, counts: Floats) -> list[Mark]:
@@ -83,7 +83,7 @@ def simulated_marks(progress: Progress, draws: Draws, name: str, variance: bool)
         return marks
     fresh = progress.draws[f"{draws.cell.name}-fresh"]
     values = fresh[f"{name}_variance" if variance else name].values()
-    points = Points(fresh["fits"].values(), values, role=Role.SECOND, label="A fresh run of m")
+    points = Points(fresh["fits"].values(), values, role=Role.SECOND, label="Fresh runs")
     return [*(replace(mark, weight=0.6 * mark.weight) for mark in marks), points]
 
 
@@ -98,7 +98,7 @@ def rate_panel(
         marks += band_marks(grid[::2], (np.maximum(theory.value - half, 0), np.minimum(theory.value + half, 1)))
         marks.append(Rule("y", theory.value, role=Role.THEORY, label="Theory"))
     if theory.value is None or abs(theory.value - nominal) > 1e-9:
-        marks.append(Rule("y", nominal, role=Role.TEXTBOOK, label="Level claimed"))
+        marks.append(Rule("y", nominal, role=Role.TEXTBOOK, label="Claimed"))
     for column, label, role in series:
         marks += running_marks(*column.running(grid)[:2], label, role)
     low = max(0, min(nominal, nominal if theory.value is None else theory.value) - 0.25)

@@ -5,12 +5,26 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from simcore.engine.draws import Draws
 from simcore.estimators.line import COEFFICIENTS
 from simcore.figure.report import Table
-from simcore.figure.results import Result
+from simcore.figure.results import Result, ResultKey
 from simcore.figure.tables import result_table
 from simcore.study import statistics
 from simcore.study.experiment import Progress
 from simcore.study.line import ONE_DESIGN, design_title
 from simcore.theory.line import laws_of
+
+_CAPTIONS = {
+    (name, statistic): caption.format(name)
+    for name in COEFFICIENTS
+    for statistic, caption in (("mean", "Mean {}"), ("variance", "Variance of the {}"))
+}
+
+
+def slope_keys(progress: Progress, *names: str) -> tuple[ResultKey, ...]:
+    """For a headline: these statistics of the slope, or with two designs the last of them for each."""
+    cells = [draws.cell.name for draws in designs(progress)]
+    return tuple(
+        ResultKey(cell, "slope", name) for cell in cells for name in (names if len(cells) == 1 else names[-1:])
+    )
 
 
 def designs(progress: Progress) -> list[Draws]:
@@ -35,7 +49,11 @@ def tabulate(
     """All results, and a table for each design. `only` chooses the statistics that it lists."""
     results, tables = list[Result](), []
     for draws in designs(progress):
-        own = results_of(draws)
+        where = f", {design_title(draws.cell).lower()}" if len(designs(progress)) > 1 else ""
+        own = [
+            statistics.captioned(r, (r.caption or _CAPTIONS.get(r.key[1:3], r.label)) + where)
+            for r in results_of(draws)
+        ]
         results += own
         listed = [r for r in own if not only or r.key.statistic in only]
         # Two short tables leave the plots more height than one long one.

@@ -51,11 +51,11 @@ def binned_peak(density: Callable[[Floats], Floats], limits: Limits, bins: int, 
     return float(density(low + (high - low) * (np.arange(bins) + within) / bins).max())
 
 
-def newest(column: Column, y: float = 0.0, label: str = "Newest sample") -> Points:
+def newest(column: Column, role: Role = Role.SIMULATED, row: int | None = None) -> Points:
     """The latest value, dropping onto the axis."""
     x = column.latest()
     link = Link.latest(column.cell.name, len(column), len(x))
-    return Points(x, np.full(len(x), y), link, "drop", role=Role.SAMPLE, label=label, weight=1.8)
+    return Points(x, np.zeros(len(x)), link, "drop", role=role, label="Newest sample", named="", row=row, weight=1.8)
 
 
 def density_panel(
@@ -68,12 +68,11 @@ def density_panel(
     over: Sequence[Mark],
     label: str = "Simulated",
     role: Role = Role.SIMULATED,
-    newest_label: str = "Newest sample",
 ) -> Panel:
     """A histogram with these marks over it, and room for a density as high as `peak`."""
     bins, goal, (low, high) = progress["bins"], progress.setup.goal, x.limits
     y = Axis("density", (0, density_top(peak, (low, high if high > low else low + 1), bins, goal)), share=x.share)
-    marks = [Histogram(column, bins, goal, role=role, label=label), *over, newest(column, label=newest_label)]
+    marks = [Histogram(column, bins, goal, role=role, label=label), *over, newest(column, role)]
     return Panel(key, title, x, y, marks, answer="x")
 
 

@@ -8,16 +8,14 @@ from simcore.engine.arrays import Columns, Floats
 from simcore.engine.cells import Cell
 from simcore.engine.draws import Draws
 from simcore.estimators.inference import normal_critical
-from simcore.figure.marks import Band, Line, Link, Mark, Points, Rule
+from simcore.figure.marks import Band, Link, Mark, Points, Rule
 from simcore.figure.report import Axis, Claim, Panel
 from simcore.figure.results import Result
 from simcore.figure.theme import Role
 from simcore.panels import curves
 from simcore.panels.comparisons import Rival
-from simcore.panels.histograms import claims
 from simcore.study import statistics
 from simcore.study.experiment import Progress
-from simcore.study.shared import TEXTBOOK_LABEL
 from simcore.theory.distributions import Kind
 from simcore.theory.ladder import STEPS, ladder_sds
 from simcore.theory.line import laws_of
@@ -27,7 +25,7 @@ _Z = normal_critical(curves.BAND_LEVEL)
 _SHOWN = 10 * STEPS
 
 
-def _fits(draws: Draws, values: Floats, role: Role, label: str, weight: float, counted: bool = True) -> Points:
+def fits_marks(draws: Draws, values: Floats, role: Role, label: str, weight: float, counted: bool = True) -> Points:
     """`values` are those of the latest rows."""
     link = Link.latest(draws.cell.name, draws.count, len(values))
     total = len(values) if counted else 0
@@ -59,7 +57,7 @@ def funnel_results(draws: Draws) -> list[Result]:
 def funnel_panel(progress: Progress, draws: Draws, name: str, title: str, at: tuple[int, int]) -> Panel:
     cell, law = draws.cell, laws_of(draws.cell)[name]
     sizes, half = np.array(cell.sizes, float), _Z * ladder_sds(cell)[name]
-    fits = _fits(draws, draws[name].latest(_SHOWN), Role.SIMULATED, "One fit", 0.85)
+    fits = fits_marks(draws, draws[name].latest(_SHOWN), Role.SIMULATED, "One fit", 0.85)
     marks: list[Mark] = [
         Rule("y", law.truth, role=Role.TRUTH, label="Truth", tells=True),
         fits,
@@ -85,52 +83,8 @@ def rivals_panel(draws: Draws, rivals: Sequence[Rival]) -> Panel:
     marks: list[Mark] = [Rule("y", first.truth, role=Role.TRUTH, label="Truth", weight=0.7)]
     if first.mean.value is not None:
         marks.append(Rule("y", first.centre, role=Role.THEORY, label="Theory", weight=0.6))
-    marks += [_fits(draws, draws[rival.column].values(), rival.role, rival.label, 1.3) for rival in rivals]
+    marks += [fits_marks(draws, draws[rival.column].values(), rival.role, rival.label, 1.3) for rival in rivals]
     reach = 2 * max(rival.law.spread for rival in rivals) * (draws.cell.process.n / sizes[0]) ** 0.5
     x = Axis("sample size n", (0.8 * sizes[0], 1.3 * sizes[-1]), log=True)
     y = Axis("slope", (min(first.truth, first.centre) - reach, max(first.truth, first.centre) + reach))
     return Panel("ladder", "One fit at each n", x, y, marks, results=())
-
-
-def rate_panels(progress: Progress, grown: Draws, repeated: Draws) -> list[Panel]:
-    """The slope's error above and its variance below: as n grows on the left, and as m grows on the right."""
-    law, goal, log = laws_of(repeated.cell)["slope"], progress.setup.goal, progress["log"]
-    used, n = progress["observations"], repeated.cell.process.n
-    cost = n if used else 1
-    sizes, grid = np.array(grown.cell.sizes, float), curves.checkpoints(goal, True, 60)
-    theory = [(sizes, ladder_sds(grown.cell)["slope"]), (grid * cost, (law.sd or np.nan) / np.sqrt(grid))]
-    low, high = min(cost, sizes[0]), max(cost * goal, sizes[-1])
-    x_limits = (low / 1.3, high * 1.3) if log else (-0.01 * high, 1.01 * high)
-    sds = np.append(theory[0][1], theory[1][1]) if law.sd else np.array([law.spread * 30, law.spread / 30])
-
-    def panel(row: int, column: int, title: str, simulated: list[Mark]) -> Panel:
-        power, marks = row + 1, list[Mark]()
-        (at, own), (other_at, other) = theory[column], theory[1 - column]
-        if law.sd:
-            marks.append(Line(at, own**power, role=Role.THEORY, label="Theory: sd above, variance below"))
-        if progress["textbook"] and law.textbook_variance:  # against observations, it is the line that both share
-            limit = (law.textbook_variance * n / (sizes, grid * n)[column]) ** (power / 2)
-            marks.append(Line(at, limit, role=Role.TEXTBOOK, label=TEXTBOOK_LABEL))
-        elif law.sd and used:
-            marks.insert(0, Line(other_at, other**power, role=Role.TEXTBOOK, label="Theory of the other column"))
-        bottom, top = (np.nanmin(sds) / (30, 2)[row]) ** power, (np.nanmax(sds) * (4, 2)[row]) ** power
-        x = Axis(
-            "observations used" if used else ("sample size n", "replications m")[column], x_limits, log, holds=False
-        )
-        y = Axis(("|error|", "variance")[row], (bottom, top) if log else (0, top / 2), log, share=f"row{row}")
-        key = f"{('n', 'm')[column]}.{('error', 'variance')[row]}"
-        return Panel(
-            key, title, x, y, marks + simulated, (row, column), note=law.variance.why, claims=claims(law.variance)
-        )
-
-    def points(values: Floats) -> list[Mark]:
-        return [_fits(grown, values, Role.SIMULATED, "One sample of size n", 0.8, counted=False)]
-
-    m, means, variances = repeated["slope"].running(curves.checkpoints(goal, log))
-    label = f"Mean of m fits with n = {n:,}"
-    return [
-        panel(0, 0, "One slope, as n grows", points(np.abs(grown["slope"].values() - law.truth))),
-        panel(0, 1, "The mean slope, as m grows", curves.running_marks(m * cost, np.abs(means - law.truth), label)),
-        panel(1, 0, "Its variance", points(grown["slope_se"].values() ** 2)),
-        panel(1, 1, "Its variance", curves.running_marks(m * cost, variances / m, label)),
-    ]

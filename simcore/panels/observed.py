@@ -21,7 +21,7 @@ from simcore.panels.histograms import density_panel, theory_curve
 from simcore.study import shared
 from simcore.study.experiment import Preset, Progress, Setup
 from simcore.study.settings import DataParam, Flag, NameChoice, Number
-from simcore.study.statistics import keys, result
+from simcore.study.statistics import captioned, keys, result
 from simcore.theory.distributions import Shape
 from simcore.theory.predictions import Theory
 from simcore.theory.resampling import bootstrap_theory
@@ -74,8 +74,8 @@ def resampled_panel(
 ) -> Panel:
     low, high = x.limits
     peak = float(shape.density(np.linspace(low, high, 41)).max()) if shape else 1 / (high - low or 1)
-    over = [*theory_curve(shape, "Classical t curve"), *rules]
-    panel = density_panel(progress, column.cell.name, title, column, x, 1.1 * peak, over, "Resampled", newest_label="")
+    over = [*theory_curve(shape, "Classical t"), *rules]
+    panel = density_panel(progress, column.cell.name, title, column, x, 1.1 * peak, over, "Resampled")
     return replace(panel, results=keys(*results))
 
 
@@ -91,7 +91,8 @@ def bootstrap_se(draws: Draws) -> Result:
     estimate = Estimate(variance**0.5, error / (2 * variance**0.5) if variance > 0 else np.nan, skewness)
     if fit.is_perfect:  # all that would vary is rounding
         estimate, theory = Estimate(), Theory(why="A perfect fit leaves nothing to resample.")
-    return result(draws["slope"], ("slope", "se"), f"{resampler.method} SE", estimate, theory)
+    found = result(draws["slope"], ("slope", "se"), f"{resampler.method} SE", estimate, theory)
+    return captioned(found, f"Standard error by the {resampler.method} bootstrap")
 
 
 def data_words(model: Specification, lesson: Sequence[str | Formula], notes: Sequence[str], hint: str = "") -> Words:

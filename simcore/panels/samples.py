@@ -50,7 +50,7 @@ def thinned(count: int, most: int = MOST_POINTS) -> NDArray[np.intp]:
 def data_points(x: Floats, y: Floats, label: str = "Observations") -> Points:
     """Thinned when there are too many to draw."""
     kept, weight = thinned(len(x)), 1.25 if len(x) <= 50 else 0.9 if len(x) <= 300 else 0.55
-    return Points(x[kept], y[kept], total=len(x), role=Role.DATA, label=label, weight=weight, opacity=0.8)
+    return Points(x[kept], y[kept], total=len(x), role=Role.DATA, label=label, named="", weight=weight, opacity=0.8)
 
 
 def straight(intercept: float, slope: float, role: Role, label: str, weight: float = 1.0) -> Curve:
@@ -67,7 +67,7 @@ def fan(draws: Draws, limits: Limits, lines: int = 80) -> Segments:
     left, right = (np.full(len(slopes), end) for end in limits)
     link = Link.latest(draws.cell.name, draws.count, len(slopes))
     ends = (left, intercepts + slopes * left, right, intercepts + slopes * right)
-    return Segments(*ends, True, link, role=Role.SIMULATED, label="Earlier fits", weight=0.4, opacity=0.6)
+    return Segments(*ends, True, link, role=Role.SIMULATED, label="Earlier fits", weight=0.4, opacity=0.4)
 
 
 def latest_sample(draws: Draws) -> Sample:
@@ -86,7 +86,15 @@ def split_points(sample: Sample, by: str) -> list[Mark]:
     """Those where a third variable is above 0, and the rest."""
     points, high = data_points(*sample.pair), sample[by] > 0
     return [
-        replace(points, x=points.x[shown], y=points.y[shown], total=int(chosen.sum()), label=f"{word} {by}", role=role)
+        replace(
+            points,
+            x=points.x[shown],
+            y=points.y[shown],
+            total=int(chosen.sum()),
+            label=f"{word} {by}",
+            named="end",
+            role=role,
+        )
         for chosen, word, role in ((high, "High", Role.THIRD), (~high, "Low", Role.DATA))
         for shown in [chosen[thinned(sample.n)]]
     ]
@@ -97,15 +105,16 @@ def latest_panel(
     axes: tuple[Axis, Axis],
     sample: Sample | None = None,
     under: Sequence[Mark] = (),
-    rival: tuple[float, float] | None = None,
+    rival: tuple[float, float, str] | None = None,
     split_by: str = "",
+    name: str = "Fit",
 ) -> Panel:
-    """The newest sample with its least-squares line and the true one. `rival` is the intercept and slope of another."""
+    """The newest sample with its least-squares line and the true one. `rival` is another’s intercept, slope, name."""
     sample = sample or latest_sample(draws)
     points = split_points(sample, split_by) if split_by else [data_points(*sample.pair, label="")]
-    lines = [straight(latest_value(draws, "intercept"), latest_value(draws, "slope"), Role.SIMULATED, "")]
-    if rival and draws.count:
-        lines.append(straight(*rival, Role.SECOND, ""))
+    lines = [straight(latest_value(draws, "intercept"), latest_value(draws, "slope"), Role.SIMULATED, name)]
+    if rival:
+        lines.append(straight(rival[0], rival[1], Role.SECOND, rival[2]))
     title = f"Sample {draws.count:,}" if draws.count else "The true line"
     return Panel("sample", title, *axes, [*under, *points, *lines, true_line(draws.cell.process)], results=())
 
@@ -120,13 +129,13 @@ def replication_panel(draws: Draws, row: int) -> Panel:
     (x, y), fits = cell.sample(row).pair, cell.fits_for(row + 1) - cell.fits_for(row)
     fit = LineFit(x, y)
     intercept, slope = float(fit.intercept), float(fit.slope)
-    marks: list[Mark] = [data_points(x, y), straight(intercept, slope, Role.SAMPLE, "Its fitted line")]
+    marks: list[Mark] = [data_points(x, y), straight(intercept, slope, Role.SIMULATED, "Fit")]
     x_limits = padded(x.min(), x.max())
     heights = [y.min(), y.max()]
     if isinstance(cell.process, LineProcess):
         marks.insert(1, true_line(cell.process))
         heights += list(cell.process.line(np.array(x_limits)))
-    title = f"Replication {row + 1:,}" if fits == 1 else f"The last of {fits:,} samples"
+    title = f"Sample {row + 1:,}" if fits == 1 else f"The last of {fits:,} samples"
     note = f"n = {len(y):,}, intercept {readable(intercept, 4)}, slope {readable(slope, 4)}."
     low, high = padded(min(heights), max(heights))
     return Panel(

@@ -28,9 +28,9 @@ def noise_panel(process: LineProcess, at: tuple[int, int]) -> Panel:
     sigma, noise = process.sigma, process.noise
     z = np.linspace(-4.5, 4.5, 361)
     density = noise.density(z) / sigma
-    marks: list[Mark] = [Line(z * sigma, density, role=Role.DATA, label="Noise density")]
+    marks: list[Mark] = [Line(z * sigma, density, role=Role.DATA, label="Noise density", named="")]
     if noise.tail_index() > 1:
-        marks.append(Rule("x", 0, role=Role.TRUTH, label="Its mean", weight=0.7))
+        marks.append(Rule("x", 0, role=Role.TRUTH, label="Mean", weight=0.7))
     top = 1.15 * min(density.max(), 3 / sigma)
     x_axis = Axis("ε", (-4.5 * sigma, 4.5 * sigma))
     return Panel("noise", "The noise", x_axis, Axis("density", (0, top)), marks, at)
@@ -47,12 +47,14 @@ def skewness_panel(
         if theory.value is not None:
             marks.insert(0, Line(grid, theory.value / np.sqrt(grid), role=Role.THEORY, weight=0.8))
             ends.append(theory.value)
-        marks += error_bars(m, skews[name], role, f"{name.capitalize()} ± 2 SE")
+        marks += error_bars(m, skews[name], role, name.capitalize())
     x_axis, y_axis = Axis("m", (0.6, 1.7 * pools[-1]), log=True), Axis("skewness", (min(ends) - 0.35, max(ends) + 0.35))
     return Panel("skewness", "Skewness", x_axis, y_axis, marks, at, note=laws["slope"].skewness.why)
 
 
-def standardised_panel(progress: Progress, means: Column, law: SamplingLaw, count: int, title: str) -> Panel:
+def standardised_panel(
+    progress: Progress, means: Column, law: SamplingLaw, count: int, title: str, role: Role
+) -> Panel:
     """Means of so many estimates, smoothed, under the normal that they tend to."""
     z = derived(
         Draws(means.store, means.count),
@@ -62,7 +64,7 @@ def standardised_panel(progress: Progress, means: Column, law: SamplingLaw, coun
         scale=law.spread / count**0.5,
     )
     bandwidth = 0.9 * max(len(z), 1) ** -0.2  # Silverman's rule, for a standard deviation of 1
-    marks: list[Mark] = [KernelDensity(z, bandwidth, role=Role.SIMULATED, label="Simulated")]
+    marks: list[Mark] = [KernelDensity(z, bandwidth, role=role, label="Simulated", named="")]
     if law.sd:
         marks += theory_curve(distributions.normal(), f"N(0, 1), {'exact' if law.is_normal else 'the limit'}")
     top = 0.6
@@ -73,7 +75,7 @@ def standardised_panel(progress: Progress, means: Column, law: SamplingLaw, coun
         marks.append(Curve(distributions.normal().placed(0, sd).density, role=Role.TEXTBOOK, label=TEXTBOOK_LABEL))
         top = max(top, 0.44 / sd)
     x = Axis(f"√m (mean − β)/{'sd' if law.sd else 'scale'}", (-4.5, 4.5), share="z")
-    y, marks = Axis("density", (0, top), share="z"), [*marks, newest(z, label="")]
+    y, marks = Axis("density", (0, top), share="z"), [*marks, newest(z, role)]
     return Panel(means.name, title, x, y, marks, note=law.variance.why, answer="x").of_cell(means.cell.name)
 
 
@@ -92,7 +94,7 @@ def qq_panel(column: Column, law: SamplingLaw, name: str, title: str, at: tuple[
     p, simulated = quantile_pairs(column)
     shape = law.shape or distributions.normal()
     link = Link(column.cell.name, lambda element: int(np.nanargmin(np.abs(column.values() - simulated[element]))))
-    marks: list[Mark] = [Points(shape.quantile(p), simulated, link, role=Role.SIMULATED, label="Simulated")]
+    marks: list[Mark] = [Points(shape.quantile(p), simulated, link, role=Role.SIMULATED, label="Simulated", named="")]
     if law.shape:
         marks.append(Line(np.array(limits), np.array(limits), role=Role.THEORY, label="Theory"))
     outside = column.moments.count - int(column.counts(*limits, 1)[0])

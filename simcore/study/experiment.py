@@ -67,6 +67,9 @@ class Experiment:
     seed: int = 1
     start: int = 0  # the m that its tab opens at
     step_name: str = "+1"
+    opening: str = ""  # the preset that its tab first opens on, if the defaults do not show its point
+    key_setting: str = ""  # the one that a slide offers, if not the first number
+    is_observed: bool = False  # it shows data, so there is something to see and to pin before any replication
     first_columns: tuple[str, ...] = ("intercept", "slope")  # of its draws, as exported
     # The further settings that the values of `params` bring with them. One may replace a setting of the same key.
     brings: Callable[[Mapping[str, Any]], Sequence[Param]] = lambda values: ()
@@ -82,6 +85,9 @@ class Experiment:
     def defaults(self) -> "Setup":
         values = {param.key: param.parse(param.default) for param in (*self.params, *self.run_params)}
         return Setup(self, values | {param.key: param.parse(param.default) for param in self.brings(values)})
+
+    def first_setup(self) -> "Setup":
+        return next((self.setup(preset.values) for preset in self.presets if preset.name == self.opening), self.setup())
 
     def setup(self, given: Mapping[str, object] | None = None, saved: bool = False) -> "Setup":
         return self.defaults.changed(given or {}, saved)

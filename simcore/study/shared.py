@@ -9,7 +9,7 @@ from simcore.study.settings import Flag, Number, Param
 
 LOG_M = Flag("log", "Log axis for m", True, display=True, shared=True)
 TEXTBOOK = Flag("textbook", "Large-sample formula too", False, display=True, shared=True)
-TEXTBOOK_LABEL = "Large-sample formula"
+TEXTBOOK_LABEL = "Large-n formula"
 
 
 def bins(default: int = 50) -> Number:

@@ -12,6 +12,7 @@ from simcore.engine.draws import Column, Draws
 from simcore.engine.summaries import Estimate
 from simcore.estimators.inference import t_critical
 from simcore.figure.results import Result, ResultKey, Statistic
+from simcore.figure.theme import Role
 from simcore.model.evaluation import Scope
 from simcore.model.expressions import Expr, Name, Number, call, substituted
 from simcore.model.parser import parse_expression
@@ -85,7 +86,9 @@ def average(values: Column, parts: Parts, label: str, theory: Theory, tail: floa
 
 
 def rate(values: Column, parts: Parts, label: str, theory: Theory) -> Result:
-    return result(values, parts, label, values.moments.rate(), theory, how=statistic("mean", values))
+    return replace(
+        result(values, parts, label, values.moments.rate(), theory, how=statistic("mean", values)), is_share=True
+    )
 
 
 def mean(values: Column, quantity: str, law: SamplingLaw, label: str = "") -> Result:
@@ -140,6 +143,10 @@ def latest(draws: Draws, name: str, law: SamplingLaw) -> Result:
 
 def moments(draws: Draws, laws: Mapping[str, SamplingLaw]) -> list[Result]:
     return [make(draws[name], name, law) for name, law in laws.items() for make in (mean, variance)]
+
+
+def captioned(result: Result, caption: str, role: Role = Role.SIMULATED) -> Result:
+    return replace(result, caption=caption, role=role)
 
 
 def keys(*results: Result) -> tuple[ResultKey, ...]:

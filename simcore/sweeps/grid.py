@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from simcore.errors import InputError, quoted
+from simcore.figure.headline import headline
 from simcore.figure.report import Report
 from simcore.figure.results import Result, ResultKey
-from simcore.figure.tables import headline
 from simcore.lazy import lazy
 from simcore.numbers import Range
 from simcore.session import Session
@@ -123,7 +123,7 @@ class Sweep:
             if not (matches := [known for known, one in self.descriptions.items() if name in (known, one.key.short)]):
                 raise InputError(f"There is no result {quoted(name)}. There are {', '.join(self.titles)}.")
             chosen += matches
-        main = [result.name for result in headline(self._first_report, [])] or list(self.titles)[:1]
+        main = [result.name for result in headline(self._first_report)] or list(self.titles)[:1]
         return list(dict.fromkeys(chosen or main))[:4]
 
     def is_like(self, other: "Sweep | None") -> bool:

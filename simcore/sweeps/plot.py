@@ -79,7 +79,7 @@ def _panel(sweep: Sweep, points: Mapping[int, Point], name: str) -> tuple[Panel,
         table[:, index] = result.value, result.mc_se, math.nan if result.theory.value is None else result.theory.value
     order, drawn = np.argsort(x), np.linspace(0, len(labels) - 1, min(len(labels), len(_ROLES))).round().astype(int)
     table, claimed = table.reshape(3, len(x), -1)[:, order][:, :, drawn], _claimed(sweep, up)
-    marks: list[Mark] = [Rule("y", claimed, role=Role.DATA, label="Level claimed", weight=0.5)] if claimed else []
+    marks: list[Mark] = [Rule("y", claimed, role=Role.TEXTBOOK, label="Claimed", weight=0.8)] if claimed else []
     for place, (series, role) in enumerate(zip(drawn, _ROLES, strict=False)):
         value, error, theory = table[:, :, place]
         at = x[order] + (0.6 * ((place + 0.5) / len(drawn) - 0.5) if x_axis.ticks else 0)  # side by side in a category

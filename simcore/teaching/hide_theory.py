@@ -5,20 +5,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from simcore.figure.marks import Rule
-from simcore.figure.report import Axis, Panel, Report
+from simcore.figure.report import Axis, BigNumber, Panel, Report
 from simcore.figure.results import Result
 from simcore.figure.tables import result_table
-from simcore.figure.theme import Role
+from simcore.figure.theme import THEORIES, Role
+from simcore.numbers import percent, readable
 from simcore.theory.predictions import HIDDEN
-
-_THEORY = (Role.THEORY, Role.TEXTBOOK)
 
 
 @dataclass(frozen=True)
 class Guess:
     """On the axis that a panel's answer lies along. A single value has low equal to high."""
 
-    panel: str
+    panel: str  # empty for a guess at the headline
     low: float
     high: float
 
@@ -27,18 +26,18 @@ def hide_theory(report: Report) -> Report:
     """Without any theory. The true line stays, since it is one of the settings."""
 
     def hide(results: Sequence[Result]) -> list[Result]:
-        return [replace(result, theory=HIDDEN) for result in results]
+        return [replace(result, theory=HIDDEN, published=None) for result in results]
 
     panels = [
-        replace(panel, marks=[m for m in panel.marks if not m.tells and m.role not in _THEORY], note="", claims=())
+        replace(panel, marks=[m for m in panel.marks if not m.tells and m.role not in THEORIES], note="", claims=())
         for panel in report.panels
     ]
-    tables, brief = (
-        [result_table(t.header[0], hide(t.results), with_gap) if t.results else t for t in group]
-        for group, with_gap in ((report.tables, True), (report.brief, False))
-    )
+    tables = [result_table(table.header[0], hide(table.results)) if table.results else table for table in report.tables]
     words = replace(report.words, lesson=["The theory is hidden until it is revealed."])
-    return replace(report, panels=panels, results=hide(report.results), tables=tables, brief=brief, words=words)
+    hides = not report.numbers or any(
+        len(new.marks) < len(old.marks) for new, old in zip(panels, report.panels, strict=True)
+    )
+    return replace(report, panels=panels, results=hide(report.results), tables=tables, words=words, hides=hides)
 
 
 def _off_centre(axis: Axis, salt: str) -> Axis:
@@ -50,17 +49,38 @@ def _off_centre(axis: Axis, salt: str) -> Axis:
     return replace(axis, limits=(low - extra, high) if luck % 2 and low != 0 else (low, high + extra))
 
 
+def _holding(axis: Axis, guess: Guess) -> Axis:
+    """Widened, if it must be to show the guess."""
+    low, high = axis.limits
+    margin = 0.05 * (max(high, guess.high) - min(low, guess.low))
+    if guess.low < low and not (axis.log and guess.low <= 0):
+        low = guess.low / 1.3 if axis.log else guess.low - margin
+    if guess.high > high:
+        high = guess.high * 1.3 if axis.log else guess.high + margin
+    return replace(axis, limits=(low, high), shows=(guess.low, guess.high))
+
+
 def for_guessing(panels: Sequence[Panel], guess: Guess | None, seed: int) -> list[Panel]:
+    """The guess goes on every axis of the same quantity."""
+    asked = next((panel for panel in panels if guess and panel.key == guess.panel), None)
+    quantity = asked and getattr(asked, asked.answer).label
     prepared = []
     for panel in panels:
-        x, y = (
-            (_off_centre(panel.x, str(seed)), panel.y)
-            if panel.answer == "x"
-            else (panel.x, _off_centre(panel.y, str(seed)))
-        )
-        marks = list(panel.marks)
-        if guess and guess.panel == panel.key:
-            end = guess.high if guess.high > guess.low else None
-            marks.append(Rule(panel.answer, guess.low, end=end, role=Role.GUESS, label="The class’s guess", weight=1.2))
-        prepared.append(replace(panel, x=x, y=y, marks=marks))
+        axes, marks = {"x": panel.x, "y": panel.y}, list(panel.marks)
+        if panel.takes_guess:
+            axes[panel.answer] = _off_centre(axes[panel.answer], str(seed))
+        for side in ("x", "y"):
+            if guess and ((panel is asked and side == panel.answer) or (quantity and axes[side].label == quantity)):
+                end = guess.high if guess.high > guess.low else None
+                marks.append(
+                    Rule(side, guess.low, end=end, role=Role.GUESS, label="Our guess", named="beside", weight=1.2)
+                )
+                axes[side] = _holding(axes[side], guess)
+        prepared.append(replace(panel, x=axes["x"], y=axes["y"], marks=marks))
     return prepared
+
+
+def guessed_number(guess: Guess, is_share: bool) -> BigNumber:
+    ends = dict.fromkeys((guess.low, guess.high))
+    shown = [percent(end / 100 if guess.high > 1 else end) if is_share else readable(end) for end in ends]
+    return BigNumber("Our guess", " to ".join(shown), role=Role.GUESS)

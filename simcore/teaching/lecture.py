@@ -13,7 +13,7 @@ from simcore.study.experiment import Setup, about_data
 from simcore.teaching.staging import Pin, Staging
 
 MAX_SCENES = 200
-MAX_TITLE, MAX_TEXT = 200, 1000  # characters
+MAX_TITLE, MAX_TEXT, MAX_NOTES = 200, 1000, 5000  # characters
 OTHER_DRAWS = (
     "This computer draws other random numbers than the one that recorded this scene, probably because of its "
     "NumPy version. The theory is the same, and the simulated values differ within their Monte Carlo error."
@@ -38,6 +38,7 @@ class Scene:
     staging: Staging  # pins, panels, question and answer
     fingerprint: str = ""
     unknown: Mapping[str, Any] = field(default_factory=dict)  # its keys in a file that we do not know
+    notes: str = ""  # for the lecturer alone
 
     @classmethod
     def record(cls, title: str, setup: Setup, m: int, staging: Staging) -> "Scene":
@@ -50,9 +51,14 @@ class Scene:
     def question(self) -> str:
         return self.staging.question or self.setup.question
 
+    def asking(self, hidden: bool = True) -> "Scene":
+        """As it is put to a class."""
+        return replace(self, staging=replace(self.staging, predicting=True, hidden=hidden))
+
     def steps(self) -> list[Step]:
         """The question, one sample, ten, all of them, and the theory."""
-        return [*(Step(m, True) for m in (0, 1, 10) if m < self.m), Step(self.m, True), Step(self.m, False)]
+        early = (0,) if self.setup.experiment.is_observed else (0, 1, 10)
+        return [*(Step(m, True) for m in early if m < self.m), Step(self.m, True), Step(self.m, False)]
 
     def draws_here(self) -> str:
         """A digest of the first and last samples. Single precision ignores a platform's last bits."""

@@ -1,11 +1,11 @@
-"""Draws a pinned report under the current one, on shared axes."""
+"""Draws pinned runs under the current one, on shared axes."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from simcore.figure.marks import Band, Bars, Histogram, KernelDensity, Mark, Points, Rule, Segments, Text
-from simcore.figure.report import Axis, Panel
-from simcore.figure.theme import Role
+from simcore.figure.marks import Bars, Curve, Histogram, KernelDensity, Line, Mark, Points, Rule, Segments, Text
+from simcore.figure.report import Axis, Limits, Panel
+from simcore.figure.theme import ESTIMATORS, PINS, Role
 
 _MOST_HEADROOM = 4  # times the height that the current run asks for
 
@@ -16,10 +16,28 @@ def _counterpart(panel: Panel, others: Sequence[Panel]) -> Panel | None:
     return next((other for other in others if other.key == panel.key), next(alike, None))
 
 
+def _is_estimate(mark: Mark) -> bool:
+    return mark.role in ESTIMATORS and isinstance(mark, Histogram | KernelDensity | Line | Curve | Points)
+
+
+def _with_run(panel: Panel, run: str) -> list[Mark]:
+    """The marks of each estimator say which run they are of. Rows have their estimators' names already."""
+    firsts: dict[Role, Mark] = {}
+    for mark in sorted(filter(_is_estimate, panel.marks), key=lambda mark: not (mark.label and mark.named)):
+        firsts.setdefault(mark.role, mark)
+    alone = len(firsts) == 1 or panel.rows
+    return [
+        replace(mark, label=run if alone or not mark.label else f"{mark.label}, {run}", named=mark.named or "end")
+        if firsts.get(mark.role) is mark
+        else mark
+        for mark in panel.marks
+    ]
+
+
 def _pinned_marks(panel: Panel, role: Role, label: str) -> Iterator[Mark]:
     is_density = any(isinstance(mark, Histogram | KernelDensity) for mark in panel.marks)
-    for mark in panel.marks:
-        pinned_mark = replace(mark, role=role, label=label)
+    for plain, mark in zip(panel.marks, _with_run(panel, label), strict=True):
+        pinned_mark = replace(mark, role=role) if mark is not plain else replace(mark, role=role, label=label, named="")
         match pinned_mark:
             case Histogram():  # a pinned run has ended, so it is a density however young it was
                 yield replace(pinned_mark, outline=True, may_tower=True, goal=len(pinned_mark.values))
@@ -33,8 +51,6 @@ def _pinned_marks(panel: Panel, role: Role, label: str) -> Iterator[Mark]:
                 yield replace(pinned_mark, link=None, edits="", total=0, opacity=0.6 * mark.opacity)
             case Segments():
                 yield replace(pinned_mark, link=None)
-            case Band():
-                yield replace(pinned_mark, label="")
             case Rule():
                 yield replace(pinned_mark, drags="", weight=0.5)
             case _:
@@ -45,23 +61,38 @@ def _union(axis: Axis, other: Axis) -> Axis:
     return replace(axis, limits=(min(axis.limits[0], other.limits[0]), max(axis.limits[1], other.limits[1])))
 
 
-def _heights(panel: Panel, old: Panel, across: Axis) -> Axis:
-    """Beside a far narrower run, a histogram must not be pressed flat."""
-    y, bins = _union(panel.y, old.y), [mark.bins for mark in panel.marks if isinstance(mark, Histogram)]
+def _heights(now: Limits, old: Limits, bins: int, across: Axis) -> Limits:
+    """Beside a far narrower run, a histogram of so many bins must not be pressed flat."""
+    low, high = min(now[0], old[0]), max(now[1], old[1])
     width = across.limits[1] - across.limits[0]
     if not (bins and width > 0):  # a perfect fit has no spread, and its limits are mended later
-        return y
-    all_in_one_bin = bins[0] / width
-    return replace(y, limits=(0, min(y.limits[1], _MOST_HEADROOM * panel.y.limits[1], 1.15 * all_in_one_bin)))
+        return low, high
+    all_in_one_bin = bins / width
+    return 0, min(high, _MOST_HEADROOM * now[1], 1.15 * all_in_one_bin)
 
 
-def with_pinned(panels: Sequence[Panel], pinned: Sequence[Panel], role: Role, label: str) -> list[Panel]:
-    merged = []
-    for panel in panels:
-        old = _counterpart(panel, pinned)
-        if old and all((a.log, a.ticks) == (b.log, b.ticks) for a, b in ((panel.x, old.x), (panel.y, old.y))):
-            marks = [*_pinned_marks(old, role, label), *panel.marks]
-            x = _union(panel.x, old.x)
-            panel = replace(panel, x=x, y=_heights(panel, old, x), marks=marks)
-        merged.append(panel)
-    return merged
+def _is_alike(panel: Panel, old: Panel) -> bool:
+    axes = ((panel.x, old.x), (panel.y, old.y))
+    return len(panel.rows) == len(old.rows) and all(
+        (a.log, a.ticks, a.label) == (b.log, b.ticks, b.label) for a, b in axes
+    )
+
+
+def with_pinned(panel: Panel, pinned: Sequence[Sequence[Panel]], labels: Sequence[str]) -> Panel:
+    """`pinned` has the panels of each pin, and `labels` ends with that of the current run."""
+    olds = [
+        (_counterpart(panel, panels), role, label) for panels, role, label in zip(pinned, PINS, labels, strict=False)
+    ]
+    bins = next((mark.bins for mark in panel.marks if isinstance(mark, Histogram)), 0)
+    merged, under = panel, list[Mark]()
+    for old, role, label in olds:
+        if old and panel.takes_pins and _is_alike(panel, old):
+            under += _pinned_marks(old, role, label)
+            x = _union(merged.x, old.x)
+            rows = [
+                a._replace(limits=_heights(a.limits, b.limits, bins, x))
+                for a, b in zip(merged.rows, old.rows, strict=True)
+            ]
+            y = merged.y if rows else replace(merged.y, limits=_heights(merged.y.limits, old.y.limits, bins, x))
+            merged = replace(merged, x=x, y=y, rows=rows)
+    return replace(merged, marks=[*under, *_with_run(panel, labels[-1])]) if under else panel

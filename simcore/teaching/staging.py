@@ -5,12 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from simcore.figure.report import Report, Table, in_rows
-from simcore.figure.results import Result, counterpart
-from simcore.figure.tables import headline, ratio_table, result_table
+from simcore.figure.headline import MOST, big_number, captioned, headline
+from simcore.figure.report import Report, in_rows
+from simcore.figure.results import ResultKey, counterpart
 from simcore.figure.theme import PINS
 from simcore.study.experiment import Setup
-from simcore.teaching.hide_theory import Guess, for_guessing, hide_theory
+from simcore.teaching.comparison import changed_result, compared_numbers, compared_table
+from simcore.teaching.hide_theory import Guess, for_guessing, guessed_number, hide_theory
 from simcore.teaching.pins import with_pinned
 
 MAX_PINS = len(PINS)
@@ -27,12 +28,18 @@ class Pin:
         shared = {param.key: now[param.key] for param in now.own_params if param.shared}
         return replace(self, setup=Setup(now.experiment, {**self.setup.values, **shared}))
 
-    def label(self, now: Setup) -> str:
-        """Names only what differs: "σ = 6, was 3"."""
-        params = now.params
-        changed = [params[key] for key in self.viewed_like(now).setup.differences(now) if key != "m"]
-        changes = [f"{p.name} = {p.show(now[p.key])}, was {p.show(self.setup[p.key])}" for p in changed]
-        return "; ".join(changes) or f"the same at {now.experiment.counter.symbol} = {self.m:,}"
+
+def run_labels(setup: Setup, pins: Sequence[Pin]) -> list[str]:
+    """Of each pin and then of the current run: its own value of every setting in which they differ."""
+    setups = [*(pin.viewed_like(setup).setup for pin in pins), setup]
+    differing = {key for one in setups for key in one.differences(setup)} - {"m"}
+    params = [param for key, param in setup.params.items() if key in differing]
+    labels = [", ".join(f"{p.name} = {p.show(one[p.key])}" for p in params if p.key in one.values) for one in setups]
+    plain = [*(f"pin {place}" for place in range(1, len(setups))), "now"]
+    return [
+        label if label and labels.count(label) == 1 else ", ".join(filter(None, (label, name)))
+        for label, name in zip(labels, plain, strict=True)
+    ]
 
 
 @dataclass(frozen=True)
@@ -44,35 +51,36 @@ class Staging:
     panels: tuple[str, ...] = ()  # the keys of those to show; empty is all
     question: str = ""  # in place of the experiment's own
     answer: str = ""
+    setting: str = ""  # the key of the one that a slide offers, if not the usual one
 
 
-def _ratios(results: Sequence[Result], pinned: Sequence[tuple[str, Report]]) -> list[Table]:
-    tables = []
-    for result in results if pinned else []:
-        earlier = [(label, counterpart(result.key, report.results)) for label, report in pinned]
-        tables.append(ratio_table(result, [(label, old) for label, old in earlier if old]))
-    return [table for table in tables if table.rows]
+def _with_comparison(report: Report, key: ResultKey | None, pinned: Sequence[Report], labels: Sequence[str]) -> Report:
+    """A room sees the newest pin, and the table has all."""
+    if key is None:
+        return report
+    now = next(result for result in captioned(report) if result.key == key)
+    olds = [(label, old) for label, one in zip(labels, pinned, strict=False) if (old := counterpart(key, one.results))]
+    numbers = compared_numbers(now, labels[-1], olds[-1][1], olds[-1][0], PINS[len(pinned) - 1])
+    return replace(report, numbers=numbers, tables=[*report.tables, compared_table(now, labels[-1], olds)])
 
 
-def staged(report: Report, setup: Setup, staging: Staging, pinned_reports: Sequence[Report]) -> Report:
+def staged(report: Report, setup: Setup, staging: Staging, pinned: Sequence[Report]) -> Report:
     """Comes before limits and bins are resolved, so that all runs share them."""
+    chosen = [panel for panel in report.panels if panel.key in staging.panels]
+    changed = changed_result(headline(report, chosen), report, pinned[-1]) if pinned else None
     if staging.hidden:
-        report, pinned_reports = hide_theory(report), [hide_theory(pinned) for pinned in pinned_reports]
-    labels = [pin.label(setup) for pin in staging.pins]
-    labels = [f"{label}, pin {i + 1}" if labels.count(label) > 1 else label for i, label in enumerate(labels)]
-    pinned, panels = list(zip(labels, pinned_reports, strict=True)), report.panels
-    chosen = [panel for panel in panels if panel.key in staging.panels]
-    if chosen:
+        report, pinned = hide_theory(report), [hide_theory(one) for one in pinned]
+    panels, labels = report.panels, run_labels(setup, staging.pins)
+    if chosen := [panel for panel in panels if panel.key in staging.panels]:
         half = len(chosen) if len(chosen) < 4 else math.ceil(len(chosen) / 2)
         panels = in_rows(*filter(None, (chosen[:half], chosen[half:])))
-    for role, (label, old) in reversed(list(zip(PINS, pinned, strict=False))):
-        panels = with_pinned(panels, old.panels, role, f"{label} (pinned)")
+    if pinned:
+        panels = [with_pinned(panel, [one.panels for one in pinned], labels) for panel in panels]
     if staging.predicting:
         panels = for_guessing(panels, staging.guess, setup["seed"])
-    key_results = headline(report, chosen)
-    titles = {table.header[0] for table in report.tables if table.results}
-    title = titles.pop() if len(titles) == 1 else ""  # several go into the labels
-    brief = report.brief or ([result_table(title, key_results, with_gap=False)] if key_results else [])
-    tables = [*report.tables, *_ratios(headline(report, []), pinned)]
-    brief = [*brief, *_ratios(key_results[-1:], pinned)]
-    return replace(report, panels=panels, tables=tables, brief=brief, all_keys=tuple(p.key for p in report.panels))
+    shown = headline(report, chosen)
+    numbers = report.numbers or list(map(big_number, shown))
+    if staging.predicting and staging.guess and not staging.guess.panel:
+        numbers = [*numbers[: MOST - 1], guessed_number(staging.guess, is_share=any(r.is_share for r in shown[:1]))]
+    report = replace(report, panels=panels, numbers=numbers, all_panels=report.panels)
+    return _with_comparison(report, changed, pinned, labels)

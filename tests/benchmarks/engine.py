@@ -104,10 +104,12 @@ def fits():
 
 def typed():
     m = 100_000
-    drawing, ours = best(lambda: draw_alone(3 * 200 * m), lambda: run("schooling.model", 1, m=m))
+    in_r = []  # its own times, without R's start
+    jobs = [lambda: draw_alone(3 * 200 * m), lambda: run("schooling.model", 1, m=m)]
+    jobs += [lambda: in_r.append(seconds_in_r(R_SCHOOLING))] if shutil.which("Rscript") else []
+    drawing, ours, *_ = best(*jobs)
     yield "schooling.model, 100,000 replications, one worker", f"{ours:.2f} s, {ours / drawing:.2f}× drawing"
-    if shutil.which("Rscript"):
-        each = min(seconds_in_r(R_SCHOOLING) for _ in range(3))
+    if each := min(in_r, default=0):
         yield "  R loop with lm() and summary()", f"{1e3 * each:.2f} ms a replication, {each * m / ours:.0f}× as long"
     for path in examples():
         (seconds,) = best(lambda path=path: run(path), repeats=2)

@@ -1,19 +1,18 @@
 """A report's panels in their grid."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from time import monotonic
 
 from PySide6.QtCore import QPoint, Qt, QTimer, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
-from betahat.canvas.axes import left_margin
 from betahat.canvas.interaction import Interaction
 from betahat.canvas.panel_view import PanelView
 from betahat.widgets.style import Style
 from simcore.figure.marks import Points
-from simcore.figure.report import Panel, grid_size
+from simcore.figure.placing import place
+from simcore.figure.report import Panel
 
 _ARRIVAL_SECONDS = 0.4
 _ANIMATION_MS = 22
@@ -28,7 +27,6 @@ class Canvas(QWidget):
         self._all: list[PanelView] = []  # views are reused, never destroyed
         self.interaction = Interaction(self)
         self._style = Style()
-        self._arranged: object = None
         self._arrived = 0.0
         self._timer = QTimer(self, interval=_ANIMATION_MS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._animate)
@@ -44,7 +42,7 @@ class Canvas(QWidget):
             self._all.append(self._new_view())
         self.views = self._all[: len(panels)]
         for view, panel in zip(self.views, panels, strict=True):
-            view.show_panel(panel)
+            view.set_panel(panel)
         self._arrange()
         if announce:
             # Once replications outrun the eye, restarting would keep each marker at the top for ever.
@@ -60,13 +58,13 @@ class Canvas(QWidget):
         view.customContextMenuRequested.connect(
             lambda at: self.menu_wanted.emit(view.panel and view.panel.key, view.mapToGlobal(at))
         )
-        view.box.sigRangeChanged.connect(self._arrange)
+        view.zoomed.connect(self._arrange)
         return view
 
     def _animate(self) -> None:
         arrival = min(1.0, (monotonic() - self._arrived) / _ARRIVAL_SECONDS)
         for view in self.views:
-            view.arrival = arrival
+            view.plot.marks.arrival = arrival
             if view.panel and any(isinstance(mark, Points) and mark.arrive for mark in view.panel.marks):
                 view.viewport().update()
         if arrival == 1:
@@ -80,27 +78,16 @@ class Canvas(QWidget):
         self._arrange()
 
     def _arrange(self) -> None:
-        panels = self.panels
-        y_axes = [view.visible_axes()[1] for view in self.views if view.panel]
-        key = (self.size(), self._style, [(p.at, p.span) for p in panels], y_axes)
-        if key == self._arranged or len(panels) < len(self.views):
-            return
-        self._arranged = key
         for view in self._all:
             view.setVisible(view in self.views)
-        if not panels:
-            return
-        rows, columns = grid_size(panels)
-        width, height = self.width() // columns, self.height() // rows
-        margins = dict.fromkeys(range(columns), 0.0)
-        for panel, axis in zip(panels, y_axes, strict=True):
-            margin = left_margin(axis, axis.limits, height * panel.span[0], self._style)
-            margins[panel.at[1]] = max(margins[panel.at[1]], margin)
-        for view, panel in zip(self.views, panels, strict=True):
-            view.set_style(self._style)
-            view.setGeometry(panel.at[1] * width, panel.at[0] * height, panel.span[1] * width, panel.span[0] * height)
-            view.place(margins[panel.at[1]])
-            view.viewport().update()
+        if self.views:
+            style, before = (
+                self._style,
+                {view.placed.panel.key: view.placed.spots for view in self.views if view.placed},
+            )
+            placed = place(self.as_seen(), self.width() / style.em, self.height() / style.em, style.measure, before)
+            for view, own in zip(self.views, placed, strict=True):
+                view.show_placed(own, style)
 
     def reset_views(self) -> None:
         for view in self._all:
@@ -108,5 +95,4 @@ class Canvas(QWidget):
 
     def as_seen(self) -> list[Panel]:
         """The panels with the limits that zooming and panning have given them."""
-        seen = [(view.panel, view.visible_axes()) for view in self.views if view.panel]
-        return [replace(panel, x=x, y=y) for panel, (x, y) in seen]
+        return [view.seen() for view in self.views]

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from PySide6.QtCore import QObject, QPointF, Qt, Signal
 
+from betahat.canvas.painting import rectangle
 from betahat.canvas.picking import Hit, pick
-from betahat.canvas.scales import Plane, Scale
 from simcore.figure.marks import Mark, Points, Rule, Segments
 from simcore.figure.report import Panel
+from simcore.figure.scales import Plane, Scale
 from simcore.numbers import digits_for
 from simcore.teaching.hide_theory import Guess
 
@@ -88,7 +89,7 @@ class Interaction(QObject):
             self.inspected.emit(hit.mark.link.cell, hit.mark.link.row(hit.element))
 
     def add_or_delete(self, spot: Spot) -> bool:
-        if (points := spot.editable()) is None or not spot.plane.box.contains(spot.at):
+        if (points := spot.editable()) is None or not spot.plane.contains(spot.at.x(), spot.at.y()):
             return False
         hit = spot.handle()
         self._replace(points, *((hit.element, []) if hit else (len(points.x), [spot.values()])))
@@ -109,7 +110,9 @@ class Interaction(QObject):
         elif key == Qt.Key.Key_Delete:
             self._replace(points, index, [])
         elif key == Qt.Key.Key_Insert:
-            self._replace(points, index := len(points.x), [Spot(spot.panel, plane, plane.box.center(), 0).values()])
+            self._replace(
+                points, index := len(points.x), [Spot(spot.panel, plane, rectangle(plane.box).center(), 0).values()]
+            )
         else:
             return False
         self.selected = index

@@ -8,11 +8,12 @@ from pyqtgraph.Qt.internals import PrimitiveArray
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QPixmap, QPolygonF, QTransform
 
-from betahat.canvas.scales import Plane
 from betahat.widgets.style import Style
 from simcore.engine.arrays import Floats
-from simcore.figure.marks import Band, Bars, Line, Mark, Points, Rule, Segments, Text, dash_of
-from simcore.figure.theme import FILL_OPACITY, PENS, Role, Symbol
+from simcore.figure.lettering import Box
+from simcore.figure.marks import Band, Bars, Line, Mark, Points, Rule, Segments, dash_of, symbol_of
+from simcore.figure.scales import Plane
+from simcore.figure.theme import FILL_OPACITY, Symbol
 
 _FADE_LEVELS = 8
 _CORNERS: dict[Symbol, list[tuple[float, float]]] = {
@@ -25,6 +26,10 @@ _CORNERS: dict[Symbol, list[tuple[float, float]]] = {
         *[(0.55, 0.33), (0.33, 0.55), (0, 0.22), (-0.33, 0.55), (-0.55, 0.33), (-0.22, 0)],
     ],
 }
+
+
+def rectangle(box: Box) -> QRectF:
+    return QRectF(box.left, box.top, box.width, box.height)
 
 
 def pen_for(mark: Mark, style: Style, fade: float = 1.0) -> QPen:
@@ -74,7 +79,7 @@ def _primitives(kind: type, columns: list[Floats | float]) -> PrimitiveArray:
 def draw_symbols(painter: QPainter, mark: Mark, style: Style, x: Floats, y: Floats) -> None:
     ratio = painter.device().devicePixelRatioF()
     colour = style.colour(mark.role, mark.opacity)
-    stamp = _stamp(PENS[mark.role].symbol, colour.rgba(), symbol_size(mark, style) * ratio)
+    stamp = _stamp(symbol_of(mark), colour.rgba(), symbol_size(mark, style) * ratio)
     side = stamp.width()
     fragments = _primitives(QPainter.PixmapFragment, [x, y, 0, 0, side, side, 1 / ratio, 1 / ratio, 0, 1])
     if len(fragments):
@@ -130,7 +135,7 @@ def _draw_points(painter: QPainter, mark: Points, plane: Plane, style: Style, ar
 
 
 def _draw_rule(painter: QPainter, mark: Rule, plane: Plane, style: Style) -> None:
-    box, lines = plane.box, []
+    box, lines = rectangle(plane.box), []
     for value in (mark.value,) if mark.end is None else (mark.value, mark.end):
         at = float((plane.x if mark.axis == "x" else plane.y).pixels(value))
         lines.append(
@@ -167,12 +172,3 @@ def draw_mark(painter: QPainter, mark: Mark, plane: Plane, style: Style, arrival
             _draw_bars(painter, mark, plane, style)
         case Rule() if np.isfinite(mark.value):
             _draw_rule(painter, mark, plane, style)
-        case Text() if np.isfinite(mark.x + mark.y):
-            width, box = style.metrics().horizontalAdvance(mark.text), plane.box
-            left = max(box.left() + 2, min(float(x(mark.x)) - width / 2, box.right() - width))
-            if mark.role != Role.DATA:  # so that no rule strikes through it
-                backing = QRectF(left, float(y(mark.y)) - 1.35 * style.em, width, 1.1 * style.em)
-                painter.fillRect(backing, style.theme.background)
-            painter.setFont(style.font())
-            painter.setPen(style.colour(mark.role))
-            painter.drawText(QPointF(left, float(y(mark.y)) - 0.45 * style.em), mark.text)

@@ -1,157 +1,136 @@
-"""One panel on screen. A pyqtgraph ViewBox zooms and pans it."""
+"""One panel on screen, and what the pointer and the keys do there."""
 
 from dataclasses import replace
 
 import pyqtgraph as pg
-from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt
-from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPen, QPixmap, QResizeEvent
+from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, Qt, Signal
+from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent, QPainter
 from PySide6.QtWidgets import QSizePolicy
 
-from betahat.canvas import axes
 from betahat.canvas.interaction import Interaction, Spot
-from betahat.canvas.painting import draw_mark
 from betahat.canvas.picking import readout
-from betahat.canvas.scales import Plane, Scale
+from betahat.canvas.plot import Plot
 from betahat.widgets.controls import button
 from betahat.widgets.style import Style
-from simcore.figure.report import Axis, Panel
-
-_WHOLE = [[0, 1], [0, 1]]
+from simcore.figure.placing import Placed
+from simcore.figure.report import Limits, Panel
+from simcore.figure.scales import Plane
 
 
 class PanelView(pg.GraphicsView):
+    zoomed = Signal()
+
     def __init__(self, interaction: Interaction) -> None:
         self.panel: Panel | None = None
         super().__init__(background=None)
+        self.placed: Placed | None = None
         self._style = Style()
-        self.left = 0.0  # the margin, which the canvas makes equal down a column
-        self.arrival = 1.0
         self._interaction = interaction
         self._pressed = QPointF()
         self._moved = self._guessing = False
-        self._pointer: QPointF | None = None
-        self._axes_cache: tuple[object, QPixmap] = (None, QPixmap())
-        # The box works in shares of the panel's own limits, so that log axes need no special case.
-        self.box = pg.ViewBox(enableMenu=False, defaultPadding=0)
-        self.box.setRange(xRange=(0, 1), yRange=(0, 1))
-        self.box.setLimits(xMin=-5, xMax=6, yMin=-5, yMax=6, minXRange=0.005, minYRange=0.005)
-        self.addItem(self.box)
-        self.box.sigRangeChanged.connect(self._zoomed)
+        self._zoom: list[Limits] | None = None
+        self.plot = Plot()
+        self.setCentralItem(self.plot)
+        self.plot.vb.sigRangeChangedManually.connect(self._follow_zoom)
+        self._readout = pg.TextItem()
+        self._readout.setParentItem(self.plot)
+        self._readout.setZValue(20)
+        self._readout.hide()
         self.reset_button = button("Reset view", self.reset_view, tip="0, or double-click")
         self.reset_button.setParent(self)
         self.reset_button.hide()
-        self.setViewportUpdateMode(self.ViewportUpdateMode.NoViewportUpdate)  # the scene has nothing to show
+        self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
         self.setCacheMode(self.CacheModeFlag.CacheNone)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
 
-    def show_panel(self, panel: Panel) -> None:
-        if self.panel and any(
-            a.label != b.label or a.log != b.log for a, b in ((self.panel.x, panel.x), (self.panel.y, panel.y))
-        ):
-            self.reset_view()
+    def set_panel(self, panel: Panel) -> None:
+        def kind(one: Panel) -> tuple[object, ...]:
+            return one.key, one.x.label, one.x.log, one.y.label, one.y.log
+
+        if self.panel and kind(self.panel) != kind(panel):
+            self._zoom = None
         self.panel = panel
-        self.setAccessibleName(f"Plot: {panel.title}")
-        self.viewport().update()
 
-    def set_style(self, style: Style) -> None:
-        self._style = style
+    def seen(self) -> Panel:
+        """With the limits that zooming and panning have given it."""
+        assert self.panel is not None
+        if self._zoom is None:
+            return self.panel
+        x, y = replace(self.panel.x, limits=self._zoom[0]), replace(self.panel.y, limits=self._zoom[1])
+        return replace(self.panel, x=x, y=self.panel.y if self.panel.rows else y)
 
-    @property
-    def is_zoomed(self) -> bool:
-        return self.box.viewRange() != _WHOLE
+    def show_placed(self, placed: Placed, style: Style) -> None:
+        left, top, right, bottom = (round(edge * style.em) for edge in placed.cell)
+        self.setGeometry(left, top, right - left, bottom - top)
+        if style != self._style or not self.placed:
+            self.setBackground(style.theme.background)
+        self.placed, self._style = placed, style
+        self.plot.show_placed(placed, (right - left, bottom - top), style, zoomed=bool(self._zoom))
+        self.setAccessibleName(f"Plot: {placed.panel.title}")
+        self.setAccessibleDescription(", ".join(letters.text for letters in placed.letters))
+        self.reset_button.setVisible(bool(self._zoom))
+        if self._zoom:
+            self.reset_button.setFont(style.font())
+            self.reset_button.adjustSize()
+            self.reset_button.move(round(self.plane().x.end) - self.reset_button.width(), round(self.plane().y.end))
+        self._ring_selected()
 
     def reset_view(self) -> None:
-        self.box.setRange(xRange=(0, 1), yRange=(0, 1))
+        if self._zoom:
+            self._zoom = None
+            self.zoomed.emit()
 
-    def _zoomed(self) -> None:
-        self.reset_button.setVisible(self.is_zoomed)
-        self.viewport().update()
-
-    def visible_axes(self) -> tuple[Axis, Axis]:
-        assert self.panel is not None
-        if not self.is_zoomed:
-            return self.panel.x, self.panel.y
-        x, y = (
-            replace(axis, limits=tuple(map(Scale(axis.limits, axis.log, 0, 1).value, shares)))  # type: ignore[arg-type]
-            for axis, shares in zip((self.panel.x, self.panel.y), self.box.viewRange(), strict=True)
-        )
-        return x, y
+    def _follow_zoom(self) -> None:
+        if self.panel:
+            ranges = zip((self.panel.x, self.panel.y), self.plot.vb.viewRange(), strict=True)
+            zoom = [
+                (10 ** max(low, -250), 10 ** min(high, 250)) if axis.log else (low, high)
+                for axis, (low, high) in ranges
+            ]
+            if all(high - low > 1e-14 * abs(high) for low, high in zoom):
+                self._zoom = zoom
+                self.zoomed.emit()
 
     def plane(self) -> Plane:
-        (x, y), em = self.visible_axes(), self._style.em
-        left, top = round(self.left), round(axes.ABOVE * em)
-        right, bottom = round(self.width() - axes.RIGHT * em), round(self.height() - axes.BELOW * em)
-        return Plane(
-            Scale(x.limits, x.log, left, max(right, left + 9)), Scale(y.limits, y.log, max(bottom, top + 9), top)
-        )
+        return self.plot.marks.plane
 
-    def place(self, left: float) -> None:
-        self.left = left
-        box = self.plane().box
-        self.box.setGeometry(box)
-        self.reset_button.setFont(self._style.font())
-        self.reset_button.adjustSize()
-        self.reset_button.move(round(box.right()) - self.reset_button.width(), round(box.top()))
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        if self.panel:
-            self.place(self.left)
-
-    def _axes_picture(self, panel: Panel, plane: Plane) -> QPixmap:
-        ratio = self.devicePixelRatioF()
-        key = (panel.x, panel.y, plane, self._style, self.size(), ratio)
-        if key != self._axes_cache[0]:
-            picture = QPixmap(self.size() * ratio)
-            picture.setDevicePixelRatio(ratio)
-            picture.fill(self._style.theme.background)
-            with QPainter(picture) as painter:
-                axes.draw_axes(painter, panel, plane, self._style, QRectF(self.rect()))
-            self._axes_cache = (key, picture)
-        return self._axes_cache[1]
-
-    def drawBackground(self, painter: QPainter, rect: QRectF | QRect) -> None:
-        if (panel := self.panel) is None:
-            return
-        plane, style = self.plane(), self._style
-        painter.save()
-        painter.resetTransform()
-        painter.drawPixmap(0, 0, self._axes_picture(panel, plane))
-        note = axes.draw_title(painter, panel, plane.box, style, self.width())
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setClipRect(plane.box.toRect())
-        for mark in panel.marks:
-            draw_mark(painter, mark, plane, style, self.arrival)
+    def drawForeground(self, painter: QPainter, rect: QRectF | QRect) -> None:
         if self.hasFocus():
-            self._ring_selected(painter, plane)
-        painter.setClipping(False)
-        if note:
-            axes.draw_note(painter, note, plane.box, style)
-        if self._pointer and plane.box.contains(self._pointer) and (text := self.readout(self._pointer)):
-            axes.draw_note(painter, text, QRectF(self.rect()), style, self._pointer)
-        if self.hasFocus():
-            painter.setPen(style.theme.muted)
-            painter.setBrush(Qt.BrushStyle.NoBrush)
+            painter.setPen(self._style.theme.muted)
             painter.drawRect(self.rect().adjusted(1, 1, -1, -1))
-        painter.restore()
 
     def readout(self, at: QPointF) -> str:
-        assert self.panel is not None
-        return readout(self.panel, self.plane(), at, 0.8 * self._style.em)
+        assert self.placed is not None
+        return readout(self.placed.panel, self.plane(), at, 0.8 * self._style.em)
 
-    def _ring_selected(self, painter: QPainter, plane: Plane) -> None:
-        index, points = self._interaction.selected, self._spot(QPointF()).editable()
-        if points and index is not None and index < len(points.x):
-            painter.setPen(QPen(self._style.colour(points.role), 2))
-            painter.setBrush(Qt.BrushStyle.NoBrush)
-            centre = QPointF(float(plane.x.pixels(points.x[index])), float(plane.y.pixels(points.y[index])))
-            painter.drawEllipse(centre, 0.7 * self._style.em, 0.7 * self._style.em)
+    def _show_readout(self, at: QPointF | None) -> None:
+        text, style = self.readout(at) if at and self.plane().contains(at.x(), at.y()) else "", self._style
+        self._readout.setVisible(bool(text))
+        if at and text:
+            self._readout.fill, self._readout.border = pg.mkBrush(style.theme.background), pg.mkPen(style.theme.muted)
+            self._readout.setFont(style.font())
+            self._readout.setText(text, style.theme.text)
+            size = self._readout.boundingRect().size()
+            above = at.y() - style.em - size.height()
+            left = max(min(at.x() + style.em, self.width() - size.width() - 2), 0)
+            self._readout.setPos(left, above if above > 0 else at.y() + style.em)
+
+    def _ring_selected(self) -> None:
+        index, ring = self._interaction.selected, None
+        if self.placed and self.hasFocus() and (points := self._spot(QPointF()).editable()):
+            ring = None if index is None or index >= len(points.x) else (points.x[index], points.y[index])
+        self.plot.marks.ring = ring
+        self.viewport().update()
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        self._ring_selected()
 
     def _spot(self, at: QPointF) -> Spot:
-        assert self.panel is not None
-        return Spot(self.panel, self.plane(), at, 0.7 * self._style.em)
+        assert self.placed is not None
+        return Spot(self.placed.panel, self.plane(), at, 0.7 * self._style.em)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._pressed, self._moved = event.position(), False
@@ -159,7 +138,7 @@ class PanelView(pg.GraphicsView):
         spot = self._spot(event.position())
         if spot.editable():  # so that the keys act on its points
             self.setFocus()
-        self._guessing = left and self._interaction.guessing
+        self._guessing = left and self._interaction.guessing and spot.panel.takes_guess
         self._interaction.held = spot.handle() if left and not self._guessing else None
         if self._guessing:
             self._interaction.guess(spot, spot)
@@ -168,9 +147,8 @@ class PanelView(pg.GraphicsView):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         spot = self._spot(event.position())
-        self._pointer = None if event.buttons() else spot.at
+        self._show_readout(None if event.buttons() else spot.at)
         self._moved = self._moved or (spot.at - self._pressed).manhattanLength() > 3
-        self.viewport().update()
         if not event.buttons():
             shapes = Qt.CursorShape
             shape = (
@@ -202,11 +180,10 @@ class PanelView(pg.GraphicsView):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         event.setAccepted(self._interaction.key(self._spot(QPointF()), event.key()))
-        self.viewport().update()
+        self._ring_selected()
 
     def leaveEvent(self, event: QEvent) -> None:
-        self._pointer = None
-        self.viewport().update()
+        self._show_readout(None)
         super().leaveEvent(event)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from PySide6.QtCore import QPointF
 
-from betahat.canvas.scales import Plane, Scale
 from simcore.engine.arrays import Floats
 from simcore.figure.marks import Band, Bars, Line, Mark, Points, Rule, Segments
 from simcore.figure.report import Panel
+from simcore.figure.scales import Plane, Scale
 from simcore.numbers import digits_for, readable
 
 

@@ -103,9 +103,10 @@ class Exporter:
 
     def copy_tables(self, ending: str, only: int | None = None) -> None:
         name, render = TABLE_FORMATS[ending]
-        tables = self._tabs.current.stage.tables.tables
-        QGuiApplication.clipboard().setText(render(tables if only is None else tables[only : only + 1]))
-        self._toast.say(f"Copied as {name}.")
+        if outcome := (tab := self._tabs.current).player.outcome:
+            tables = outcome.report.tables if only is None else tab.stage.tables.tables[only : only + 1]
+            QGuiApplication.clipboard().setText(render(tables))
+            self._toast.say(f"Copied as {name}.")
 
     def everything(self) -> None:
         if outcome := self._tabs.current.as_seen():

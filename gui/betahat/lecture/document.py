@@ -3,6 +3,7 @@
 Opening and saving are over before the next command starts, so no save can land on another lecture.
 """
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -16,7 +17,7 @@ from betahat.running.history import History
 from betahat.running.jobs import Jobs
 from betahat.running.progress import wait_for
 from betahat.system.paths import set_aside, unused_path
-from betahat.widgets.commands import Command, Entry
+from betahat.widgets.commands import Command, Entry, Submenu, literal
 from betahat.widgets.controls import ask, choose
 from betahat.widgets.file_dialogs import FileDialogs
 from betahat.widgets.messages import Toast
@@ -29,21 +30,24 @@ from simcore.teaching.lecture import MAX_TITLE, Lecture
 
 KINDS = {".json": "Betahat lecture"}
 KEEP_BOTH, REPLACE, CANCEL = "Keep both", "Replace theirs", "Cancel"
+_MOST_RECENT = 8
 _Button = QMessageBox.StandardButton
 
 
 class LectureDocument(QObject):
     changed = Signal()
-    opened = Signal()
+    opened = Signal(bool)  # whether to show its first question at once
     commit_requested = Signal()  # an edit that is still being typed must come in now
 
-    def __init__(self, parent: QWidget, jobs: Jobs, toast: Toast, dialogs: FileDialogs) -> None:
+    def __init__(self, parent: QWidget, jobs: Jobs, toast: Toast, dialogs: FileDialogs, recent: Sequence[Path]) -> None:
         super().__init__(parent)
         self._parent = parent
         self._toast = toast
         self._dialogs = dialogs
         self.lecture = self._saved = Lecture()
         self.path: Path | None = None
+        self.source: Path | None = None  # the same, but also if it is one that comes with Betahat
+        self.recent = list(recent)
         self._digest = ""  # of the file as this window last read or wrote it
         self.history: History[Lecture] = History()
         self._copy = CrashCopy(jobs, partial(toast.say, stay=True))
@@ -52,9 +56,18 @@ class LectureDocument(QObject):
         return [
             Command("&New lecture", self.new, ["Ctrl+N"]),
             Command("&Open lecture…", lambda: self.open(self._dialogs.to_open("Open lecture", "Lectures (*.json)"))),
+            Submenu("Open &recent", self._recent_commands),
             Command("&Save lecture", self.save, ["Ctrl+S"]),
             Command("Save lecture as…", partial(self.save, choose=True), ["Ctrl+Shift+S"]),
         ]
+
+    def _recent_commands(self) -> list[Entry]:
+        return [Command(literal(f"{path.name}  –  {path.parent}"), partial(self.open, path)) for path in self.recent]
+
+    def _came_from(self, path: Path | None) -> None:
+        self.source = path and path.absolute()
+        if self.source and self.path:
+            self.recent = list(dict.fromkeys([self.source, *self.recent]))[:_MOST_RECENT]
 
     def shipped_commands(self) -> list[Entry]:
         return [Command(title, partial(self.open, path)) for title, path in shipped()]
@@ -80,13 +93,14 @@ class LectureDocument(QObject):
         self._copy.keep(self._to_recover())
         self.changed.emit()
 
-    def _start(self, lecture: Lecture, path: Path | None, digest: str) -> None:
+    def _start(self, lecture: Lecture, path: Path | None, digest: str, at_once: bool = True) -> None:
         # A shipped lecture is saved under a new name, since an upgrade would replace it.
         self.path = None if path is None or path.resolve().is_relative_to(FOLDER.resolve()) else path
         self._saved, self._digest = lecture, digest
         self.history = History()
+        self._came_from(path)
         self._set_lecture(lecture)
-        self.opened.emit()
+        self.opened.emit(at_once)
 
     def _show_error(self, error: BaseException) -> None:
         if not isinstance(error, Cancelled):
@@ -96,7 +110,7 @@ class LectureDocument(QObject):
         if self.may_discard():
             self._start(Lecture(), None, "")
 
-    def open(self, path: Path | None) -> None:
+    def open(self, path: Path | None, at_once: bool = True) -> None:
         if path is None:
             return
         read = partial(wait_for, self._parent, f"Opening {path.name}", partial(read_with_digest, path))
@@ -106,7 +120,7 @@ class LectureDocument(QObject):
                 with explained("read", path):
                     if digest_of(path) != digest:  # the answer may have been to save into this very file
                         lecture, digest = read()
-                self._start(lecture, path, digest)
+                self._start(lecture, path, digest, at_once)
         except (InputError, Cancelled) as error:
             self._show_error(error)
 
@@ -129,7 +143,8 @@ class LectureDocument(QObject):
             self._copy.adopt(path, lock, lecture)
             lecture, self.path, self._digest = without_origin(lecture)
             self._set_lecture(lecture)
-            self.opened.emit()
+            self._came_from(self.path)
+            self.opened.emit(True)
             what = f"unsaved changes to {self.path.name}" if self.path else "a lecture that was not saved"
             more = " Another unsaved lecture is kept, and opens when you next start Betahat." if others else ""
             self._toast.say(f"Betahat has recovered {what}. Save with Ctrl+S.{more}", stay=True)
@@ -161,6 +176,7 @@ class LectureDocument(QObject):
             )
             return answer != CANCEL and (self._write(beside, "") if answer == KEEP_BOTH else self._write(path, None))
         self.path = path
+        self._came_from(path)
         self._saved, self._digest = lecture, digest
         self._set_lecture(self.lecture)
         self._toast.saved(str(path), lecture.about_data())

@@ -3,53 +3,23 @@
 from dataclasses import replace
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QLineEdit, QListWidget, QWidget
+from PySide6.QtWidgets import QListWidget, QWidget
 
 from betahat.lecture.document import LectureDocument
+from betahat.lecture.scene_dialog import SceneDialog, entry
 from betahat.running.jobs import Jobs
 from betahat.tab.tabs import Tabs
 from betahat.widgets.commands import Command, Entry
 from betahat.widgets.controls import button, column, row
 from betahat.widgets.messages import Toast
 from betahat.widgets.style import Style
-from simcore.teaching.lecture import MAX_SCENES, MAX_TEXT, MAX_TITLE, OTHER_DRAWS, Scene
-
-
-def _entry(name: str, text: str, longest: int) -> QLineEdit:
-    entry = QLineEdit(text, maxLength=longest)
-    entry.setAccessibleName(name)
-    entry.setCursorPosition(0)
-    return entry
-
-
-class SceneDialog(QDialog):
-    def __init__(self, scene: Scene, parent: QWidget) -> None:
-        super().__init__(parent)
-        self.setWindowTitle("Scene")
-        self._scene = scene
-        self.title = _entry("Title", scene.title, MAX_TITLE)
-        self.question = _entry("Question", scene.question, MAX_TEXT)
-        self.answer = _entry("Answer", scene.staging.answer, MAX_TEXT)
-        self.answer.setPlaceholderText("Shown with the theory, and in the teacher’s handout")
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
-        form = QFormLayout(self)
-        for entry in (self.title, self.question, self.answer):
-            form.addRow(entry.accessibleName(), entry)
-        form.addRow(buttons)
-        self.setMinimumWidth(self.fontMetrics().averageCharWidth() * 100)
-        self.title.selectAll()
-
-    def ask(self) -> Scene | None:
-        accepted = self.exec()
-        self.deleteLater()
-        staging = replace(self._scene.staging, question=self.question.text(), answer=self.answer.text())
-        return replace(self._scene, title=self.title.text(), staging=staging) if accepted else None
+from simcore.figure.report import Report
+from simcore.teaching.lecture import MAX_SCENES, MAX_TITLE, OTHER_DRAWS, Scene
 
 
 class LecturePanel(QWidget):
     present_wanted = Signal()
+    scene_chosen = Signal(int)
 
     def __init__(self, document: LectureDocument, tabs: Tabs, jobs: Jobs, toast: Toast) -> None:
         super().__init__()
@@ -57,7 +27,7 @@ class LecturePanel(QWidget):
         self._tabs = tabs
         self._jobs = jobs
         self._toast = toast
-        self.title = _entry("Lecture title", "", MAX_TITLE)
+        self.title = entry("Lecture title", "", MAX_TITLE)
         self.title.editingFinished.connect(self.commit_title)
         self.list = QListWidget()
         self.list.setWordWrap(True)
@@ -123,19 +93,23 @@ class LecturePanel(QWidget):
             control.setEnabled(bool(lecture.scenes))
         self.undo.setEnabled(bool(self._document.history.past))
 
-    def _opened(self) -> None:
+    def _opened(self, at_once: bool) -> None:
+        """Its first question comes up, and no answer: the room may be watching."""
+        self._tabs.forget_lecture()
         self.show()
         self.select(0)
-        self._show()
+        if at_once and self._document.lecture.scenes:
+            self.show_scene(self._document.lecture.scenes[0].asking(), m=0)
 
     def _show(self) -> None:
         if self.index >= 0:
             self.show_scene(self._document.lecture.scenes[self.index])
+            self.scene_chosen.emit(self.index)
 
     def show_scene(self, scene: Scene, m: int | None = None, place: str = "") -> None:
         tab = self._tabs.open(scene.setup.experiment.name)
         tab.stage.clear()
-        tab.stage.place = place
+        tab.stage.strip.place = place
         tab.mark_as_scene(scene.setup)
         tab.player.load(scene.setup, m=scene.m if m is None else m, staging=scene.staging)
         self._jobs.start(scene.draws_differ, lambda differ: self._toast.say(OTHER_DRAWS) if differ else None)
@@ -149,13 +123,20 @@ class LecturePanel(QWidget):
         tab.reset_view()  # a scene replays on the axes that theory gives, so show those now
         staging = tab.player.staging
         if words_of:
-            staging = replace(staging, question=words_of.staging.question, answer=words_of.staging.answer)
+            old = words_of.staging
+            staging = replace(staging, question=old.question, answer=old.answer, setting=old.setting)
         return Scene.record(title, tab.player.setup, 0 if tab.player.running else tab.player.position, staging)
+
+    def _report_of(self, scene: Scene) -> Report | None:
+        outcome = self._tabs.current.player.outcome
+        return outcome.report if outcome and outcome.setup.experiment is scene.setup.experiment else None
 
     def add(self) -> None:
         if len(self._document.lecture.scenes) >= MAX_SCENES:
             self._toast.say(f"A lecture holds at most {MAX_SCENES} scenes.")
-        elif scene := SceneDialog(self._on_screen(self._tabs.current.player.setup.experiment.title), self).ask():
+            return
+        shown = self._on_screen(self._tabs.current.player.setup.experiment.title)
+        if scene := SceneDialog(shown, self._report_of(shown), self, is_new=True).ask():
             place = self.index + 1
             self._document.edit(self._document.lecture.spliced(place, place, scene))
             self.select(place)
@@ -165,13 +146,16 @@ class LecturePanel(QWidget):
         self._document.edit(self._document.lecture.spliced(self.index, self.index + 1, *scenes))
 
     def rename(self) -> None:
-        if self.index >= 0 and (scene := SceneDialog(self._document.lecture.scenes[self.index], self).ask()):
+        if self.index < 0:
+            return
+        old = self._document.lecture.scenes[self.index]
+        if scene := SceneDialog(old, self._report_of(old), self).ask():
             self._replace(scene)
-            self._tabs.current.player.stage(question=scene.staging.question, answer=scene.staging.answer)
+            self._show()
 
     def update_scene(self) -> None:
         old = self._document.lecture.scenes[self.index]
-        self._replace(replace(self._on_screen(old.title, words_of=old), unknown=old.unknown))
+        self._replace(replace(self._on_screen(old.title, words_of=old), unknown=old.unknown, notes=old.notes))
 
     def delete(self) -> None:
         self._replace()

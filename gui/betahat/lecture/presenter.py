@@ -1,44 +1,68 @@
-"""Full screen, driven from a clicker."""
+"""Gives a lecture from a clicker: full screen, or on a second screen if there is one."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 from functools import partial
 
-from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtGui import QPalette
+from PySide6.QtCore import QObject, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QGuiApplication, QPalette
 from PySide6.QtWidgets import QWidget
 
+from betahat.lecture import second_screen
 from betahat.lecture.document import LectureDocument
 from betahat.lecture.panel import LecturePanel
 from betahat.tab.tabs import Tabs
 from betahat.widgets.commands import Command, Entry, shortcut
+from betahat.widgets.messages import Toast
+from betahat.widgets.style import Style
 from simcore.teaching.lecture import Scene
 
 _RUN_SECONDS = 6.0
 
 
 class Presenter(QObject):
-    toggled = Signal(bool)  # whether it now presents
+    took_window = Signal(bool)  # whether the main window is now the slide
 
-    def __init__(self, window: QWidget, document: LectureDocument, panel: LecturePanel, tabs: Tabs) -> None:
-        """`window` is what goes full screen."""
+    def __init__(
+        self,
+        window: QWidget,
+        document: LectureDocument,
+        panel: LecturePanel,
+        tabs: Tabs,
+        toast: Toast,
+        style_for: Callable[[QSize], Style],
+    ) -> None:
+        """`window` is what goes full screen. `style_for` gives the style of a slide."""
         super().__init__(window)
         self._window = window
         self._document = document
         self._panel = panel
         self._tabs = tabs
-        self.active = False
+        self._toast = toast
+        self.active = self.in_window = False
         self.scenes: Sequence[Scene] = ()
         self.scene = self.step = 0
         self._from_lecture = False
         self._state_before = window.windowState()
+        self.console = second_screen.Console(window, self.move, self.stop)
+        self.audience = second_screen.Audience(self.console, style_for, self.stop)
+        window.destroyed.connect(self.audience.deleteLater)
         self.blank = QWidget(window, autoFillBackground=True)
         self.blank.setCursor(Qt.CursorShape.BlankCursor)
         self.blank.setPalette(QPalette(Qt.GlobalColor.black, Qt.GlobalColor.black))
         self.blank.hide()
         self._shortcuts = [shortcut(window, command) for command in self._clicker_commands()]
-        self._enable_clicker(False)
+        self._arrows = [shortcut(window, command) for command in self._arrow_commands()]
+        self._enable_keys()
+        self._screens_changed = QTimer(self, singleShot=True, interval=0)  # once the system has moved the windows
+        self._screens_changed.timeout.connect(self.choose_screen)
+        application = QGuiApplication.instance()
+        assert isinstance(application, QGuiApplication)
+        for signal in (application.screenAdded, application.screenRemoved):
+            signal.connect(self._follow_screens)
         panel.present_wanted.connect(self.start)
+        panel.scene_chosen.connect(self._follow_list)
+        document.opened.connect(self.stop)
+        tabs.switched.connect(self._follow_switch)
 
     def commands(self) -> list[Entry]:
         return [
@@ -49,29 +73,98 @@ class Presenter(QObject):
     def _clicker_commands(self) -> list[Command]:
         """Clickers differ in which keys they send."""
         return [
-            Command("Forward", partial(self.move, 1), ["PgDown", "Right"]),
-            Command("Back", partial(self.move, -1), ["PgUp", "Left"]),
+            Command("Forward", partial(self.move, 1), ["PgDown"]),
+            Command("Back", partial(self.move, -1), ["PgUp"]),
             Command("Blank the screen", self.toggle_blank, ["B", "."]),
-            Command("Stop presenting", self.stop, ["Esc"]),
+            Command("All settings", lambda: self.show_settings(not self._settings_are_up), ["S"]),
+            Command(
+                "Stop presenting", lambda: self.show_settings(False) if self._settings_are_up else self.stop(), ["Esc"]
+            ),
         ]
 
-    def _enable_clicker(self, enabled: bool) -> None:
+    def _arrow_commands(self) -> list[Command]:
+        """The settings need these for themselves while they are up."""
+        return [
+            Command("Forward", partial(self.move, 1), ["Right"]),
+            Command("Back", partial(self.move, -1), ["Left"]),
+            Command("Raise the setting", lambda: self._tabs.current.stage.strip.move_setting(1), ["Up"]),
+            Command("Lower the setting", lambda: self._tabs.current.stage.strip.move_setting(-1), ["Down"]),
+        ]
+
+    @property
+    def _settings_are_up(self) -> bool:
+        return self.in_window and self._tabs.current.shows_settings
+
+    def _enable_keys(self) -> None:
         for keys in self._shortcuts:
-            keys.setEnabled(enabled)
+            keys.setEnabled(self.active)
+        for keys in self._arrows:
+            keys.setEnabled(self.active and not self._settings_are_up)
+
+    def show_settings(self, shown: bool) -> None:
+        """With a second screen they are on the laptop all along."""
+        tab = self._tabs.current
+        if self.in_window:
+            tab.show_settings(shown)
+        if shown:
+            tab.form.focus_slider()
+        else:
+            tab.take_keys()
+        self._enable_keys()
 
     def start(self, lecture: bool = True) -> None:
         """Presents the open lecture from its chosen scene or, failing that, what is on screen."""
         if self.active:
             return
-        self._from_lecture = lecture and bool(self._document.lecture.scenes)
-        self._state_before = self._window.windowState()
-        self._set_active(True)
-        self._window.showFullScreen()
+        self.active, self._from_lecture = True, lecture and bool(self._document.lecture.scenes)
+        self.choose_screen()
         if self._from_lecture:
-            self.scenes = self._document.lecture.scenes
             self._enter(max(self._panel.index, 0), 0)
         else:
             self.follow_tab()
+
+    def _follow_screens(self) -> None:
+        self._screens_changed.start()
+
+    def choose_screen(self) -> None:
+        """The scene, the step and the run stay as they are."""
+        screen = second_screen.projector(self._window) if self.active else None
+        blanked, in_window = not self.blank.isHidden(), self.active and screen is None
+        if screen is None:
+            self.audience.show_tab(None)
+            self.audience.hide()
+        if in_window != self.in_window:
+            self.in_window = in_window
+            if in_window:
+                self._state_before = self._window.windowState()
+            self.took_window.emit(in_window)
+            self._window.setWindowState(Qt.WindowState.WindowFullScreen if in_window else self._state_before)
+        if screen:
+            self.audience.open_on(screen)
+            self.audience.show_tab(self._tabs.current)
+        self.blank.setParent(self.audience if screen else self._window)
+        if blanked and self.active:
+            self.toggle_blank()
+        self._window.activateWindow()
+        self._tabs.current.take_keys()
+        self._enable_keys()
+
+    def _follow_switch(self) -> None:
+        if self.audience.tab:
+            self.audience.show_tab(self._tabs.current)
+        if self.in_window:
+            self.show_settings(False)
+        if (
+            self.active
+            and self.scenes
+            and self._tabs.current.player.setup.experiment is not self.scenes[self.scene].setup.experiment
+        ):
+            self.follow_tab()
+
+    def _follow_list(self, index: int) -> None:
+        if self.active:
+            self._from_lecture = True
+            self._enter(index, 0)
 
     def follow_tab(self) -> None:
         """Makes a single scene of the current tab, and leaves its picture alone."""
@@ -83,49 +176,67 @@ class Presenter(QObject):
         if m:
             last = len(self.scenes[0].steps()) - 1
             self.step = last - 1 if player.staging.hidden else last
+        self._tabs.current.stage.strip.place = ""
+        self._show_console()
 
     def stop(self) -> None:
+        """An answer that the room has not seen stays hidden."""
         if self.active:
-            self._set_active(False)
-            self._window.setWindowState(self._state_before)
-            if self._from_lecture:
-                self._tabs.current.player.stage(predicting=False, hidden=False, guess=None)
-
-    def _set_active(self, active: bool) -> None:
-        self.active = active
-        self.blank.hide()
-        self._enable_clicker(active)
-        self.toggled.emit(active)
+            self.active, self.scenes = False, ()
+            self.choose_screen()
+            player = self._tabs.current.player
+            if self._from_lecture and not player.staging.hidden:
+                player.stage(predicting=False, guess=None)
 
     def toggle_blank(self) -> None:
-        self.blank.setGeometry(self._window.rect())
-        self.blank.setVisible(not self.blank.isVisible())
+        self.blank.setGeometry((self._window if self.in_window else self.audience).rect())
+        self.blank.setVisible(self.blank.isHidden())
         self.blank.raise_()
+        self.audience.copy_soon()
+
+    def _steps(self) -> int:
+        """Without the last, if there is nothing to reveal."""
+        count, player = len(self.scenes[self.scene].steps()), self._tabs.current.player
+        shown = player.outcome if player.outcome and player.outcome.staging is player.staging else None
+        return (
+            count - 1 if shown and shown.staging.hidden and not (shown.report.hides or shown.staging.answer) else count
+        )
 
     def move(self, by: int) -> None:
         step = self.step + by
-        if self.blank.isVisible():
-            self.blank.hide()
-        elif 0 <= step < len(self.scenes[self.scene].steps()):
+        self.show_settings(False)
+        if not self.blank.isHidden():
+            self.toggle_blank()
+        elif 0 <= step < self._steps():
             self._show_step(step, forward=by > 0)
         elif 0 <= self.scene + by < len(self.scenes):
-            self._enter(self.scene + by, 0 if by > 0 else len(self.scenes[self.scene + by].steps()) - 1)
+            self._enter(self.scene + by, 0 if by > 0 else -1)
+        else:
+            self._toast.say("That was the end. Esc leaves." if by > 0 else "This is the beginning.")
 
     def _enter(self, index: int, step: int) -> None:
-        self.scene, self.step = index, step
-        scene = self.scenes[index]
-        m, hidden = scene.steps()[step]
-        self._panel.select(index)
-        shown = replace(scene, staging=replace(scene.staging, predicting=True, hidden=hidden))
-        self._panel.show_scene(shown, m, place=f"{index + 1}/{len(self.scenes)}")
+        self.scenes = self._document.lecture.scenes or self.scenes
+        self.scene = min(index, len(self.scenes) - 1)
+        scene = self.scenes[self.scene]
+        self.step = step % len(scene.steps())
+        m, hidden = scene.steps()[self.step]
+        self._panel.select(self.scene)
+        self._panel.show_scene(scene.asking(hidden), m, place=f"{self.scene + 1}/{len(self.scenes)}")
+        self._tabs.current.stage.table_button.setChecked(False)
+        self._show_console()
 
     def _show_step(self, step: int, forward: bool) -> None:
         self.step = step
-        scene = self.scenes[self.scene]
         player = self._tabs.current.player
-        m, hidden = scene.steps()[step]
+        m, hidden = self.scenes[self.scene].steps()[step]
         player.stage(predicting=player.staging.predicting or self._from_lecture, hidden=hidden)
         if forward and hidden and m > 10:
             player.run_to(m, _RUN_SECONDS)
         else:
             player.go_to(m)
+        self._show_console()
+
+    def _show_console(self) -> None:
+        scene, coming = self.scenes[self.scene], self.scenes[self.scene + 1 : self.scene + 2]
+        where = f"Scene {self.scene + 1} of {len(self.scenes)}, step {self.step + 1} of {len(scene.steps())}"
+        self.console.show_scene(scene, coming[0] if coming else None, where)

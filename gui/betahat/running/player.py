@@ -28,6 +28,7 @@ class Player(QObject):
         super().__init__(parent)
         self.setup = setup
         self.staging = Staging()
+        self._words = (setup, "", "")  # a question and an answer, with the settings that they were written for
         self.outcome: Outcome | None = None
         self.seconds: float | None = DEFAULT_SECONDS
         self._worker = worker
@@ -109,6 +110,8 @@ class Player(QObject):
             for key, old in (("pins", self.staging.pins), ("predicting", self.staging.predicting))
         )
         self.staging = replace(self.staging, **changes)
+        if "question" in changes:
+            self._words = (self.setup, self.staging.question, self.staging.answer)
         self.load(self.setup, keep_axes=not refit, m=m)
 
     def set_pace(self, seconds: float | None) -> None:
@@ -135,17 +138,26 @@ class Player(QObject):
             self.history.record((self.setup, self.position))
         if staging:
             self.staging, self.inspecting = staging, None
-        elif any(not setup.params[key].shared for key in setup.differences(self.setup)):
-            self.staging = replace(self.staging, question="", answer="")  # they were written for other settings
-        self.setup = setup
+            self._words = (setup, staging.question, staging.answer)
+        self._set_setup(setup)
         if m is not None:
             self.position = m
             self._state.stop()
         self.refresh(keep_axes, dragging)
 
+    def _set_setup(self, setup: Setup) -> None:
+        """A question and its answer show only under the settings that they were written for."""
+        written_for, words = self._words[0], self._words[1:]
+        holds = all(key == "m" or setup.params[key].shared for key in setup.differences(written_for))
+        question, answer = words if holds else ("", "")
+        if (question, answer) != (self.staging.question, self.staging.answer):
+            self.staging = replace(self.staging, question=question, answer=answer)
+        self.setup = setup
+
     def undo(self, redo: bool = False) -> None:
         if saved := self.history.step((self.setup, self.position), forward=redo):
-            self.setup, self.position = saved
+            self._set_setup(saved[0])
+            self.position = saved[1]
             self._state.stop()
             self.refresh()
 

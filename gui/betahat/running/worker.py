@@ -16,6 +16,7 @@ from simcore.engine.cancellation import Cancelled
 from simcore.engine.pace import Pace
 from simcore.engine.runs import Pool
 from simcore.figure.layout import Held
+from simcore.figure.mathematics import parts
 from simcore.outcome import Outcome
 from simcore.session import Session
 from simcore.study.experiment import Setup
@@ -143,6 +144,8 @@ class Worker(QThread):
     def _serve(self, request: Request, pool: Pool) -> None:
         name = request.setup.experiment.name
         session = self._sessions[name] = Session(request.setup, request.staging, self._sessions.get(name), self.budget)
+        for text in (session.staging.question, session.staging.answer):
+            parts(text)  # typeset here, so that the window finds it done
         try:
             self._replay(request, session, pool)
             self._play(request, session, pool)
@@ -166,7 +169,7 @@ class Worker(QThread):
         while True:
             due = monotonic() + _TICK
             if m != shown:
-                report = partial(session.outcome, m, held, request.inspect)
+                report = partial(session.outcome, m, held, request.inspect, stepped=request.target == 1)
                 outcome = self._as_job("Working out the picture", report, CancelledByUser)
                 shown = m
                 held = Held.of(outcome.report, request.dragging)

@@ -31,6 +31,9 @@ class Appearance(QObject):
             Command("&Dark or light", lambda: self.restyle(dark=not preferences.dark), ["D"]),
         ]
 
+    def slide_style(self, size: QSize) -> Style:
+        return Style.fitting(size, self._preferences.dark, self._preferences.zoom, presenting=True)
+
     def restyle(self, dark: bool | None = None, zoom: float | None = None) -> None:
         preferences = self._preferences
         if dark is not None:

@@ -5,21 +5,17 @@ from pathlib import Path
 
 from betahat.data.importer import DATA_FILES, DataImporter
 from betahat.lecture.document import LectureDocument
-from betahat.lecture.presenter import Presenter
 from betahat.tab.tabs import Tabs
 from betahat.widgets.commands import Command, Entry
 from betahat.widgets.file_dialogs import FileDialogs
 
 
 class ShellCommands:
-    def __init__(
-        self, tabs: Tabs, dialogs: FileDialogs, document: LectureDocument, importer: DataImporter, presenter: Presenter
-    ) -> None:
+    def __init__(self, tabs: Tabs, dialogs: FileDialogs, document: LectureDocument, importer: DataImporter) -> None:
         self._tabs = tabs
         self._dialogs = dialogs
         self._document = document
         self._importer = importer
-        self._presenter = presenter
 
     def open_commands(self) -> list[Entry]:
         kinds = f"Lectures and tables (*.json {DATA_FILES});;All files (*)"
@@ -33,8 +29,8 @@ class ShellCommands:
 
     def tab_commands(self) -> list[Entry]:
         return [
-            Command("&Next tab", partial(self.switch_tab, 1), ["Ctrl+Tab"]),
-            Command("&Previous tab", partial(self.switch_tab, -1), ["Ctrl+Shift+Tab", "Ctrl+Shift+Backtab"]),
+            Command("&Next tab", partial(self._tabs.open_neighbour, 1), ["Ctrl+Tab"]),
+            Command("&Previous tab", partial(self._tabs.open_neighbour, -1), ["Ctrl+Shift+Tab", "Ctrl+Shift+Backtab"]),
         ]
 
     def open_file(self, path: Path | None) -> None:
@@ -50,8 +46,3 @@ class ShellCommands:
             self._document.undo(redo)
         else:
             player.undo(redo)
-
-    def switch_tab(self, by: int) -> None:
-        self._tabs.open_neighbour(by)
-        if self._presenter.active:
-            self._presenter.follow_tab()

@@ -75,6 +75,7 @@ def test_this_computer(parent: QWidget, toast: Toast) -> None:
 def help_commands(parent: QWidget, jobs: Jobs, toast: Toast) -> list[Entry]:
     return [
         Command("&Manual", lambda: Manual(parent).show(), ["F1"]),
+        Command("The &last message again", toast.repeat),
         Command("&Test this computer", partial(test_this_computer, parent, toast)),
         SEPARATOR,
         Command("Put an &icon on the desktop", partial(change_desktop_icon, jobs, toast, wanted=True)),

@@ -37,6 +37,9 @@ class Preferences:
         self.dark, self.zoom = False, 1.0
         self.first_start = True
         self.table: Mapping[str, Any] | None = None  # where the data of “Your data” came from
+        self.folder: Path | None = None  # where the last file was opened or saved
+        self.lecture: Path | None = None  # that was open
+        self.recent: list[Path] = []  # lectures
         self._setups: dict[str, Any] = {}  # as read from the file
         self._current: dict[str, Setup] = {}
         with suppress(OSError):
@@ -52,6 +55,10 @@ class Preferences:
         self.maximized, self.tab = saved.get("maximized", bool), saved.get("tab", str)
         self.dark, self.zoom = saved.get("dark", bool), saved.number("zoom", 0.5, 3)
         self._setups, self.table = saved.get("experiments", dict), saved.get("table", dict, {}) or None
+        self.folder, self.lecture = (
+            Path(text) if (text := saved.get(key, str, "")) else None for key in ("folder", "lecture")
+        )
+        self.recent = [Path(text) for text in saved.get("recent", list, []) if isinstance(text, str)]
         if any(_without_data(values) is not values for values in self._setups.values()):
             self.problem = _OLD_DATA
 
@@ -67,6 +74,8 @@ class Preferences:
     def setup(self, experiment: Experiment) -> Setup:
         if experiment.name in self._current:
             return self._current[experiment.name]
+        if experiment.name not in self._setups:
+            return experiment.first_setup()
         try:
             return experiment.setup(Record(self._setups, "experiments").get(experiment.name, dict, {}))
         except InputError as error:
@@ -93,6 +102,9 @@ class Preferences:
         saved |= {
             "experiments": {name: _without_data(values) for name, values in setups.items()},
             "table": self.table or {},
+            "folder": str(self.folder or ""),
+            "lecture": str(self.lecture or ""),
+            "recent": list(map(str, self.recent)),
         }
         with suppress(InputError):
             if self._may_write:

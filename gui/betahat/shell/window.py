@@ -1,9 +1,10 @@
 """The main window. It makes the services, hands each feature those that it needs, and lays out the result."""
 
+import os
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtCore import QEvent, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QGuiApplication, QResizeEvent
 from PySide6.QtWidgets import QDialog, QMainWindow, QWidget
 
@@ -66,9 +67,9 @@ class Window(QMainWindow):
     def _make_services(self, size: QSize) -> None:
         self.appearance = Appearance(self, self.preferences, size)
         self.worker = Worker()
-        self.toast = Toast(self)
+        self.toast = Toast(self, self._plots)
         self.jobs = Jobs(self)
-        self.dialogs = FileDialogs(self)
+        self.dialogs = FileDialogs(self, self.preferences.folder)
         self.job_list = JobList(self, lambda: [*self.jobs.unfinished, *filter(None, [self.worker.job])])
         self.tabs = Tabs(self.worker, self.preferences, self.appearance.style)
 
@@ -77,16 +78,16 @@ class Window(QMainWindow):
         jobs = self.jobs
         toast = self.toast
         dialogs = self.dialogs
-        self.document = LectureDocument(self, jobs, toast, dialogs)
+        self.document = LectureDocument(self, jobs, toast, dialogs, self.preferences.recent)
         self.lecture_panel = LecturePanel(self.document, tabs, jobs, toast)
-        self.presenter = Presenter(self, self.document, self.lecture_panel, tabs)
+        self.presenter = Presenter(self, self.document, self.lecture_panel, tabs, toast, self.appearance.slide_style)
         self.importer = DataImporter(self, tabs, jobs, toast, dialogs, self.preferences.table)
         self.truth = FitAsTruth(tabs, jobs, toast)
         self.exporter = Exporter(self, tabs, jobs, toast, dialogs)
         self.handout = Handout(self.document, self.exporter, toast, dialogs, self.worker.budget)
         self.code = CodeViewer(self, tabs, jobs, dialogs, self.exporter, lambda: self.appearance.style)
         self.sweeps = SweepLauncher(self, tabs, toast, dialogs, lambda: self.appearance.style)
-        self.commands = ShellCommands(tabs, dialogs, self.document, self.importer, self.presenter)
+        self.commands = ShellCommands(tabs, dialogs, self.document, self.importer)
 
     def _lay_out(self) -> None:
         self.navigator = Navigator()
@@ -140,7 +141,7 @@ class Window(QMainWindow):
         self.tabs.switched.connect(self._follow_tab)
         self.document.changed.connect(self._show_title)
         self.document.opened.connect(self.welcome.hide)
-        self.presenter.toggled.connect(self._set_presenting)
+        self.presenter.took_window.connect(self._set_presenting)
         self.importer.about_to_show.connect(self.presenter.stop)
 
     @property
@@ -153,6 +154,19 @@ class Window(QMainWindow):
     def open_file(self, path: Path) -> None:
         self.commands.open_file(path)
 
+    def reopen_lecture(self) -> None:
+        """The one that was open last time. The tab stays as it was left."""
+        if (path := self.preferences.lecture) and os.path.isfile(path) and not self.document.lecture.scenes:  # noqa: PTH113 (never raises)
+            self.document.open(path, at_once=False)
+
+    def _plots(self) -> QWidget:
+        return self.presenter.console.preview if self.tab.stand_in else self.tab.stage.canvas
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.WindowUnblocked and self.tabs.built:  # a dialog has closed
+            self.tab.take_keys()
+        return super().event(event)
+
     def _connect_tab(self, tab: Tab) -> None:
         if self.preferences.problem:  # a tab's saved settings are checked only when it is built
             self.toast.say(self.preferences.problem, stay=True)
@@ -164,7 +178,7 @@ class Window(QMainWindow):
     def _follow_tab(self, name: str) -> None:
         self.navigator.show_current(name)
         if not self.navigator.isAncestorOf(self.focusWidget()) and not self.lecture_panel.list.hasFocus():
-            self.tab.stage.setFocus()
+            self.tab.take_keys()
 
     def _show_title(self) -> None:
         lecture, title = self.document.lecture, "Betahat"
@@ -184,20 +198,20 @@ class Window(QMainWindow):
         self.welcome.hide()
         self.toast.hide()
         self.appearance.restyle()
-        self.tab.stage.place = ""
-        self.tab.stage.setFocus()
 
     def _apply_style(self) -> None:
         style = self.appearance.style
-        for part in (self.navigator, self.lecture_panel, self.tabs):
+        for part in (self.navigator, self.lecture_panel, self.tabs, self.presenter.console):
             part.set_style(style)
+        self.presenter.audience.restyle()
         self.toast.setFont(style.font())
         self.job_list.setFont(style.font())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.appearance.restyle()
         self.toast.place()
-        self.presenter.blank.setGeometry(self.rect())
+        if self.presenter.in_window:
+            self.presenter.blank.setGeometry(self.rect())
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -218,6 +232,8 @@ class Window(QMainWindow):
         for setup in setups:
             preferences.remember(setup)
         preferences.table = self.importer.origin([*setups, self.tab.own_setup])
+        preferences.folder = self.dialogs.folder
+        preferences.lecture, preferences.recent = self.document.source, self.document.recent
         preferences.save()
 
     def close_without_asking(self) -> None:
@@ -233,6 +249,7 @@ class Window(QMainWindow):
             return
         for dialog in self.findChildren(QDialog):  # each stops its own work
             dialog.reject()
+        self.presenter.stop()
         self._save_preferences()
         self.tab.player.suspend()
         self.worker.stop()

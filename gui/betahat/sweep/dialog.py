@@ -10,7 +10,6 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QComboBox, QDialog, QFileDialog, QLineEdit, QProgressBar, QWidget
 
 from betahat.canvas.grid import Canvas
-from betahat.canvas.legend import Legend
 from betahat.running.jobs import Jobs
 from betahat.system.paths import unused_path
 from betahat.widgets.controls import button, column, combo, label, row, tick_box, with_plot_background
@@ -18,7 +17,6 @@ from betahat.widgets.file_dialogs import FileDialogs
 from betahat.widgets.messages import Toast
 from betahat.widgets.style import Style
 from simcore.errors import InputError
-from simcore.figure.report import legend
 from simcore.files.sweeps import DEFINITION, SweepFolder, find_sweep, read_sweep
 from simcore.study.experiment import Setup, about_data
 from simcore.sweeps.grid import Point, Sweep, can_vary, suggestion
@@ -61,7 +59,7 @@ class SweepDialog(QDialog):
         self.m.setMaximumWidth(8 * style.controls)
         self.start_button = button("▶ Run", self.toggle, "Run or stop the sweep")
         self.start_button.setDefault(True)
-        self.legend, self.canvas = Legend(), Canvas()
+        self.canvas = Canvas()
         self.caption = label(wrap=True)
         self.status = label(wrap=True)
         self.problem = label(wrap=True, alert=True)
@@ -87,14 +85,13 @@ class SweepDialog(QDialog):
             key.activated.connect(partial(self._suggest, key, values))
             settings.addLayout(row(label(text), key, values, grow=values), 1)
         plot = with_plot_background(QWidget())
-        plot.setLayout(column(self.legend, self.canvas, self.caption, grow=self.canvas, margin=8))
+        plot.setLayout(column(self.canvas, self.caption, grow=self.canvas, margin=8))
         keep = button("Keep in a folder…", partial(self._choose, "Keep the sweep in…", self.keep_in))
         resume = button("Open a kept sweep…", partial(self._choose, "Open the sweep in…", self.resume_from))
         choices = row(label("Plot"), self.result_box, self.theory, label("m"), self.m, grow=self.result_box)
         foot = row(self.start_button, self.progress, keep, resume, button("Close", self.reject), grow=self.progress)
         self.setLayout(column(settings, self.problem, choices, plot, self.status, foot, grow=plot, margin=8))
-        for part in (self.legend, self.canvas):
-            part.set_style(self._style)
+        self.canvas.set_style(self._style)
 
     def _offer(self, setup: Setup, texts: Mapping[str, str]) -> None:
         """`texts` are the settings to vary, with their values as typed."""
@@ -177,7 +174,6 @@ class SweepDialog(QDialog):
         if self.sweep:
             names = self.sweep.results_called(list(filter(None, [self.result_box.currentData()])))
             panels = sweep_panels(self.sweep, self.points, names, self.theory.isChecked())
-            self.legend.show_entries(legend(panels))
             self.canvas.show_panels(panels)
 
     def _ended(self, error: BaseException | None, note: str = "") -> None:

@@ -69,7 +69,6 @@ class NumberField(Field):
         self.slider.valueChanged.connect(self._slid)
         self.slider.sliderReleased.connect(self._released)
         self.entry.editingFinished.connect(self._typed)
-        self.entry.returnPressed.connect(self.entry.clearFocus)
 
     def fit_font(self) -> None:
         super().fit_font()

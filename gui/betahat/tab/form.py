@@ -2,7 +2,8 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QLabel, QScrollArea, QWidget
 
 from betahat.running.player import Player
@@ -18,6 +19,8 @@ from simcore.teaching.staging import Staging
 
 
 class Form(QScrollArea):
+    entered = Signal()  # a box is done with
+
     def __init__(self, player: Player) -> None:
         super().__init__()
         self._player = player
@@ -44,6 +47,13 @@ class Form(QScrollArea):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         player.changed.connect(self._follow)
         self._follow()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Enter comes here from any box, and leaves it."""
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.entered.emit()
+        else:
+            super().keyPressEvent(event)
 
     def _add_presets(self) -> None:
         presets = self._player.setup.experiment.presets
@@ -90,6 +100,10 @@ class Form(QScrollArea):
         self.errors[key].show()
         self.ensureWidgetVisible(self.errors[key])
 
+    def focus_slider(self) -> None:
+        sliders = [field.slider for field in self.fields.values() if isinstance(field, NumberField)]
+        sliders[0].setFocus()
+
     def new_seed(self) -> None:
         self._player.load(self._player.setup.changed({"seed": new_seed()}))
 
@@ -115,4 +129,7 @@ class Form(QScrollArea):
             self.errors[key].hide()
 
     def set_style(self, style: Style) -> None:
+        """On a slide its type is large, and the equation is at the foot."""
+        self.setFont(style.font(0.8 if style.presenting else style.controls / style.em))
+        self.equation.setVisible(not style.presenting)
         self.equation.set_theme(style.theme, style.controls * 1.25)

@@ -1,22 +1,29 @@
-"""What the room looks at: the question, the plots, the numbers and the theory."""
+"""What the room looks at: the question and its answer, the plots, the numbers and the theory."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from PySide6.QtCore import QRect, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QPalette, QResizeEvent
 from PySide6.QtWidgets import QFrame, QScrollArea, QSizePolicy, QWidget
 
 from betahat.canvas.grid import Canvas
-from betahat.canvas.legend import Legend
+from betahat.running.player import Player
+from betahat.tab.headline import Headline
+from betahat.tab.strip import Strip
 from betahat.widgets.controls import button, column, label, row, with_plot_background
 from betahat.widgets.formulas import Passage
+from betahat.widgets.prose import Prose
 from betahat.widgets.style import Style
 from betahat.widgets.table_view import TableView
-from simcore.figure.report import Panel, Report, grid_size, in_rows, legend
+from simcore.figure.report import Panel, Report, Table, grid_size, in_rows
+from simcore.figure.theme import Role
 from simcore.outcome import Outcome
 
-_SMALLEST_PANEL = {False: (9.5, 8), True: (13.5, 9)}  # ems of width and height that it needs, at a desk and in a hall
-_AROUND_PANELS, _FOR_PINS = 10, 3  # ems of height that the rest of a slide takes
+_SMALLEST_PANEL = {False: (13, 10.5), True: (17, 11)}  # ems of width and height that it needs, at a desk and in a hall
+_FOR_NUMBERS = 11  # ems of width
+_WIDE = 50  # ems, from which the numbers stand beside the plots
+_ROWS_ON_A_SLIDE = 4
 
 
 def _scrolling(content: QWidget, name: str) -> QScrollArea:
@@ -28,103 +35,151 @@ def _scrolling(content: QWidget, name: str) -> QScrollArea:
     return frame
 
 
+def _on_a_slide(table: Table) -> Table:
+    if (more := len(table.rows) - _ROWS_ON_A_SLIDE) < 2:
+        return table
+    return replace(
+        table, rows=[*table.rows[:_ROWS_ON_A_SLIDE], (f"{more} more:", "press V", *[""] * (len(table.header) - 2))]
+    )
+
+
 class Stage(QWidget):
-    def __init__(self, question: str) -> None:
+    def __init__(self, player: Player) -> None:
         super().__init__()
         self._outcome: Outcome | None = None
         self._style = Style()
-        self.place = ""  # where in a lecture
-        self.heading = label(question, wrap=True)
+        self._asked: tuple[str, str] = ("", "")  # a scene's question and answer, whose room is kept while they are away
+        self.heading, self.answer = Prose("The question", bold=True), Prose("The answer")
+        self.heading.show_text(player.setup.question)
         self.notes = label(wrap=True)
-        self.counter = label()
-        for text in (self.heading, self.notes):
-            text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Minimum)
-        self.theory_button = button("▸ The theory", name="Show the theory", tip="T")
-        self.theory_button.setCheckable(True)
-        self.theory_button.toggled.connect(self._show_theory)
-        self.legend, self.canvas = Legend(), Canvas()
+        self.notes.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Minimum)
+        self.table_button = button("Table", name="Show the full table", tip="V")
+        self.theory_button = button("Theory", name="Show the theory", tip="T")
+        self.canvas, self.strip = Canvas(), Strip(player)
+        self.beside, self.below = Headline(beside=True), Headline(beside=False)
         self.tables = TableView()
         self._table_frame = _scrolling(self.tables, "Tables")
         self.tables.resized.connect(self._fit_tables)
         self.lesson = Passage()
         self.drawer = _scrolling(self.lesson, "The theory")
-        self.drawer.hide()
         self.detail, self.detail_box = Canvas(), QWidget()
         self.detail_close = button("Close this sample")
         self.detail_box.setLayout(column(self.detail, self.detail_close, grow=self.detail))
-        self.detail_box.hide()
-        plots = column(self.legend, self.canvas, grow=self.canvas, gap=2)
-        middle = row(plots, self.detail_box, self.drawer, grow=plots, gap=10)
-        top = row(self.heading, self.theory_button, grow=self.heading)
-        foot = row(self.notes, self.counter, grow=self.notes)
-        self._rows = column(top, middle, self._table_frame, foot, grow=middle, gap=2)
-        self._rows.setContentsMargins(12, 6, 10, 2)
-        self.setLayout(self._rows)
+        for hidden in (self.drawer, self.detail_box, self._table_frame):
+            hidden.hide()
+        for switch in (self.table_button, self.theory_button):
+            switch.setCheckable(True)
+            switch.toggled.connect(self._show_again)
+        self._opens_on_table = player.setup.experiment.is_observed
+        self.table_button.setChecked(self._opens_on_table)
+        self._lay_out()
         self.setAccessibleName("The experiment")
         self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         with_plot_background(self)
 
+    def _lay_out(self) -> None:
+        self._pictures = QWidget()
+        self._pictures.setLayout(row(self.detail_box, self.canvas, self.beside, self.drawer, grow=self.canvas, gap=10))
+        top = row(self.heading, self.table_button, self.theory_button, grow=self.heading)
+        parts = (top, self.answer, self._pictures, self.below, self._table_frame, self.notes)
+        inner = column(*parts, grow=self._pictures, gap=4)
+        inner.setContentsMargins(12, 6, 10, 2)
+        self._rows = column(inner, self.strip, grow=inner, gap=0)
+        self.setLayout(self._rows)
+
+    @property
+    def numbers(self) -> Headline:
+        """The one in use."""
+        return self.below if self.beside.isHidden() else self.beside
+
+    @property
+    def _only_tables(self) -> bool:
+        return self._style.presenting and self.table_button.isChecked()
+
     def _fit_tables(self) -> None:
-        """A model with many coefficients scrolls, so that the plots keep their room."""
-        self._table_frame.setFixedHeight(min(self.tables.height(), round(0.36 * self.height())))
+        """Many coefficients scroll, so that the plots keep their room."""
+        self._table_frame.setMinimumHeight(
+            0 if self._only_tables else min(self.tables.height(), round(0.4 * self.height()))
+        )
+        self._table_frame.setMaximumHeight(100_000 if self._only_tables else self._table_frame.minimumHeight())
 
-    def _show_theory(self, opened: bool) -> None:
-        self.drawer.setVisible(opened)
-        self.theory_button.setText(f"{'▾' if opened else '▸'} The theory")
-        self._show_again()
-
-    def _readable_panels(self, report: Report, pinned: bool) -> Sequence[Panel]:
-        """Large text on a small screen leaves room for the two panels that matter most."""
+    def _readable_panels(self, report: Report) -> Sequence[Panel]:
+        """Large text on a small screen leaves room for the two panels that matter most, or for one."""
+        em, (least_width, least_height) = self._style.em, _SMALLEST_PANEL[self._style.presenting]
+        width, height = self.canvas.width() / em, self.canvas.height() / em
         rows, columns = grid_size(report.panels)
-        drawers = self.drawer.maximumWidth() if self.theory_button.isChecked() else 0
-        width = (self.width() - drawers) / self._style.em * min(panel.span[1] for panel in report.panels) / columns
-        for_pins = _FOR_PINS if pinned else 0
-        height = (self.height() / self._style.em - _AROUND_PANELS - for_pins) / rows
-        least = _SMALLEST_PANEL[self._style.presenting]
-        if len(report.panels) < 3 or not self.isVisible() or (width > least[0] and height > least[1]):
+        narrowest = width * min(panel.span[1] for panel in report.panels) / columns
+        if not self.isVisible() or (narrowest > least_width and height / rows > least_height):
             return report.panels
-        return in_rows([panel for panel in report.panels if panel.key in report.focus] or report.panels[-2:])
+        chosen = [panel for panel in report.panels if panel.key in report.focus]
+        chosen = chosen if len(chosen) > 1 else list(report.panels[-2:])
+        return in_rows(chosen if width > 26 else chosen[-1:])
 
-    def _show_words(self, outcome: Outcome) -> None:
-        staging, words = outcome.staging, outcome.report.words
-        presenting = self._style.presenting
-        answer = "" if staging.hidden else staging.answer
-        self.heading.setText(answer if presenting and answer else outcome.question)
-        self.heading.setForegroundRole(QPalette.ColorRole.Link if presenting and answer else QPalette.ColorRole.Text)
-        if presenting:  # room for the longer of the two, so that revealing the answer moves no plot
-            area, metrics = QRect(0, 0, self.width() - 24, 10_000), self.heading.fontMetrics()
-            heights = [
-                metrics.boundingRect(area, Qt.TextFlag.TextWordWrap, t).height()
-                for t in (outcome.question, staging.answer)
-            ]
-            self.heading.setMinimumHeight(min(max(heights), self.height() // 3))
-            self.counter.setText(f"{outcome.count()}    {self.place}".rstrip())
+    def _show_question(self, outcome: Outcome) -> None:
+        staging = outcome.staging
+        if staging.question or staging.answer or not self._style.presenting:
+            self._asked = (staging.question, staging.answer)
+        self.heading.show_text(outcome.question, self._asked[:1], self.height() // 5)
+        self.answer.show_text("" if staging.hidden else staging.answer, self._asked[1:], self.height() // 5)
+        self.answer.setVisible(bool(self._asked[1]))
+
+    def _show_notes(self, outcome: Outcome, panels: int) -> None:
+        """`panels` are on show."""
+        staging, words, presenting = outcome.staging, outcome.report.words, self._style.presenting
         prompt = "▶ Press Run (Space) to test the theory, or +1 to take one step."
         if staging.hidden:
-            prompt = "▶ Mark the class’s guess: click a value or drag a range on a plot. Then Run, then Reveal."
+            prompt = "▶ Mark the class’s guess: click or drag on a plot, or press G. Then Run, then Reveal."
         hint = "Press A to show all panels again." if staging.panels else words.hint
-        if len(self.canvas.views) < len(outcome.report.panels):
-            hint = "There is room for two panels only. Press O to see each in turn."
-        lead = f"{words.gist}." if presenting else prompt if not outcome.m else answer or hint
-        self.notes.setForegroundRole(
-            QPalette.ColorRole.Link if lead in (prompt, answer or None) else QPalette.ColorRole.Text
-        )
-        self.notes.setText("  ".join(filter(None, [lead, *words.notes])) or " ")
-        self.lesson.set_items(words.lesson)
+        lead = "" if presenting else hint if outcome.m else prompt
+        if panels < len(outcome.report.panels) and (staging.panels if presenting else outcome.m):
+            lead = f"There is room for {panels} of {len(outcome.report.panels)} panels. Press O to see each in turn."
+        if self._table_frame.isVisible() and self.tables.height() > self._table_frame.height():
+            lead = "The table goes on: scroll it."
+        self.notes.setForegroundRole(QPalette.ColorRole.Link if lead == prompt else QPalette.ColorRole.Text)
+        text = "  ".join(filter(None, [lead, *words.notes]))
+        self.notes.setText(text or " ")
+        self.notes.setVisible(bool(text) or not presenting)
+
+    def _show_numbers(self, report: Report, afresh: bool) -> None:
+        room = (self.width() - (self.drawer.maximumWidth() if self.theory_button.isChecked() else 0)) / self._style.em
+        brief = [_on_a_slide(table) for table in report.brief if self._style.presenting and len(table.rows) > 2]
+        tables = report.tables if self.table_button.isChecked() else brief
+        self.beside.setVisible(room > _WIDE or bool(tables))
+        self.below.setVisible(room <= _WIDE and not tables)
+        for headline in (self.beside, self.below):
+            headline.show_numbers(report.numbers if headline is self.numbers else (), afresh)
+        self._pictures.setVisible(not self._only_tables)
+        self._table_frame.setVisible(bool(tables))
+        if tables or self.tables.tables:
+            self.tables.show_tables(tables, afresh)
+
+    def _settle(self) -> None:
+        """Now, or the plots would be painted in their old places and then again."""
+        for layout in (self._rows, self._pictures.layout()):
+            assert layout is not None
+            layout.activate()
 
     def show_outcome(self, outcome: Outcome) -> None:
         before, self._outcome = self._outcome, outcome
         report = outcome.report
-        panels = self._readable_panels(report, bool(outcome.staging.pins))
-        self.legend.show_entries(legend(panels))
+        afresh = before is None or before.setup is not outcome.setup or before.staging is not outcome.staging
+        self._show_question(outcome)
+        self._show_numbers(report, afresh)
+        self.drawer.setVisible(self.theory_button.isChecked())
+        self.lesson.set_items(report.words.lesson)
+        self.detail_box.setVisible(outcome.detail is not None)
+        self.detail_close.setVisible(outcome.inspected)
+        self.detail.show_panels([outcome.detail] if outcome.detail else [])
+        if self._style.presenting:
+            self.strip.show_outcome(outcome)
+        if afresh:
+            self._show_notes(outcome, len(report.panels))
+        self._settle()
+        panels = self._readable_panels(report)
+        self._show_notes(outcome, len(panels))
+        self._settle()
         self.canvas.interaction.guessing = outcome.staging.hidden and not outcome.m
         self.canvas.show_panels(panels, announce=before is not None and outcome.m > before.m)
-        afresh = before is None or before.setup is not outcome.setup or before.staging is not outcome.staging
-        self.tables.show_tables(report.brief if self._style.presenting else report.tables, afresh)
-        self.detail_box.setVisible(outcome.detail is not None)
-        self.detail.show_panels([outcome.detail] if outcome.detail else [])
-        self._show_words(outcome)
-        self._rows.activate()  # now, or the plots would be painted in their old places and then again
 
     def _show_again(self) -> None:
         if outcome := self._outcome:
@@ -133,31 +188,39 @@ class Stage(QWidget):
 
     def clear(self) -> None:
         """Before another scene, so that not one frame of the last one's answer shows."""
-        self._outcome = None
+        self._outcome, self._asked = None, ("", "")
         self.canvas.reset_views()
         self.canvas.show_panels([])
-        self.legend.show_entries([])
+        self.detail.show_panels([])
+        self.numbers.show_numbers((), afresh=False)
         self.tables.show_tables([], afresh=True)
         self.lesson.set_items([])
-        self.heading.clear()
+        self.heading.show_text("")
+        self.answer.show_text("")
         self.notes.setText(" ")
+        self.strip.forget()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit_tables()
         self._show_again()
 
     def set_style(self, style: Style) -> None:
-        self._style = style
-        self.heading.setFont(style.font(1.1 if style.presenting else 1.4, bold=True))
-        self.heading.setMinimumHeight(0)
-        self.notes.setFont(style.font())
-        self.counter.setFont(style.font(bold=True))
+        outcome, self._outcome = self._outcome, None
+        if style.presenting != self._style.presenting:
+            self.table_button.setChecked(self._opens_on_table and not style.presenting)
+            self.strip.forget()
+        self._style, theme = style, style.theme
+        self.heading.set_look(style.em * (1.1 if style.presenting else 1.4), theme.text)
+        self.answer.set_look(style.em * 1.1, theme.colour(Role.SIMULATED))
+        self.notes.setFont(style.font(0.85 if style.presenting else 1))
         self.detail_close.setFont(style.font())
-        self.counter.setVisible(style.presenting)
-        self.theory_button.setVisible(not style.presenting)
+        for switch in (self.table_button, self.theory_button):
+            switch.setVisible(not style.presenting)
+        self.beside.setFixedWidth(_FOR_NUMBERS * style.em)
         self.drawer.setFixedWidth((18 if style.presenting else 23) * style.em)
-        self.detail_box.setFixedWidth((15 if style.presenting else 21) * style.em)
-        self.lesson.set_theme(style.theme, style.em)
-        for part in (self.legend, self.canvas, self.detail, self.tables):
+        self.detail_box.setFixedWidth((15 if style.presenting else 19) * style.em)
+        self.lesson.set_theme(theme, style.em)
+        for part in (self.canvas, self.detail, self.tables, self.beside, self.below, self.strip):
             part.set_style(style)
-        self._show_again()
+        if outcome:
+            self.show_outcome(outcome)

@@ -23,16 +23,19 @@ class Tab(QWidget):
         self.player = Player(setup, worker, self)
         self._own = setup
         self._scene_setup: Setup | None = None
+        self.shows_scene = False  # or did, and may still have its words
         self.form = Form(self.player)
-        self.stage = Stage(setup.question)
+        self.stage = Stage(self.player)
         self.transport = Transport(self.player)
         self.teaching = TeachingBar(self.player)
         self.teaching.setContentsMargins(8, 0, 8, 0)
         self._side = QWidget()
         self._side.setLayout(column(self.form, self.teaching, grow=self.form, gap=0))
         self._style: Style | None = None
-        top = row(self._side, self.stage, grow=self.stage, gap=0)
-        self.setLayout(column(top, self.transport, grow=top, gap=0))
+        self.stand_in: QWidget | None = None  # for the stage, while that is on another screen
+        self._top = row(self._side, self.stage, grow=self.stage, gap=0)
+        self.setLayout(column(self._top, self.transport, grow=self._top, gap=0))
+        self.form.entered.connect(self.take_keys)
         self.player.shown.connect(self._show)
         self.stage.canvas.interaction.edited.connect(self._edit)
         self.stage.canvas.interaction.inspected.connect(lambda cell, row: self.player.inspect((cell, row)))
@@ -54,11 +57,39 @@ class Tab(QWidget):
         if style == self._style:
             return
         self._style = style
-        self._side.setVisible(not style.presenting)
-        self._side.setFixedWidth(23 * style.controls)
+        self.show_settings(not style.presenting)
         self.transport.setVisible(not style.presenting)
-        for part in (self.form, self.stage, self.transport):
-            part.set_style(style)
+        self.teaching.setVisible(not style.presenting)
+        self.form.set_style(style)
+        self._side.setFixedWidth(23 * self.form.font().pixelSize())
+        self.transport.set_style(style)
+        if not self.stand_in:
+            self.stage.set_style(style)
+
+    @property
+    def shows_settings(self) -> bool:
+        return not self._side.isHidden()
+
+    def show_settings(self, shown: bool) -> None:
+        self._side.setVisible(shown)
+
+    def take_keys(self) -> None:
+        """From any control, so that the single keys are commands again."""
+        (self.stand_in or self.stage).setFocus()
+
+    def lend_stage(self, stand_in: QWidget) -> Stage:
+        self._top.replaceWidget(self.stage, stand_in)
+        self.stand_in = stand_in
+        stand_in.show()
+        return self.stage
+
+    def take_stage_back(self) -> None:
+        if self.stand_in and self._style:
+            self._top.replaceWidget(self.stand_in, self.stage)
+            self.stand_in.hide()
+            self.stand_in = None
+            self.stage.set_style(self._style)
+            self.stage.show()
 
     @property
     def own_setup(self) -> Setup:
@@ -66,7 +97,7 @@ class Tab(QWidget):
         return self._own if self.player.setup is self._scene_setup else self.player.setup
 
     def mark_as_scene(self, setup: Setup) -> None:
-        self._own, self._scene_setup = self.own_setup, setup
+        self._own, self._scene_setup, self.shows_scene = self.own_setup, setup, True
 
     def show_only(self, *keys: str) -> None:
         """With no keys, all panels."""
@@ -75,14 +106,15 @@ class Tab(QWidget):
     def next_panel(self) -> None:
         """Fills the stage with each panel in turn, and then shows all again."""
         if self.player.outcome:
-            keys, shown = self.player.outcome.report.all_keys, self.player.staging.panels
+            keys, shown = [panel.key for panel in self.player.outcome.report.all_panels], self.player.staging.panels
             place = keys.index(shown[0]) + 1 if len(shown) == 1 and shown[0] in keys else 0
             self.show_only(*keys[place : place + 1])
 
     def type_guess(self) -> None:
+        """On the panel that has the focus, or else on the last."""
         views = self.stage.canvas.views
         if views and (panel := next((view for view in views if view.hasFocus()), views[-1]).panel):
-            self.teaching.type_guess(panel)
+            self.teaching.type_guess(panel, self.stage.numbers.numbers)
 
     def reset_view(self) -> None:
         self.stage.canvas.reset_views()

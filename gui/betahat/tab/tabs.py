@@ -69,6 +69,14 @@ class Tabs(QStackedWidget):
         else:
             self._store.remember(setup)
 
+    def forget_lecture(self) -> None:
+        """Its questions, answers and chosen panels. The settings stay."""
+        for tab in self.built.values():
+            if tab.shows_scene:
+                tab.stage.clear()
+                tab.shows_scene = False
+                tab.player.load(tab.player.setup, staging=Staging())
+
     def set_style(self, style: Style) -> None:
         """The other tabs get it when they are opened."""
         self._style = style

@@ -1,13 +1,14 @@
 """Pin and compare; predict, then reveal."""
 
 import re
+from collections.abc import Sequence
 
 from PySide6.QtWidgets import QInputDialog, QWidget
 
 from betahat.running.player import Player
 from betahat.widgets.controls import button, row
 from simcore.errors import InputError
-from simcore.figure.report import Panel
+from simcore.figure.report import BigNumber, Panel
 from simcore.numbers import Range
 from simcore.teaching.hide_theory import Guess
 from simcore.teaching.staging import MAX_PINS, Pin
@@ -16,7 +17,10 @@ _ANY = Range(-1e30, 1e30, (0, 1))
 
 
 def parse_guess(panel: str, text: str) -> Guess:
-    ends = [_ANY.parse(end, "A guess") for end in re.split(r"\s+to\s+", text.strip(), maxsplit=1)]
+    unit = 100 if "%" in text else 1
+    ends = [
+        _ANY.parse(end, "A guess") / unit for end in re.split(r"\s+to\s+", text.replace("%", "").strip(), maxsplit=1)
+    ]
     return Guess(panel, min(ends), max(ends))
 
 
@@ -24,7 +28,7 @@ class TeachingBar(QWidget):
     def __init__(self, player: Player) -> None:
         super().__init__()
         self._player = player
-        self.pin = button("Pin", self.add_pin, "Pin this run", "P: keep this run as a ghost, then change one thing")
+        self.pin = button("Pin", self.add_pin, "Pin this run", "P: keep this run in grey, then change one thing")
         self.unpin = button("Unpin", lambda: player.stage(pins=()), "Remove the pins", "Shift+P")
         self.predict = button("Predict", self.advance, "Predict, then reveal", "H: hide the theory and ask the class")
         self.setLayout(row(self.pin, self.unpin, self.predict, gap=4))
@@ -38,9 +42,9 @@ class TeachingBar(QWidget):
 
     def add_pin(self) -> None:
         player = self._player
-        if player.outcome is None or not player.m:
+        if player.outcome is None or not (player.m or player.setup.experiment.is_observed):
             player.failed.emit(InputError("There is nothing to pin yet. Run first."))
-        elif (pin := Pin(player.outcome.setup, player.m)) not in player.staging.pins:
+        elif (pin := Pin(player.outcome.setup, player.m or 1)) not in player.staging.pins:
             player.stage(pins=(*player.staging.pins, pin)[-MAX_PINS:])
 
     def advance(self) -> None:
@@ -52,11 +56,14 @@ class TeachingBar(QWidget):
         else:
             self._player.stage(predicting=True, hidden=True, m=0)
 
-    def type_guess(self, panel: Panel) -> None:
-        label = getattr(panel, panel.answer).label or "value"
-        text, accepted = QInputDialog.getText(self, "The class’s guess", f"The {label}, such as 2 or 1.5 to 3:")
+    def type_guess(self, panel: Panel, numbers: Sequence[BigNumber]) -> None:
+        """If the panel has no axis for a guess, it is one at the first headline number."""
+        key, prompt = panel.key, f"The {getattr(panel, panel.answer).label or 'value'}, such as 2 or 1.5 to 3:"
+        if not panel.takes_guess and numbers:
+            key, prompt = "", f"{numbers[0].label}, such as 10% or 5 to 20%:"
+        text, accepted = QInputDialog.getText(self, "The class’s guess", prompt)
         try:
             if accepted:
-                self._player.stage(predicting=True, guess=parse_guess(panel.key, text))
+                self._player.stage(predicting=True, guess=parse_guess(key, text))
         except InputError as error:
             self._player.failed.emit(error)

@@ -4,16 +4,20 @@ from collections.abc import Callable, Iterable
 from typing import TypeVar
 
 from PySide6.QtCore import QEvent, QObject, Qt
-from PySide6.QtGui import QColor, QKeyEvent, QPalette
+from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QPalette
 from PySide6.QtWidgets import QBoxLayout, QCheckBox, QComboBox, QLabel, QLayout, QMessageBox, QPushButton, QWidget
 
 W = TypeVar("W", bound=QWidget)
 
 
 class _ControlFilter(QObject):
+    by_tab = False  # whether it was reached with Tab, and so gets its Space
+
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:
-            if event.key() == Qt.Key.Key_Space:  # a control reached with Tab gets its Space
+        if isinstance(event, QFocusEvent) and event.gotFocus():
+            self.by_tab = event.reason() in (Qt.FocusReason.TabFocusReason, Qt.FocusReason.BacktabFocusReason)
+        elif isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:
+            if event.key() == Qt.Key.Key_Space and self.by_tab:
                 event.accept()
         elif event.type() == QEvent.Type.Wheel:  # scrolling the form must not change a setting
             event.ignore()

@@ -1,5 +1,6 @@
 """Asks for files and folders, starting where the user last was."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -11,10 +12,11 @@ from betahat.widgets.controls import ask
 
 
 class FileDialogs:
-    def __init__(self, parent: QWidget) -> None:
+    def __init__(self, parent: QWidget, folder: Path | None = None) -> None:
         self._parent = parent
         documents = Path(QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation))
-        self.folder = documents if documents.is_dir() else Path.home()
+        found = (one for one in (folder, documents) if one and os.path.isdir(one))  # noqa: PTH112 (never raises)
+        self.folder = next(found, Path.home())
 
     def to_save(self, title: str, stem: str, kinds: Mapping[str, str]) -> Path | None:
         """`kinds` maps endings to their names. A file typed without one gets that of the chosen kind."""

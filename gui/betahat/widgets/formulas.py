@@ -10,6 +10,7 @@ from PySide6.QtGui import QFontMetricsF, QPainter, QPaintEvent, QShowEvent
 from PySide6.QtSvg import QSvgRenderer
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from simcore.figure.mathematics import TYPESETTING
 from simcore.figure.report import Formula
 from simcore.figure.theme import LIGHT, Theme
 
@@ -23,8 +24,9 @@ _WRAP = Qt.TextFlag.TextWordWrap
 def typeset(tex: str, colour: str) -> bytes:
     import ziamath
 
-    ziamath.config.svg2 = False  # Qt draws only fragments of SVG 2
-    return ziamath.Latex(tex, size=_SIZE, color=colour).svg().encode()
+    with TYPESETTING:
+        ziamath.config.svg2 = False  # Qt draws only fragments of SVG 2
+        return ziamath.Latex(tex, size=_SIZE, color=colour).svg().encode()
 
 
 def _typeset_all(items: Sequence[str | Formula], colour: str) -> list[str | bytes]:

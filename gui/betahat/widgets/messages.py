@@ -1,20 +1,26 @@
 """Messages that never block a lecture."""
 
-from PySide6.QtCore import Qt, QTimer, Signal
+from collections.abc import Callable
+
+from PySide6.QtCore import QPoint, QRect, Qt, QTimer, Signal
 from PySide6.QtWidgets import QFrame, QWidget
 
 from betahat.system.log import log_error
 from betahat.widgets.controls import button, label, row, with_plot_background
 from simcore.errors import InputError
 
+_MILLISECONDS, _PER_CHARACTER = 3000, 45
+
 
 class Toast(QFrame):
-    """Floats over the top right corner of the window, so that no plot moves and no number is covered."""
+    """Floats over the foot of the plots, where it moves nothing and covers no control, and then goes away."""
 
     raised = Signal(object)  # an exception, from any thread
 
-    def __init__(self, parent: QWidget) -> None:
+    def __init__(self, parent: QWidget, over: Callable[[], QWidget]) -> None:
+        """`over` gives the plots."""
         super().__init__(parent)
+        self._over = over
         self.text = label(wrap=True)
         self.text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.setLayout(row(self.text, button("Dismiss", self.hide), grow=self.text, margin=10))
@@ -22,23 +28,23 @@ class Toast(QFrame):
         self.setLineWidth(2)
         with_plot_background(self).hide()
         self._timer = QTimer(self, singleShot=True)
-        self._timer.timeout.connect(self.hide)
+        self._timer.timeout.connect(lambda: self._timer.start(1000) if self.underMouse() else self.hide())
         self._last_error = ""
         self.raised.connect(self.show_error, Qt.ConnectionType.QueuedConnection)
 
     def say(self, text: str, stay: bool = False) -> None:
+        """One that should `stay` does so twice as long."""
         self.text.setText(text)
         self.setAccessibleName(text)
         self.place()
         self.show()
         self.raise_()
-        if stay:
-            self._timer.stop()
-        else:
-            self._timer.start(5000)
+        self._timer.start((_MILLISECONDS + _PER_CHARACTER * len(text)) * (2 if stay else 1))
+
+    def repeat(self) -> None:
+        self.say(self.text.text() or "There has been no message.", stay=True)
 
     def saved(self, name: str, *notes: str | None) -> None:
-        """With a note, it stays until it is read."""
         self.say(" ".join([f"Saved {name}.", *filter(None, notes)]) if any(notes) else f"Saved {name}", stay=any(notes))
 
     def show_error(self, error: BaseException) -> None:
@@ -55,6 +61,8 @@ class Toast(QFrame):
     def place(self) -> None:
         window = self.parentWidget()
         assert window is not None
-        width = min(window.width() - 40, self.fontMetrics().horizontalAdvance(self.text.text() + "Dismiss" * 3) + 40)
+        over = self._over()
+        area = QRect(over.mapTo(window, QPoint()), over.size()) if over.isVisible() else window.rect()
+        width = min(area.width() - 12, self.fontMetrics().horizontalAdvance(self.text.text() + "Dismiss" * 3) + 40)
         height = self.heightForWidth(width)
-        self.setGeometry(window.width() - width - 6, 6, width, height)
+        self.setGeometry(area.center().x() - width // 2, area.bottom() - height, width, height)

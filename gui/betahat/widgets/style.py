@@ -7,6 +7,7 @@ from PySide6.QtCore import QSize
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPalette
 from PySide6.QtWidgets import QApplication
 
+from simcore.figure.lettering import Letters
 from simcore.figure.theme import DARK, LIGHT, Role, Theme
 
 _EIGHTEEN_POINTS = 24  # pixels, which Qt counts at 96 to the inch on any screen
@@ -17,12 +18,18 @@ def _font(pixels: int, bold: bool) -> QFont:
     font = QFont(QApplication.font().family())
     font.setPixelSize(pixels)
     font.setBold(bold)
+    font.setHintingPreference(QFont.HintingPreference.PreferVerticalHinting)  # so that widths scale with the size
     return font
 
 
 @lru_cache(maxsize=64)
 def _metrics(pixels: int, bold: bool) -> QFontMetricsF:
     return QFontMetricsF(_font(pixels, bold))
+
+
+@lru_cache(maxsize=8192)
+def _width(text: str, pixels: int, bold: bool) -> float:
+    return _metrics(pixels, bold).horizontalAdvance(text) / pixels
 
 
 @dataclass(frozen=True)
@@ -51,6 +58,14 @@ class Style:
 
     def metrics(self, scale: float = 1.0, bold: bool = False) -> QFontMetricsF:
         return _metrics(round(self.em * scale), bold)
+
+    def measure(self, text: str, bold: bool = False) -> float:
+        """In ems."""
+        return _width(text, self.em, bold)
+
+    def font_of(self, letters: Letters) -> QFont:
+        """Rounded down, so that they keep within their box."""
+        return _font(int(self.em * letters.size), letters.bold)
 
     def colour(self, role: Role, opacity: float = 1.0) -> QColor:
         colour = QColor(self.theme.colour(role))

@@ -6,12 +6,12 @@ from functools import lru_cache
 
 from simcore.engine.cells import Cell
 from simcore.engine.draws import Draws
-from simcore.estimators.inference import f_critical
-from simcore.figure.report import Axis, Panel, Report
+from simcore.estimators.inference import f_critical, t_critical
+from simcore.figure.report import Axis, Panel, Report, in_rows
 from simcore.figure.tables import result_table
 from simcore.figure.theme import Role
 from simcore.numbers import readable
-from simcore.panels import clouds, comparisons, samples
+from simcore.panels import clouds, comparisons, intervals, samples
 from simcore.panels.words import Lesson, formula, words
 from simcore.study import line, shared, statistics
 from simcore.study.experiment import Experiment, Preset, Progress, Published, Setup
@@ -48,9 +48,9 @@ def _tests(draws: Draws, theory: TwoRegressors, level: float) -> list[comparison
     of_x, of_z = (statistics.rejects(draws, name, f"{name}_se", 0, level, df) for name in ("slope", "slope_z"))
     of_both = statistics.column(draws, "f > critical_f", critical_f=f_critical(level, 2, df))
     return [
-        comparisons.Test(("slope", "rejection"), "t of x", of_x, powers[0], Role.SIMULATED),
-        comparisons.Test(("slope_z", "rejection"), "t of z", of_z, powers[1], Role.THIRD),
-        comparisons.Test(("joint", "rejection"), "F of both", of_both, powers[2], Role.SECOND),
+        comparisons.Test(("slope", "rejection"), "t of x", of_x, powers[0], Role.SIMULATED, "0"),
+        comparisons.Test(("slope_z", "rejection"), "t of z", of_z, powers[1], Role.THIRD, "0"),
+        comparisons.Test(("joint", "rejection"), "F of both", of_both, powers[2], Role.SECOND, "0"),
     ]
 
 
@@ -63,7 +63,18 @@ def _regressors_panel(draws: Draws, rho: float) -> Panel:
     ]
     z_axis = Axis("z", (min(span[0] - mean, -3.3 * sd), max(span[1] - mean, 3.3 * sd)))
     title = f"x and z of sample {draws.count:,}" if draws.count else "x and z"
-    return Panel("sample", title, Axis("x", span), z_axis, marks, (0, 1), results=())
+    return Panel("sample", title, Axis("x", span), z_axis, marks, results=())
+
+
+def _intervals(
+    progress: Progress, draws: Draws, test: comparisons.Test, name: str, law: SamplingLaw
+) -> intervals.Intervals:
+    critical = t_critical(progress["level"], progress["n"] - 3)
+    latest, limits = (
+        intervals.latest_slopes(draws, name, f"{name}_se", critical),
+        intervals.limits_for(law.truth, law.spread, critical, 0),
+    )
+    return intervals.Intervals(test.label, test.role or Role.SIMULATED, *latest, limits, 0, "0", law.truth)
 
 
 def _lesson(rho: float, law: SamplingLaw, t_powers: tuple[Theory, Theory], f_power: Theory) -> Lesson:
@@ -99,20 +110,28 @@ def report(progress: Progress) -> Report:
     x_alone, z_alone = replace(theory, rho=0).long()
     circle = clouds.Outline((x_alone.spread, z_alone.spread), 0, "If ρ were 0") if second.sd else None
     axes = clouds.cloud_axis("slope of x", first), clouds.cloud_axis("slope of z", second)
-    panels = [
-        samples.tall(clouds.cloud_panel(pair, "cloud", "Both slopes", *axes, level, circle)),
-        _regressors_panel(draws, theory.rho),
-        comparisons.rejection_panel(progress, "“No effect” is rejected", tests, 1.05),
-    ]
     tail = (progress["n"] - 2) / 2
     inflation = statistics.average(draws["vif"], ("vif", "mean"), "mean inflation", theory.mean_inflation(), tail)
     covariance, correlation = clouds.joint_results(pair, "slopes")
+    correlation = statistics.captioned(correlation, "Correlation of the slopes")
     mean, variance = statistics.moments(draws, {"slope": first})
     spread, rates = [inflation, correlation, variance], [test.result() for test in tests]
     results = [*spread, mean, statistics.variance(draws["slope_z"], "slope_z", second), covariance, *rates]
+    cloud = clouds.cloud_panel(pair, "cloud", "Both slopes", *axes, level, circle)
+    kinds = [_intervals(progress, draws, *own) for own in zip(tests, pair.names, pair.laws, strict=False)]
+    panels = in_rows(
+        [
+            replace(cloud, results=(correlation.key,)),
+            intervals.intervals_panel(draws, kinds, level, statistics.keys(*rates)),
+        ],
+        [
+            _regressors_panel(draws, theory.rho),
+            comparisons.rejection_panel(progress, "“No effect” is rejected", tests, 1.05),
+        ],
+    )
     lesson = _lesson(theory.rho, first, (tests[0].theory, tests[1].theory), tests[2].theory)
     tables = [result_table("Slopes", spread), result_table("Rejects", rates)]
-    return Report(panels, results, tables, words(progress, lesson), ("cloud", "rejections"))
+    return Report(panels, results, tables, words(progress, lesson), ("cloud", "intervals"), statistics.keys(*rates))
 
 
 def _hanck(rho: float, variance: float) -> Preset:

@@ -8,6 +8,7 @@ from simcore.engine.cells import Cell
 from simcore.engine.draws import Draws
 from simcore.figure.report import Panel, Report
 from simcore.figure.tables import result_table
+from simcore.figure.theme import Role
 from simcore.numbers import Range
 from simcore.panels import comparisons, samples
 from simcore.panels.words import Lesson, formula, words
@@ -49,8 +50,10 @@ def _sample_panel(draws: Draws, x_error: float) -> Panel:
     (x_axis, y_axis), sample = samples.sample_axes(draws.cell), samples.latest_sample(draws)
     wider = (math.hypot(1, x_error / draws.cell.process.x_moments()[1]) - 1) / 2
     x_axis, slope = replace(x_axis, limits=samples.padded(*x_axis.limits, wider)), samples.latest_value(draws, "iv")
-    rival = (sample["y"].mean() - slope * sample["x"].mean(), slope) if draws.count else None
-    return samples.tall(samples.latest_panel(draws, (x_axis, y_axis), sample, rival=rival))
+    rival = (
+        (sample["y"].mean() - slope * sample["x"].mean(), slope, "IV") if draws.count else (math.nan, math.nan, "IV")
+    )
+    return samples.tall(samples.latest_panel(draws, (x_axis, y_axis), sample, rival=rival, name="Least squares"))
 
 
 def _lesson(strength: float, plain: SamplingLaw, first_stage: Theory) -> Lesson:
@@ -86,10 +89,12 @@ def report(progress: Progress) -> Report:
     )
     expected, tail = theory.mean_first_stage_f(), (progress["n"] - 2) / 2
     strength = statistics.average(draws["first_stage_f"], ("first_stage", "f"), "first-stage F", expected, tail)
-    first = [*statistics.moments(draws, {"slope": plain}), strength]
+    (mean,), (variance,) = comparisons.moments(draws, rivals[:1])
+    first = [replace(mean, label="slope mean"), replace(variance, label="slope variance"), strength]
+    quantiles = [statistics.captioned(result, f"IV: {result.label} slope", Role.SECOND) for result in quantiles]
     panels = [
         _sample_panel(draws, theory.x_error),
-        comparisons.slopes_panel(progress, draws, rivals, theory.textbook_iv(), "IV by the textbook"),
+        comparisons.slopes_panel(progress, draws, rivals, theory.textbook_iv(), "Textbook", claimed=1),
         comparisons.centres_panel(progress, "Mean slope, and median IV", draws, rivals[:1], medians=rivals[1:]),
     ]
     tables = [result_table("Least squares", first), result_table("IV", quantiles)]

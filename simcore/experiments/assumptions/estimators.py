@@ -60,13 +60,13 @@ def report(progress: Progress) -> Report:
     laws = slope_laws_under_outliers(draws.cell, share, size)
     plain, robust, *_ = rivals = comparisons.rivals_of(**{name: (label, laws[name]) for name, label in _LABELS.items()})
     axes = samples.sample_axes(draws.cell, taller=1.5 * progress["sigma"] * (size - 1) if share else 0)
-    huber = (samples.latest_value(draws, "huber_intercept"), samples.latest_value(draws, "huber"))
+    huber = (samples.latest_value(draws, "huber_intercept"), samples.latest_value(draws, "huber"), "Huber")
     # Only a normal approximation is known under outliers: that is the textbook's claim, not the truth.
     claim = plain.law.shape if plain.law.shape and plain.law.shape.kind != "exact" else None
-    drawn = [plain._replace(law=replace(plain.law, shape=None)) if claim else plain, robust]
+    drawn = [plain._replace(law=replace(plain.law, shape=None)) if claim else plain, *rivals[1:]]
     panels = [
-        samples.tall(samples.latest_panel(draws, axes, rival=huber)),
-        comparisons.slopes_panel(progress, draws, drawn, claim, "Normal approximation"),
+        samples.tall(samples.latest_panel(draws, axes, rival=huber, name="Least squares")),
+        comparisons.slopes_panel(progress, draws, drawn, claim, "Normal"),
         comparisons.variances_panel(progress, "Whose variance is least?", draws, rivals),
     ]
     means, variances = comparisons.moments(draws, rivals)

@@ -9,12 +9,13 @@ from simcore.engine.cells import Cell
 from simcore.engine.draws import Draws
 from simcore.estimators.linear import ERROR_KINDS
 from simcore.figure.marks import Band
-from simcore.figure.report import Panel, Report
+from simcore.figure.report import Panel, Report, in_rows
 from simcore.figure.results import Result
 from simcore.figure.tables import result_table
 from simcore.figure.theme import Role
 from simcore.numbers import Range
 from simcore.panels import comparisons, designs, samples
+from simcore.panels.intervals import intervals_panel
 from simcore.panels.words import Lesson, averaged, formula, words
 from simcore.study import line, shared, statistics
 from simcore.study.experiment import Experiment, Preset, Progress, Published, Setup
@@ -80,12 +81,13 @@ def _tests(setup: Setup, draws: Draws, verdict: noise.Verdict) -> list[compariso
 
 def _results(setup: Setup, draws: Draws) -> list[Result]:
     verdict = _verdict(draws.cell, setup["gamma"], setup["shift"])
+    weighted = statistics.variance(draws["wls"], "wls", verdict.repair, "weighted variance")
     return [
         *(test.result() for test in _tests(setup, draws, verdict)),
         statistics.mean(draws["slope"], "slope", verdict.slope),
-        statistics.variance(draws["wls"], "wls", verdict.repair, "weighted variance"),
+        statistics.captioned(weighted, "Weighted: variance", Role.SECOND),
         comparisons.claimed_result(draws, verdict),
-        statistics.variance(draws["slope"], "slope", verdict.slope),
+        statistics.captioned(statistics.variance(draws["slope"], "slope", verdict.slope), "Least squares: variance"),
     ]
 
 
@@ -94,8 +96,8 @@ def _sample_panel(setup: Setup, draws: Draws) -> Panel:
     x = np.linspace(*x_axis.limits, 81)
     truth, size = process.line(x), 2 * process.sigma * noise.noise_factor(x, setup["gamma"], setup["shift"])
     y_axis = replace(y_axis, limits=((truth - 1.2 * size).min(), (truth + 1.2 * size).max()))
-    band = Band(x, truth - size, truth + size, role=Role.TRUTH)
-    return samples.tall(samples.latest_panel(draws, (x_axis, y_axis), under=[band]))
+    band = Band(x, truth - size, truth + size, role=Role.TRUTH, opacity=0.5)
+    return samples.latest_panel(draws, (x_axis, y_axis), under=[band])
 
 
 def _lesson(process: LineProcess, verdict: noise.Verdict) -> Lesson:
@@ -127,22 +129,27 @@ def report(progress: Progress) -> Report:
     setup = progress.setup
     draws, results, notes = designs.first_design(progress, partial(_results, setup))
     verdict = _verdict(draws.cell, setup["gamma"], setup["shift"])
-    tests, kinds = _tests(setup, draws, verdict), len(ERROR_KINDS)
-    rates, estimates = dict(zip(ERROR_KINDS, results, strict=False)), results[kinds : kinds + 5]
+    tests = _tests(setup, draws, verdict)
+    rates, estimates = dict(zip(ERROR_KINDS, results, strict=False)), results[len(ERROR_KINDS) :][:5]
     rivals = comparisons.rivals_of(slope=("Least squares", verdict.slope), wls=("Weighted", verdict.repair))
     slopes = comparisons.slopes_panel(progress, draws, rivals, comparisons.classical_claim(verdict), "Classical claim")
     top = min(1, max(0.5, 1.5 * (tests[0].theory.value or 0)))
-    panels = [
-        _sample_panel(setup, draws),
-        replace(slopes, results=statistics.keys(*estimates[2:])),
-        comparisons.rejection_panel(progress, "The true slope is rejected", tests, top),
+    drawn, headline = [test for test in tests if test.role], statistics.keys(rates["classical"], rates[setup["se"]])
+    kinds = [
+        comparisons.tested_intervals(progress, draws, t, rivals[0], f"se_{t.label}", setup["n"] - 2) for t in drawn
     ]
+    panels = in_rows(
+        [_sample_panel(setup, draws), intervals_panel(draws, kinds, setup["level"], headline)],
+        [
+            replace(slopes, results=statistics.keys(*estimates[2:])),
+            comparisons.rejection_panel(progress, "The true slope is rejected", tests, top),
+        ],
+    )
     if any(each["wls"].moments.count < each.count for each in progress.draws.values()):
         notes.append("Weighting is undefined where the quietest points have less noise than y has rounding.")
     tables = [result_table("Rejects", list(rates.values())), result_table("Estimates", estimates)]
     said = words(progress, _lesson(draws.cell.process, verdict), notes=notes)
-    headline = statistics.keys(rates["classical"], rates[setup["se"]])
-    return Report(panels, results, tables, said, ("sample", "rejections"), headline)
+    return Report(panels, results, tables, said, ("sample", "intervals"), headline)
 
 
 EXPERIMENT = Experiment(

@@ -52,13 +52,13 @@ def report(progress: Progress) -> Report:
     draws, grown = progress.draws.values()
     theory = TwoRegressors(draws.cell.process, progress["rho"], progress["beta2"])
     short, (long, _) = theory.short(), theory.long()
-    rivals = comparisons.rivals_of(slope=("Short: x alone", short), long=("Long: x and z", long))
+    rivals = comparisons.rivals_of(slope=("x alone", short), long=("x and z", long))
     means, variances = comparisons.moments(draws, rivals, ("short", "long"))
     claim = short.shape and short.shape.placed(short.truth - short.centre, 1)
     axes = samples.sample_axes(draws.cell, taller=2.5 * abs(theory.beta2) * theory.process.x_moments()[1])
-    slopes = comparisons.slopes_panel(progress, draws, rivals, claim, "Short fit’s claim")
+    slopes = comparisons.slopes_panel(progress, draws, rivals, claim, "Its claim")
     panels = in_rows(
-        [samples.latest_panel(draws, axes, split_by="z"), slopes],
+        [samples.latest_panel(draws, axes, split_by="z", name="x alone"), slopes],
         [ladders.rivals_panel(grown, rivals), comparisons.centres_panel(progress, "Mean slope", draws, rivals)],
     )
     tables = [result_table("Mean slope", means), result_table("Variance", variances)]

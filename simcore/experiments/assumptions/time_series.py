@@ -7,13 +7,14 @@ import numpy as np
 
 from simcore.engine.cells import Cell
 from simcore.engine.draws import Draws
-from simcore.figure.marks import Line, Mark, Rule
-from simcore.figure.report import Axis, Panel, Report
+from simcore.figure.marks import Line
+from simcore.figure.report import Axis, Panel, Report, Row, in_rows
 from simcore.figure.results import Result
 from simcore.figure.tables import result_table
 from simcore.figure.theme import Role
 from simcore.numbers import Range
 from simcore.panels import comparisons, designs, samples
+from simcore.panels.intervals import intervals_panel
 from simcore.panels.words import Lesson, averaged, formula, words
 from simcore.study import line, shared, statistics
 from simcore.study.experiment import Experiment, Preset, Progress, Published, Setup
@@ -69,13 +70,18 @@ def _tests(setup: Setup, draws: Draws, verdict: noise.Verdict) -> list[compariso
     ]
 
 
+def _rivals(verdict: noise.Verdict) -> list[comparisons.Rival]:
+    return comparisons.rivals_of(slope=("Least squares", verdict.slope), differences=("Differences", verdict.repair))
+
+
 def _results(setup: Setup, draws: Draws) -> list[Result]:
     verdict = _verdict(draws.cell, setup["rho_x"], setup["rho_noise"])
+    _, (plain, changes) = comparisons.moments(draws, _rivals(verdict), ("slope", "differences"))
     return [
         *(test.result() for test in _tests(setup, draws, verdict)),
-        statistics.variance(draws["differences"], "differences", verdict.repair, "differences"),
+        changes,
         comparisons.claimed_result(draws, verdict),
-        statistics.variance(draws["slope"], "slope", verdict.slope, "slope"),
+        plain,
         statistics.mean(draws["slope"], "slope", verdict.slope),
     ]
 
@@ -90,12 +96,15 @@ def _sample_panels(progress: Progress, draws: Draws) -> list[Panel]:
     reach = (3 if noise_tails(process).has(2) else 10) * process.sigma * noise.wander(progress["rho_noise"], process.n)
     ends = process.line(np.array(limits))
     axes = Axis("x", limits), Axis("y", (ends.min() - reach, ends.max() + reach))
-    series: list[Mark] = [Rule("y", 0, role=Role.TRUTH, weight=0.7)]
-    if draws.count:
-        series.append(Line(np.arange(1.0, shown + 1), sample["epsilon"][:shown], role=Role.DATA, weight=0.8))
+    times = np.arange(1.0, len(sample["x"][:shown]) + 1)
+    series = [
+        Line(times, sample[name][:shown], role=Role.DATA, label=name, named="", row=row, weight=0.8)
+        for row, name in enumerate("xy")
+    ]
     time = Axis("time" if shown == process.n else f"time, the first {shown}", (0, shown + 1), holds=False)
-    over_time = Panel("noise", "Its noise over time", time, Axis("ε", (-reach, reach)), series, (1, 0), results=())
-    return [samples.latest_panel(draws, axes, sample), over_time]
+    rows = [Row(axis.label, Role.DATA, axis.limits) for axis in axes]
+    over_time = Panel("noise", "x and y over time", time, Axis("", (0, 2), holds=False), series, results=(), rows=rows)
+    return [over_time, samples.latest_panel(draws, axes, sample)]
 
 
 def _newey_west(setup: Setup) -> str:
@@ -150,16 +159,23 @@ def report(progress: Progress) -> Report:
     draws, results, notes = designs.first_design(progress, partial(_results, setup))
     rejections, variances = results[:3], results[3:6]
     verdict = _verdict(draws.cell, setup["rho_x"], setup["rho_noise"])
-    rivals = comparisons.rivals_of(slope=("Least squares", verdict.slope), differences=("differences", verdict.repair))
-    slopes = comparisons.slopes_panel(progress, draws, rivals, comparisons.classical_claim(verdict), "Classical claim")
-    panels = [
-        *_sample_panels(progress, draws),
-        replace(slopes, results=statistics.keys(*variances)),
-        comparisons.rejection_panel(progress, "The true slope is rejected", _tests(setup, draws, verdict), 1),
-    ]
+    plain, changes = _rivals(verdict)
+    slopes = comparisons.slopes_panel(
+        progress, draws, [plain, changes], comparisons.classical_claim(verdict), "Classical claim"
+    )
+    tests, df = _tests(setup, draws, verdict), setup["n"] - 2
+    fits = ((plain, "se_classical", df), (plain, "se_HAC", df), (changes, "differences_se", df - 1))
+    kinds = [comparisons.tested_intervals(progress, draws, test, *fit) for test, fit in zip(tests, fits, strict=True)]
+    panels = in_rows(
+        [*_sample_panels(progress, draws), replace(slopes, results=statistics.keys(*variances))],
+        [
+            intervals_panel(draws, kinds, setup["level"], statistics.keys(*rejections)),
+            comparisons.rejection_panel(progress, "The true slope is rejected", tests, 1),
+        ],
+    )
     said = words(progress, _lesson(setup, draws.cell.process, verdict), notes=[*notes, _newey_west(setup)])
     tables = [result_table("Rejects", rejections), result_table("Variance", variances)]
-    return Report(panels, results, tables, said, ("sample", "rejections"), statistics.keys(*rejections[::2]))
+    return Report(panels, results, tables, said, ("noise", "intervals"), statistics.keys(*rejections))
 
 
 _MEMORY = Range(-0.99, 1, (0, 1))

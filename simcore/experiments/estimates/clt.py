@@ -6,6 +6,7 @@ from simcore.engine.cells import Cell
 from simcore.figure.report import Formula, Report
 from simcore.figure.results import Result
 from simcore.figure.tables import result_table
+from simcore.figure.theme import Role
 from simcore.panels import shapes
 from simcore.panels.words import Lesson, averaged, formula, words
 from simcore.study import line, shared, statistics
@@ -53,11 +54,13 @@ def report(progress: Progress) -> Report:
     laws, panels, results = full_laws_of(cell), [], []
     skews: dict[str, list[Result]] = {name: [] for name in laws}
     for row, (name, law) in enumerate(laws.items()):
+        role = Role.SIMULATED if name == "slope" else Role.SECOND
         for column, (m, draws) in enumerate(zip(_POOLS, progress.draws.values(), strict=True)):
-            panel = shapes.standardised_panel(progress, draws[name], law, m, f"{name.capitalize()}, m = {m:,}")
+            panel = shapes.standardised_panel(progress, draws[name], law, m, f"{name.capitalize()}, m = {m:,}", role)
             panels.append(replace(panel, at=(row, column), y=replace(panel.y, label="") if column else panel.y))
             of_mean = statistics.of_mean(law, m)
-            skews[name].append(statistics.skewness(draws[name], name, of_mean, f"m = {m:,}"))
+            skew, what = statistics.skewness(draws[name], name, of_mean, f"m = {m:,}"), f"a mean of {m:,} {name}s"
+            skews[name].append(statistics.captioned(skew, f"Skewness of {what if m > 1 else f'one {name}'}", role))
             results += [*statistics.moments(draws, {name: of_mean}), skews[name][-1]]
     panels += [shapes.noise_panel(cell.process, (0, 3)), shapes.skewness_panel(_POOLS, laws, skews, (1, 3))]
     tables = [result_table(f"{name.capitalize()} skewness", own) for name, own in skews.items()]
@@ -84,5 +87,6 @@ EXPERIMENT = Experiment(
         ),
     ],
     counter=Counter("k", "means"),
+    opening="Beta(1.1, 9) noise",
     seed=27,  # its five x are lopsided, which passes the skew of the noise on to the slope
 )

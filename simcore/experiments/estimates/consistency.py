@@ -44,7 +44,8 @@ def report(progress: Progress) -> Report:
     cell = progress.setup.cells[0]
     panels = [ladders.funnel_panel(progress, *place) for place in designs.coefficient_grid(progress)]
     sizes = f"n from {cell.sizes[0]:,} to {cell.sizes[-1]:,}"
-    return Report(panels, *designs.tabulate(progress, ladders.funnel_results), words(progress, _lesson(cell), sizes))
+    said, headline = words(progress, _lesson(cell), sizes), designs.slope_keys(progress, "estimate")
+    return Report(panels, *designs.tabulate(progress, ladders.funnel_results), said, headline=headline)
 
 
 EXPERIMENT = Experiment(
@@ -63,4 +64,5 @@ EXPERIMENT = Experiment(
     report,
     presets=[Preset("Cauchy noise: no convergence", {"noise": "cauchy"})],
     counter=Counter("m", "fits"),
+    key_setting="sigma",
 )

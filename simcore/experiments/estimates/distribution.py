@@ -22,7 +22,8 @@ def report(progress: Progress) -> Report:
         "the noise has a variance. Any theory shown comes from the process, and is never fitted to the draws.",
         *variance_lessons(progress),
     ]
-    return Report(panels, *designs.tabulate(progress), words(progress, lesson))
+    headline = designs.slope_keys(progress, "mean", "variance")
+    return Report(panels, *designs.tabulate(progress), words(progress, lesson), headline=headline)
 
 
 EXPERIMENT = Experiment(

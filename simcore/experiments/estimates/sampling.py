@@ -21,7 +21,7 @@ def _sample_panel(draws: Draws, prefix: str, at: tuple[int, int], span: tuple[in
         samples.fan(draws, x_axis.limits),
         samples.data_points(*samples.latest_sample(draws).pair),
         samples.true_line(draws.cell.process),
-        samples.straight(intercept, slope, Role.SAMPLE, "Newest sample", weight=1.3),
+        samples.straight(intercept, slope, Role.SIMULATED, "This fit", weight=1.5),
     ]
     return Panel("sample", prefix + title, x_axis, y_axis, marks, at, span, results=()).of_cell(draws.cell.name)
 
@@ -42,8 +42,8 @@ def report(progress: Progress) -> Report:
         "they are the sampling distributions of the two estimates.",
         *variance_lessons(progress),
     ]
-    focus = (panels[0].key, panels[2].key)
-    return Report(panels, *designs.tabulate(progress), words(progress, lesson), focus)
+    focus, headline = (panels[0].key, panels[2].key), designs.slope_keys(progress, "mean", "variance")
+    return Report(panels, *designs.tabulate(progress), words(progress, lesson), focus, headline)
 
 
 EXPERIMENT = Experiment(

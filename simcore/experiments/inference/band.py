@@ -1,5 +1,6 @@
 """The confidence band for the line, and the prediction band for a new observation."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -9,11 +10,11 @@ from simcore.engine.cells import Cell
 from simcore.engine.draws import Draws
 from simcore.estimators.inference import normal_critical, t_critical
 from simcore.figure.marks import Band, Line, Mark, Points, Rule
-from simcore.figure.report import Panel, Report
+from simcore.figure.report import Panel, Report, in_rows
 from simcore.figure.tables import result_table
 from simcore.figure.theme import Role
 from simcore.numbers import Range, percent, readable
-from simcore.panels import curves, samples
+from simcore.panels import curves, intervals, samples
 from simcore.panels.words import Lesson, formula, words
 from simcore.study import line, shared, statistics
 from simcore.study.experiment import Experiment, Preset, Progress
@@ -34,8 +35,8 @@ _MISS = "intercept + slope*x0 - (beta0 + beta1*x0{})"
 _ERROR = "s*sqrt({}1/n + (x0 - x_mean)^2/sxx)"
 # By name: the band's title, what it should cover, its role, and what a new y adds to the miss and the error
 _BANDS = {
-    "confidence": ("Confidence band", "the true line", Role.SAMPLE, ("", "")),
-    "prediction": ("Prediction band", "a new y", Role.SECOND, (" + new_noise", "1 + ")),
+    "confidence": ("Confidence band", "the true line", Role.SECOND, ("", "")),
+    "prediction": ("Prediction band", "a new y", Role.THIRD, (" + new_noise", "1 + ")),
 }
 
 
@@ -49,7 +50,7 @@ def _band_marks(x: Floats, centre: Floats, half: Floats, label: str, role: Role)
 
 
 def _new_observation(x: Floats, y: Floats) -> Points:
-    return Points(x, y, arrive="pulse", role=Role.MISS, label="New observation", weight=1.8)
+    return Points(x, y, arrive="pulse", role=Role.THIRD, label="New y", named="beside", weight=2)
 
 
 def _line_sd(cell: Cell[LineProcess], x: Floats) -> Floats:
@@ -69,31 +70,32 @@ def _sample_panel(progress: Progress, draws: Draws, critical: float) -> Panel:
     ends, reach = process.line(np.array(limits)), samples.noise_reach(process)
     x_axis, y_axis = replace(x_axis, limits=limits), replace(y_axis, limits=(ends.min() - reach, ends.max() + reach))
     x = np.linspace(*samples.padded(*limits, 0.5), 81)
-    marks: list[Mark] = [samples.fan(draws, (x[0], x[-1]), 40)]
+    marks: list[Mark] = [replace(samples.fan(draws, (x[0], x[-1]), 40), named="")]
     if draws.count:
         last, sample = {name: draws[name].latest() for name in draws.names}, draws.cell.sample(draws.count - 1)
         for label, _, role, (noise, _) in reversed(_BANDS.values()):
             half = critical * _error(last, x, process.n, predicting=bool(noise))
-            marks += _band_marks(x, last["intercept"] + last["slope"] * x, half, label, role)
+            marks += _band_marks(x, last["intercept"] + last["slope"] * x, half, label.split()[0], role)
         new = process.line(np.array([x0])) + last["new_noise"]
         marks += [
             samples.data_points(*sample.pair),
-            samples.straight(last["intercept"][0], last["slope"][0], Role.SAMPLE, ""),
+            samples.straight(last["intercept"][0], last["slope"][0], Role.SIMULATED, "Fit"),
             _new_observation(np.array([x0]), new),
         ]
-    else:  # their places in the legend, which would otherwise grow at the first step and move the plots
+    else:  # room for their names, or the first step would move the plot
         none = np.empty(0)
         marks += [
-            Line(none, none, role=role, label=label, weight=0.7) for label, _, role, _ in reversed(_BANDS.values())
+            Line(none, none, role=role, label=label.split()[0], weight=0.7)
+            for label, _, role, _ in reversed(_BANDS.values())
         ]
         marks += [samples.data_points(none, none), _new_observation(none, none)]
     if not draws.count and tails_of(process).has(2):
         half = normal_critical(level) * _line_sd(draws.cell, x)
         share = percent(level) if process.fixed and process.normal else f"about {percent(level)}"
-        marks += _band_marks(x, process.line(x), half, f"Where {share} of fitted lines pass", Role.THEORY)
-    marks += [samples.true_line(process), Rule("x", x0, "x0", role=Role.DATA, label="x₀: drag it", weight=0.6)]
+        marks += _band_marks(x, process.line(x), half, f"{share} of fits", Role.THEORY)
+    marks += [samples.true_line(process), Rule("x", x0, "x0", role=Role.DATA, label="x₀", weight=0.6)]
     title = f"Sample {draws.count:,} and its {percent(level)} bands" if draws.count else "The true line"
-    return Panel("bands", title, x_axis, y_axis, marks, (0, 0), (2, 1))
+    return Panel("bands", title, x_axis, y_axis, marks)
 
 
 def _lesson(process: LineProcess, level: float, critical: float) -> Lesson:
@@ -122,23 +124,28 @@ def report(progress: Progress) -> Report:
     (draws,) = progress.draws.values()
     process, x0, level = draws.cell.process, progress["x0"], progress["level"]
     critical = t_critical(level, process.n - 2)
-    panels = []
-    results = []
-    tables = []
-    numbers = {key: progress[key] for key in ("n", "beta0", "beta1", "x0")}
-    for row, (name, (title, target, role, (noise, wider))) in enumerate(_BANDS.items()):
-        test = f"abs({_MISS.format(noise)}) <= critical*{_ERROR.format(wider)}"
-        covers = statistics.column(draws, test, critical=critical, **numbers)
+    panels, results, kinds = [], [], []
+    numbers = {key: progress[key] for key in ("n", "beta0", "beta1", "x0")} | {"critical": critical}
+    line_sd = float(_line_sd(draws.cell, np.array([x0]))[0]) if tails_of(process).has(2) else 3 * process.sigma
+    for name, (title, target, role, (noise, wider)) in _BANDS.items():
+        miss, half = _MISS.format(noise), f"critical*{_ERROR.format(wider)}"
+        covers = statistics.column(draws, f"abs({miss}) <= {half}", **numbers)
         # No sample size makes one new observation normal.
         theory = Theory() if noise and not process.normal else t_theory(process, level)
-        results.append(statistics.rate(covers, (name, "coverage"), f"covers {target}", theory))
-        tables.append(result_table(title, results[-1:]))
+        rate = statistics.rate(covers, (name, "coverage"), f"covers {target}", theory)
+        results.append(statistics.captioned(rate, f"{title} covers {target}", role))
         heading = f"Covers {target} at x₀ = {readable(x0, 4)}"
-        panels.append(
-            replace(curves.rate_panel(progress, name, heading, [(covers, "", role)], level, theory), at=(row, 1))
-        )
-    lesson = _lesson(process, level, critical)
-    return Report([_sample_panel(progress, draws, critical), *panels], results, tables, words(progress, lesson))
+        running = curves.rate_panel(progress, name, heading, [(covers, "", role)], level, theory)
+        panels.append(replace(running, results=(rate.key,)))
+        misses, halves = (statistics.column(draws, text, **numbers).latest(intervals.SHOWN) for text in (miss, half))
+        limits = intervals.limits_for(0, math.hypot(line_sd, process.sigma), critical, 0)
+        origin = float(np.sum(draws["intercept"].latest() + draws["slope"].latest() * x0 - misses[-1:]))
+        kinds.append(intervals.Intervals(title.split()[0], role, misses, halves, limits, 0, target, origin=origin))
+    latest = intervals.intervals_panel(draws, kinds, level, statistics.keys(*results))
+    tables = [result_table(title, [result]) for (title, *_), result in zip(_BANDS.values(), results, strict=True)]
+    said = replace(words(progress, _lesson(process, level, critical)), hint="Drag x₀ along the line.")
+    panels = in_rows([_sample_panel(progress, draws, critical), latest], panels)
+    return Report(panels, results, tables, said, ("bands", "intervals"))
 
 
 EXPERIMENT = Experiment(
@@ -155,5 +162,6 @@ EXPERIMENT = Experiment(
     2000,
     lambda setup: line.cells(setup, MODEL),
     report,
+    key_setting="x0",
     presets=[Preset("Far outside the data", {"x0": 20}), Preset("Plenty of data", {"n": 500})],
 )

@@ -1,5 +1,7 @@
 """Intercept against slope, with raw and with centred x on the same draws."""
 
+from dataclasses import replace
+
 from simcore.figure.report import Report, in_rows
 from simcore.figure.tables import result_table
 from simcore.numbers import Range, readable
@@ -57,8 +59,11 @@ def report(progress: Progress) -> Report:
         y = clouds.cloud_axis("estimated intercept", pair.laws[1], spread=spread)
         limit = theory.limits.get(key) if progress["textbook"] else None
         title = f"{key.capitalize()} x: x̄ = {readable(x_mean, 3)}"
-        panels.append(clouds.cloud_panel(pair, key, title, x, y, progress["level"], limit and clouds.Outline(*limit)))
-        joint.append(clouds.joint_results(pair, key))
+        cloud = clouds.cloud_panel(pair, key, title, x, y, progress["level"], limit and clouds.Outline(*limit))
+        joint.append(
+            [statistics.captioned(r, f"{r.label.capitalize()}, {key} x") for r in clouds.joint_results(pair, key)]
+        )
+        panels.append(replace(cloud, results=statistics.keys(joint[-1][-1])))
     results = [*statistics.moments(draws, laws | {"centred": theory.intercept}), *joint[0], *joint[1]]
     tables = [result_table("Raw x", joint[0]), result_table("Centred x", joint[1])]
     lesson = _lesson(draws.cell.process, theory.covariance, theory.intercept.truth)

@@ -45,7 +45,7 @@ def _rss_variance(cell: Cell[LineProcess]) -> Theory:
 
 def _results(draws: Draws, less: int) -> list[Result]:
     """Mean, bias and mean squared error."""
-    process, (name, shown, _) = draws.cell.process, _DIVISORS[less]
+    process, (name, shown, role) = draws.cell.process, _DIVISORS[less]
     divisor, truth = process.n - less, process.sigma**2
     tails, label = noise_tails(process), f"RSS/{shown}"
     bias, mse = truth * (less - 2) / divisor, _rss_variance(draws.cell)
@@ -55,11 +55,13 @@ def _results(draws: Draws, less: int) -> list[Result]:
     expected = tails.theory(2, truth + bias, "exact")
     mean = statistics.average(_estimates(draws, less), (name, "mean"), label, expected, tails.index / 2)
     missed = replace(mean, key=mean.key._replace(statistic="bias"), value=mean.value - truth)
-    return [
+    found = [
         mean,
         replace(missed, theory=tails.theory(2, bias, "exact"), statistic=statistics.statistic("mean", errors)),
         statistics.average(squares, (name, "mse"), label, mse, tails.index / 4),
     ]
+    captions = (f"Mean of {label}", f"Bias of {label}", f"Mean squared error of {label}")
+    return [statistics.captioned(result, caption, role) for result, caption in zip(found, captions, strict=True)]
 
 
 def _truth(draws: Draws, axis: str) -> list[Mark]:
@@ -92,7 +94,7 @@ def _means_panel(progress: Progress, draws: Draws, means: list[Result]) -> Panel
     for (less, (_, shown, role)), mean in zip(_DIVISORS.items(), means, strict=True):
         if mean.theory.value is not None and less < 2:
             marks.append(Rule("y", mean.theory.value, role=Role.THEORY, label="Theory", weight=0.6))
-        marks += curves.running_marks(m, rss / (process.n - less), f"RSS/{shown}", role)
+        marks += curves.running_marks(m, rss / (process.n - less), f"÷ {shown.strip('()')}", role)
     truth, reach = process.sigma**2, max(3.5 / process.n, 1 / math.sqrt(process.n))
     y = Axis("mean", (truth * max(0, 1 - 1.2 * reach), truth * (1 + 0.7 * reach)))
     if means[0].theory.value is None:
@@ -144,12 +146,12 @@ def _lesson(process: LineProcess) -> Lesson:
 def report(progress: Progress) -> Report:
     (draws,) = progress.draws.values()
     means, biases, errors = map(list, zip(*(_results(draws, less) for less in _DIVISORS), strict=True))
-    upper = [_histogram(progress, draws, less) for less in _DIVISORS]
-    lower = ((_means_panel(progress, draws, means), biases), (_mse_panel(errors), errors))
+    upper = [replace(_histogram(progress, draws, less), results=(means[less].key,)) for less in _DIVISORS]
+    lower = ((_means_panel(progress, draws, means), means), (_mse_panel(errors), errors))
     panels = in_rows(upper, [replace(panel, results=statistics.keys(*own)) for panel, own in lower])
     lesson = _lesson(draws.cell.process)
     tables = [result_table("Bias", biases), result_table("Mean sq. error", errors)]
-    return Report(panels, [*means, *biases, *errors], tables, words(progress, lesson))
+    return Report(panels, [*means, *biases, *errors], tables, words(progress, lesson), headline=statistics.keys(*means))
 
 
 EXPERIMENT = Experiment(

@@ -13,14 +13,16 @@ from simcore.engine.draws import Draws
 from simcore.errors import InputError
 from simcore.estimators.line import COEFFICIENTS
 from simcore.estimators.observed import Anova, Coefficients, Regression
+from simcore.figure.headline import rounded
 from simcore.figure.marks import Bars, Mark, Rule, Segments, Text
-from simcore.figure.report import Axis, Panel, Report, Table
+from simcore.figure.report import Axis, BigNumber, Panel, Report, Table
 from simcore.figure.results import Result, ResultKey
-from simcore.figure.tables import anova_table, brief_coefficient_table, coefficient_table, number_table
+from simcore.figure.tables import anova_table, coefficient_table, number_table
 from simcore.figure.theme import Role
 from simcore.model.process import observed_process
 from simcore.numbers import readable
 from simcore.panels import samples
+from simcore.panels.first_step import slope_number
 from simcore.panels.words import Lesson, formula, words
 from simcore.study import line, shared, statistics
 from simcore.study.experiment import Counter, Experiment, Preset, Progress, Setup
@@ -30,7 +32,7 @@ from simcore.theory.predictions import Theory
 from simcore.theory.process import LineProcess
 from simcore.theory.x_laws import class_sample
 
-_PARTS = (("Model", Role.SECOND), ("Residual", Role.MISS), ("Total", Role.SIMULATED))
+_PARTS = (("Model", Role.SECOND), ("Residual", Role.FOURTH), ("Total", Role.THIRD))
 _MOST_STICKS = 120  # more would be a solid block
 _NO_ANOVA = Anova((1, 0, 0), (math.nan,) * 3, math.nan, math.nan, math.nan)
 _NO_FIT = Coefficients(*[np.full(2, np.nan)] * 6)
@@ -61,24 +63,24 @@ def _panels(progress: Progress, x: Floats, y: Floats, intercept: float, slope: f
         x_axis, y_axis = _including(x_axis, x), _including(y_axis, y)
     points = samples.data_points(x, y)
     level = float(y.mean()) if len(y) else math.nan
-    fitted_line = samples.straight(intercept, slope, Role.SAMPLE, "Fitted line")
+    fitted_line = samples.straight(intercept, slope, Role.SIMULATED, "Fit")
     some = samples.thinned(len(points.x), _MOST_STICKS)
     at, observed = points.x[some], points.y[some]
     flat, fitted = np.full(len(at), level), intercept + slope * at
     sticks = [
-        Segments(at, start, at, end, role=role, label=name if name == "Residual" else "", weight=0.7)
+        Segments(at, start, at, end, role=role, label=name, named="", weight=0.7)
         for (name, role), (start, end) in zip(
             _PARTS, ((flat, fitted), (fitted, observed), (flat, observed)), strict=True
         )
     ]
     editable = replace(points, edits="points" if 0 < len(x) <= samples.MOST_POINTS else "")
-    main = [samples.true_line(cell.process), fitted_line, sticks[1], editable]
+    main = [samples.true_line(cell.process), fitted_line, replace(sticks[1], label="Residuals", named="end"), editable]
     panels = [Panel("sample", _title(progress), x_axis, y_axis, main, (0, 0), (2, 2))]
     bare = replace(x_axis, label=""), replace(y_axis, label="")
     for index, place in ((2, (0, 2)), (0, (0, 3)), (1, (1, 2))):
         marks: list[Mark] = [
-            Rule("y", level, role=Role.TEXTBOOK, label="Mean of y", weight=0.7),
-            replace(fitted_line, weight=0.6),
+            Rule("y", level, role=Role.DATA, label="Mean of y", named="", weight=0.4),
+            replace(fitted_line, named="", weight=0.6),
             sticks[index],
             replace(points, weight=0.55, total=0),
         ]
@@ -94,7 +96,7 @@ def _sum_panel(anova: Anova) -> Panel:
         for (_, role), ss, left, base in zip(_PARTS, anova.ss, (0.1, 0.1, 1.1), (0, model, 0), strict=True)
     ]
     if total > 0:
-        marks.append(Text(0.5, total, "residual", role=Role.MISS))
+        marks.append(Text(0.5, total, "residual", role=Role.FOURTH))
         marks.append(Text(0.5, max(model / 2 - total / 10, 0), "model", role=Role.DATA))
     x_axis = Axis("", (0, 2), ticks=((0.5, "parts"), (1.5, "total")))
     y_axis = Axis("", (0, 1.25 * total), holds=False)
@@ -196,7 +198,11 @@ def report(progress: Progress) -> Report:
         replace(said, notes=[*said.notes, *notes], hint=hint),
         focus=("sample", "sums"),
         headline=(ResultKey(cell.name, "slope", "estimate"), ResultKey(cell.name, "slope", "se")),
-        brief=[brief_coefficient_table(COEFFICIENTS, fit, progress["level"])],
+        numbers=[
+            slope_number("Slope", slope, fit.high[1] - slope, cell.process.beta1, progress["level"]),
+            BigNumber("Its standard error", rounded(fit.se[1])),
+            BigNumber("R²", rounded(anova.r_squared), role=Role.SECOND),
+        ],
     )
 
 
@@ -216,5 +222,7 @@ EXPERIMENT = Experiment(
     ],
     counter=Counter("m", "samples"),
     start=1,
+    opening="A weak relation",
+    key_setting="sigma",
     step_name="Draw another",
 )

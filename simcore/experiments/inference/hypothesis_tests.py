@@ -18,7 +18,7 @@ from simcore.figure.tables import result_table
 from simcore.figure.theme import Role
 from simcore.model.arithmetic import normal_density
 from simcore.numbers import Range, percent, readable
-from simcore.panels import histograms
+from simcore.panels import histograms, intervals
 from simcore.panels.error_bars import error_bars
 from simcore.panels.words import Lesson, formula, words
 from simcore.study import line, shared, statistics
@@ -67,7 +67,8 @@ def _rejection(draws: Draws, column: str, shift: float, level: float, parts: sta
     if shift and not process.fixed and theory.value is not None:  # Sxx, and so the shift, varies between samples
         theory = replace(theory, kind="asymptotic") if sxx_inflation(process) < _MOST_INFLATION else Theory()
     rejected = statistics.column(draws, "abs(t) > critical", t=column, critical=t_critical(level, process.n - 2))
-    return statistics.rate(rejected, parts, label, theory)
+    verb = "Finds the slope" if shift else "Cries wolf"
+    return statistics.captioned(statistics.rate(rejected, parts, label, theory), f"{verb} {label}")
 
 
 def _histogram(
@@ -105,7 +106,7 @@ def _distribution_panels(progress: Progress, draws: Draws, shift: float, theory:
     p = _histogram(progress, "p", draws["p"], Axis("p-value", (0, 1), closed=True), of_p, theory)
 
     def cut(panel: Panel, *places: float) -> Panel:
-        rules = [Rule("x", place, role=Role.MISS, label="Critical value", weight=0.6, tells=True) for place in places]
+        rules = [Rule("x", place, role=Role.MISS, label="Critical", weight=0.6, tells=True) for place in places]
         return replace(panel, marks=[*panel.marks, *rules], results=(ResultKey(draws.cell.name, "slope", "rejection"),))
 
     normal = Curve(lambda z: normal_density(z - shift), role=Role.TEXTBOOK, label="Normal")
@@ -121,12 +122,28 @@ def _power_panel(progress: Progress, sd: float, curve: list[Result], here: Resul
         marks.append(Line(null + sd * shifts, power, role=Role.THEORY, label="Theory"))
     marks += [
         *error_bars(null + sd * _OFFSETS, curve, Role.SIMULATED),
-        Points(np.array([progress["beta1"]]), np.array([here.value]), role=Role.THIRD, label="At this β₁", weight=1.8),
+        Points(
+            np.array([progress["beta1"]]),
+            np.array([here.value]),
+            role=Role.SIMULATED,
+            label="This β₁",
+            named="beside",
+            weight=2.2,
+        ),
     ]
     x, y = Axis("true slope", (null - 5 * sd, null + 5 * sd)), Axis("share rejected", (-0.03, 1.05), closed=True)
     note = "" if x.limits[0] <= progress["beta1"] <= x.limits[1] else "This β₁ is off the axis."
     claims = histograms.claims(curve[0].theory)
     return Panel("power", "Power", x, y, marks, note=note, claims=claims, results=statistics.keys(here, curve[-2]))
+
+
+def _intervals_panel(progress: Progress, draws: Draws, sd: float, here: Result) -> Panel:
+    null, truth, critical = progress["null"], progress["beta1"], t_critical(progress["level"], progress["n"] - 2)
+    slopes = draws["slope"].latest(intervals.SHOWN)
+    halves = critical * statistics.column(draws, "(slope - null)/t", null=null).latest(intervals.SHOWN)
+    limits = intervals.limits_for(truth, sd, critical, null)
+    own = intervals.Intervals("Slope", Role.SIMULATED, slopes, halves, limits, null, readable(null), truth)
+    return intervals.intervals_panel(draws, [own], progress["level"], [here.key])
 
 
 def report(progress: Progress) -> Report:
@@ -162,8 +179,9 @@ def report(progress: Progress) -> Report:
         template = rf"\text{{noncentrality}} = \frac{{\beta_1 - @}}{{\sigma/\sqrt{{{sxx}}}}} = @"
         lesson.append(formula(template, null, shift, digits=4))
     tables = [result_table("Rejects", [here]), result_table("Power", [curve[-2]])]
-    panels = in_rows([t, f], [p, _power_panel(progress, sd, curve, here)])
-    return Report(panels, [here, *curve], tables, words(progress, lesson), headline=(here.key,))
+    panels = in_rows([t, f, p], [_intervals_panel(progress, draws, sd, here), _power_panel(progress, sd, curve, here)])
+    headline = statistics.keys(here, curve[3] if shift else curve[-2])
+    return Report(panels, [here, *curve], tables, words(progress, lesson), headline=headline)
 
 
 EXPERIMENT = Experiment(
@@ -181,5 +199,6 @@ EXPERIMENT = Experiment(
     10_000,
     cells,
     report,
+    key_setting="beta1",
     presets=[Preset("A real slope", {"beta1": 0.75}), Preset("Heavy t tails at n = 4", {"n": 4})],
 )

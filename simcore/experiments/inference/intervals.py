@@ -15,7 +15,7 @@ from simcore.figure.report import Axis, Panel, Report, in_rows
 from simcore.figure.results import Result, ResultKey
 from simcore.figure.theme import Role
 from simcore.numbers import digits_for, percent, readable
-from simcore.panels import curves, designs, histograms
+from simcore.panels import curves, designs, histograms, intervals
 from simcore.panels.words import Lesson, formula, words
 from simcore.study import line, shared, statistics
 from simcore.study.experiment import Experiment, Preset, Progress, Setup
@@ -26,7 +26,7 @@ from simcore.theory.predictions import Theory
 from simcore.theory.process import LineProcess
 from simcore.theory.x_laws import class_sample
 
-_STACK = 50
+_THREE_ROWS = Axis("", (-0.3, 2.85), ticks=())
 _ENDS = ("quantile_low", "quantile_high")
 
 
@@ -56,28 +56,33 @@ def _results(setup: Setup, draws: Draws) -> list[Result]:
     results = designs.moment_results(draws)
     for name in COEFFICIENTS:
         covers, theory = _coverage(setup, draws, name)
-        results.append(statistics.rate(covers, (name, "coverage"), f"{name} coverage", theory))
+        rate = statistics.rate(covers, (name, "coverage"), f"{name} coverage", theory)
+        results.append(statistics.captioned(rate, f"Intervals that catch the true {name}"))
     ends = dict(zip(_ENDS, ((1 - setup["level"]) / 2, (1 + setup["level"]) / 2), strict=True))
     return results + statistics.quantiles(draws["slope"], "slope", _slope_shape(draws.cell), ends, "slope")
 
 
-def _three_panel(setup: Setup, draws: Draws, histogram: Panel) -> Panel:
-    law, shape = laws_of(draws.cell)["slope"], _slope_shape(draws.cell)
-    link, whose = None, "The class sample’s"
+def _one_sample(draws: Draws) -> tuple[float, float, Link | None]:
+    """The slope and the error of the class sample, or else of the first one."""
     if line.is_class_process(draws.cell.process):
         fit = LineFit(*class_sample())
-        slope, se = float(fit.slope), math.sqrt(fit.rss / (fit.n - 2) / fit.sxx)
-    else:
-        slope, se = (float(draws[name].values(0, 1)[0]) if draws.count else math.nan for name in ("slope", "slope_se"))
-        link, whose = Link(draws.cell.name, np.zeros(1)), "The first sample’s"
+        return float(fit.slope), math.sqrt(fit.rss / (fit.n - 2) / fit.sxx), None
+    slope, se = (float(draws[name].values(0, 1)[0]) if draws.count else math.nan for name in ("slope", "slope_se"))
+    return slope, se, Link(draws.cell.name, np.zeros(1))
+
+
+def _three_panel(setup: Setup, draws: Draws, histogram: Panel) -> Panel:
+    law, shape = laws_of(draws.cell)["slope"], _slope_shape(draws.cell)
+    slope, se, link = _one_sample(draws)
+    whose = "First sample" if link else "Class sample"
     simulated = draws["slope"].quantiles(np.array([1 - setup["level"], 1 + setup["level"]]) / 2)
-    intervals = [
-        ("Theoretical", Role.THEORY, shape.central(setup["level"]) if shape else (math.nan, math.nan), None),
+    three = [
+        ("Theory", Role.THEORY, shape.central(setup["level"]) if shape else (math.nan, math.nan), None),
         ("Simulated", Role.SIMULATED, tuple(simulated), None),
         (whose, Role.SAMPLE, (slope - _critical(setup) * se, slope + _critical(setup) * se), link),
     ]
-    marks: list[Mark] = [Rule("x", law.truth, role=Role.TRUTH, label="Truth", weight=0.5, opacity=0.4, tells=True)]
-    for row, (name, role, (low, high), behind) in enumerate(intervals):
+    marks: list[Mark] = [Rule("x", law.truth, role=Role.TRUTH, label="Truth", named="", weight=0.5, tells=True)]
+    for row, (name, role, (low, high), behind) in enumerate(three):
         ends, y = np.array([low, high]), np.full(2, 2.0 - row)
         numbers = " to ".join(readable(end, digits_for(end, law.spread / 3)) for end in ends)
         if role == Role.THEORY and not shape:
@@ -88,27 +93,40 @@ def _three_panel(setup: Setup, draws: Draws, histogram: Panel) -> Panel:
             Points(ends, y, role=role, weight=1.3),
             Text((low + high) / 2, y[0], f"{name}: {numbers}", role=role),
         ]
-    y_axis, title = Axis("", (-0.3, 2.75), ticks=()), f"Three {percent(setup['level'])} intervals"
-    return Panel("three", title, histogram.x, y_axis, marks, claims=histograms.claims(shape), answer="x", results=())
+    title = f"Three {percent(setup['level'])} intervals"
+    return Panel(
+        "three", title, histogram.x, _THREE_ROWS, marks, claims=histograms.claims(shape), answer="x", results=()
+    )
 
 
 def _stack_panel(setup: Setup, draws: Draws) -> Panel:
     law, critical = laws_of(draws.cell)["slope"], _critical(setup)
-    slopes, half = draws["slope"].latest(_STACK), critical * draws["slope_se"].latest(_STACK)
-    place, missed = np.arange(1.0, len(slopes) + 1), np.abs(slopes - law.truth) > half
+    latest = intervals.latest_slopes(draws, "slope", "slope_se", critical)
+    limits = intervals.limits_for(law.truth, law.spread, critical, law.truth)
+    own, result = (
+        intervals.Intervals("Slope", Role.SIMULATED, *latest, limits, law.truth),
+        ResultKey(draws.cell.name, "slope", "coverage"),
+    )
+    return replace(intervals.intervals_panel(draws, [own], setup["level"], [result]), key="stack")
+
+
+def _variances_panel(draws: Draws) -> Panel:
+    """One sample estimates what it takes the simulation many to find."""
+    law, (_, se, _) = laws_of(draws.cell)["slope"], _one_sample(draws)
+    values = {
+        "True": (Role.THEORY, law.variance.value or math.nan),
+        "Simulated": (Role.SIMULATED, draws["slope"].moments.variance().value),
+        "One sample’s": (Role.SAMPLE, se**2),
+    }
     marks: list[Mark] = []
-    for chosen, role, label, weight in ((~missed, Role.SIMULATED, "Covers", 0.7), (missed, Role.MISS, "Misses", 1.2)):
-        at, centre = place[chosen], slopes[chosen]
-        link = Link(draws.cell.name, at - 1 + draws.count - len(slopes))
-        marks += [
-            Segments(at, centre - half[chosen], at, centre + half[chosen], link=link, role=role, weight=weight),
-            Points(at, centre, link, role=role, label=label, weight=weight),
-        ]
-    marks.append(Rule("y", law.truth, role=Role.TRUTH, label="Truth", weight=0.8))
-    reach = law.spread * (3 + 1.2 * min(critical, 6))
-    title = f"The latest {len(slopes)}: {missed.sum()} miss" if len(slopes) > 1 else "Each sample’s interval"
-    x_axis, y_axis = Axis("oldest to newest", (0, _STACK + 1)), Axis("slope", (law.truth - reach, law.truth + reach))
-    return Panel("stack", title, x_axis, y_axis, marks)
+    for row, (name, (role, value)) in enumerate(values.items()):
+        ends, y = np.array([0, value]), np.full(2, 2.0 - row)
+        marks.append(Segments(ends[:1], y[:1], ends[1:], y[1:], role=role, label=name, named="", weight=1.4))
+        marks.append(Points(ends[1:], y[1:], role=role, weight=1.3))
+        marks.append(Text(0, y[0], f"{name}: {readable(value, 3)}", role=role))
+    x = Axis("variance of the slope", (0, max(2 * law.spread**2, 1.1 * np.nan_to_num(se) ** 2)))
+    claims, result = histograms.claims(law.variance), ResultKey(draws.cell.name, "slope", "variance")
+    return Panel("variances", "Three variances", x, _THREE_ROWS, marks, claims=claims, answer="x", results=(result,))
 
 
 def _lesson(setup: Setup, draws: Draws) -> Lesson:
@@ -138,13 +156,13 @@ def report(progress: Progress) -> Report:
         covers, theory = _coverage(setup, draws, "slope")
         series = [(covers, "Coverage", Role.SIMULATED)]
         running = curves.rate_panel(progress, "coverage", "Share that cover", series, setup["level"], theory)
-        others = (_stack_panel(setup, draws), _three_panel(setup, draws, histogram), running)
+        others = (_stack_panel(setup, draws), _three_panel(setup, draws, histogram), _variances_panel(draws), running)
         groups.append([histogram, *(panel.of_cell(draws.cell.name) for panel in others)])
     panels = in_rows(*groups) if len(groups) > 1 else in_rows(groups[0][:2], groups[0][2:])
     lesson = _lesson(setup, designs.designs(progress)[0])
     results, tables = designs.tabulate(progress, partial(_results, setup), only=["coverage", *_ENDS])
     headline = tuple(ResultKey(cell, "slope", "coverage") for cell in progress.draws)
-    return Report(panels, results, tables, words(progress, lesson), (groups[0][1].key, groups[0][3].key), headline)
+    return Report(panels, results, tables, words(progress, lesson), (groups[0][1].key, groups[0][4].key), headline)
 
 
 EXPERIMENT = Experiment(
@@ -163,6 +181,7 @@ EXPERIMENT = Experiment(
     1000,
     lambda setup: line.cells(setup, line.PROCESS + line.FIT_WITH_ERRORS),
     report,
+    key_setting="level",
     presets=[
         Preset("Normal quantile at n = 5", {"n": 5, "quantile": "normal", "m": 10_000}),
         Preset("Random x, n = 10", {"x": "exponential(2)", "n": 10, "design": "random"}),

@@ -30,6 +30,7 @@ from simcore.numbers import percent, readable
 from simcore.panels import observed
 from simcore.panels.samples import MOST_POINTS, padded, thinned
 from simcore.panels.words import Lesson, formula
+from simcore.study import statistics
 from simcore.study.experiment import Counter, Experiment, Progress, Setup
 from simcore.study.settings import Choice
 from simcore.theory.predictions import Theory
@@ -48,7 +49,9 @@ def _scatter(x: Floats, y: Floats, counted: bool = False) -> Points:
         extremes = [np.argpartition(values, 3)[:3] for values in (x, y, -x, -y)]
         kept = np.unique(np.concatenate([thinned(len(x), MOST_POINTS - 12), *extremes]))
     weight, total = 1.1 if len(x) <= 100 else 0.55, len(x) * (counted and len(kept) < len(x))
-    return Points(x[kept], y[kept], total=total, role=Role.DATA, label="Observations", weight=weight, opacity=0.75)
+    return Points(
+        x[kept], y[kept], total=total, role=Role.DATA, label="Observations", named="", weight=weight, opacity=0.75
+    )
 
 
 def _axis(label: str, *values: Floats) -> Axis:
@@ -69,12 +72,12 @@ def _fit_panel(model: Specification, level: float, kind: str) -> Panel:
         centre, se = fit.predict({x_name: grid}, kind)
         half, wide = (t_critical(level, fit.df) * error for error in (se, np.hypot(se, fit.residual_sd)))
         marks += [
-            Band(grid, centre - wide, centre + wide, role=Role.SECOND, label=f"{percent(level)} prediction"),
+            Band(grid, centre - wide, centre + wide, role=Role.THIRD, label=f"{percent(level)} prediction"),
             Band(
-                grid, centre - half, centre + half, role=Role.SAMPLE, label=f"{percent(level)} confidence", opacity=1.8
+                grid, centre - half, centre + half, role=Role.SECOND, label=f"{percent(level)} confidence", opacity=1.8
             ),
         ]
-    marks += [Line(grid, centre, role=Role.SAMPLE, label="Fit"), _scatter(x, fit.y, counted=True)]
+    marks += [Line(grid, centre, role=Role.SIMULATED, label="Fit", weight=1.3), _scatter(x, fit.y, counted=True)]
     reach = min(2 * np.nan_to_num(fit.residual_sd), np.ptp(fit.y) / 3)
     y_axis = _axis(y_name, np.array([fit.y.min() - reach, fit.y.max() + reach]))
     return Panel("fit", model.data.title, _axis(x_name, x), y_axis, marks, (0, 0), (2, 2))
@@ -135,7 +138,7 @@ def _fan(draws: Draws, model: Specification, panel: Panel) -> Segments:
     x = np.broadcast_to(grid, curves.shape)
     link = Link.latest("pairs", draws.count, len(curves), each=pieces)
     ends = (x[:, :-1].ravel(), curves[:, :-1].ravel(), x[:, 1:].ravel(), curves[:, 1:].ravel())
-    return Segments(*ends, True, link, role=Role.SIMULATED, label="Refits of resampled rows", weight=0.4, opacity=0.6)
+    return Segments(*ends, True, link, role=Role.SIMULATED, label="Refits", weight=0.4, opacity=0.4)
 
 
 def report(progress: Progress) -> Report:
@@ -148,9 +151,9 @@ def report(progress: Progress) -> Report:
     if len(model.data.names) == 2:
         main = replace(main, marks=[_fan(draws, model, main), *main.marks])
     spread = replace(observed.bootstrap_se(draws), label=f"SE of {fit.terms[term][:16]}")
-    estimate = Result(
-        ResultKey("data", "slope", "estimate"), "estimate", coefficients.estimate[term], math.nan, Theory(), 1
-    )
+    value = coefficients.estimate[term]
+    caption = f"Coefficient of {fit.terms[term]}"
+    estimate = Result(ResultKey("data", "slope", "estimate"), "estimate", value, math.nan, Theory(), 1, caption=caption)
     sums = [("s", fit.residual_sd), ("R²" if model.intercept else "R² (uncentred)", fit.anova.r_squared)]
     tables = [
         coefficient_table(fit.terms, coefficients, level, kind),
@@ -170,9 +173,10 @@ def report(progress: Progress) -> Report:
         "Each replication draws n of the rows with replacement and fits them again, as if the study were repeated.",
     ]
     hint = "Drop your own file here." if model.data.example else ""
-    brief = [brief_coefficient_table(fit.terms[:5], coefficients, level)]
+    brief = [brief_coefficient_table(fit.terms, coefficients, level)]
     words = observed.data_words(model, lesson, fit.notes(kind), hint)
-    return Report([main, *diagnostics], [estimate, spread], tables, words, ("fit", "residuals"), brief=brief)
+    results, focus = [estimate, spread], ("fit", "residuals")
+    return Report([main, *diagnostics], results, tables, words, focus, statistics.keys(*results), brief=brief)
 
 
 EXPERIMENT = Experiment(
@@ -187,4 +191,5 @@ EXPERIMENT = Experiment(
     report,
     presets=observed.PRESETS,
     counter=Counter("m", "resamples"),
+    is_observed=True,
 )

@@ -33,8 +33,9 @@ def _permutation(progress: Progress, resampler: Resampler, t: float, p: float) -
     share, count = extreme.moments.rate(), extreme.moments.count
     chance = Estimate((share.value * count + 1) / (count + 1), share.error)  # the observed order counts as one
     test = statistics.result(extreme, ("slope", "p"), "permutation p", chance, resampling_limit(resampler, p))
+    test = statistics.captioned(test, "p by permutation")
     far = min(max(4.5, 1.1 * abs(np.nan_to_num(t))), 12)
-    rule = Rule("x", t, role=Role.MISS, label=f"Observed t = {readable(t, 3)}")
+    rule = Rule("x", t, role=Role.SAMPLE, label=f"Observed t = {readable(t, 3)}")
     x, null = Axis("t if there were no effect", (-far, far)), distributions.student(df) if df else None
     panel = observed.resampled_panel(progress, shuffled["t"], "Permutation test", x, null, [rule], [test])
     return test, replace(panel, note="The observed t is off the axis.") if abs(t) > far else panel
@@ -68,7 +69,7 @@ def report(progress: Progress) -> Report:
         low, high = ends = observed.percentile_interval(slopes, level)
         intervals.append((method, low.value, high.value))
         results += ends
-        rules = [Rule("x", end.value, role=Role.SECOND, label=f"{percent(level)} percentile interval") for end in ends]
+        rules = [Rule("x", end.value, role=Role.SECOND, label=f"{percent(level)} interval") for end in ends]
         title = f"{method.capitalize()} bootstrap"
         panels.append(observed.resampled_panel(progress, slopes, title, x, curve, rules, [error]))
     intervals.append(("classical", classical.low[term], classical.high[term]))

@@ -1,25 +1,23 @@
 """Draws one panel with matplotlib."""
 
+from functools import lru_cache
 from typing import Any, cast
 
 import numpy as np
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
-from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import NullLocator
 from matplotlib.transforms import offset_copy
 
-from simcore.figure.marks import Band, Bars, Line, Mark, Points, Rule, Segments, Text, dash_of
+from simcore.figure.lettering import BASELINE
+from simcore.figure.marks import Band, Bars, Line, Mark, Points, Rule, Segments, dash_of, symbol_of
+from simcore.figure.placing import TICK, TICK_GAP, Placed
 from simcore.figure.printing.fonts import families
-from simcore.figure.report import Panel
-from simcore.figure.theme import FILL_OPACITY, LIGHT, PENS, Role
-from simcore.figure.ticks import ticks
+from simcore.figure.theme import FILL_OPACITY, LIGHT
 
 FONT = 9.0
 _LINE, _SYMBOL = 1.5, 4.0
@@ -38,19 +36,13 @@ def _stroke(mark: Mark) -> dict[str, Any]:
 
 
 def _symbols(mark: Mark) -> dict[str, Any]:
-    shape = {"marker": _MARKERS[PENS[mark.role].symbol], "markersize": _SYMBOL * mark.weight}
+    shape = {"marker": _MARKERS[symbol_of(mark)], "markersize": _SYMBOL * mark.weight}
     return _stroke(mark) | shape | {"linestyle": "none", "markeredgewidth": 0}
 
 
 def _fill(mark: Band | Bars) -> dict[str, Any]:
     opacity = mark.opacity * FILL_OPACITY["band" if isinstance(mark, Band) else "bars"]
     return {"facecolor": to_rgba(LIGHT.colour(mark.role), opacity), "linewidth": 0}
-
-
-def legend_handle(mark: Mark) -> Artist:
-    if isinstance(mark, Band) or (isinstance(mark, Bars) and not mark.outline):
-        return Patch(**_fill(mark))
-    return Line2D([], [], **(_symbols(mark) if isinstance(mark, Points) else _stroke(mark)))
 
 
 def _draw_mark(axes: Axes, mark: Mark, order: int) -> None:
@@ -84,45 +76,38 @@ def _draw_mark(axes: Axes, mark: Mark, order: int) -> None:
             (axes.axvspan if mark.axis == "x" else axes.axhspan)(mark.value, end, zorder=order, **look)
         case Rule():
             (axes.axvline if mark.axis == "x" else axes.axhline)(mark.value, zorder=order, **_stroke(mark))
-        case Text():
-            look = {"color": LIGHT.colour(mark.role), "fontsize": FONT - 1, "clip_on": True}
-            if mark.role != Role.DATA:  # so that no rule strikes through it
-                look["bbox"] = {"facecolor": "white", "linewidth": 0, "pad": 0.5}
-            axes.annotate(
-                mark.text, (mark.x, mark.y), (0, 5), textcoords="offset points", ha="center", zorder=order, **look
-            )
 
 
-def text_width(text: str, size: float, bold: bool = False) -> float:
-    font = FontProperties(family=families(text), size=size, weight="bold" if bold else "normal")
-    return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0] / 72
+@lru_cache(maxsize=4096)
+def measure(text: str, bold: bool = False) -> float:
+    """In ems."""
+    font = FontProperties(family=families(text), size=FONT, weight="bold" if bold else "normal")
+    return text_to_path.get_text_width_height_descent(text, font, ismath=False)[0] / FONT
 
 
-def left_margin(panel: Panel, height: float) -> float:
-    labels = ticks(panel.y, panel.y.limits, height * 72 / FONT, upright=True)
-    return 0.32 + max((text_width(label, FONT - 1) for _, label in labels), default=0)
-
-
-def draw_panel(axes: Axes, panel: Panel, inches: tuple[float, float], note: str) -> None:
-    """`inches` is the size of its plotting area, and `note` is wrapped to fit that."""
+def draw_panel(axes: Axes, placed: Placed) -> None:
+    panel, box = placed.panel, placed.box
     axes.set_xscale("log" if panel.x.log else "linear")
     axes.set_yscale("log" if panel.y.log else "linear")
-    for side, axis, length in ((axes.xaxis, panel.x, inches[0]), (axes.yaxis, panel.y, inches[1])):
-        chosen = ticks(axis, axis.limits, length * 72 / FONT, upright=side is axes.yaxis)
+    for side, chosen in zip((axes.xaxis, axes.yaxis), placed.ticks, strict=True):
         side.set_ticks([value for value, _ in chosen], [label for _, label in chosen])
         side.set_minor_locator(NullLocator())
-        side.set_label_text(axis.label, fontsize=FONT)
     axes.set_xlim(panel.x.limits)
     axes.set_ylim(panel.y.limits)
     for order, mark in enumerate(panel.marks, start=3):
         _draw_mark(axes, mark, order)
-    room = inches[0] - (text_width(panel.tag, FONT - 2) + 0.1 if panel.tag else 0)
-    size = FONT * min(1, room / max(text_width(panel.title, FONT, bold=True), 0.1))
-    axes.set_title(panel.title, loc="left", y=1, fontsize=size, fontweight="bold")
-    axes.set_title(panel.tag, loc="right", y=1, fontsize=FONT - 2, color=LIGHT.muted)
-    axes.tick_params(labelsize=FONT - 1)
+    axes.tick_params(labelsize=FONT, length=TICK * FONT, pad=TICK_GAP * FONT, color=LIGHT.muted)
     axes.spines[["top", "right"]].set_visible(False)
-    if note:
-        backing = {"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 1}
-        look: dict[str, Any] = {"fontsize": FONT - 2, "color": LIGHT.muted, "bbox": backing, "in_layout": False}
-        axes.text(0.02, 0.98, note, transform=axes.transAxes, va="top", zorder=1000, **look)
+    axes.spines[["left", "bottom"]].set_color(LIGHT.muted)
+    for letters in placed.letters:
+        place, baseline = letters.box, BASELINE * letters.size
+        x, y = (place.left + baseline, place.bottom) if letters.upright else (place.left, place.top + baseline)
+        look: dict[str, Any] = {
+            "fontsize": FONT * letters.size,
+            "fontweight": "bold" if letters.bold else "normal",
+            "color": letters.colour(LIGHT),
+            "rotation": 90 if letters.upright else 0,
+            "bbox": {"facecolor": "white", "alpha": 0.75, "linewidth": 0, "pad": 0.5} if letters.backed else None,
+        }
+        at = (x - box.left) / box.width, (box.bottom - y) / box.height
+        axes.text(*at, letters.text, transform=axes.transAxes, rotation_mode="anchor", zorder=1000, **look)

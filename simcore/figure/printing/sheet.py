@@ -11,20 +11,28 @@ from dataclasses import replace
 from typing import IO, Any
 
 import matplotlib
+import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
 from matplotlib.text import Text
-from matplotlib.transforms import Bbox, ScaledTranslation
+from matplotlib.transforms import Affine2D, Bbox, ScaledTranslation
 
 from simcore.engine.cancellation import raise_if_cancelled
 from simcore.errors import InputError, quoted
+from simcore.figure.headline import set_numbers
+from simcore.figure.lettering import BASELINE
+from simcore.figure.mathematics import Step, flowed
+from simcore.figure.placing import place
 from simcore.figure.printing.fonts import about_missing, families, pdf_font_type
-from simcore.figure.printing.panels import FONT, draw_panel, left_margin, legend_handle, text_width
-from simcore.figure.report import Formula, Panel, Report, Table, grid_size, legend
+from simcore.figure.printing.panels import FONT, draw_panel, measure
+from simcore.figure.report import BigNumber, Formula, Panel, Report, Table, grid_size
 from simcore.figure.theme import LIGHT
 
 _EM = FONT / 72  # inches
 _ROW = 1.55 * _EM
+_FOR_NUMBERS = 12  # ems
 _STYLE: Any = {
     # All of matplotlib's own defaults, so that no matplotlibrc has a say
     **{key: value for key, value in dict.items(matplotlib.rcParamsDefault) if key not in ("backend", "interactive")},
@@ -69,6 +77,17 @@ def wrapped(text: str, inches: float, size: float = FONT, bold: bool = False) ->
     return lines.replace("\0", "").replace("\1", " ")
 
 
+def _measure_with_spaces(text: str, bold: bool) -> float:
+    """matplotlib measures ink, which a space at either end has none of."""
+    return measure(f"|{text}|", bold) - measure("||", bold)
+
+
+def _path(shape: Sequence[Step]) -> Path:
+    codes = {"M": Path.MOVETO, "L": Path.LINETO, "Q": Path.CURVE3, "C": Path.CURVE4, "Z": Path.CLOSEPOLY}
+    points = [(codes[letter], point) for letter, numbers in shape for point in np.reshape(numbers or (0, 0), (-1, 2))]
+    return Path([point for _, point in points], [code for code, _ in points])
+
+
 class Sheet:
     """Stacks text, panels and tables from the top of a figure down. Sizes are in inches.
 
@@ -104,7 +123,7 @@ class Sheet:
         self.top += 0.05
 
     def formula(self, formula: Formula) -> None:
-        """Only Betahat's own formulas are parsed, never a user's text."""
+        """One of Betahat's own."""
         tex, height = formula.tex.replace(r"\frac", r"\dfrac"), 0.55 if r"\frac" in formula.tex else 0.32
         self.make_room(height)
         look: dict[str, Any] = {"parse_math": True, "math_fontfamily": "stix", "fontsize": FONT + 2, "va": "center"}
@@ -117,43 +136,41 @@ class Sheet:
             ends = ([self.left, self.left + self.width], [-self.top] * 2)
             self.figure.add_artist(Line2D(*ends, transform=self._corner, color="#BBBBBB", linewidth=0.5))
 
-    def panels(self, panels: Sequence[Panel], height: float) -> None:
-        self.make_room(height + 3 * _ROW)
-        self._legend(panels)
-        rows, columns = grid_size(panels)
-        cell_width, cell_height = self.width / columns, height / rows
-        for panel in panels:
-            (row, column), (down, across) = panel.at, panel.span
-            in_column = [other for other in panels if other.at[1] == column]
-            left = max(left_margin(other, cell_height * other.span[0] - 0.7) for other in in_column)
-            size = (cell_width * across - left - 0.2, cell_height * down - 0.72)
-            box = Bbox.from_bounds(
-                self.left + column * cell_width + left, -(self.top + row * cell_height + 0.26 + size[1]), *size
-            )
-            axes = self.figure.add_axes((0, 0, 1, 1))
-            self._boxes.append(box)
-            draw_panel(axes, panel, size, wrapped(panel.note, size[0] - 0.1, FONT - 2))
-        self.top += height
+    def words(self, text: str, size: float, bold: bool = False, colour: str = LIGHT.text) -> None:
+        """A lecturer's question or answer, with its mathematics."""
+        em = size / 72
+        pieces, height = flowed(text, self.width / em, _measure_with_spaces, bold)
+        self.make_room(height * em)
+        for content, left, baseline, scale in pieces:
+            x, y = self.left + left * em, self.top + baseline * em
+            if isinstance(content, str):
+                self._write(x, y, content, size, bold, colour)
+            else:
+                where = Affine2D().scale(scale * em, -scale * em).translate(x, -y) + self._corner
+                for shape in content.shapes:
+                    self.figure.add_artist(PathPatch(_path(shape), transform=where, facecolor=colour, linewidth=0))
+        self.top += height * em + 0.07
 
-    def _legend(self, panels: Sequence[Panel]) -> None:
-        left = self.left
-        entries = legend(panels)
-        for mark in entries:
-            label = textwrap.shorten(mark.label, int(self.width / (0.55 * _EM)) - 8, placeholder="…")
-            width = text_width(label, FONT - 1) + 3.8 * _EM
-            if left > self.left and left + width > self.left + self.width:
-                left, self.top = self.left, self.top + _ROW
-            place: dict[str, Any] = {"bbox_to_anchor": (left, -self.top), "bbox_transform": self._corner}
-            look: dict[str, Any] = {"frameon": False, "fontsize": FONT - 1, "handlelength": 2.4, "borderaxespad": 0}
-            self.figure.legend([legend_handle(mark)], [label], loc="upper left", **place, **look)
-            left += width
-        self.top += _ROW * bool(entries)
+    def panels(self, panels: Sequence[Panel], height: float, numbers: Sequence[BigNumber] = ()) -> None:
+        """The numbers stand at their right."""
+        self.make_room(height)
+        width = self.width / _EM - (_FOR_NUMBERS if numbers else 0)
+        for placed in place(panels, width, height / _EM, measure):
+            cell, box = placed.cell, placed.box
+            corner = self.left + (cell.left + box.left) * _EM, -self.top - (cell.top + box.bottom) * _EM
+            self._boxes.append(Bbox.from_bounds(*corner, box.width * _EM, box.height * _EM))
+            draw_panel(self.figure.add_axes((0, 0, 1, 1)), placed)
+        for letters in set_numbers(numbers, _FOR_NUMBERS - 0.5, height / _EM, measure) if numbers else []:
+            left, baseline = width + 0.5 + letters.box.left, letters.box.top + BASELINE * letters.size
+            at = self.left + left * _EM, self.top + baseline * _EM
+            self._write(*at, letters.text, FONT * letters.size, letters.bold, letters.colour(LIGHT))
+        self.top += height + 0.05
 
     def tables(self, tables: Sequence[Table], places: int = 0) -> None:
         """As many side by side as fit, or in so many `places`."""
         size = FONT - 1.5
         widths = [
-            [max(text_width(text, size, not row) for row, text in enumerate(cells)) + 0.16 for cells in columns]
+            [max(size / 72 * measure(text, not row) for row, text in enumerate(cells)) + 0.16 for cells in columns]
             for columns in (zip(table.header, *table.rows, strict=True) for table in tables)
         ]
         if len(tables) > 1 and not places and max(map(sum, widths)) > self.width / len(tables):
@@ -195,9 +212,9 @@ def draw_panels(title: str, panels: Sequence[Panel], caption: str) -> Figure:
 def draw_report(question: str, report: Report, caption: str, key: str | None = None) -> Figure:
     if key is None:
         rows, columns = grid_size(report.panels)
-        sheet = Sheet(9.0 if columns < 4 else 10.0)
-        sheet.text(question, FONT + 3, bold=True)
-        sheet.panels(report.panels, 3.8 if rows == 1 else 2.4 * rows)
+        sheet = Sheet(10.0 if columns < 4 else 11.0)
+        sheet.words(question, FONT + 3, bold=True)
+        sheet.panels(report.panels, 3.8 if rows == 1 else 2.4 * rows, report.numbers)
         sheet.tables(report.tables)
     else:
         chosen = [replace(panel, at=(0, 0), span=(1, 1)) for panel in report.panels if panel.key == key]

@@ -1,0 +1,127 @@
+"""The one to three numbers that make a screen's point, rounded for a room."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from simcore.figure.lettering import LINE, PLAIN, SMALL, Letters, Measure, paragraph, wrapped
+from simcore.figure.report import BigNumber, Panel, Report
+from simcore.figure.results import Result
+from simcore.figure.tables import is_called_out
+from simcore.figure.theme import Role
+from simcore.numbers import UNDEFINED, digits_for, readable
+from simcore.theory.predictions import HIDDEN, Theory
+
+MOST = 3
+_BIG, _BIG_IN_A_ROW = 3.0, 2.0  # ems
+
+
+def captioned(report: Report) -> list[Result]:
+    """Its results, each with a caption that stands alone."""
+    titles = {result.key: table.header[0] for table in report.tables for result in table.results}
+    several = len(set(titles.values())) > 1
+
+    def caption(result: Result) -> str:
+        return f"{titles[result.key]}: {result.label}" if several and result.key in titles else result.label
+
+    return [result if result.caption else replace(result, caption=caption(result)) for result in report.results]
+
+
+def headline(report: Report, panels: Sequence[Panel] = ()) -> list[Result]:
+    """The results that these panels illustrate, or else the report's own."""
+    listed = [result.key for table in report.tables for result in table.results]
+    own = report.headline or tuple(table.results[-1].key for table in report.tables if table.results)
+    about = [[key for key in listed if key[:2] == panel.about] or own for panel in panels]
+    chosen = [found if panel.results is None else panel.results for panel, found in zip(panels, about, strict=True)]
+    keys = list(dict.fromkeys(key for found in chosen for key in found))[-MOST:] or own[:MOST]
+    by_key = {result.key: result for result in captioned(report)}
+    return [by_key[key] for key in keys]
+
+
+def _fixed(value: float, decimals: int) -> str:
+    return f"{value:z,.{max(decimals, 0)}f}".replace("-", "−")
+
+
+def rounded(value: float, error: float = math.nan) -> str:
+    """To three digits, and to no more than one that its error leaves in doubt."""
+    if not math.isfinite(value):
+        return UNDEFINED
+    size = max(abs(value), error if error > 0 else 0)
+    if not 1e-5 <= size < 1e9:
+        return readable(value, 3)
+    decimals = 2 - math.floor(math.log10(size))
+    return _fixed(value, max(min(decimals, -math.floor(math.log10(error))), decimals - 1) if error > 0 else decimals)
+
+
+def as_percent(share: float) -> str:
+    """Whole, unless that would pass for none or for all."""
+    if not math.isfinite(share):
+        return UNDEFINED
+    if 0 < min(share, 1 - share) < 0.0005:
+        return "< 0.1%" if share < 0.5 else "> 99.9%"
+    return _fixed(100 * share, 1 if 0 < min(share, 1 - share) < 0.01 else 0) + "%"
+
+
+def about_theory(theory: Theory, value: str) -> str:
+    if theory is HIDDEN:
+        return "theory ?"
+    if theory.value is None:
+        return "does not exist in theory" if theory.why else "no formula"
+    return f"theory {value}" + (", for large n" if theory.kind == "asymptotic" else "")
+
+
+def big_number(result: Result) -> BigNumber:
+    def small(value: float | None) -> str:
+        return f"{readable(round(100 * (value or 0), 1))}%" if result.is_share else readable(value, 3)
+
+    value = as_percent(result.value) if result.is_share else rounded(result.value, result.mc_se)
+    error = result.mc_se * (100 if result.is_share else 1)
+    detail = f"± {readable(error, 1)}{' points' if result.is_share else ''}" if error > 0 else ""
+    foot, colour = about_theory(result.theory, small(result.theory.value)), Role.THEORY
+    if is_called_out(result):
+        foot, colour = f"{foot}, missed by {readable(abs(result.gap), 2)} errors", Role.MISS
+    if result.published is not None:
+        foot += f"; published {small(result.published)}"
+    return BigNumber(result.caption or result.label, value, detail, foot, result.role, colour)
+
+
+def interval_number(
+    label: str, estimate: float, half: float, what: str, verdict: str, missed: bool, role: Role
+) -> BigNumber:
+    """One sample's estimate, its interval, which is called `what`, and how that came out."""
+    if not math.isfinite(estimate + half):
+        return BigNumber(label, rounded(estimate), role=role)
+    low, middle, high = (readable(v, max(digits_for(v, half), 1)) for v in (estimate - half, estimate, estimate + half))
+    return BigNumber(label, middle, f"{what}: {low} to {high}", verdict, role, Role.MISS if missed else Role.TRUTH)
+
+
+def _set(number: BigNumber, width: float, big: float, measure: Measure) -> list[Letters]:
+    """From the corner down."""
+    size = min(big, width / max(measure(number.value, True), 1))
+    looks = [
+        (number.label, PLAIN._replace(role=number.role)),
+        (number.value, PLAIN._replace(role=number.role, size=size, bold=True)),
+        (number.detail, PLAIN._replace(size=SMALL)),
+        (number.foot, PLAIN._replace(role=number.foot_role, size=SMALL)),
+    ]
+    found, top = list[Letters](), 0.0
+    for text, look in looks:
+        lines = wrapped(text, width / look.size + 1e-6, measure, look.bold, most=4)
+        found += paragraph(lines, 0, top, measure, look)
+        top += LINE * (big if look.bold else look.size * max(len(lines), 1))
+    return found
+
+
+def set_numbers(numbers: Sequence[BigNumber], width: float, height: float | None, measure: Measure) -> list[Letters]:
+    """In ems: side by side, or with a `height` one below the other, and as large as that allows."""
+    if height is None:
+        step = width / max(len(numbers), 2)
+        blocks = [_set(number, step - 0.8, _BIG_IN_A_ROW, measure) for number in numbers]
+        return [letters.moved(index * step, 0) for index, block in enumerate(blocks) for letters in block]
+    for big in (_BIG, 2.4, 1.9, 1.4):
+        blocks = [_set(number, width, big, measure) for number in numbers]
+        heights = [max((letters.box.bottom for letters in block), default=0) for block in blocks]
+        if (spare := height - sum(heights)) > 0.7 * len(blocks):
+            break
+    tops = [sum(heights[:index]) + max(spare, 0) * (index + 0.5) / len(blocks) for index in range(len(blocks))]
+    return [letters.moved(0, top) for block, top in zip(blocks, tops, strict=True) for letters in block]

@@ -1,0 +1,43 @@
+"""Puts the rows of a panel on one vertical axis, for drawing. Exported series keep their own units."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from simcore.engine.arrays import Floats
+from simcore.figure.marks import Band, Bars, Line, Mark, Points, Rule, Segments
+from simcore.figure.report import Panel
+from simcore.figure.theme import Role
+
+_FILLED = 0.92  # of a row's height; the rest parts it from the one above
+
+
+def stacked(panel: Panel) -> Panel:
+    """Each row is 1 high, and what lies beyond its limits ends at them."""
+    count = len(panel.rows)
+
+    def lifted(values: Floats | float, row: int) -> Floats:
+        low, high = panel.rows[row].limits
+        return count - 1 - row + _FILLED * np.clip((values - low) / (high - low if high > low else 1), 0, 1)
+
+    def moved(mark: Mark) -> Mark:
+        if (row := mark.row) is None:
+            return mark
+        match mark:
+            case Line() | Points():
+                return replace(mark, y=lifted(mark.y, row))
+            case Band():
+                return replace(mark, low=lifted(mark.low, row), high=lifted(mark.high, row))
+            case Segments():
+                return replace(mark, y=lifted(mark.y, row), y_end=lifted(mark.y_end, row))
+            case Bars():
+                return replace(mark, heights=lifted(mark.heights, row) - (count - 1 - row), base=count - 1 - row)
+            case Rule(axis="y"):
+                return replace(mark, value=float(lifted(mark.value, row)))
+        return mark
+
+    if not count:
+        return panel
+    floors = [Rule("y", floor, role=Role.DATA, weight=0.3) for floor in range(1, count) if panel.answer == "x"]
+    ticks = tuple((float(lifted(at, index)), text) for index, row in enumerate(panel.rows) for at, text in row.ticks)
+    return replace(panel, y=replace(panel.y, ticks=ticks), marks=[*floors, *map(moved, panel.marks)])

@@ -1,0 +1,39 @@
+"""The setting that a slide offers to move, and the round values that it moves through."""
+
+import math
+
+from simcore.numbers import Range
+from simcore.study.experiment import Setup
+from simcore.study.settings import Number
+from simcore.teaching.staging import Staging
+
+_LEVELS = (0.5, 0.68, 0.8, 0.9, 0.95, 0.99)
+
+
+def movable(setup: Setup) -> dict[str, Number]:
+    return {param.key: param for param in setup.own_params if isinstance(param, Number) and not param.shared}
+
+
+def key_setting(setup: Setup, staging: Staging) -> Number | None:
+    """The scene's own, or one in which it differs from its pin, or the experiment's, or the first."""
+    params = movable(setup)
+    pinned = [key for pin in staging.pins[::-1] for key in setup.differences(pin.setup)]
+    keys = [staging.setting, *pinned, setup.experiment.key_setting, *params]
+    return next((params[key] for key in keys if key in params), None)
+
+
+def _rungs(limits: Range) -> list[float]:
+    low, high = limits.typical
+    if limits.log:
+        decades = range(math.floor(math.log10(low)), math.ceil(math.log10(high)) + 1)
+        return [factor * 10.0**decade for decade in decades for factor in (1, 2, 5)]
+    decade = 10.0 ** math.floor(math.log10((high - low) / 12))
+    step = max(next(f * decade for f in (1, 2, 5, 10) if f * decade >= (high - low) / 12), limits.whole)
+    return [round(k * step, 12) for k in range(math.ceil(low / step), math.floor(high / step) + 1)]
+
+
+def stops(param: Number, *also: float) -> list[float]:
+    """Round values over its usual range, with these among them."""
+    low, high = param.range.typical
+    rungs = _LEVELS if param.key == "level" else _rungs(param.range)
+    return sorted({low, high, *also, *(value for value in rungs if low <= value <= high)})
