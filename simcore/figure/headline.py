@@ -50,7 +50,9 @@ def rounded(value: float, error: float = math.nan) -> str:
     if not 1e-5 <= size < 1e9:
         return readable(value, 3)
     decimals = 2 - math.floor(math.log10(size))
-    return _fixed(value, max(min(decimals, -math.floor(math.log10(error))), decimals - 1) if error > 0 else decimals)
+    if error > 0:
+        decimals = max(min(decimals, -math.floor(math.log10(error))), decimals - (1 if size > 3 * error else 2))
+    return _fixed(value, decimals)
 
 
 def as_percent(share: float) -> str:
@@ -67,7 +69,7 @@ def about_theory(theory: Theory, value: str) -> str:
         return "theory ?"
     if theory.value is None:
         return "does not exist in theory" if theory.why else "no formula"
-    return f"theory {value}" + (", for large n" if theory.kind == "asymptotic" else "")
+    return f"theory {value}" + (", for\xa0large\xa0n" if theory.kind == "asymptotic" else "")
 
 
 def big_number(result: Result) -> BigNumber:
@@ -76,12 +78,14 @@ def big_number(result: Result) -> BigNumber:
 
     value = as_percent(result.value) if result.is_share else rounded(result.value, result.mc_se)
     error = result.mc_se * (100 if result.is_share else 1)
-    detail = f"± {readable(error, 1)}{' points' if result.is_share else ''}" if error > 0 else ""
+    detail = f"± {readable(error, 1)}{'%' if result.is_share else ''}" if error > 0 else result.detail
     foot, colour = about_theory(result.theory, small(result.theory.value)), Role.THEORY
-    if is_called_out(result):
+    if result.detail:
+        foot = ""
+    elif is_called_out(result):
         foot, colour = f"{foot}, missed by {readable(abs(result.gap), 2)} errors", Role.MISS
     if result.published is not None:
-        foot += f"; published {small(result.published)}"
+        foot += f"; published\xa0{small(result.published)}"
     return BigNumber(result.caption or result.label, value, detail, foot, result.role, colour)
 
 
@@ -92,7 +96,9 @@ def interval_number(
     if not math.isfinite(estimate + half):
         return BigNumber(label, rounded(estimate), role=role)
     low, middle, high = (readable(v, max(digits_for(v, half), 1)) for v in (estimate - half, estimate, estimate + half))
-    return BigNumber(label, middle, f"{what}: {low} to {high}", verdict, role, Role.MISS if missed else Role.TRUTH)
+    return BigNumber(
+        label, middle, f"{what}: {low}\xa0to\xa0{high}", verdict, role, Role.MISS if missed else Role.TRUTH
+    )
 
 
 def _set(number: BigNumber, width: float, big: float, measure: Measure) -> list[Letters]:

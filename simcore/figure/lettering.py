@@ -1,5 +1,6 @@
 """Lines of text with their places, in ems from the top left, so that the screen and files set them alike."""
 
+import re
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -53,10 +54,10 @@ def shortened(text: str, width: float, measure: Measure, bold: bool = False) -> 
 
 
 def wrapped(text: str, width: float, measure: Measure, bold: bool = False, most: int = 3) -> list[str]:
-    """Lines break between words, but not around =. What is beyond `most` of them ends in an ellipsis."""
+    """It breaks at spaces, but not around = or before a last variable. Past `most` lines it ends in an ellipsis."""
     lines: list[str] = []
-    for tied in text.replace(" = ", "\0=\0").split():
-        word = tied.replace("\0", " ")
+    for tied in filter(None, re.split(r"(?<!=) (?!=|[nxyz]$)", text)):
+        word = tied.replace("\xa0", " ")
         if lines and (len(lines) == most or measure(f"{lines[-1]} {word}", bold) <= width):
             lines[-1] += f" {word}"
         elif measure(word, bold) > width and " = " in word and len(lines) + 1 < most:

@@ -1,5 +1,6 @@
 """Names marks where they are: at the right edge, or in a clear spot beside them."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -14,6 +15,7 @@ from simcore.figure.theme import PINS, THEORIES, Role
 
 Spots = dict[str, tuple[int, int]]  # where each text was put among the marks
 _GAP = 0.35  # between a plot and the names at its edge
+_BETWEEN = 0.15  # two of those names
 _LEAST_GUTTER = 4.3  # which holds any word of the theory, so that revealing it moves no plot
 _MOST_GUTTER = 9.0
 _CELL = 0.4  # of the grid on which clear spots are sought
@@ -42,16 +44,18 @@ def _named(panel: Panel, inside: bool) -> list[Mark]:
 def gutter(panel: Panel, width: float, measure: Measure) -> float:
     """The room that the names at its right edge take, in a panel so wide."""
     marks = _named(panel, inside=False)
-    names = [(row.label, True) for row in panel.rows]
+    names = [(row.label, True) for row in panel.rows if panel.answer == "x"]
     names += [(mark.label, False) for mark in marks if not (mark.tells or mark.role in THEORIES)]
     if not (names or marks):
         return 0.0
     words = [
-        measure(word, bold) for text, bold in [*names, *((m.label, False) for m in marks)] for word in text.split()
+        measure(word, bold)
+        for text, bold in [*names, *((m.label, False) for m in marks)]
+        for word in re.split(r" (?!=)", text)
     ]
     limit = min(max([0.22 * width, _LEAST_GUTTER, *words]), _MOST_GUTTER)
     needs = [widest(wrapped(text, limit, measure, bold, most=4), measure, bold) for text, bold in names]
-    return min(max([_LEAST_GUTTER, *needs, *words]), _MOST_GUTTER) + _GAP + 0.1
+    return min(max([_LEAST_GUTTER, *needs, *words]), _MOST_GUTTER) + _GAP + 0.5
 
 
 def _right_end(mark: Mark, plane: Plane) -> float:
@@ -91,17 +95,21 @@ def names_at_edge(panel: Panel, plane: Plane, right: float, measure: Measure) ->
     """Where there are too many, those of the theory give way first."""
     box, marks = plane.box, sorted(_named(panel, inside=False), key=lambda mark: mark.role in THEORIES)
     middles = plane.y.pixels(len(panel.rows) - 0.54 - np.arange(len(panel.rows), dtype=np.float64))
-    names = [_Name(row.label, row.role, float(y), bold=True) for row, y in zip(panel.rows, middles, strict=True)]
+    names = [
+        _Name(row.label, row.role, float(y), bold=True)
+        for row, y in zip(panel.rows, middles, strict=True)
+        if panel.answer == "x"
+    ]
     names += [_Name(mark.label, mark.role, _right_end(mark, plane)) for mark in marks]
     kept, room = list[tuple[_Name, list[str]]](), box.height + 0.4
     for name in names:
-        lines = wrapped(name.text, right - box.right - _GAP, measure, name.bold, most=4)
-        if np.isfinite(name.y) and LINE * len(lines) <= room:
+        lines = wrapped(name.text, right - box.right - _GAP - 0.45, measure, name.bold, most=4)
+        if np.isfinite(name.y) and LINE * len(lines) + _BETWEEN <= room:
             kept.append((name._replace(y=min(max(name.y, box.top), box.bottom)), lines))
-            room -= LINE * len(lines)
+            room -= LINE * len(lines) + _BETWEEN
     kept.sort(key=lambda pair: round(pair[0].y / 0.5))  # so that lines which end together do not swap their names
-    heights = [LINE * len(lines) for _, lines in kept]
-    wanted = [name.y - height / 2 for (name, _), height in zip(kept, heights, strict=True)]
+    heights = [LINE * len(lines) + _BETWEEN for _, lines in kept]
+    wanted = [name.y - (height - _BETWEEN) / 2 for (name, _), height in zip(kept, heights, strict=True)]
     return [
         letters
         for (name, lines), top in zip(kept, _apart(wanted, heights, box.top - 0.2, box.bottom + 0.2), strict=True)
@@ -120,6 +128,8 @@ def _outline(mark: Mark, plane: Plane) -> tuple[Floats, Floats]:
             return across[shown], plane.y.pixels(mark.base + mark.heights[bins[shown]])
         case Line() | Points():
             x, y = plane.x.pixels(mark.x), plane.y.pixels(mark.y)
+        case Band():
+            x, y = plane.x.pixels(mark.x), plane.y.pixels(mark.high)
         case Rule(axis="x"):
             y = np.arange(box.top, box.bottom, _CELL)
             x = np.full(len(y), plane.x.pixels(mark.value))
@@ -134,7 +144,7 @@ def _outline(mark: Mark, plane: Plane) -> tuple[Floats, Floats]:
 
 def _anchor(mark: Mark, x: Floats, y: Floats) -> tuple[float, float]:
     """The top of a rule or a peak; for bars and for the theory over them, opposite shoulders."""
-    at = int(y.argmin())
+    at = int(np.abs(x - 0.65 * x.min() - 0.35 * x.max()).argmin() if isinstance(mark, Band) else y.argmin())
     if isinstance(mark, Line | Bars) and mark.role not in (*PINS, Role.TEXTBOOK):
         (high,) = np.nonzero(y <= y[at] + 0.4 * (y.max() - y[at]))
         at = high[x[high].argmax() if mark.role == Role.THEORY else x[high].argmin()]
@@ -196,21 +206,29 @@ class _Clearings:
 
 
 def names_inside(panel: Panel, plane: Plane, note: str, measure: Measure, before: Spots) -> tuple[list[Letters], Spots]:
-    """Texts come first, then the note, then the names. One that finds no spot is left out."""
+    """The names of rows and texts come first, then the note, then the names. One that finds no spot is left out."""
     box, named, found = plane.box, _named(panel, inside=True), list[Letters]()
     texts = [mark for mark in panel.marks if isinstance(mark, Text) and np.isfinite(mark.x + mark.y)]
-    if not (named or texts or note):
+    over_rows = panel.rows if panel.answer == "y" else ()
+    if not (named or texts or note or over_rows):
         return [], {}
     clearings = _Clearings(box, before)
     outlines = [(mark, *_outline(mark, plane)) for mark in panel.marks]
     clearings.cover(outlines, plane)
 
     def put(key: str, text: str, at: tuple[float, float], look: Letters, room: float, shy: float) -> None:
-        lines = wrapped(text, (room - _CELL) / look.size, measure, most=max(int(box.height / LINE / look.size), 1))
-        width, height = look.size * widest(lines, measure), look.size * LINE * len(lines)
+        lines = wrapped(
+            text, (room - _CELL) / look.size, measure, look.bold, most=max(int(box.height / LINE / look.size), 1)
+        )
+        width, height = look.size * widest(lines, measure, look.bold), look.size * LINE * len(lines)
         if corner := clearings.take(key, width, height, at, shy):
             found.extend(paragraph(lines, *corner, measure, look))
 
+    for index, row in enumerate(over_rows):
+        at = box.left, box.top + index * box.height / len(over_rows)
+        put(
+            f"row {index}", row.label, (at[0], at[1] + LINE / 2), PLAIN._replace(role=row.role, bold=True), box.width, 0
+        )
     for index, text in enumerate(texts):
         at = float(plane.x.pixels(text.x)), float(plane.y.pixels(text.y)) - 0.3 - LINE / 2
         if box.left <= at[0] <= box.right:
@@ -226,7 +244,7 @@ def names_inside(panel: Panel, plane: Plane, note: str, measure: Measure, before
         room = max(0.48 * box.width, min(box.width, measure(note, False) / 2))
         put("note", note, (box.left, box.top), PLAIN._replace(size=SMALL, backed=True), room, 1)
     for mark, x, y in sorted(outlines, key=lambda one: not isinstance(one[0], Rule)):
-        if mark in named and len(x):
+        if any(mark is one for one in named) and len(x):
             room = min(box.width, max(0.4 * box.width, 6.5))
-            put(mark.label, mark.label, _anchor(mark, x, y), PLAIN._replace(role=mark.role, backed=True), room, 2.5)
+            put(mark.label, mark.label, _anchor(mark, x, y), PLAIN._replace(role=mark.role, backed=True), room, 5)
     return found, clearings.spots

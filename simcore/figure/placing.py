@@ -103,7 +103,8 @@ def place(
 ) -> list[Placed]:
     """Panels in one column get the same margins. Names stay in the spots that they had `before`, if those will do."""
     rows, columns = grid_size(panels)
-    panels, across, down = list(map(stacked, panels)), width / columns, height / rows
+    across, down = width / columns, height / rows
+    panels = [stacked(panel, down * panel.span[0] - 3.5) for panel in panels]
     cells = [
         Box(p.at[1] * across, p.at[0] * down, (p.at[1] + p.span[1]) * across, (p.at[0] + p.span[0]) * down)
         for p in panels

@@ -103,7 +103,7 @@ class Words:
     process: str = ""  # the same in plain text, for captions
     lesson: Sequence[str | Formula] = ()
     notes: Sequence[str] = ()
-    gist: str = ""  # the process in a few words, for the foot of a slide
+    gist: Sequence[str] = ("",)  # the process in a few words, for the foot of a slide
     hint: str = ""  # what the pointer can do here; never exported
 
 

@@ -47,6 +47,7 @@ class Result:
     is_share: bool = False
     caption: str = ""  # what a room calls it, where it stands alone
     role: Role = Role.SIMULATED
+    detail: str = ""  # for an observed value, in place of an error and a theory
     published: float | None = None
 
     @property

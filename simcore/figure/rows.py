@@ -9,16 +9,15 @@ from simcore.figure.marks import Band, Bars, Line, Mark, Points, Rule, Segments
 from simcore.figure.report import Panel
 from simcore.figure.theme import Role
 
-_FILLED = 0.92  # of a row's height; the rest parts it from the one above
 
-
-def stacked(panel: Panel) -> Panel:
-    """Each row is 1 high, and what lies beyond its limits ends at them."""
+def stacked(panel: Panel, height: float) -> Panel:
+    """Each row is 1 high, and what lies beyond its limits ends at them. The plot is about `height` ems high."""
     count = len(panel.rows)
+    filled = 0.92 if panel.answer == "x" else max(1 - 1.4 * count / max(height, 1), 0.5)  # its name goes over those
 
     def lifted(values: Floats | float, row: int) -> Floats:
         low, high = panel.rows[row].limits
-        return count - 1 - row + _FILLED * np.clip((values - low) / (high - low if high > low else 1), 0, 1)
+        return count - 1 - row + filled * np.clip((values - low) / (high - low if high > low else 1), 0, 1)
 
     def moved(mark: Mark) -> Mark:
         if (row := mark.row) is None:

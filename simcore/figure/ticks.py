@@ -25,8 +25,23 @@ def ticks(axis: Axis, limits: Limits, room: float, upright: bool) -> Ticks:
         a, b = choice[-2][0], choice[-1][0]
         gap = math.log(min(b / a, 2 if b / a < 6 else math.inf), high / low) if axis.log else (b - a) / (high - low)
         if gap * room >= (1.7 if upright else max(3.0, 0.62 * max(len(label) for _, label in choice) + 1.0)):
-            break
-    return chosen
+            return chosen
+    return _thinned(chosen, axis, limits, room, upright)
+
+
+def _thinned(crowded: Ticks, axis: Axis, limits: Limits, room: float, upright: bool) -> Ticks:
+    """On an axis too short for any round step, as many as have room."""
+    kept: Ticks = []
+    for value, label in crowded:
+        if kept:
+            last, before = kept[-1]
+            gap = (
+                math.log(value / last, limits[1] / limits[0]) if axis.log else (value - last) / (limits[1] - limits[0])
+            )
+            if gap * room < (1.2 if upright else 0.33 * len(label + before) + 0.4):
+                continue
+        kept.append((value, label))
+    return kept
 
 
 def _linear_choices(low: float, high: float) -> list[Ticks]:

@@ -69,7 +69,7 @@ def report(progress: Progress) -> Report:
         panels.append(_panel(progress, draws, one, alike if one.watched.fit else [one], own[0]))
     across = 1 if len(panels) < 4 else math.ceil(len(panels) / 4) if len(panels) > 8 else 2
     typeset, plain = printed(process)
-    gist = f"{plain[0]}, n = {process.cost:,}"
+    gist = [plain[0], f"n = {process.cost:,}"]
     lines = [statement_text(one) for one in parse(progress["model"]).statements if not isinstance(one, Setting)]
     notes = about_rows_and_moments(draws, expected)
     if len(expected) > _MOST_PANELS:

@@ -88,6 +88,7 @@ def _written(total: _Sum) -> Expr:
 class _Printer:
     def __init__(self, typeset: bool) -> None:
         self._typeset, self._defined = typeset, ""
+        self.looks_back = False  # whether the last right side has an earlier time in it
         self._comma, self._space = (",", r"\ ") if typeset else (", ", " ")
 
     def _words(self, text: str) -> str:
@@ -104,6 +105,7 @@ class _Printer:
         return name if len(name) == 1 and name.isalpha() else self._words(name.replace("`", ""))
 
     def _earlier(self, name: str, steps: float) -> str:
+        self.looks_back = True
         return f"{self.name(name)}_{{t-{steps:g}}}" if self._typeset else f"{self.name(name)}[t−{steps:g}]"
 
     def _text(self, expr: Expr) -> str:
@@ -182,11 +184,12 @@ class _Printer:
                 if abs(factor * mean + total.constant) < 1e-9 * factor * sd:
                     own = LAWS[law].shaped or law == "resample"
                     shape = self._law(total.terms[0][1]) if own else self._words(LAWS[law].title)  # type: ignore[arg-type]
-                    size = self._words("sd") + self._space + self._number(float(f"{factor * sd:.9g}"))
+                    size = self._words("sd") + self._space + self._number(float(f"{factor * sd:.3g}"))
                     return self._comma.join([shape, *([self._words("centred")] if total.constant else []), size])
         return ""
 
     def right_side(self, variable: Variable, grouped: bool) -> str:
+        self.looks_back = False
         self._defined, total = variable.name, _as_recursion(_as_sum(variable.expr))
         written, drawn_as = _written(total), r"\,\sim\," if self._typeset else "~"
         if centred := self._centred(total):
@@ -211,7 +214,8 @@ def equations(process: Process, typeset: bool) -> list[str]:
     variables = process.needed_for(*map(Name, process.observed)).variables
     for variable in sorted(variables, key=lambda v: (v.name != response, v.name not in process.observed)):
         right = printer.right_side(variable, process.groups > 1)
-        lines.setdefault((right, variable.name if right[0] == "=" else ""), []).append(printer.name(variable.name))
+        name = printer.name(variable.name) + (("_t" if typeset else "[t]") if printer.looks_back else "")
+        lines.setdefault((right, variable.name if right[0] == "=" else ""), []).append(name)
     dots = r"\ldots" if typeset else "…"
     return [
         f"{', '.join(names if len(names) < 7 else [*names[:3], dots, *names[-2:]])} {right}"

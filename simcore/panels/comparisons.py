@@ -63,6 +63,7 @@ def slopes_panel(
     laws = [rival.law for rival in rivals]
     views = np.array([law.shape.central(0.9) if law.shape and not law.tails.has(1) else view_of(law) for law in laws])
     views[:, 0] = np.minimum(views[:, 0], [law.centre - 3 * law.spread for law in laws])
+    views = views[:3]  # a fourth must not squeeze the others
     truth, bins, goal = laws[0].truth, progress["bins"], progress.setup.goal
     limits = (min(views.min(), truth), max(views.max(), truth))
     marks, rows = list[Mark](), []
@@ -130,7 +131,7 @@ class Test(NamedTuple):
 
     def result(self) -> Result:
         found = statistics.rate(self.rejected, self.parts, self.label, self.theory)
-        return statistics.captioned(found, f"{self.title} rejects {self.rejects}", self.role or Role.SIMULATED)
+        return statistics.captioned(found, f"{self.title}: rejects\xa0{self.rejects}", self.role or Role.SIMULATED)
 
 
 def rejection_panel(progress: Progress, title: str, tests: Sequence[Test], top: float) -> Panel:

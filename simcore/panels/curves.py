@@ -53,7 +53,7 @@ def running_marks(m: Floats, values: Floats, label: str, role: Role = Role.SIMUL
 
 
 def band_marks(m: Floats, band: tuple[Floats, Floats] | None) -> list[Mark]:
-    return [Band(m, *band, role=Role.THEORY, label=f"{BAND_LEVEL:.0%} range")] if band else []
+    return [Band(m, *band, role=Role.THEORY, label=f"{BAND_LEVEL:.0%} range", named="beside")] if band else []
 
 
 def textbook_band(progress: Progress, law: SamplingLaw, at: Floats, counts: Floats) -> list[Mark]:
@@ -78,7 +78,7 @@ def running_cells(setup: Setup) -> list[Cell[LineProcess]]:
 def simulated_marks(progress: Progress, draws: Draws, name: str, variance: bool) -> list[Mark]:
     """The running mean or variance, and the independent runs if they were asked for."""
     m, means, variances = draws[name].running(checkpoints(progress.setup.goal, progress["log"]))
-    marks = running_marks(m, variances if variance else means, f"Running {'variance' if variance else 'mean'}")
+    marks = running_marks(m, variances if variance else means, "Variance" if variance else "Mean")
     if not progress["fresh"]:
         return marks
     fresh = progress.draws[f"{draws.cell.name}-fresh"]

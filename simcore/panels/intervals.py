@@ -34,7 +34,7 @@ def latest_slopes(draws: Draws, estimate: str, error: str, critical: float) -> t
 
 
 def limits_for(centre: float, spread: float, critical: float, target: float) -> Limits:
-    reach = spread * (2.6 + 1.1 * min(critical, 6))
+    reach = spread * (2.2 + min(critical, 6))
     return min(centre - reach, target - spread), max(centre + reach, target + spread)
 
 
@@ -74,11 +74,11 @@ def intervals_panel(draws: Draws, kinds: Sequence[Intervals], level: float, resu
     """A row for each kind, if there are several."""
     first, several = kinds[0], len(kinds) > 1
     count, verb = len(first.estimates), "miss" if first.truth is None else f"reject {first.name}"
-    title = f"The last {count} intervals: red ones {verb}" if count > 1 else "Each sample’s interval"
+    title = f"Red intervals {verb}"
     return Panel(
         "intervals",
         title,
-        Axis("oldest to newest", (0, SHOWN + 1), ticks=()),
+        Axis(f"the last {SHOWN} samples" if count == SHOWN else "one for each sample", (0, SHOWN + 1), ticks=()),
         Axis("", (0, len(kinds)), holds=False) if several else Axis("estimated slope", first.limits),
         [mark for row, own in enumerate(kinds) for mark in _marks(draws, own, row if several else None)],
         results=tuple(results),

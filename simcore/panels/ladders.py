@@ -67,7 +67,7 @@ def funnel_panel(progress: Progress, draws: Draws, name: str, title: str, at: tu
     reach = 12 * law.spread
     if np.isfinite(half).any():
         label = f"{curves.BAND_LEVEL:.0%} funnel"
-        marks.insert(0, Band(sizes, law.truth - half, law.truth + half, role=Role.THEORY, label=label))
+        marks.insert(0, Band(sizes, law.truth - half, law.truth + half, role=Role.THEORY, label=label, named="beside"))
         reach = 1.4 * float(np.nanmax(half))
     note = f"{law.variance.why} So there is no funnel." if law.variance.why else ""
     limits = (sizes[0] / 1.15, sizes[-1] * 1.15) if progress["log"] else (-0.015 * sizes[-1], sizes[-1] * 1.015)

@@ -105,6 +105,6 @@ def data_words(model: Specification, lesson: Sequence[str | Formula], notes: Seq
         terms.append(rf"\beta_{{{count}}}\,x{'^' if count == model.degree else '_'}{{{count}}}")
     shape = [f"degree {model.degree}" if model.degree > 1 else "", "" if model.intercept else "no intercept"]
     what = f"{data.title}: {data.names[0]} on {', '.join(data.names[1:])}"
-    gist = ", ".join([what, *filter(None, shape), f"n = {len(data.y):,}"])
+    gist = [what, *filter(None, shape), f"n = {len(data.y):,}"]
     equation = [Formula(f"y = {' + '.join(terms)} + \\varepsilon")]
-    return Words(equation, gist, lesson, [*filter(None, [data.note]), *notes], gist, hint)
+    return Words(equation, ", ".join(gist), lesson, [*filter(None, [data.note]), *notes], gist, hint)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from simcore.engine.arrays import Floats
 from simcore.engine.draws import Column, Draws
 from simcore.figure.layout import out_of_view
 from simcore.figure.marks import Curve, KernelDensity, Line, Link, Mark, Points, Rule
-from simcore.figure.report import Axis, Panel
+from simcore.figure.report import Axis, Claim, Panel
 from simcore.figure.results import Result
 from simcore.figure.theme import Role
 from simcore.panels.error_bars import error_bars
@@ -47,7 +48,7 @@ def skewness_panel(
         if theory.value is not None:
             marks.insert(0, Line(grid, theory.value / np.sqrt(grid), role=Role.THEORY, weight=0.8))
             ends.append(theory.value)
-        marks += error_bars(m, skews[name], role, name.capitalize())
+        marks += [replace(mark, named="") for mark in error_bars(m, skews[name], role, name.capitalize())]
     x_axis, y_axis = Axis("m", (0.6, 1.7 * pools[-1]), log=True), Axis("skewness", (min(ends) - 0.35, max(ends) + 0.35))
     return Panel("skewness", "Skewness", x_axis, y_axis, marks, at, note=laws["slope"].skewness.why)
 
@@ -66,7 +67,7 @@ def standardised_panel(
     bandwidth = 0.9 * max(len(z), 1) ** -0.2  # Silverman's rule, for a standard deviation of 1
     marks: list[Mark] = [KernelDensity(z, bandwidth, role=role, label="Simulated", named="")]
     if law.sd:
-        marks += theory_curve(distributions.normal(), f"N(0, 1), {'exact' if law.is_normal else 'the limit'}")
+        marks += theory_curve(distributions.normal(), "N(0, 1)")
     top = 0.6
     if law.shape and law.sd:  # under random x one slope is more peaked than a normal
         top = min(max(top, law.sd * float(law.shape.density(np.array(law.truth)))), 1.2)
@@ -76,7 +77,10 @@ def standardised_panel(
         top = max(top, 0.44 / sd)
     x = Axis(f"√m (mean − β)/{'sd' if law.sd else 'scale'}", (-4.5, 4.5), share="z")
     y, marks = Axis("density", (0, top), share="z"), [*marks, newest(z, role)]
-    return Panel(means.name, title, x, y, marks, note=law.variance.why, answer="x").of_cell(means.cell.name)
+    claimed = (Claim("theory", "exact" if law.is_normal else "asymptotic"),) if law.sd else ()
+    return Panel(means.name, title, x, y, marks, note=law.variance.why, claims=claimed, answer="x").of_cell(
+        means.cell.name
+    )
 
 
 def quantile_pairs(column: Column) -> tuple[Floats, Floats]:

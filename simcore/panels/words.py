@@ -59,7 +59,7 @@ def words(progress: Progress, lesson: Sequence[str | Formula], n: str = "", note
     marked = [param for param in progress.setup.own_params if param.in_gist]
     own = [f"{param.name} = {param.show(progress[param.key])}" for param in marked]
     usual = [f"σ = {readable(process.sigma)}", *([] if process.normal else [f"{process.noise.describe()} noise"])]
-    return Words(typeset, whole, lesson, said, ", ".join([plain[0], *(own or usual), size]))
+    return Words(typeset, whole, lesson, said, [plain[0], *(own or usual), size])
 
 
 def variance_lesson(cell: Cell[LineProcess]) -> Lesson:

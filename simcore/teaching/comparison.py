@@ -59,7 +59,7 @@ def compared_numbers(now: Result, label: str, old: Result, old_label: str, role:
     value = _signed(sign, change, rounded(change, abs(change) / 20))
     return [
         big_number(replace(old, caption=f"{now.caption}, {old_label}", role=role)),
-        big_number(replace(now, caption=f"{now.caption}, {label}")),
+        big_number(replace(now, caption=label)),
         BigNumber("ratio" if sign == "×" else "difference", value, "", foot, Role.TRUTH),
     ]
 

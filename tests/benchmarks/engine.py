@@ -16,6 +16,7 @@ from simcore.experiments import experiments, find
 from simcore.files.models import examples, setup_named
 from simcore.session import simulate
 from simcore.theory.random_design import RandomDesign
+from simcore.theory.standard_x import StandardExponential
 
 R_LOOP = """
 t <- system.time(for (i in 1:20000) {
@@ -180,5 +181,5 @@ def growth():
 
 def theory():
     sizes = iter(range(5, 1000))
-    (seconds,) = best(lambda: RandomDesign("exponential", next(sizes)).slope_shape)
+    (seconds,) = best(lambda: RandomDesign(StandardExponential(), next(sizes)).slope_shape)
     yield "Exact theory for random x at a new n", f"{1e3 * seconds:.0f} ms"

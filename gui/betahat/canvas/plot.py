@@ -88,9 +88,7 @@ class Plot(pg.PlotItem):
         self.texts: list[LettersItem] = []
         self._set: dict[str, Any] = {}
         for side in ("left", "bottom"):
-            axis = self.getAxis(side)
-            axis.enableAutoSIPrefix(False)
-            axis.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
+            self.getAxis(side).enableAutoSIPrefix(False)
 
     def _is_new(self, what: str, value: object) -> bool:
         """Most frames change the marks alone."""

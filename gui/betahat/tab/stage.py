@@ -210,7 +210,7 @@ class Stage(QWidget):
             self.table_button.setChecked(self._opens_on_table and not style.presenting)
             self.strip.forget()
         self._style, theme = style, style.theme
-        self.heading.set_look(style.em * (1.1 if style.presenting else 1.4), theme.text)
+        self.heading.set_look(style.em * (1.1 if style.presenting else 1.3), theme.text)
         self.answer.set_look(style.em * 1.1, theme.colour(Role.SIMULATED))
         self.notes.setFont(style.font(0.85 if style.presenting else 1))
         self.detail_close.setFont(style.font())

@@ -75,7 +75,9 @@ class Strip(QWidget):
 
     def show_outcome(self, outcome: Outcome) -> None:
         self._follow()
-        self.gist.setText(outcome.report.words.gist)
+        offered = self.param and f"{self.param.name} = {self.param.show(outcome.setup[self.param.key])}"
+        first, *others = outcome.report.words.gist
+        self.gist.setText(",  ".join([first, *(part.replace(" ", "\xa0") for part in others if part != offered)]))
         self.counter.setText(f"{outcome.count()}    {self.place}".rstrip())
         longest = f"{outcome.setup.experiment.counter.symbol} = {outcome.setup.goal:,}    {self.place}"
         self.counter.setFixedWidth(self.fontMetrics().horizontalAdvance(longest) + 4)

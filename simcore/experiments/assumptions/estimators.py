@@ -63,7 +63,7 @@ def report(progress: Progress) -> Report:
     huber = (samples.latest_value(draws, "huber_intercept"), samples.latest_value(draws, "huber"), "Huber")
     # Only a normal approximation is known under outliers: that is the textbook's claim, not the truth.
     claim = plain.law.shape if plain.law.shape and plain.law.shape.kind != "exact" else None
-    drawn = [plain._replace(law=replace(plain.law, shape=None)) if claim else plain, *rivals[1:]]
+    drawn = [rival._replace(law=replace(rival.law, shape=None)) for rival in rivals] if claim else rivals
     panels = [
         samples.tall(samples.latest_panel(draws, axes, rival=huber, name="Least squares")),
         comparisons.slopes_panel(progress, draws, drawn, claim, "Normal"),

@@ -102,8 +102,19 @@ def _sample_panels(progress: Progress, draws: Draws) -> list[Panel]:
         for row, name in enumerate("xy")
     ]
     time = Axis("time" if shown == process.n else f"time, the first {shown}", (0, shown + 1), holds=False)
-    rows = [Row(axis.label, Role.DATA, axis.limits) for axis in axes]
-    over_time = Panel("noise", "x and y over time", time, Axis("", (0, 2), holds=False), series, results=(), rows=rows)
+    rows = [
+        Row(one.label, Role.DATA, samples.padded(one.y.min(), one.y.max()) if len(times) else (0, 1)) for one in series
+    ]
+    over_time = Panel(
+        "noise",
+        "x and y over time",
+        time,
+        Axis("", (0, 2), holds=False),
+        series,
+        results=(),
+        rows=rows,
+        takes_pins=False,
+    )
     return [over_time, samples.latest_panel(draws, axes, sample)]
 
 

@@ -154,6 +154,8 @@ def report(progress: Progress) -> Report:
     value = coefficients.estimate[term]
     caption = f"Coefficient of {fit.terms[term]}"
     estimate = Result(ResultKey("data", "slope", "estimate"), "estimate", value, math.nan, Theory(), 1, caption=caption)
+    ends = "\xa0to\xa0".join(readable(end[term], 3) for end in (coefficients.low, coefficients.high))
+    estimate = replace(estimate, detail=f"{percent(level)} interval: {ends}")
     sums = [("s", fit.residual_sd), ("R²" if model.intercept else "R² (uncentred)", fit.anova.r_squared)]
     tables = [
         coefficient_table(fit.terms, coefficients, level, kind),
