@@ -24,7 +24,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QSlider
 from betahat.app import prepare
 from betahat.data.preview import DataPreview
 from betahat.lecture import document
-from betahat.lecture.panel import SceneDialog
+from betahat.lecture.scene_dialog import SceneDialog
 from betahat.running.worker import IDLE_SECONDS
 from betahat.shell.window import Window
 from betahat.tab.fields import ChoiceField, FlagField, NumberField

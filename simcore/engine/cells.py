@@ -72,13 +72,11 @@ class Cell(Generic[P]):
         assert isinstance(self.pooled, tuple)
         return [0, *accumulate(self.pooled)]
 
-    def block_of(self, fit: int) -> range:
-        """Blocks start at 0, 1, 4, 16… whatever n is, until they are as large as n allows.
+    def _stream_block_of(self, fit: int) -> range:
+        """The fits that share their generators. These start at 0, 1, 4, 16… until they are as large as n allows.
 
-        So the first steps are cheap, and the first replications survive a change of n.
+        So the first replications survive a change of n.
         """
-        if self.sizes:
-            return range(fit, fit + 1)
         largest = 1 << max(0, (BLOCK_NUMBERS // self.source.cost).bit_length() - 1)
         start, size = 0, 1
         while size < largest and fit >= start + size:
@@ -86,6 +84,22 @@ class Cell(Generic[P]):
             size = min(3 * start, largest)
         start += (fit - start) // size * size
         return range(start, start + size)
+
+    @lazy
+    def _joined(self) -> list[tuple[int, ...]]:
+        """The edges of the first stream blocks. Each costs more to start than to do, so they are done together.
+
+        Those of under 16 fits stay apart from the rest: their memory order differs, and with it a sum's last bits.
+        """
+        edges = [edge for edge in (0, 1, 4, 16, 64, 256, 1024, 4096) if edge * self.source.cost <= BLOCK_NUMBERS // 2]
+        runs = (tuple(edges[bool(self.first) : 4]), tuple(edges[3:]))
+        return [] if self.sizes else [run for run in runs if len(run) > 2]
+
+    def block_of(self, fit: int) -> range:
+        if self.sizes:
+            return range(fit, fit + 1)
+        joined = (range(edges[0], edges[-1]) for edges in self._joined if edges[0] <= fit < edges[-1])
+        return next(joined, None) or self._stream_block_of(fit)
 
     def source_of(self, fit: int) -> Source:
         if self.first and not fit:
@@ -104,9 +118,9 @@ class Cell(Generic[P]):
 
     def draw(self, block: range, part: range | None = None, whole: bool = True) -> Sample:
         raise_if_cancelled()
-        return self.source_of(block.start).draw(
-            BlockStreams(self.seed, self.name, block.start, len(block), part), whole
-        )
+        inner = next((edges[1:-1] for edges in self._joined if edges[0] == block.start), ())
+        streams = BlockStreams(self.seed, self.name, block.start, len(block), part, inner)
+        return self.source_of(block.start).draw(streams, whole)
 
     def sample(self, row: int) -> Sample:
         """Draws again the sample behind a row; for a pooled row, the last of its samples."""

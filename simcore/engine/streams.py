@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 from numpy.random import SFC64, Generator, SeedSequence
@@ -40,16 +41,21 @@ class BlockStreams:
     start: int
     rows: int
     part: range | None = None  # those of them that are wanted, counted from 0
+    inner: tuple[int, ...] = ()  # the replications among them at which a new generator takes over
 
     def fresh(self, purpose: str, sampler: Sampler, n: int, *args: float) -> Floats:
         """New values for each replication, shape (replications, n)."""
-        if self.rows >= _ENOUGH_TO_LOOP and (self.start + self.rows) * n <= _REMEMBERED:
+        if (self.rows >= _ENOUGH_TO_LOOP or self.inner) and (self.start + self.rows) * n <= _REMEMBERED:
             return remembered(self, purpose, sampler, n, args)
         return self.draw(purpose, sampler, n, args)
 
     def draw(self, purpose: str, sampler: Sampler, n: int, args: tuple[float, ...]) -> Floats:
         # Drawn an observation at a time, so that raising n adds points to each sample and moves none.
-        values = sampler(generator(self.seed, self.stream, self.start, purpose), (n, self.rows), *args).T
+        drawn = [
+            sampler(generator(self.seed, self.stream, start, purpose), (n, stop - start), *args)
+            for start, stop in pairwise((self.start, *self.inner, self.start + self.rows))
+        ]
+        values = (np.concatenate(drawn, axis=1) if self.inner else drawn[0]).T
         raise_if_cancelled()
         if self.part:
             values = values[self.part.start : self.part.stop].copy(order="K")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import NamedTuple
 
 from simcore.figure.theme import Role, Theme
@@ -53,6 +54,7 @@ def shortened(text: str, width: float, measure: Measure, bold: bool = False) -> 
     return text[:kept].rstrip() + "…"
 
 
+@lru_cache(maxsize=1024)
 def wrapped(text: str, width: float, measure: Measure, bold: bool = False, most: int = 3) -> list[str]:
     """It breaks at spaces, but not around = or before a last variable. Past `most` lines it ends in an ellipsis."""
     lines: list[str] = []

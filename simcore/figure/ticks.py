@@ -1,6 +1,7 @@
 """Round positions along an axis and their labels, the same on screen and in files."""
 
 import math
+from functools import lru_cache
 
 from simcore.figure.report import Axis, Limits
 from simcore.numbers import readable
@@ -9,6 +10,7 @@ Ticks = list[tuple[float, str]]
 _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
+@lru_cache(maxsize=256)
 def ticks(axis: Axis, limits: Limits, room: float, upright: bool) -> Ticks:
     """`room` is the axis's length in ems."""
     low, high = limits

@@ -20,7 +20,7 @@ from PySide6.QtWidgets import (
 )
 
 from betahat.lecture import crash_copy, document, presenter
-from betahat.lecture.panel import SceneDialog
+from betahat.lecture.scene_dialog import SceneDialog
 from simcore.figure.marks import Bars
 from simcore.figure.theme import Role
 from simcore.files.lectures import read_lecture, shipped

@@ -39,7 +39,7 @@ class PanelView(pg.GraphicsView):
         self.reset_button = button("Reset view", self.reset_view, tip="0, or double-click")
         self.reset_button.setParent(self)
         self.reset_button.hide()
-        self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
+        self.setViewportUpdateMode(self.ViewportUpdateMode.NoViewportUpdate)  # or each frame would be painted twice
         self.setCacheMode(self.CacheModeFlag.CacheNone)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -108,6 +108,7 @@ class PanelView(pg.GraphicsView):
     def _show_readout(self, at: QPointF | None) -> None:
         text, style = self.readout(at) if at and self.plane().contains(at.x(), at.y()) else "", self._style
         self._readout.setVisible(bool(text))
+        self.viewport().update()
         if at and text:
             self._readout.fill, self._readout.border = pg.mkBrush(style.theme.background), pg.mkPen(style.theme.muted)
             self._readout.setFont(style.font())

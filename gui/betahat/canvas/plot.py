@@ -14,6 +14,7 @@ from simcore.figure.lettering import Box, Letters
 from simcore.figure.marks import Mark
 from simcore.figure.placing import TICK, TICK_GAP, Placed
 from simcore.figure.scales import Plane, Scale
+from simcore.figure.ticks import Ticks
 
 
 class MarksItem(pg.GraphicsObject):
@@ -49,7 +50,10 @@ class MarksItem(pg.GraphicsObject):
 
 
 class LettersItem(pg.TextItem):
+    """It stands in pixels, so it need not follow the view's scale before each frame as a stock one does."""
+
     def __init__(self, parent: QGraphicsItem) -> None:
+        self._rectangle, self._backing = QRectF(), QColor()
         super().__init__()
         self.textItem.document().setDocumentMargin(0)
         self.setParentItem(parent)
@@ -63,15 +67,22 @@ class LettersItem(pg.TextItem):
         self._shown = (letters, style)
         self.show()
         if not old or old[1] != style or old[0][2:] != letters[2:]:
-            backing = QColor(style.theme.background)
-            backing.setAlphaF(0.7)
-            self.fill = pg.mkBrush(backing if letters.backed else None)
+            self._backing = QColor(style.theme.background)
+            self._backing.setAlphaF(0.7)
+            self.setFlag(QGraphicsItem.GraphicsItemFlag.ItemHasNoContents, not letters.backed)
             self.setFont(style.font_of(letters))
             self.setColor(letters.colour(style.theme))
             self.setAngle(90 if letters.upright else 0)
         self.setText(letters.text)
-        box = letters.box
+        self.prepareGeometryChange()
+        self._rectangle, box = self.textItem.boundingRect(), letters.box
         self.setPos(round(box.left * style.em), round((box.bottom if letters.upright else box.top) * style.em))
+
+    def boundingRect(self) -> QRectF:
+        return self._rectangle
+
+    def paint(self, painter: QPainter, *_: object) -> None:
+        painter.fillRect(self._rectangle, self._backing)
 
     def clear(self) -> None:
         self._shown = None
@@ -85,6 +96,7 @@ class Plot(pg.PlotItem):
         self.vb.disableAutoRange()
         self.marks = MarksItem()
         self.marks.setParentItem(self.vb)
+        self.vb.setFlag(QGraphicsItem.GraphicsItemFlag.ItemHasNoContents)
         self.texts: list[LettersItem] = []
         self._set: dict[str, Any] = {}
         for side in ("left", "bottom"):
@@ -124,6 +136,14 @@ class Plot(pg.PlotItem):
         self.vb.setLimits(yMin=low - 5 * up, yMax=high + 5 * up, minYRange=up / 200)
         self.vb.setRange(xRange=(left, right), yRange=(low, high), padding=0)
 
+    @staticmethod
+    def _set_ticks(axis: pg.AxisItem, ticks: Ticks) -> None:
+        """Its picture is kept between frames. Only dropping the cache is sure to renew that."""
+        axis.setCacheMode(QGraphicsItem.CacheMode.NoCache)
+        axis.setTicks([ticks])
+        axis.prepareGeometryChange()
+        axis.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
+
     def show_placed(self, placed: Placed, size: tuple[int, int], style: Style, zoomed: bool) -> None:
         panel, box = placed.panel, Box(*(round(edge * style.em) for edge in placed.box))
         plane = Plane.of(panel, box._replace(right=max(box.right, box.left + 1), bottom=max(box.bottom, box.top + 1)))
@@ -135,13 +155,12 @@ class Plot(pg.PlotItem):
             self._set_range(plane)
             self.vb.setMouseEnabled(y=not panel.rows)
         for side, scale, ticks in zip(("bottom", "left"), (plane.x, plane.y), placed.ticks, strict=True):
-            if self._is_new(side, (ticks, scale.log, scale.limits)):
+            if self._is_new(side, (ticks, scale.log, scale.limits, box, size, style)):
                 low, high = map(scale.flat, scale.limits)
                 inset = 1e-6 * (high - low)  # or rounding could drop a tick at the very end
                 inside = [(min(max(scale.flat(value), low + inset), high - inset), text) for value, text in ticks]
-                self.getAxis(side).setTicks([inside])
+                self._set_ticks(self.getAxis(side), inside)
         self.marks.marks, self.marks.plane, self.marks.style = panel.marks, plane, style
-        self.marks.update()
         self.texts += [LettersItem(self) for _ in placed.letters[len(self.texts) :]]
         for item, letters in zip(self.texts, placed.letters, strict=False):
             item.show_letters(letters, style)

@@ -7,7 +7,7 @@ from PySide6.QtCore import QSize
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPalette
 from PySide6.QtWidgets import QApplication
 
-from simcore.figure.lettering import Letters
+from simcore.figure.lettering import Letters, Measure
 from simcore.figure.theme import DARK, LIGHT, Role, Theme
 
 _EIGHTEEN_POINTS = 24  # pixels, which Qt counts at 96 to the inch on any screen
@@ -27,9 +27,13 @@ def _metrics(pixels: int, bold: bool) -> QFontMetricsF:
     return QFontMetricsF(_font(pixels, bold))
 
 
-@lru_cache(maxsize=8192)
-def _width(text: str, pixels: int, bold: bool) -> float:
-    return _metrics(pixels, bold).horizontalAdvance(text) / pixels
+@lru_cache(maxsize=32)
+def _measure(pixels: int) -> Measure:
+    @lru_cache(maxsize=2048)
+    def measure(text: str, bold: bool) -> float:
+        return _metrics(pixels, bold).horizontalAdvance(text) / pixels
+
+    return measure
 
 
 @dataclass(frozen=True)
@@ -59,9 +63,9 @@ class Style:
     def metrics(self, scale: float = 1.0, bold: bool = False) -> QFontMetricsF:
         return _metrics(round(self.em * scale), bold)
 
-    def measure(self, text: str, bold: bool = False) -> float:
-        """In ems."""
-        return _width(text, self.em, bold)
+    @property
+    def measure(self) -> Measure:
+        return _measure(self.em)
 
     def font_of(self, letters: Letters) -> QFont:
         """Rounded down, so that they keep within their box."""
