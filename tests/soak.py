@@ -32,7 +32,7 @@ from simcore.experiments import experiments
 from simcore.files.lectures import shipped
 
 CASES = sorted((Path(__file__).parent / "data" / "cases").iterdir())
-KEYS = [*"123RFNTPHOAD0B", "Backspace", "F5", "PageUp", *["PageDown"] * 2, *["Space", "Escape"] * 3]
+KEYS = [*"123RFNTPHOAD0BVS", "Up", "Down", "Backspace", "F5", "PageUp", *["PageDown"] * 2, *["Space", "Escape"] * 3]
 TYPED = ["0", "-1", "3", "4", "0.5", "1e-9", "1e12", "999", "20000", "nan", "", "1,250", "<b>"]
 LEFT, CONTROL = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ControlModifier
 
@@ -52,6 +52,7 @@ def resident_megabytes():
 class Driver:
     def __init__(self, seed, folder):
         self.random, self.folder, self.problems, self.recent = random.Random(seed), folder, [], []
+        self.projector = None
         self.other, self.ledger = None, Ledger(self.random, folder)
         self.open()
 
@@ -69,11 +70,13 @@ class Driver:
         self.window.open_tab(self.random.choice(list(experiments())))
 
     def key(self):
-        QTest.keyClick(self.window.tab.stage, getattr(Qt.Key, f"Key_{self.random.choice(KEYS)}"))
+        QTest.keyClick(
+            self.window.tab.stand_in or self.window.tab.stage, getattr(Qt.Key, f"Key_{self.random.choice(KEYS)}")
+        )
 
     def shortcut(self):
         key = self.random.choice(["Z", "Z", "Y", "D", "D", "Plus", "Minus", "0", "Tab"])
-        QTest.keyClick(self.window.tab.stage, getattr(Qt.Key, f"Key_{key}"), CONTROL)
+        QTest.keyClick(self.window.tab.stand_in or self.window.tab.stage, getattr(Qt.Key, f"Key_{key}"), CONTROL)
 
     def slide(self):
         if slider := self.pick(QSlider):
@@ -112,8 +115,14 @@ class Driver:
             QTest.mousePress(view.viewport(), LEFT, pos=start)
             QTest.mouseMove(view.viewport(), end := self.random.choice([start, end]))
             QTest.mouseRelease(view.viewport(), LEFT, pos=end)
-            view.box.scaleBy((self.random.choice([0.01, 0.5, 1, 1, 30]),) * 2)
+            view.plot.vb.scaleBy((self.random.choice([0.01, 0.5, 1, 1, 30]),) * 2)
+            view.plot.vb.sigRangeChangedManually.emit([True, True])
             QTest.mouseMove(view.viewport(), start)
+
+    def plug(self):
+        """A second screen comes or goes."""
+        self.projector = None if self.projector else self.window.screen()
+        self.window.presenter.choose_screen()
 
     def resize(self):
         self.window.resize(*self.random.choice([(800, 500), (1024, 768), (1280, 720), (1920, 1080)]))
@@ -219,7 +228,15 @@ class Driver:
         weights = {
             **{self.key: 300, self.slide: 130, self.tab: 80, self.choose: 80, self.mouse: 80, self.type: 60},
             **{self.check_frame: 80, self.shortcut: 50, self.tick: 30, self.preset: 30},
-            **{self.resize: 10, self.export: 10, self.open_file: 10, self.truth: 10, self.sweep: 3, self.restart: 2},
+            **{
+                self.resize: 10,
+                self.export: 10,
+                self.open_file: 10,
+                self.truth: 10,
+                self.sweep: 3,
+                self.plug: 8,
+                self.restart: 2,
+            },
         }
         on_lectures = {
             self.scene: 20,
@@ -262,6 +279,7 @@ def soak(actions, seed, folder, lectures):
         mock.patch.object(document, "choose", driver.ledger.settle_conflict),
         mock.patch("betahat.export.exporter.choose", lambda parent, text, *answers: driver.random.choice(answers)),
         mock.patch.object(SceneDialog, "exec", driver.ledger.title_a_scene()),
+        mock.patch("betahat.lecture.second_screen.projector", lambda window: driver.projector),
         warnings.catch_warnings(),
     ):
         warnings.simplefilter("default", RuntimeWarning)

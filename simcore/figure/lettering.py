@@ -48,7 +48,7 @@ class Letters(NamedTuple):
 def shortened(text: str, width: float, measure: Measure, bold: bool = False) -> str:
     if measure(text, bold) <= width:
         return text
-    kept = min(len(text), int(width / 0.25))
+    kept = min(len(text), max(int(width / 0.25), 0))
     while kept and measure(text[:kept] + "…", bold) > width:
         kept -= 1
     return text[:kept].rstrip() + "…"

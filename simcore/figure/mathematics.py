@@ -12,6 +12,7 @@ from simcore.figure.lettering import BASELINE, LINE, Measure
 TYPESETTING = threading.Lock()  # ziamath has global settings and caches
 # As in pandoc: no space just inside either sign, and no digit after the second, so that "$5 or $6" is text.
 _BETWEEN = re.compile(r"(?<![\\$])\$(?![\s$])((?:[^$\\]|\\.){1,300}?)(?<!\s)\$(?![\d$])")
+_PRICE = re.compile(r"\d[\d.,]* [a-z]{2}")
 _REFUSED = re.compile(r"\\([egx]?def|let|(re)?new[a-z]+|Declare\w+|begin|[hm]space|[hm]skip|m?kern|rule)(?![a-zA-Z])")
 _SIZE = 100
 Step = tuple[str, tuple[float, ...]]  # M, L, Q, C or Z as in SVG, with its points
@@ -69,7 +70,7 @@ def outline(tex: str) -> Outline | None:
 def parts(text: str) -> list[str | Outline]:
     found, done = list[str | Outline](), 0
     for match in _BETWEEN.finditer(text):
-        if typeset := outline(match[1]):
+        if not _PRICE.match(match[1]) and (typeset := outline(match[1])):
             found += [text[done : match.start()], typeset]
             done = match.end()
     return [part for part in (*found, text[done:]) if part]

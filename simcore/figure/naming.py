@@ -17,7 +17,7 @@ Spots = dict[str, tuple[int, int]]  # where each text was put among the marks
 _GAP = 0.35  # between a plot and the names at its edge
 _BETWEEN = 0.15  # two of those names
 _LEAST_GUTTER = 4.3  # which holds any word of the theory, so that revealing it moves no plot
-_MOST_GUTTER = 9.0
+_MOST_GUTTER = 9.0  # unless the panel is wide
 _CELL = 0.4  # of the grid on which clear spots are sought
 _INERTIA = 1.2  # how much better a spot must be for a name to move there
 
@@ -53,9 +53,10 @@ def gutter(panel: Panel, width: float, measure: Measure) -> float:
         for text, bold in [*names, *((m.label, False) for m in marks)]
         for word in re.split(r" (?!=)", text)
     ]
-    limit = min(max([0.22 * width, _LEAST_GUTTER, *words]), _MOST_GUTTER)
+    most = max(0.3 * width, _MOST_GUTTER)
+    limit = min(max([0.22 * width, _LEAST_GUTTER, *words]), most)
     needs = [widest(wrapped(text, limit, measure, bold, most=4), measure, bold) for text, bold in names]
-    return min(max([_LEAST_GUTTER, *needs, *words]), _MOST_GUTTER) + _GAP + 0.5
+    return min(max([_LEAST_GUTTER, *needs, *words]), most) + _GAP + 0.5
 
 
 def _right_end(mark: Mark, plane: Plane) -> float:

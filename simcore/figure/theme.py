@@ -34,13 +34,13 @@ class Pen(NamedTuple):
 
 PENS: Mapping[Role, Pen] = {
     Role.SIMULATED: Pen((), "circle", "#333399", "#B9BEFF"),
-    Role.THEORY: Pen((4, 1.6), "diamond", "#E2500F", "#FF7A45"),
+    Role.THEORY: Pen((4, 1.6), "diamond", "#F0561A", "#FF7A45"),
     Role.TRUTH: Pen((), "cross", "#1A1A1A", "#F0F0F0"),
     Role.TEXTBOOK: Pen((1, 1.4), "square", "#7A4A28", "#D9B79A"),
-    Role.SAMPLE: Pen((), "square", "#1B7F3B", "#4FD67A"),
+    Role.SAMPLE: Pen((), "square", "#00795C", "#2FD6A7"),
     Role.DATA: Pen((), "circle", "#4A4F57", "#C3C7CF"),
     Role.MISS: Pen((), "cross", "#C2185B", "#FF6FAE"),
-    Role.SECOND: Pen((), "square", "#0A7F9E", "#35BFE0"),
+    Role.SECOND: Pen((), "square", "#1283C4", "#2B9BE8"),
     Role.THIRD: Pen((), "triangle", "#9A7400", "#F0E442"),
     Role.FOURTH: Pen((), "diamond", "#9440B8", "#D79BF0"),
     Role.GUESS: Pen((2, 1), "triangle", "#4F8A00", "#A6E850"),

@@ -40,7 +40,7 @@ def _thinned(crowded: Ticks, axis: Axis, limits: Limits, room: float, upright: b
             gap = (
                 math.log(value / last, limits[1] / limits[0]) if axis.log else (value - last) / (limits[1] - limits[0])
             )
-            if gap * room < (1.2 if upright else 0.33 * len(label + before) + 0.4):
+            if gap * room < (1.2 if upright else 0.32 * len(label + before) + 0.2):
                 continue
         kept.append((value, label))
     return kept

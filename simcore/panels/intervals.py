@@ -78,7 +78,7 @@ def intervals_panel(draws: Draws, kinds: Sequence[Intervals], level: float, resu
     return Panel(
         "intervals",
         title,
-        Axis(f"the last {SHOWN} samples" if count == SHOWN else "one for each sample", (0, SHOWN + 1), ticks=()),
+        Axis("the latest samples", (0, SHOWN + 1), ticks=()),
         Axis("", (0, len(kinds)), holds=False) if several else Axis("estimated slope", first.limits),
         [mark for row, own in enumerate(kinds) for mark in _marks(draws, own, row if several else None)],
         results=tuple(results),

@@ -1,6 +1,7 @@
 import threading
 
 import pytest
+from PySide6.QtCore import Qt
 
 from betahat.app import prepare
 from betahat.shell.window import Window
@@ -42,3 +43,12 @@ def settle(qtbot, window):
         return window.tab.player.outcome
 
     return wait
+
+
+@pytest.fixture
+def press(qtbot, window, settle):
+    def one(key, modifier=Qt.KeyboardModifier.NoModifier):
+        qtbot.keyClick(window.focusWidget() or window, key, modifier)
+        return settle()
+
+    return one

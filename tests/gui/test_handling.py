@@ -26,8 +26,13 @@ def points_of(panel):
     return next(mark for mark in panel.marks if isinstance(mark, Points))
 
 
+def middles_of(segments):
+    return Points(segments.x, (segments.y + segments.y_end) / 2, role=segments.role)
+
+
 def test_points_are_dragged_added_and_deleted_and_all_of_it_undone(qtbot, window, settle):
     tab = window.open_tab("fit")
+    tab.form.restore_defaults()
     original, view = settle().results, tab.stage.canvas.views[0]
 
     def follows(n):
@@ -62,7 +67,7 @@ def test_clicking_a_replication_shows_the_sample_behind_it(qtbot, window, settle
     tab.player.go_to(70 if name == "intervals" else 8)
     settle()
     view = tab.stage.canvas.views[panel]
-    points = points_of(view.panel)
+    points = points_of(view.panel) if name != "intervals" else middles_of(view.panel.marks[0])
     qtbot.mouseClick(view.viewport(), LEFT, pos=pixel(view, points.x[0], points.y[0]))
     sample = points_of(settle().detail)
     assert tab.stage.detail.isVisible()
@@ -77,7 +82,7 @@ def test_x0_is_dragged_on_the_plot(qtbot, window, settle):
     view = tab.stage.canvas.views[0]
     drag(qtbot, view, pixel(view, 8, 0), pixel(view, 3, 0))
     assert settle().setup["x0"] == pytest.approx(3, abs=0.05)
-    assert not view.is_zoomed
+    assert view.seen() is view.panel
 
 
 @pytest.mark.parametrize(
@@ -85,7 +90,7 @@ def test_x0_is_dragged_on_the_plot(qtbot, window, settle):
     [(".csv", "slope,4.92575860264"), (".md", "| slope | 4.92576 | 0.0746623 |"), (".tex", r"p & 89\% t from & to")],
 )
 def test_tables_are_copied(window, settle, ending, expected):
-    window.open_tab("fit")
+    window.open_tab("fit").form.restore_defaults()
     settle()
     window.exporter.copy_tables(ending)
     assert expected in QGuiApplication.clipboard().text()

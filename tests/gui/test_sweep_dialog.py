@@ -54,8 +54,8 @@ def test_a_sweep_keeps_the_theory_hidden_while_the_class_predicts(window, finish
     finished(dialog := window.findChild(SweepDialog))
 
     def labels():
-        return [mark.label for mark in dialog.legend.entries]
+        return {letters.text for view in dialog.canvas.views for letters in view.placed.letters if letters.role}
 
-    assert labels() == ["Level claimed", "Simulated"]
+    assert labels() == {"Simulated"}
     dialog.theory.click()
-    assert labels() == ["Level claimed", "Theory", "Simulated"]
+    assert labels() == {"Claimed", "Theory", "Simulated"}

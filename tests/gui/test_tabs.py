@@ -35,7 +35,7 @@ def test_every_tab_steps_runs_paints_and_agrees_with_the_library(qtbot, window, 
     tab = window.open_tab(experiment.name)
     settle()
     assert coloured_pixels(tab.stage.canvas) > 200
-    assert tab.stage.heading.text() == experiment.question
+    assert tab.stage.heading.text == experiment.question
     tab.form.edit("m", 120)
     tab.player.go_to(0)
     for step, m in ((1, 1), (10, 11)):
@@ -44,7 +44,7 @@ def test_every_tab_steps_runs_paints_and_agrees_with_the_library(qtbot, window, 
         assert coloured_pixels(tab.stage.canvas) > 200
     tab.transport.full_speed.click()
     tab.transport.run.click()
-    assert settle().results == simcore.run(experiment.name, m=120).results
+    assert settle().results == simcore.run(experiment.name, m=120, **experiment.first_setup().settings()).results
     assert coloured_pixels(tab.stage.canvas) > 200
     tab.stage.theory_button.click()
     qtbot.waitUntil(lambda: tab.stage.lesson.settled and tab.form.equation.settled, timeout=60_000)
@@ -130,7 +130,7 @@ def test_a_law_and_its_arguments_are_edited_in_the_form(qtbot, window, settle):
 
 def test_an_unexpected_error_is_shown_and_logged_and_the_window_goes_on(window, settle, monkeypatch, private_home):
     with monkeypatch.context() as patch:
-        patch.setattr(worker.Session, "outcome", lambda *args: 1 / 0)
+        patch.setattr(worker.Session, "outcome", lambda *args, **more: 1 / 0)
         window.tab.form.edit("sigma", 5)
         settle()
     assert "ZeroDivisionError" in window.toast.text.text()
@@ -174,6 +174,7 @@ def test_hover_reads_out_a_point_and_zoom_has_a_reset(window, settle):
     )
     QApplication.sendEvent(view.viewport(), wheel)
     assert np.ptp(window.tab.as_seen().report.panels[0].x.limits) < 0.8 * np.ptp(view.panel.x.limits)
+    assert window.tab.as_seen().report.panels[0].x.limits == tuple(view.plot.vb.viewRange()[0])
     view.reset_button.click()
     assert window.tab.as_seen().report.panels[0].x == view.panel.x
 
@@ -210,11 +211,11 @@ def test_one_panel_is_saved_and_copied_and_a_bad_path_is_explained(window, settl
 def test_reset_does_not_wait_for_the_report_in_hand(qtbot, window, settle, monkeypatch):
     outcome, stuck = worker.Session.outcome, threading.Event()
 
-    def endless_once_running(session, m, *args):
+    def endless_once_running(session, m, *args, **more):
         while m:
             stuck.set()
             raise_if_cancelled()
-        return outcome(session, m, *args)
+        return outcome(session, m, *args, **more)
 
     monkeypatch.setattr(worker.Session, "outcome", endless_once_running)
     window.tab.player.run()

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import pairwise
 
 import pytest
 from PySide6.QtCore import QPoint, Qt
@@ -28,15 +29,6 @@ from simcore.files.lectures import read_lecture, shipped
 Key = Qt.Key
 HOSTILE = r"=1+1 <b>bold</b> $\frac{a}$ & \n"
 Answer = QMessageBox.StandardButton
-
-
-@pytest.fixture
-def press(qtbot, window, settle):
-    def one(key, modifier=Qt.KeyboardModifier.NoModifier):
-        qtbot.keyClick(window.focusWidget() or window, key, modifier)
-        return settle()
-
-    return one
 
 
 @pytest.fixture
@@ -67,16 +59,23 @@ def test_a_shipped_lecture_is_given_to_its_end_and_back_with_the_clicker_alone(
     settle()
     expected = [(scene.setup, *step) for scene in read_lecture(path).scenes for step in scene.steps()]
 
+    pictures = []
+
     def seen(key):
         outcome, stage = press(key), window.tab.stage
-        assert stage.heading.text() == (outcome.question if outcome.staging.hidden else outcome.staging.answer)
+        assert (stage.heading.text, stage.answer.text) == (
+            outcome.question,
+            "" if outcome.staging.hidden else outcome.staging.answer,
+        )
+        pictures.append(stage.grab().toImage())
         assert stage.canvas.panels
-        assert not stage.grab().isNull()
         return outcome.setup, outcome.m, outcome.staging.hidden
 
     assert [seen(Key.Key_F5), *(seen(Key.Key_PageDown) for _ in expected[1:])] == expected
     assert window.isFullScreen()
+    assert all(before != after for before, after in pairwise(pictures)), "a click is dead"
     assert seen(Key.Key_PageDown) == expected[-1]
+    assert "the end" in window.toast.text.text()
     for key in (Key.Key_B, Key.Key_Period):
         press(key)
         assert window.grab().toImage().pixelColor(300, 300) == Qt.GlobalColor.black
@@ -86,20 +85,6 @@ def test_a_shipped_lecture_is_given_to_its_end_and_back_with_the_clicker_alone(
     assert not window.isFullScreen()
     assert window.tab.form.isVisible()
     assert not window.toast.isVisible()
-
-
-def test_every_tab_presents_at_1024_by_768_in_18_points(qtbot, window, settle, experiment):
-    window.open_tab(experiment.name).player.go_to(20)
-    window.presenter.start()
-    window.showNormal()
-    window.resize(1024, 768)
-    settle()
-    qtbot.wait(50)
-    stage = window.tab.stage
-    assert (window.width(), window.height(), window.tab.form.isVisible()) == (1024, 768, False)
-    assert all(text.font().pixelSize() >= 24 for text in window.findChildren(QLabel) if text.isVisible())
-    assert window.appearance.style.em * stage.tables.scale >= 24
-    assert all(view.plane().box.height() > 100 and view.plane().box.width() > 180 for view in stage.canvas.views)
 
 
 def test_pins_share_bins_and_random_numbers_and_name_what_differs(window, settle, press):
@@ -112,22 +97,25 @@ def test_pins_share_bins_and_random_numbers_and_name_what_differs(window, settle
     pinned_mark, now = [mark for mark in report.panels[2].marks if isinstance(mark, Bars)]
     assert (pinned_mark.role, pinned_mark.label, pinned_mark.edges.tolist()) == (
         Role.PIN1,
-        "σ = 6, was 3 (pinned)",
+        "σ = 3",
         now.edges.tolist(),
     )
-    assert report.tables[-1].rows[0][2:] == ("× 4", "× 4 exact")
+    assert now.label == "σ = 6"
+    assert report.tables[-1].rows[-1] == ("ratio", "× 4", "× 4 exact")
+    assert [number.value for number in tab.stage.numbers.numbers] == ["1.86", "7.4", "× 4.0"]
     for n in (30, 40, 50):
         press(Key.Key_P)
         tab.form.edit("n", n)
         settle()
-    assert [m.label for m in tab.stage.legend.entries if "was" in m.label] == [
-        f"n = 50, was {n} (pinned)" for n in (20, 30, 40)
-    ]
+    named = {letters.text for letters in tab.stage.canvas.views[2].placed.letters}
+    assert named >= {f"n = {n}" for n in (20, 30, 40, 50)}
 
 
 def test_a_guess_is_marked_and_nothing_leaks_before_the_reveal(qtbot, window, settle, press):
     tab = window.open_tab("variance")
+    window.resize(1920, 1080)
     tab.stage.theory_button.click()
+    tab.stage.table_button.click()
     theory = settle().results["fixed.slope.variance"]["theory"]
     press(Key.Key_H)
     view = tab.stage.canvas.views[1]
@@ -148,7 +136,7 @@ def test_a_guess_is_marked_and_nothing_leaks_before_the_reveal(qtbot, window, se
 
     hidden = press(Key.Key_2)
     assert f"{theory:.4f}"[:6] not in on_screen()
-    assert not re.search("exact|asymptotic|Theory", " ".join(mark.label for mark in tab.stage.legend.entries))
+    assert not re.search("exact|asymptotic|Theory", " ".join(v.accessibleDescription() for v in tab.stage.canvas.views))
     revealed = press(Key.Key_H)
     assert f"{theory:.4g}" in on_screen()
     assert [p.y for p in revealed.report.panels] == [p.y for p in hidden.report.panels]
@@ -179,10 +167,11 @@ def test_scenes_are_added_moved_deleted_undone_saved_and_replayed(
     settle()
     assert not window.document.unsaved
     window.open_file(tmp_path / "mine.json")
+    panel.list.itemClicked.emit(panel.list.item(0))
     replayed = settle()
     assert (replayed.results, replayed.report.tables[-1].rows) == (recorded.results, recorded.report.tables[-1].rows)
-    assert [(p.x, p.y) for p in replayed.report.panels] == [(p.x, p.y) for p in recorded.report.panels]
-    assert window.tab.stage.heading.text() == HOSTILE
+    assert [(p.x, p.y) for p in replayed.report.panels] == [(p.x, p.y) for p in recorded.report.panels[::2]]
+    assert window.tab.stage.heading.text == HOSTILE
     assert {label.textFormat() for label in window.findChildren(QLabel)} == {Qt.TextFormat.PlainText}
 
 

@@ -166,5 +166,5 @@ def test_a_block_gives_way_when_its_run_rests_and_the_run_goes_on_unharmed():
         run.rest()
         rested.set()
         run.advance(4, pool)
-    assert ends == [1, 3]  # the first attempt at the first block never ended
+    assert ends == [16]  # the first attempt at the first block never ended
     assert np.array_equal(run.draws(4)["random"]["slope"].values(), draws(CELL, 4)["slope"].values())

@@ -100,7 +100,7 @@ def test_shipped_scenes_name_real_panels_and_agree_with_theory(path):
     for scene in read_lecture(path).scenes:
         with Pool() as pool:
             report = Session(scene.setup, scene.staging).play(scene.m, pool).report
-        assert set(scene.staging.panels) <= set(report.all_keys)
+        assert set(scene.staging.panels) <= {panel.key for panel in report.all_panels}
         assert scene.staging.question
         assert not scene.draws_differ()
         assert scene.staging.answer

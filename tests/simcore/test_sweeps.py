@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -36,6 +37,10 @@ LONG = ["sweep", "variance", "--vary", "sigma=1:12:12", "--set", "n=200", "--m",
 posix_only = pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
 
 
+def words_in(svg):
+    return " ".join(re.findall("<!-- (.*?) -->", svg.read_text("utf-8")))
+
+
 def start(*args):
     def hear_ctrl_c():  # a test run in the background inherits an ignored SIGINT
         signal.signal(signal.SIGINT, signal.SIG_DFL)
@@ -70,7 +75,7 @@ def test_a_sweep_has_the_numbers_of_single_runs(cli, tmp_path):
     assert {name: table.value[10, "beta(1.1,9)", name] for name in single} == {
         name: r["value"] for name, r in single.items()
     }
-    assert "noise = beta(1.1,9)" in (tmp_path / "figure.svg").read_text("utf-8")
+    assert "noise = beta(1.1,9)" in words_in(tmp_path / "figure.svg")
 
 
 def test_a_damaged_point_is_run_again_and_another_sweep_is_refused(cli, tmp_path):
@@ -194,7 +199,7 @@ def test_a_resumed_sweep_still_says_which_variance_does_not_exist(cli, tmp_path)
     command = ["sweep", "distribution", "--vary", "noise=normal,cauchy", "--set", "n=10", "--m", 50, "--out", tmp_path]
     cli(*command)
     assert "2 of 2 are done" in cli(*command)[2]
-    assert "exists with Cauchy noise" in (tmp_path / "figure.svg").read_text("utf-8")
+    assert "exists with Cauchy noise" in words_in(tmp_path / "figure.svg")
 
 
 def test_a_sweep_saved_in_format_1_opens_whole(cli, tmp_path):

@@ -160,6 +160,8 @@ class Window(QMainWindow):
             self.document.open(path, at_once=False)
 
     def _plots(self) -> QWidget:
+        if self.tabs.currentWidget() is None:
+            return self.tabs
         return self.presenter.console.preview if self.tab.stand_in else self.tab.stage.canvas
 
     def event(self, event: QEvent) -> bool:

@@ -113,7 +113,7 @@ class Stage(QWidget):
             return report.panels
         chosen = [panel for panel in report.panels if panel.key in report.focus]
         chosen = chosen if len(chosen) > 1 else list(report.panels[-2:])
-        return in_rows(chosen if width > 26 else chosen[-1:])
+        return in_rows(chosen if width > 30 else chosen[-1:])
 
     def _show_question(self, outcome: Outcome) -> None:
         staging = outcome.staging

@@ -29,6 +29,8 @@ class Toast(QFrame):
         with_plot_background(self).hide()
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(lambda: self._timer.start(1000) if self.underMouse() else self.hide())
+        self._follower = QTimer(self, interval=200)  # the plots can move under it
+        self._follower.timeout.connect(lambda: self.place() if self.isVisibleTo(parent) else self._follower.stop())
         self._last_error = ""
         self.raised.connect(self.show_error, Qt.ConnectionType.QueuedConnection)
 
@@ -39,6 +41,7 @@ class Toast(QFrame):
         self.place()
         self.show()
         self.raise_()
+        self._follower.start()
         self._timer.start((_MILLISECONDS + _PER_CHARACTER * len(text)) * (2 if stay else 1))
 
     def repeat(self) -> None:
