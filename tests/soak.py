@@ -52,7 +52,7 @@ def resident_megabytes():
 class Driver:
     def __init__(self, seed, folder):
         self.random, self.folder, self.problems, self.recent = random.Random(seed), folder, [], []
-        self.projector = None
+        self.screens = []
         self.other, self.ledger = None, Ledger(self.random, folder)
         self.open()
 
@@ -121,7 +121,7 @@ class Driver:
 
     def plug(self):
         """A second screen comes or goes."""
-        self.projector = None if self.projector else self.window.screen()
+        self.screens = [] if self.screens else [self.window.screen()] * 2
         self.window.presenter.choose_screen()
 
     def resize(self):
@@ -279,7 +279,7 @@ def soak(actions, seed, folder, lectures):
         mock.patch.object(document, "choose", driver.ledger.settle_conflict),
         mock.patch("betahat.export.exporter.choose", lambda parent, text, *answers: driver.random.choice(answers)),
         mock.patch.object(SceneDialog, "exec", driver.ledger.title_a_scene()),
-        mock.patch("betahat.lecture.second_screen.projector", lambda window: driver.projector),
+        mock.patch("betahat.lecture.second_screen.screens", lambda: driver.screens),
         warnings.catch_warnings(),
     ):
         warnings.simplefilter("default", RuntimeWarning)

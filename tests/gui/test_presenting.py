@@ -76,7 +76,7 @@ def test_the_key_setting_moves_and_the_lecture_carries_on_from_there(window, pre
 
 def test_a_second_screen_gets_the_slide_and_losing_it_loses_nothing(qtbot, window, press, settle, lecture, monkeypatch):
     screens = [window.screen()]
-    monkeypatch.setattr(second_screen, "projector", lambda window: screens[0])
+    monkeypatch.setattr(second_screen, "screens", lambda: list(filter(None, screens * 2)))
     show, (first, second, *_) = window.presenter, lecture.scenes
     press(Key.Key_F5)
     qtbot.waitUntil(window.isActiveWindow)

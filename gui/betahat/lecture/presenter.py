@@ -41,9 +41,9 @@ class Presenter(QObject):
         self.active = self.in_window = False
         self.scenes: Sequence[Scene] = ()
         self.scene = self.step = 0
-        self._from_lecture = False
+        self._from_lecture = self._swapped = False
         self._state_before = window.windowState()
-        self.console = second_screen.Console(window, self.move, self.stop)
+        self.console = second_screen.Console(window, self.move, self.swap_screens, self.stop)
         self.audience = second_screen.Audience(self.console, style_for, self.stop)
         window.destroyed.connect(self.audience.deleteLater)
         self.blank = QWidget(window, autoFillBackground=True)
@@ -76,6 +76,7 @@ class Presenter(QObject):
             Command("Forward", partial(self.move, 1), ["PgDown"]),
             Command("Back", partial(self.move, -1), ["PgUp"]),
             Command("Blank the screen", self.toggle_blank, ["B", "."]),
+            Command("Swap the screens", self.swap_screens, ["X"]),
             Command("All settings", lambda: self.show_settings(not self._settings_are_up), ["S"]),
             Command(
                 "Stop presenting", lambda: self.show_settings(False) if self._settings_are_up else self.stop(), ["Esc"]
@@ -126,9 +127,14 @@ class Presenter(QObject):
     def _follow_screens(self) -> None:
         self._screens_changed.start()
 
+    def swap_screens(self) -> None:
+        self._swapped = not self._swapped
+        self.choose_screen()
+
     def choose_screen(self) -> None:
         """The scene, the step and the run stay as they are."""
-        screen = second_screen.projector(self._window) if self.active else None
+        both = second_screen.screens()[:: -1 if self._swapped else 1]
+        screen = both[1] if both and self.active else None
         blanked, in_window = not self.blank.isHidden(), self.active and screen is None
         if screen is None:
             self.audience.show_tab(None)
@@ -140,6 +146,7 @@ class Presenter(QObject):
             self.took_window.emit(in_window)
             self._window.setWindowState(Qt.WindowState.WindowFullScreen if in_window else self._state_before)
         if screen:
+            second_screen.keep_on(both[0], self._window)
             self.audience.open_on(screen)
             self.audience.show_tab(self._tabs.current)
         self.blank.setParent(self.audience if screen else self._window)

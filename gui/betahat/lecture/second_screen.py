@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtCore import QRect, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QGuiApplication, QResizeEvent, QScreen
 from PySide6.QtWidgets import QLabel, QPlainTextEdit, QSizePolicy, QWidget
 
@@ -16,14 +16,27 @@ from simcore.teaching.lecture import Scene
 _PREVIEW_MS = 400  # a copy costs as much as a frame
 
 
-def projector(window: QWidget) -> QScreen | None:
-    """A screen other than the window's. One that mirrors that is not another."""
-    own = window.screen()
-    return next((screen for screen in QGuiApplication.screens() if screen.geometry() != own.geometry()), None)
+def screens() -> list[QScreen]:
+    """The laptop's and the projector's, if there are two. One that mirrors the first is not another."""
+    first = QGuiApplication.primaryScreen()
+    other = next((screen for screen in QGuiApplication.screens() if screen.geometry() != first.geometry()), None)
+    return [first, other] if other else []
+
+
+def keep_on(screen: QScreen, window: QWidget) -> None:
+    """Private notes must not be left where the room sees them."""
+    if window.screen() is not screen:
+        state, room = window.windowState(), screen.availableGeometry()
+        window.setWindowState(Qt.WindowState.WindowNoState)
+        window.setScreen(screen)
+        window.setGeometry(QRect(room.topLeft(), window.size().boundedTo(room.size())))
+        window.setWindowState(state)
 
 
 class Console(QWidget):
-    def __init__(self, parent: QWidget, move: Callable[[int], None], stop: Callable[[], None]) -> None:
+    def __init__(
+        self, parent: QWidget, move: Callable[[int], None], swap: Callable[[], None], stop: Callable[[], None]
+    ) -> None:
         super().__init__(parent)
         self.preview = label()
         self.preview.setAccessibleName("What the room sees")
@@ -34,7 +47,12 @@ class Console(QWidget):
         self.notes.setAccessibleName("Private notes")
         self.notes.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.step: QLabel = label(wrap=True)
-        buttons = (button("◀ Back", lambda: move(-1)), button("Forward ▶", lambda: move(1)), button("Stop", stop))
+        buttons = (
+            button("◀ Back", lambda: move(-1)),
+            button("Forward ▶", lambda: move(1)),
+            button("Swap screens", swap),
+            button("Stop", stop),
+        )
         self.setLayout(
             column(
                 self.preview,
@@ -51,7 +69,7 @@ class Console(QWidget):
 
     def show_scene(self, scene: Scene, coming: Scene | None, step: str) -> None:
         most = max(self.height() // 6, 40)
-        self.answer.show_text(f"Answer: {scene.staging.answer}" if scene.staging.answer else "", most=most)
+        self.answer.show_text(f"Answer, as saved: {scene.staging.answer}" if scene.staging.answer else "", most=most)
         self.coming.show_text(
             f"Next scene: {coming.title}. {coming.question}" if coming else "This is the last scene.", most=most
         )
@@ -83,9 +101,12 @@ class Audience(QWidget):
         self._timer.timeout.connect(self._copy)
 
     def open_on(self, screen: QScreen) -> None:
+        self.hide()
+        self.setWindowState(Qt.WindowState.WindowNoState)
         self.setScreen(screen)
         self.setGeometry(screen.geometry())
-        self.showFullScreen()
+        self.setWindowState(Qt.WindowState.WindowFullScreen)
+        self.show()
 
     def show_tab(self, tab: Tab | None) -> None:
         if tab is self.tab:
