@@ -77,7 +77,6 @@ def big_number(result: Result) -> BigNumber:
         return f"{readable(round(100 * (value or 0), 1))}%" if result.is_share else readable(value, 3)
 
     value = as_percent(result.value) if result.is_share else rounded(result.value, result.mc_se)
-    value = "?" if value == UNDEFINED and not result.count else value
     error = result.mc_se * (100 if result.is_share else 1)
     detail = f"± {readable(error, 1)}{'%' if result.is_share else ''}" if error > 0 else result.detail
     foot, colour = about_theory(result.theory, small(result.theory.value)), Role.THEORY
@@ -107,7 +106,7 @@ def _set(number: BigNumber, width: float, big: float, measure: Measure) -> list[
     size = min(big, width / max(measure(number.value, True), 1))
     looks = [
         (number.label, PLAIN._replace(role=number.role)),
-        (number.value, PLAIN._replace(role=number.role, size=size, bold=True)),
+        ("?" if number.value == UNDEFINED else number.value, PLAIN._replace(role=number.role, size=size, bold=True)),
         (number.detail, PLAIN._replace(size=SMALL)),
         (number.foot, PLAIN._replace(role=number.foot_role, size=SMALL)),
     ]

@@ -11,7 +11,7 @@ from simcore.figure.lettering import LINE, PLAIN, SMALL, Box, Letters, Measure, 
 from simcore.figure.marks import Band, Bars, Line, Mark, Points, Rule, Segments, Text
 from simcore.figure.report import Panel
 from simcore.figure.scales import Plane
-from simcore.figure.theme import PINS, THEORIES, Role
+from simcore.figure.theme import ESTIMATORS, PINS, THEORIES, Role
 
 Spots = dict[str, tuple[int, int]]  # where each text was put among the marks
 _GAP = 0.35  # between a plot and the names at its edge
@@ -92,6 +92,15 @@ def _apart(wanted: Sequence[float], heights: Sequence[float], top: float, bottom
     return [float(start + offset) for start, offset in zip(starts, offsets, strict=False)]
 
 
+def _ends_early(mark: Mark, plane: Plane) -> tuple[float, float] | None:
+    """Where a series that is still growing has got to, so that its name can keep up with it."""
+    if not (isinstance(mark, Line | Points) and mark.role in ESTIMATORS and len(mark.x)):
+        return None
+    last = int(mark.x.argmax())
+    x, y = float(plane.x.pixels(mark.x[last])), float(plane.y.pixels(mark.y[last]))
+    return (x + 0.7, y) if plane.contains(x, y) and x < plane.box.right - _LEAST_GUTTER else None
+
+
 def names_at_edge(panel: Panel, plane: Plane, right: float, measure: Measure) -> list[Letters]:
     """Where there are too many, those of the theory give way first."""
     box, marks = plane.box, sorted(_named(panel, inside=False), key=lambda mark: mark.role in THEORIES)
@@ -101,7 +110,7 @@ def names_at_edge(panel: Panel, plane: Plane, right: float, measure: Measure) ->
         for row, y in zip(panel.rows, middles, strict=True)
         if panel.answer == "x"
     ]
-    names += [_Name(mark.label, mark.role, _right_end(mark, plane)) for mark in marks]
+    names += [_Name(mark.label, mark.role, _right_end(mark, plane)) for mark in marks if not _ends_early(mark, plane)]
     kept, room = list[tuple[_Name, list[str]]](), box.height + 0.4
     for name in names:
         lines = wrapped(name.text, right - box.right - _GAP - 0.45, measure, name.bold, most=4)
@@ -211,7 +220,8 @@ def names_inside(panel: Panel, plane: Plane, note: str, measure: Measure, before
     box, named, found = plane.box, _named(panel, inside=True), list[Letters]()
     texts = [mark for mark in panel.marks if isinstance(mark, Text) and np.isfinite(mark.x + mark.y)]
     over_rows = panel.rows if panel.answer == "y" else ()
-    if not (named or texts or note or over_rows):
+    growing = [(mark, end) for mark in _named(panel, inside=False) if (end := _ends_early(mark, plane))]
+    if not (named or texts or note or over_rows or growing):
         return [], {}
     clearings = _Clearings(box, before)
     outlines = [(mark, *_outline(mark, plane)) for mark in panel.marks]
@@ -248,4 +258,6 @@ def names_inside(panel: Panel, plane: Plane, note: str, measure: Measure, before
         if any(mark is one for one in named) and len(x):
             room = min(box.width, max(0.4 * box.width, 6.5))
             put(mark.label, mark.label, _anchor(mark, x, y), PLAIN._replace(role=mark.role, backed=True), room, 5)
+    for mark, (x_end, y_end) in growing:
+        put(mark.label, mark.label, (x_end + 2, y_end), PLAIN._replace(role=mark.role, backed=True), box.width, 2)
     return found, clearings.spots

@@ -30,6 +30,10 @@ def _classical(draws: Draws, level: float) -> BigNumber:
     return slope_number("This sample’s slope", float(fit.slope), half, draws.cell.process.beta1, level)
 
 
+def _has_data(panel: Panel) -> bool:
+    return any(isinstance(mark, Points) and mark.role == Role.DATA for mark in panel.marks)
+
+
 def first_step(progress: Progress, report: Report) -> tuple[Report, Panel | None]:
     """Also the sample, if no panel on show has it."""
     draws = next(iter(progress.draws.values()))
@@ -37,5 +41,8 @@ def first_step(progress: Progress, report: Report) -> tuple[Report, Panel | None
         return report, None
     own = next((panel.newest for panel in report.all_panels if panel.newest), ())
     numbers = own[:MOST] or [_classical(draws, progress.setup.values.get("level", 0.95))]
-    seen = any(isinstance(mark, Points) and mark.role == Role.DATA for panel in report.panels for mark in panel.marks)
-    return replace(report, numbers=numbers), None if seen else replication_panel(draws, 0)
+    report = replace(report, numbers=numbers)
+    if any(map(_has_data, report.panels)):
+        return report, None
+    sample = next(filter(_has_data, report.all_panels), None) or replication_panel(draws, 0)
+    return report, replace(sample, at=(0, 0), span=(1, 1), note="")

@@ -61,7 +61,9 @@ def _newest(own: Intervals, level: float) -> BigNumber:
     missed = abs(estimate - own.target) > half
     verbs = ("catches", "misses") if own.truth is None else ("does not reject", "rejects")
     what, verdict = f"{percent(level)} interval", f"{verbs[missed]} {own.name}"
-    return interval_number(f"{own.label}, in this sample", estimate + own.origin, half, what, verdict, missed, own.role)
+    return interval_number(
+        f"{own.label}: this\xa0estimate", estimate + own.origin, half, what, verdict, missed, own.role
+    )
 
 
 def _row(own: Intervals) -> Row:

@@ -131,7 +131,7 @@ class Stage(QWidget):
             prompt = "▶ Mark the class’s guess: click or drag on a plot, or press G. Then Run, then Reveal."
         hint = "Press A to show all panels again." if staging.panels else words.hint
         lead = "" if presenting else hint if outcome.m else prompt
-        if panels < len(outcome.report.panels) and (staging.panels if presenting else outcome.m):
+        if panels < len(outcome.report.panels) and (staging.panels if presenting else outcome.m) and not outcome.detail:
             lead = f"There is room for {panels} of {len(outcome.report.panels)} panels. Press O to see each in turn."
         if self._table_frame.isVisible() and self.tables.height() > self._table_frame.height():
             lead = "The table goes on: scroll it."

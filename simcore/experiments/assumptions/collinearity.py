@@ -74,7 +74,15 @@ def _intervals(
         intervals.latest_slopes(draws, name, f"{name}_se", critical),
         intervals.limits_for(law.truth, law.spread, critical, 0),
     )
-    return intervals.Intervals(test.label, test.role or Role.SIMULATED, *latest, limits, 0, "0", law.truth)
+    return intervals.Intervals(
+        "Slope of x" if name == "slope" else "Slope of z",
+        test.role or Role.SIMULATED,
+        *latest,
+        limits,
+        0,
+        "0",
+        law.truth,
+    )
 
 
 def _lesson(rho: float, law: SamplingLaw, t_powers: tuple[Theory, Theory], f_power: Theory) -> Lesson:
