@@ -108,7 +108,7 @@ def _set(number: BigNumber, width: float, big: float, measure: Measure) -> list[
         (number.label, PLAIN._replace(role=number.role)),
         ("?" if number.value == UNDEFINED else number.value, PLAIN._replace(role=number.role, size=size, bold=True)),
         (number.detail, PLAIN._replace(size=SMALL)),
-        (number.foot, PLAIN._replace(role=number.foot_role, size=SMALL)),
+        (number.foot, PLAIN._replace(role=number.foot_role, size=1.0 if big > 2.2 else SMALL)),
     ]
     found, top = list[Letters](), 0.0
     for text, look in looks:

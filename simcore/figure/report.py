@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
-from simcore.figure.marks import Mark
+from simcore.figure.marks import Mark, Points
 from simcore.figure.results import Result, ResultKey
 from simcore.figure.theme import Role
 
@@ -77,7 +77,12 @@ class Panel:
 
     @property
     def takes_guess(self) -> bool:
-        return not (self.rows and self.answer == "y")
+        """Neither the heights of rows nor those of a sample's points are what a class guesses."""
+        return not (self.shows_data or (self.rows and self.answer == "y"))
+
+    @property
+    def shows_data(self) -> bool:
+        return any(isinstance(mark, Points) and mark.role == Role.DATA for mark in self.marks)
 
     def of_cell(self, cell: str) -> "Panel":
         """For a panel that each of several cells has."""

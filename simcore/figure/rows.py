@@ -28,7 +28,9 @@ def stacked(panel: Panel, height: float) -> Panel:
             case Band():
                 return replace(mark, low=lifted(mark.low, row), high=lifted(mark.high, row))
             case Segments():
-                return replace(mark, y=lifted(mark.y, row), y_end=lifted(mark.y_end, row))
+                floor = count - 1 - row  # one that lies wholly beyond keeps a stub at the edge
+                y, y_end = np.minimum(lifted(mark.y, row), floor + 0.94 * filled), lifted(mark.y_end, row)
+                return replace(mark, y=y, y_end=np.maximum(y_end, floor + 0.06 * filled))
             case Bars():
                 return replace(mark, heights=lifted(mark.heights, row) - (count - 1 - row), base=count - 1 - row)
             case Rule(axis="y"):

@@ -46,7 +46,7 @@ def _sheet(lecture: Lecture, number: int, outcome: Outcome, scale: float) -> She
     if len(panels) > 4 or grid_size(panels) == (1, 3):  # a page is too narrow for more than two abreast
         panels = in_rows(*(panels[start : start + 2] for start in range(0, len(panels), 2)))
     rows = grid_size(panels)[0]
-    sheet.panels(panels, scale * (3.4 if rows == 1 else min(2.25 * rows, 6.4)), report.numbers)
+    sheet.panels(panels, scale * (3.4 if rows == 1 else min(2.25 * rows, 6.4)), () if student else report.numbers)
     sheet.tables(report.tables)
     notes = [*report.words.notes, OTHER_DRAWS] if scene.draws_differ() else report.words.notes
     sheet.text(" ".join([f"Settings: {outcome.caption()}.", *notes]), FONT - 1, colour=LIGHT.muted)

@@ -51,7 +51,9 @@ def tabulate(
     for draws in designs(progress):
         where = f", {design_title(draws.cell).lower()}" if len(designs(progress)) > 1 else ""
         own = [
-            statistics.captioned(r, (r.caption or _CAPTIONS.get(r.key[1:3], r.label[0].upper() + r.label[1:])) + where)
+            statistics.captioned(
+                r, (r.caption or _CAPTIONS.get(r.key[1:3], r.label[0].upper() + r.label[1:])) + where, r.role
+            )
             for r in results_of(draws)
         ]
         results += own

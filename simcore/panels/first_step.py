@@ -8,7 +8,6 @@ from simcore.engine.draws import Draws
 from simcore.estimators.inference import t_critical
 from simcore.estimators.line import LineFit
 from simcore.figure.headline import MOST, interval_number
-from simcore.figure.marks import Points
 from simcore.figure.report import BigNumber, Panel, Report
 from simcore.figure.theme import Role
 from simcore.numbers import percent
@@ -30,10 +29,6 @@ def _classical(draws: Draws, level: float) -> BigNumber:
     return slope_number("This sample’s slope", float(fit.slope), half, draws.cell.process.beta1, level)
 
 
-def _has_data(panel: Panel) -> bool:
-    return any(isinstance(mark, Points) and mark.role == Role.DATA for mark in panel.marks)
-
-
 def first_step(progress: Progress, report: Report) -> tuple[Report, Panel | None]:
     """Also the sample, if no panel on show has it."""
     draws = next(iter(progress.draws.values()))
@@ -42,7 +37,7 @@ def first_step(progress: Progress, report: Report) -> tuple[Report, Panel | None
     own = next((panel.newest for panel in report.all_panels if panel.newest), ())
     numbers = own[:MOST] or [_classical(draws, progress.setup.values.get("level", 0.95))]
     report = replace(report, numbers=numbers)
-    if any(map(_has_data, report.panels)):
+    if any(panel.shows_data for panel in report.panels):
         return report, None
-    sample = next(filter(_has_data, report.all_panels), None) or replication_panel(draws, 0)
+    sample = next((panel for panel in report.all_panels if panel.shows_data), None) or replication_panel(draws, 0)
     return report, replace(sample, at=(0, 0), span=(1, 1), note="")

@@ -49,6 +49,8 @@ def _marks(draws: Draws, own: Intervals, row: int | None) -> list[Mark]:
         marks.append(Segments(*ends, link=link, role=role, label=label, named="", row=row, weight=weight))
     if own.truth is not None and own.truth != own.target:
         marks.append(Rule("y", own.target, role=Role.TEXTBOOK, row=row, weight=0.8))
+        if row is not None:  # where the truth would have no name
+            return marks
     truth = own.target if own.truth is None else own.truth
     return [
         *marks,

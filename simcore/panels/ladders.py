@@ -10,7 +10,7 @@ from simcore.engine.draws import Draws
 from simcore.estimators.inference import normal_critical
 from simcore.figure.marks import Band, Link, Mark, Points, Rule
 from simcore.figure.report import Axis, Claim, Panel
-from simcore.figure.results import Result
+from simcore.figure.results import Result, ResultKey
 from simcore.figure.theme import Role
 from simcore.panels import curves
 from simcore.panels.comparisons import Rival
@@ -74,7 +74,9 @@ def funnel_panel(progress: Progress, draws: Draws, name: str, title: str, at: tu
     x = Axis("sample size n", limits, progress["log"], holds=False)
     y = Axis(name, (law.truth - reach, law.truth + reach), share=name)
     claimed = () if note else (Claim("funnel", _kind(cell.process)),)
-    return Panel(name, title, x, y, marks, at, note=note, claims=claimed).of_cell(cell.name)
+    return Panel(
+        name, title, x, y, marks, at, note=note, claims=claimed, results=(ResultKey(cell.name, name, "estimate"),)
+    ).of_cell(cell.name)
 
 
 def rivals_panel(draws: Draws, rivals: Sequence[Rival]) -> Panel:

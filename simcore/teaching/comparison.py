@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from simcore.figure.headline import about_theory, big_number, captioned, rounded
+from simcore.figure.headline import about_theory, big_number, rounded
 from simcore.figure.report import BigNumber, Report, Table
 from simcore.figure.results import Result, ResultKey, counterpart
 from simcore.figure.tables import theory_cell
@@ -13,22 +13,23 @@ from simcore.numbers import UNDEFINED, readable, with_error
 from simcore.theory.predictions import HIDDEN, Theory
 
 
-def _has_changed(now: Result, old: Result) -> bool:
-    """By the theory where both have one, so that the choice holds still during a run."""
+def _difference(now: Result, old: Result) -> int:
+    """2 if it shows beside the error, and 1 if only in theory. That decides where it can, and so holds still in a run."""
     if now.theory.value is not None and old.theory.value is not None:
-        return abs(now.theory.value - old.theory.value) > (3 * old.mc_se if old.mc_se > 0 else 0)
+        gap = abs(now.theory.value - old.theory.value)
+        return 0 if math.isclose(now.theory.value, old.theory.value) else 1 if gap < 3 * old.mc_se else 2
     errors = math.hypot(now.mc_se, old.mc_se)
-    return abs(now.value - old.value) > (3 * errors if errors > 0 else 0)
+    return 2 if abs(now.value - old.value) > (3 * errors if errors > 0 else 0) else 0
 
 
 def changed_result(headline: Sequence[Result], report: Report, pinned: Report) -> ResultKey | None:
-    """The first of the headline that has changed, or else another of the same quantity, or else any in a table."""
+    """Of the headline if any has changed, or else another of the same quantity, or else any in a table."""
     listed = {result.key for table in report.tables for result in table.results}
     about = {result.key[:2] for result in headline}
-    others = [result for result in captioned(report) if result.key[:2] in about or result.key in listed]
+    others = [r for r in report.results if r.key in listed or (r.key[:2] in about and r.caption)]
     candidates = [*headline, *sorted(others, key=lambda result: result.key[:2] not in about)]
-    pairs = [(now, old) for now in candidates if (old := counterpart(now.key, pinned.results))]
-    return next((now.key for now, old in pairs if _has_changed(now, old)), pairs[0][0].key if pairs else None)
+    changes = {now.key: _difference(now, old) for now in candidates if (old := counterpart(now.key, pinned.results))}
+    return max(changes, key=changes.__getitem__) if any(changes.values()) else None
 
 
 def _change(now: Result, old: Result) -> tuple[str, float, Theory]:
@@ -56,6 +57,7 @@ def _signed(sign: str, value: float | None, text: str) -> str:
 def compared_numbers(now: Result, label: str, old: Result, old_label: str, role: Role) -> list[BigNumber]:
     sign, change, theory = _change(now, old)
     foot = about_theory(theory, _signed(sign, theory.value, readable(theory.value, 3)))
+    foot = foot if theory.value is not None or theory is HIDDEN else ""
     value = _signed(sign, change, rounded(change, abs(change) / 20))
     return [
         big_number(replace(old, caption=f"{now.caption}, {old_label}", role=role)),
@@ -74,5 +76,5 @@ def compared_table(now: Result, label: str, pinned: Sequence[tuple[str, Result]]
         predicted = f"{_signed(sign, theory.value, readable(theory.value, 4))} {theory.kind or ''}".strip()
         rows.append((what, _signed(sign, change, readable(change, 4)), "?" if theory is HIDDEN else predicted))
         exact.append((what, change, theory.value))
-    header = (now.caption, "Simulated", "Theory")
+    header = (now.caption, "Value", "Theory")
     return Table(header, rows, exact=[header, *exact])

@@ -35,7 +35,10 @@ def run_labels(setup: Setup, pins: Sequence[Pin]) -> list[str]:
     differing = {key for one in setups for key in one.differences(setup)} - {"m"}
     params = [param for key, param in setup.params.items() if key in differing]
     labels = [", ".join(f"{p.name} = {p.show(one[p.key])}" for p in params if p.key in one.values) for one in setups]
-    plain = [*(f"pin {place}" for place in range(1, len(setups))), "now"]
+    plain = [
+        *(f"pin {place} at {setup.experiment.counter.symbol} = {pin.m:,}" for place, pin in enumerate(pins, start=1)),
+        "now",
+    ]
     return [
         label if label and labels.count(label) == 1 else ", ".join(filter(None, (label, name)))
         for label, name in zip(labels, plain, strict=True)
@@ -81,6 +84,7 @@ def staged(report: Report, setup: Setup, staging: Staging, pinned: Sequence[Repo
     shown = headline(report, chosen)
     numbers = report.numbers or list(map(big_number, shown))
     if staging.predicting and staging.guess and not staging.guess.panel:
-        numbers = [*numbers[: MOST - 1], guessed_number(staging.guess, is_share=any(r.is_share for r in shown[:1]))]
+        guessed = guessed_number(staging.guess, is_share=any(result.is_share for result in shown[:1]))
+        numbers = [*numbers[:1], guessed, *numbers[1:]][:MOST]
     report = replace(report, panels=panels, numbers=numbers, all_panels=report.panels)
     return _with_comparison(report, changed, pinned, labels)

@@ -142,7 +142,7 @@ def test_a_typed_guess_is_in_view_on_every_axis_of_its_quantity(window, press, s
 def test_a_guess_at_a_rate_stands_beside_it(window, settle, lecture):
     answering("10%")
     window.tab.type_guess()
-    assert settle().report.numbers[-1][:2] == ("Our guess", "10%")
+    assert settle().report.numbers[1][:2] == ("Our guess", "10%")
 
 
 def test_a_message_covers_no_control_and_goes_away(qtbot, window, monkeypatch):
@@ -228,3 +228,13 @@ def test_a_scene_with_nothing_to_reveal_has_no_dead_click(window, press, settle,
     window.open_file(tmp_path / "l.json")
     press(Key.Key_F5)
     assert [(press(Key.Key_PageDown).m, window.presenter.scene) for _ in range(2)] == [(1, 0), (0, 1)]
+
+
+def test_a_guess_at_a_slope_is_never_drawn_as_a_height_among_the_points(window, settle):
+    window.open_file(shipped()[1][1])
+    settle()
+    answering("5")
+    window.tab.type_guess()
+    report = settle().report
+    assert report.numbers[1][:2] == ("Our guess", "5")
+    assert not any(mark.role == Role.GUESS for mark in report.panels[0].marks)

@@ -11,6 +11,7 @@ import pytest
 import statsmodels.api as sm
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 
 import simcore
 from simcore.engine.runs import Pool
@@ -97,6 +98,7 @@ def test_an_estimator_keeps_one_colour_and_truth_and_theory_theirs(experiment):
     [
         ("omitted", {"rho": -0.7}, ("x alone: mean slope, ρ = 0.7", "ρ = −0.7"), ("1.70", "0.300"), "theory × 0.176"),
         ("sampling", {"beta1": -1}, ("Mean slope, β₁ = 2.2", "β₁ = −1"), ("2.19", "−1.01"), "theory − 3.2"),
+        ("sampling", {"sigma": 3.1}, ("Variance of the slope, σ = 3", "σ = 3.1"), (), "theory × 1.07"),
         ("unbiasedness", {"sigma": 6}, ("Variance of the slope, fixed x, σ = 3", "σ = 6"), (), "theory × 4"),
     ],
 )
@@ -187,3 +189,14 @@ def test_shipped_intervals_are_of_95_percent():
     assert {scene.setup.values.get("level", 0.95) for _, path in shipped() for scene in read_lecture(path).scenes} == {
         0.95
     }
+
+
+def test_a_pin_that_changes_nothing_leaves_the_headline():
+    pin = Pin(find("resample").setup(), 40)
+    assert played("resample", {"m": 90}, Staging((pin,))).report.numbers == played("resample", {"m": 90}).report.numbers
+
+
+def test_the_tails_of_t_beyond_the_normal_quantile():
+    result = simcore.run("tests", n=5).results["fixed.slope.rejection.normal"]
+    assert result["theory"] == pytest.approx(2 * stats.t.sf(stats.norm.isf(0.025), 3))
+    assert result["value"] == pytest.approx(result["theory"], abs=3 * result["mc_se"])

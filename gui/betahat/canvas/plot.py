@@ -68,7 +68,7 @@ class LettersItem(pg.TextItem):
         self.show()
         if not old or old[1] != style or old[0][2:] != letters[2:]:
             self._backing = QColor(style.theme.background)
-            self._backing.setAlphaF(0.7)
+            self._backing.setAlphaF(0.85)
             self.setFlag(QGraphicsItem.GraphicsItemFlag.ItemHasNoContents, not letters.backed)
             self.setFont(style.font_of(letters))
             self.setColor(letters.colour(style.theme))

@@ -111,10 +111,10 @@ class Tab(QWidget):
             self.show_only(*keys[place : place + 1])
 
     def type_guess(self) -> None:
-        """On the panel that has the focus, or else on the last."""
-        views = self.stage.canvas.views
-        if views and (panel := next((view for view in views if view.hasFocus()), views[-1]).panel):
-            self.teaching.type_guess(panel, self.stage.numbers.numbers)
+        """On the panel that has the focus, or else on the last that takes one."""
+        views = sorted(self.stage.canvas.views, key=lambda view: (view.hasFocus(), view.seen().takes_guess))
+        if views:
+            self.teaching.type_guess(views[-1].seen(), self.stage.numbers.numbers, self.stage.notes.font())
 
     def reset_view(self) -> None:
         self.stage.canvas.reset_views()

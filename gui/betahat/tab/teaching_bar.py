@@ -3,7 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from PySide6.QtWidgets import QInputDialog, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QFont
+from PySide6.QtWidgets import QInputDialog, QLabel, QWidget
 
 from betahat.running.player import Player
 from betahat.widgets.controls import button, row
@@ -56,14 +58,21 @@ class TeachingBar(QWidget):
         else:
             self._player.stage(predicting=True, hidden=True, m=0)
 
-    def type_guess(self, panel: Panel, numbers: Sequence[BigNumber]) -> None:
+    def type_guess(self, panel: Panel, numbers: Sequence[BigNumber], font: QFont | None = None) -> None:
         """If the panel has no axis for a guess, it is one at the first headline number."""
         key, prompt = panel.key, f"The {getattr(panel, panel.answer).label or 'value'}, such as 2 or 1.5 to 3:"
         if not panel.takes_guess and numbers:
-            key, prompt = "", f"{numbers[0].label}, such as 10% or 5 to 20%:"
-        text, accepted = QInputDialog.getText(self, "The class’s guess", prompt)
+            key, prompt = "", f"{numbers[0].label}\nA number, a percentage, or a range such as 5 to 20%:"
+        dialog = QInputDialog(self)
+        dialog.setWindowTitle("The class’s guess")
+        dialog.setLabelText(prompt)
+        dialog.setFont(font or self.font())
+        for text in dialog.findChildren(QLabel):  # it may quote a column's name
+            text.setTextFormat(Qt.TextFormat.PlainText)
+        accepted = dialog.exec()
+        dialog.deleteLater()
         try:
             if accepted:
-                self._player.stage(predicting=True, guess=parse_guess(key, text))
+                self._player.stage(predicting=True, guess=parse_guess(key, dialog.textValue()))
         except InputError as error:
             self._player.failed.emit(error)

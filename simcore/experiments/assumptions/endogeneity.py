@@ -94,7 +94,7 @@ def report(progress: Progress) -> Report:
     quantiles = [statistics.captioned(result, f"IV: {result.label} slope", Role.SECOND) for result in quantiles]
     panels = [
         _sample_panel(draws, theory.x_error),
-        comparisons.slopes_panel(progress, draws, rivals, theory.textbook_iv(), "Textbook", claimed=1),
+        comparisons.slopes_panel(progress, draws, rivals, theory.textbook_iv(), "Normal limit", claimed=1),
         comparisons.centres_panel(progress, "Mean slope, and median IV", draws, rivals[:1], medians=rivals[1:]),
     ]
     tables = [result_table("Least squares", first), result_table("IV", quantiles)]

@@ -56,7 +56,7 @@ def report(progress: Progress) -> Report:
     means, variances = comparisons.moments(draws, rivals, ("short", "long"))
     claim = short.shape and short.shape.placed(short.truth - short.centre, 1)
     axes = samples.sample_axes(draws.cell, taller=2.5 * abs(theory.beta2) * theory.process.x_moments()[1])
-    slopes = comparisons.slopes_panel(progress, draws, rivals, claim, "Its claim")
+    slopes = comparisons.slopes_panel(progress, draws, rivals, claim, "If unbiased")
     panels = in_rows(
         [samples.latest_panel(draws, axes, split_by="z", name="x alone"), slopes],
         [ladders.rivals_panel(grown, rivals), comparisons.centres_panel(progress, "Mean slope", draws, rivals)],

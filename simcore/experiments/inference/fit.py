@@ -112,8 +112,11 @@ def _results(draws: Draws, fit: Coefficients, anova: Anova, sums: dict[str, floa
     results, tails = [], tails_of(draws.cell.process)
     for i, (name, truth) in enumerate(draws.cell.process.truth.items()):
         estimate, error = plain(name, "estimate", fit.estimate[i], name), float(fit.se[i]) if tails.has(2) else math.nan
-        results.append(replace(estimate, mc_se=error, theory=tails.theory(1, truth, "exact")))
-        results.append(plain(name, "se", fit.se[i], f"{name}_se"))
+        results.append(
+            replace(estimate, mc_se=error, theory=tails.theory(1, truth, "exact"), caption=name.capitalize())
+        )
+        own_error = plain(name, "se", fit.se[i], f"{name}_se")
+        results.append(replace(own_error, caption=f"Standard error of the {name}", detail="from one sample"))
         columns = {"t": fit.t, "p": fit.p, "ci_low": fit.low, "ci_high": fit.high}
         results += [plain(name, statistic, values[i]) for statistic, values in columns.items()]
     results += [plain("sample", name.lower(), value) for name, value in sums.items()]

@@ -9,7 +9,7 @@ import numpy as np
 from simcore.engine.arrays import Floats
 from simcore.engine.cells import Cell
 from simcore.engine.draws import Column, Draws
-from simcore.estimators.inference import t_critical
+from simcore.estimators.inference import normal_critical, t_critical, two_sided_p
 from simcore.estimators.line import LineFit
 from simcore.figure.marks import Curve, Line, Mark, Points, Rule
 from simcore.figure.report import Axis, Limits, Panel, Report, in_rows
@@ -69,6 +69,14 @@ def _rejection(draws: Draws, column: str, shift: float, level: float, parts: sta
     rejected = statistics.column(draws, "abs(t) > critical", t=column, critical=t_critical(level, process.n - 2))
     verb = "Finds the slope" if shift else "Cries wolf"
     return statistics.captioned(statistics.rate(rejected, parts, label, theory), f"{verb} {label}")
+
+
+def _beyond_normal(draws: Draws, shift: float, level: float) -> Result:
+    process, critical = draws.cell.process, normal_critical(level)
+    theory = Theory() if shift else t_theory(process, float(two_sided_p(np.array(critical), process.n - 2)))
+    beyond = statistics.column(draws, "abs(t) > z", z=critical)
+    rate = statistics.rate(beyond, ("slope", "rejection", "normal"), "by the normal quantile", theory)
+    return statistics.captioned(rate, f"Beyond ±{readable(critical, 3)}, where N(0,\xa01) has {percent(1 - level)}")
 
 
 def _histogram(
@@ -162,6 +170,8 @@ def report(progress: Progress) -> Report:
         not process.fixed and shift != 0 and shift**2 * (sxx_inflation(process) - 1) > 2 * (1 + shift**2 / (2 * df))
     )
     t, f, p = _distribution_panels(progress, draws, shift, Theory() if blurred else here.theory)
+    tails = _beyond_normal(draws, shift, level)
+    t = t if shift else replace(t, results=(tails.key,))
     lesson: Lesson = [
         f"The test asks whether the slope is {readable(null)}, and rejects when p is below {readable(1 - level)}.",
         formula(
@@ -181,7 +191,7 @@ def report(progress: Progress) -> Report:
     tables = [result_table("Rejects", [here]), result_table("Power", [curve[-2]])]
     panels = in_rows([t, f, p], [_intervals_panel(progress, draws, sd, here), _power_panel(progress, sd, curve, here)])
     headline = statistics.keys(here, curve[3] if shift else curve[-2])
-    return Report(panels, [here, *curve], tables, words(progress, lesson), headline=headline)
+    return Report(panels, [here, *curve, tails], tables, words(progress, lesson), headline=headline)
 
 
 EXPERIMENT = Experiment(

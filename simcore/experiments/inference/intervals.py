@@ -10,6 +10,7 @@ from simcore.engine.cells import Cell
 from simcore.engine.draws import Column, Draws
 from simcore.estimators.inference import normal_critical, t_critical, two_sided_p
 from simcore.estimators.line import COEFFICIENTS, LineFit
+from simcore.figure.headline import rounded
 from simcore.figure.marks import Link, Mark, Points, Rule, Segments, Text
 from simcore.figure.report import Axis, Panel, Report, in_rows
 from simcore.figure.results import Result, ResultKey
@@ -58,6 +59,9 @@ def _results(setup: Setup, draws: Draws) -> list[Result]:
         covers, theory = _coverage(setup, draws, name)
         rate = statistics.rate(covers, (name, "coverage"), f"{name} coverage", theory)
         results.append(statistics.captioned(rate, f"Intervals that catch the true {name}"))
+    key, estimate = ResultKey(draws.cell.name, "slope", "estimated_variance"), _one_sample(draws)[1] ** 2
+    alone = Result(key, "one sample’s variance", estimate, math.nan, Theory(), 1, detail="s²/Sxx")
+    results.append(statistics.captioned(alone, "What one sample says", Role.SAMPLE))
     ends = dict(zip(_ENDS, ((1 - setup["level"]) / 2, (1 + setup["level"]) / 2), strict=True))
     return results + statistics.quantiles(draws["slope"], "slope", _slope_shape(draws.cell), ends, "slope")
 
@@ -123,10 +127,11 @@ def _variances_panel(draws: Draws) -> Panel:
         ends, y = np.array([0, value]), np.full(2, 2.0 - row)
         marks.append(Segments(ends[:1], y[:1], ends[1:], y[1:], role=role, label=name, named="", weight=1.4))
         marks.append(Points(ends[1:], y[1:], role=role, weight=1.3))
-        marks.append(Text(0, y[0], f"{name}: {readable(value, 3)}", role=role))
+        marks.append(Text(0, y[0], f"{name}: {rounded(value, value / 20)}", role=role))
     x = Axis("variance of the slope", (0, max(2 * law.spread**2, 1.1 * np.nan_to_num(se) ** 2)))
-    claims, result = histograms.claims(law.variance), ResultKey(draws.cell.name, "slope", "variance")
-    return Panel("variances", "Three variances", x, _THREE_ROWS, marks, claims=claims, answer="x", results=(result,))
+    claims = histograms.claims(law.variance)
+    results = tuple(ResultKey(draws.cell.name, "slope", name) for name in ("variance", "estimated_variance"))
+    return Panel("variances", "Three variances", x, _THREE_ROWS, marks, claims=claims, answer="x", results=results)
 
 
 def _lesson(setup: Setup, draws: Draws) -> Lesson:
