@@ -118,7 +118,7 @@ class Cell(Generic[P]):
 
     def draw(self, block: range, part: range | None = None, whole: bool = True) -> Sample:
         raise_if_cancelled()
-        inner = next((edges[1:-1] for edges in self._joined if edges[0] == block.start), ())
+        inner = next((edges[1:-1] for edges in self._joined if range(edges[0], edges[-1]) == block), ())
         streams = BlockStreams(self.seed, self.name, block.start, len(block), part, inner)
         return self.source_of(block.start).draw(streams, whole)
 

@@ -14,7 +14,7 @@ from simcore.theory.predictions import HIDDEN, Theory
 
 
 def _difference(now: Result, old: Result) -> int:
-    """2 if it shows beside the error, and 1 if only in theory. That decides where it can, and so holds still in a run."""
+    """2 if it shows beside the error, and 1 if only in theory. Theory decides where it can, since it holds still."""
     if now.theory.value is not None and old.theory.value is not None:
         gap = abs(now.theory.value - old.theory.value)
         return 0 if math.isclose(now.theory.value, old.theory.value) else 1 if gap < 3 * old.mc_se else 2

@@ -46,7 +46,7 @@ def test_theory_on_the_class_x_and_the_three_intervals():
         [0.005044997329, 0.18524136, 4.886483, 5.113517, 0.89], rel=1e-7
     )
     texts = [mark.text for mark in outcome.report.panels[2].marks if isinstance(mark, Text)]
-    assert (texts[0], texts[2]) == ("Theoretical: 4.886 to 5.114", "The class sample’s: 4.803 to 5.049")
+    assert (texts[0], texts[2]) == ("Theory: 4.886 to 5.114", "Class sample: 4.803 to 5.049")
     covariance = simcore.run("covariance", x="class30", sigma=1, m=2).results["fixed.raw.covariance"]
     assert covariance["theory"] == pytest.approx(-0.02768349, rel=1e-7)
 
