@@ -39,7 +39,7 @@ def headline(report: Report, panels: Sequence[Panel] = ()) -> list[Result]:
 
 
 def _fixed(value: float, decimals: int) -> str:
-    return f"{value:z,.{max(decimals, 0)}f}".replace("-", "−")
+    return f"{round(value, decimals):z,.{max(decimals, 0)}f}".replace("-", "−")
 
 
 def rounded(value: float, error: float = math.nan) -> str:
@@ -78,7 +78,7 @@ def big_number(result: Result) -> BigNumber:
 
     value = as_percent(result.value) if result.is_share else rounded(result.value, result.mc_se)
     error = result.mc_se * (100 if result.is_share else 1)
-    detail = f"± {readable(error, 1)}{'%' if result.is_share else ''}" if error > 0 else result.detail
+    detail = "± " + readable(float(f"{error:.1g}")) + ("%" if result.is_share else "") if error > 0 else result.detail
     foot, colour = about_theory(result.theory, small(result.theory.value)), Role.THEORY
     if result.detail:
         foot = ""

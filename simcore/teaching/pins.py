@@ -20,23 +20,20 @@ def _is_estimate(mark: Mark) -> bool:
     return mark.role in ESTIMATORS and isinstance(mark, Histogram | KernelDensity | Line | Curve | Points)
 
 
-def _with_run(panel: Panel, run: str) -> list[Mark]:
-    """The marks of each estimator say which run they are of. Rows have their estimators' names already."""
-    firsts: dict[Role, Mark] = {}
-    for mark in sorted(filter(_is_estimate, panel.marks), key=lambda mark: not (mark.label and mark.named)):
-        firsts.setdefault(mark.role, mark)
-    alone = len(firsts) == 1 or panel.rows
-    return [
-        replace(mark, label=run if alone or not mark.label else f"{mark.label}, {run}", named=mark.named or "end")
-        if firsts.get(mark.role) is mark
-        else mark
-        for mark in panel.marks
-    ]
+def _with_run(panel: Panel, run: str, alone: bool = False) -> list[Mark]:
+    """Its main series says which run it is of. Beside rivals it keeps its name too, unless it is to stand `alone`."""
+    series = [mark for mark in panel.marks if _is_estimate(mark)]
+    main = min(series, key=lambda mark: (ESTIMATORS.index(mark.role), not (mark.label and mark.named)), default=None)
+    if main is None:
+        return list(panel.marks)
+    alone = alone or bool(panel.rows) or not main.label or all(mark.role == main.role for mark in series)
+    named = replace(main, label=run if alone else f"{main.label}, {run}", named=main.named or "end")
+    return [named if mark is main else mark for mark in panel.marks]
 
 
 def _pinned_marks(panel: Panel, role: Role, label: str) -> Iterator[Mark]:
     is_density = any(isinstance(mark, Histogram | KernelDensity) for mark in panel.marks)
-    for plain, mark in zip(panel.marks, _with_run(panel, label), strict=True):
+    for plain, mark in zip(panel.marks, _with_run(panel, label, alone=True), strict=True):
         pinned_mark = replace(mark, role=role) if mark is not plain else replace(mark, role=role, label=label, named="")
         match pinned_mark:
             case Histogram():  # a pinned run has ended, so it is a density however young it was

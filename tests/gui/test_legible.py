@@ -138,6 +138,7 @@ def test_a_panel_is_a_plot_item_whose_axes_are_repainted_when_they_change(window
     settle()
     stage = window.tab.stage
     stage.grab()
+    stage.clear()
     window.tab.show_only("fixed.coverage")
     settle()
     (view,) = stage.canvas.views

@@ -43,7 +43,7 @@ def test_rounding_for_a_room():
     shares = [0.2584, 0.05, 0.9965, 0.004, 0.99999, 0, 1, math.nan]
     assert list(map(as_percent, shares)) == ["26%", "5%", "99.7%", "0.4%", "> 99.9%", "0%", "100%", "–"]
     values = [(2.1988, 0.0013), (0.03574, 0.0005), (-0.997, 0.017), (-0.004, 0.023), (12345.6, 1), (1.86, 0.084)]
-    assert [rounded(*pair) for pair in values] == ["2.20", "0.0357", "−1.00", "0.00", "12,346", "1.86"]
+    assert [rounded(*pair) for pair in values] == ["2.20", "0.0357", "−1.00", "0.00", "12,300", "1.86"]
 
 
 @pytest.mark.parametrize(

@@ -103,9 +103,10 @@ class Stage(QWidget):
         )
         self._table_frame.setMaximumHeight(100_000 if self._only_tables else self._table_frame.minimumHeight())
 
-    def _readable_panels(self, report: Report) -> Sequence[Panel]:
+    def _readable_panels(self, report: Report, pinned: bool) -> Sequence[Panel]:
         """Large text on a small screen leaves room for the two panels that matter most, or for one."""
         em, (least_width, least_height) = self._style.em, _SMALLEST_PANEL[self._style.presenting]
+        least_height *= 1.5 if pinned and self._style.presenting else 1
         width, height = self.canvas.width() / em, self.canvas.height() / em
         rows, columns = grid_size(report.panels)
         narrowest = width * min(panel.span[1] for panel in report.panels) / columns
@@ -175,7 +176,7 @@ class Stage(QWidget):
         if afresh:
             self._show_notes(outcome, len(report.panels))
         self._settle()
-        panels = self._readable_panels(report)
+        panels = self._readable_panels(report, bool(outcome.staging.pins))
         self._show_notes(outcome, len(panels))
         self._settle()
         self.canvas.interaction.guessing = outcome.staging.hidden and not outcome.m
