@@ -137,9 +137,11 @@ def test_a_panel_is_a_plot_item_whose_axes_are_repainted_when_they_change(window
     window.open_tab("intervals").player.go_to(50)
     settle()
     stage = window.tab.stage
+    window.tab.show_only("fixed.slope")
+    settle()
     stage.grab()
     stage.clear()
-    window.tab.show_only("fixed.coverage")
+    window.tab.show_only("fixed.stack")
     settle()
     (view,) = stage.canvas.views
     kinds = {kind for item in view.scene().items() for kind in type(item).__mro__}
