@@ -1,9 +1,7 @@
 """Places a grid of panels and all their words, in ems."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
-
-import numpy as np
 
 from simcore.figure.lettering import LINE, PLAIN, SMALL, Box, Letters, Measure, paragraph, shortened, widest, wrapped
 from simcore.figure.naming import Spots, gutter, names_at_edge, names_inside
@@ -84,19 +82,12 @@ def _axis_labels(panel: Panel, box: Box, width: float, height: float, measure: M
     return found
 
 
-def _words_of(panel: Panel) -> tuple[object, ...]:
-    named = [(m.label, m.named, getattr(m, "text", ""), np.size(getattr(m, "x", 0)) > 0) for m in panel.marks]
-    return panel.title, panel.x, panel.y, panel.note, panel.claims, named
-
-
-def _place(panel: Panel, cell: Box, margins: _Margins, measure: Measure, old: Placed | None, hurried: bool) -> Placed:
+def _place(panel: Panel, cell: Box, margins: _Margins, measure: Measure, before: Spots) -> Placed:
     title, top, bottom = _heights(panel, cell.width, cell.height, measure)
     box = Box(margins.left, top, max(cell.width - margins.right, margins.left + 0.5), bottom)
-    if hurried and old and (old.cell, old.box, _words_of(old.panel)) == (cell, box, _words_of(panel)):
-        return old._replace(panel=panel)
     plane = Plane.of(panel, box)
     heading, note = _heading(panel, title, box, cell.width, measure)
-    inside, spots = names_inside(panel, plane, note, measure, old.spots if old else {})
+    inside, spots = names_inside(panel, plane, note, measure, before)
     letters = [
         *heading,
         *_axis_labels(panel, box, cell.width, cell.height, measure),
@@ -108,17 +99,9 @@ def _place(panel: Panel, cell: Box, margins: _Margins, measure: Measure, old: Pl
 
 
 def place(
-    panels: Sequence[Panel],
-    width: float,
-    height: float,
-    measure: Measure,
-    before: Sequence[Placed] = (),
-    hurried: bool = False,
+    panels: Sequence[Panel], width: float, height: float, measure: Measure, before: Mapping[str, Spots] | None = None
 ) -> list[Placed]:
-    """Panels in one column get the same margins. Names stay in the spots that they had `before`, if those will do.
-
-    If it is `hurried`, they stay for as long as their words do.
-    """
+    """Panels in one column get the same margins. Names stay in the spots that they had `before`, if those will do."""
     rows, columns = grid_size(panels)
     across, down = width / columns, height / rows
     panels = [stacked(panel, down * panel.span[0] - 3.5) for panel in panels]
@@ -127,9 +110,9 @@ def place(
         for p in panels
     ]
     own = [_margins(panel, cell.width, cell.height, measure) for panel, cell in zip(panels, cells, strict=True)]
-    placed, olds = [], {old.panel.key: old for old in before}
+    placed = []
     for panel, cell in zip(panels, cells, strict=True):
         alike = [m for m, other in zip(own, cells, strict=True) if (other.left, other.right) == (cell.left, cell.right)]
         margins = _Margins(max(m.left for m in alike), max(m.right for m in alike))
-        placed.append(_place(panel, cell, margins, measure, olds.get(panel.key), hurried))
+        placed.append(_place(panel, cell, margins, measure, (before or {}).get(panel.key, {})))
     return placed

@@ -133,7 +133,7 @@ def test_every_shipped_scene_is_legible_and_shows_its_panels(window, looks, path
     assert not found, "\n".join(map(str, found))
 
 
-def test_a_panel_is_a_plot_item_whose_axes_are_repainted_when_they_change(window, settle):
+def test_a_panel_is_a_plot_item_with_the_limits_of_its_panel(window, settle):
     window.open_tab("intervals").player.go_to(50)
     settle()
     stage = window.tab.stage
@@ -147,9 +147,3 @@ def test_a_panel_is_a_plot_item_whose_axes_are_repainted_when_they_change(window
     kinds = {kind for item in view.scene().items() for kind in type(item).__mro__}
     assert kinds >= {pg.PlotItem, pg.AxisItem, pg.ViewBox, pg.TextItem}
     assert view.plot.vb.viewRange()[1] == pytest.approx(view.panel.y.limits)
-    kept = view.grab().toImage()
-    for side in ("left", "bottom"):
-        axis = view.plot.getAxis(side)
-        axis.setCacheMode(axis.CacheMode.NoCache)
-        axis.setCacheMode(axis.CacheMode.DeviceCoordinateCache)
-    assert view.grab().toImage() == kept

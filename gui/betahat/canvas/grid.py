@@ -16,7 +16,6 @@ from simcore.figure.report import Panel
 
 _ARRIVAL_SECONDS = 0.4
 _ANIMATION_MS = 22
-_RENAMING_MS = 150  # how long names may lag behind their marks
 
 
 class Canvas(QWidget):
@@ -31,8 +30,6 @@ class Canvas(QWidget):
         self._arrived = 0.0
         self._timer = QTimer(self, interval=_ANIMATION_MS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._animate)
-        self._renaming = QTimer(self, singleShot=True, interval=_RENAMING_MS)
-        self._renaming.timeout.connect(self._arrange)
         self.setMinimumSize(200, 120)
 
     @property
@@ -46,9 +43,7 @@ class Canvas(QWidget):
         self.views = self._all[: len(panels)]
         for view, panel in zip(self.views, panels, strict=True):
             view.set_panel(panel)
-        self._arrange(hurried=True)
-        if self.views and not self._renaming.isActive():
-            self._renaming.start()
+        self._arrange()
         if announce:
             # Once replications outrun the eye, restarting would keep each marker at the top for ever.
             if monotonic() - self._arrived > _ARRIVAL_SECONDS / 2:
@@ -82,13 +77,16 @@ class Canvas(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._arrange()
 
-    def _arrange(self, hurried: bool = False) -> None:
+    def _arrange(self) -> None:
         for view in self._all:
             view.setVisible(view in self.views)
         if self.views:
-            style, before = self._style, [view.placed for view in self.views if view.placed]
-            size = self.width() / style.em, self.height() / style.em
-            for view, own in zip(self.views, place(self.as_seen(), *size, style.measure, before, hurried), strict=True):
+            style, before = (
+                self._style,
+                {view.placed.panel.key: view.placed.spots for view in self.views if view.placed},
+            )
+            placed = place(self.as_seen(), self.width() / style.em, self.height() / style.em, style.measure, before)
+            for view, own in zip(self.views, placed, strict=True):
                 view.show_placed(own, style)
 
     def reset_views(self) -> None:
