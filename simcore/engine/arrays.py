@@ -36,6 +36,12 @@ def net(terms: Floats | Sequence[float]) -> float:
     return total if abs(total) > 64 * EPSILON * float(np.abs(terms).sum()) else 0.0
 
 
+def joined(pieces: Sequence[Columns]) -> Columns:
+    return (
+        pieces[0] if len(pieces) == 1 else {name: np.concatenate([one[name] for one in pieces]) for name in pieces[0]}
+    )
+
+
 def frozen(a: Floats) -> Floats:
     """Arrays that are cached or cross threads are read-only."""
     a.flags.writeable = False

@@ -3,13 +3,13 @@
 import sys
 from bisect import bisect_right
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
 
-from simcore.engine.arrays import Columns
+from simcore.engine.arrays import Columns, joined
 from simcore.engine.cancellation import raise_if_cancelled
 from simcore.engine.sample import Sample
 from simcore.engine.streams import BlockStreams
@@ -45,7 +45,7 @@ class Cell(Generic[P]):
     measure: Callable[[Sample], Columns]  # gives a value per replication
     seed: int
     process: P  # what theory knows of the source
-    sizes: tuple[int, ...] = ()  # if given, fit i has sample size sizes[i], over and over
+    sizes: tuple[int, ...] = ()  # if given, fit i comes from source.resized(sizes[i]), over and over
     pooled: int | tuple[int, ...] = 1  # how many fits each row averages
     due: tuple[int, ...] = ()  # if given, the m at which each row appears; otherwise row i at m = i
     first: Source | None = None  # observed data that stand in for the first sample
@@ -86,20 +86,22 @@ class Cell(Generic[P]):
         return range(start, start + size)
 
     @lazy
-    def _joined(self) -> list[tuple[int, ...]]:
-        """The edges of the first stream blocks. Each costs more to start than to do, so they are done together.
+    def _joined(self) -> dict[range, tuple[int, ...]]:
+        """The first stream blocks cost more to start than to do, so they are done together. These are the edges inside.
 
         Those of under 16 fits stay apart from the rest: their memory order differs, and with it a sum's last bits.
         """
         edges = [edge for edge in (0, 1, 4, 16, 64, 256, 1024, 4096) if edge * self.source.cost <= BLOCK_NUMBERS // 2]
         runs = (tuple(edges[bool(self.first) : 4]), tuple(edges[3:]))
-        return [] if self.sizes else [run for run in runs if len(run) > 2]
+        return {} if self.sizes else {range(run[0], run[-1]): run[1:-1] for run in runs if len(run) > 2}
 
     def block_of(self, fit: int) -> range:
         if self.sizes:
             return range(fit, fit + 1)
-        joined = (range(edges[0], edges[-1]) for edges in self._joined if edges[0] <= fit < edges[-1])
-        return next(joined, None) or self._stream_block_of(fit)
+        for block in self._joined:
+            if fit in block:
+                return block
+        return self._stream_block_of(fit)
 
     def source_of(self, fit: int) -> Source:
         if self.first and not fit:
@@ -108,18 +110,21 @@ class Cell(Generic[P]):
 
     @lazy
     def _sized(self) -> list[Source]:
-        return [replace(self.source, n=n) for n in self.sizes]  # type: ignore[type-var]
+        return [self.source.resized(n) for n in self.sizes]  # type: ignore[attr-defined]
 
     def parts_of(self, block: range) -> list[range | None]:
         """A wide model takes a block in slices, since its edges must not move."""
-        most = max(_MOST_ALIVE // (self.width * self.source.cost), 1)
-        rows = range(len(block))
-        return [rows[start : start + most] for start in rows[::most]] if most < len(block) else [None]
+        if len(block) <= (most := self._most_at_once):
+            return [None]
+        return [range(start, min(start + most, len(block))) for start in range(0, len(block), most)]
+
+    @lazy
+    def _most_at_once(self) -> int:
+        return max(_MOST_ALIVE // (self.width * self.source.cost), 1)
 
     def draw(self, block: range, part: range | None = None, whole: bool = True) -> Sample:
         raise_if_cancelled()
-        inner = next((edges[1:-1] for edges in self._joined if range(edges[0], edges[-1]) == block), ())
-        streams = BlockStreams(self.seed, self.name, block.start, len(block), part, inner)
+        streams = BlockStreams(self.seed, self.name, block.start, len(block), part, self._joined.get(block, ()))
         return self.source_of(block.start).draw(streams, whole)
 
     def sample(self, row: int) -> Sample:
@@ -141,6 +146,4 @@ def compute_block(cell: Cell[Any], block: range) -> Columns:
             columns = {"n": np.array([sample.n], float)} | columns
         rows = len(part or block)
         pieces.append({name: v if len(v) == rows else np.repeat(v, rows) for name, v in columns.items()})
-    if len(pieces) == 1:
-        return pieces[0]
-    return {name: np.concatenate([piece[name] for piece in pieces]) for name in pieces[0]}
+    return joined(pieces)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from simcore.engine.arrays import Columns
+from simcore.engine.arrays import Columns, joined
 from simcore.engine.budget import Budget
 from simcore.engine.cancellation import Stop, never, unless
 from simcore.engine.cells import BLOCK_NUMBERS, Cell, compute_block
@@ -17,13 +17,19 @@ from simcore.engine.draws import Draws
 from simcore.engine.store import Store
 from simcore.numbers import Range
 
-_BLOCKS_PER_TASK = 4
+_BLOCKS_PER_TASK = (0.2, 8)  # at least, and at most
 _NUMBERS_PER_CALL = 2000  # that could be drawn in the time it takes to start a block
 _WORKERS = Range(1, 256, (1, 8), whole=True)
 
 
 def default_workers() -> int:
     return min(8, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+
+
+def _compute_task(cell: Cell[Any], blocks: Sequence[range]) -> list[Columns]:
+    """As one piece, which is quicker to store, unless a pooled row's last bits depend on the pieces."""
+    pieces = [compute_block(cell, block) for block in blocks]
+    return [joined(pieces)] if cell.pooled == 1 else pieces
 
 
 class Pool:
@@ -40,9 +46,7 @@ class Pool:
         np.empty(30 * 2**20, np.uint8)
 
     def submit(self, cell: Cell[Any], blocks: Sequence[range], dropped: Stop) -> Future[list[Columns]]:
-        return self._threads.submit(
-            unless, lambda: self._closed or dropped(), lambda: [compute_block(cell, block) for block in blocks]
-        )
+        return self._threads.submit(unless, lambda: self._closed or dropped(), lambda: _compute_task(cell, blocks))
 
     def __enter__(self) -> "Pool":
         return self
@@ -58,10 +62,11 @@ def _next_task(cell: Cell[Any], start: int, m: int, pool: Pool) -> list[range]:
     So do large ones while the end is far off, since handing over a task costs a tenth of a block.
     """
     end, blocks, numbers = cell.fits_for(cell.rows_at(m)), [cell.block_of(start)], 0
-    far = (end - start) * cell.source.cost > _BLOCKS_PER_TASK * pool.depth * BLOCK_NUMBERS
+    fewest, most = (count * BLOCK_NUMBERS for count in _BLOCKS_PER_TASK)
+    enough = min(max((end - start) * cell.source.cost / pool.depth - BLOCK_NUMBERS, fewest), most)
     while blocks[-1].stop < end:
         numbers += len(blocks[-1]) * cell.source_of(blocks[-1].start).cost + _NUMBERS_PER_CALL
-        if numbers >= BLOCK_NUMBERS * (_BLOCKS_PER_TASK - 1 if far else 0.2):
+        if numbers >= enough:
             break
         blocks.append(cell.block_of(blocks[-1].stop))
     return blocks

@@ -3,9 +3,9 @@
 import secrets
 import zlib
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from numpy.random import SFC64, Generator, SeedSequence
@@ -32,8 +32,7 @@ def uniform(rng: Generator, shape: tuple[int, ...]) -> Floats:
     return rng.random(shape)
 
 
-@dataclass(frozen=True)
-class BlockStreams:
+class BlockStreams(NamedTuple):
     """The random numbers of `rows` replications, the first of which is number `start`."""
 
     seed: int

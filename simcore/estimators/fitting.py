@@ -100,6 +100,10 @@ class Fitted:
         effects = self.rows.effects
         return _positive(self.rows.count - self.solution.rank - (effects.rank if effects else 0))
 
+    @lazy
+    def _dispersion(self) -> Floats | float:
+        return self.solution.rss / self.df if self.solution.dispersion is None else self.solution.dispersion
+
     def test_df(self, errors: Errors) -> Floats:
         return _positive(self.rows.clusters(errors.cluster) - 1) if errors.cluster else self.df
 
@@ -120,8 +124,7 @@ class Fitted:
     def _variance(self, term: int, errors: Errors) -> Floats:
         solution, count = self.solution, self.rows.count
         if errors.kind == "classical":
-            noise = solution.rss / self.df if solution.dispersion is None else solution.dispersion
-            return noise * solution.variance_factor(term)
+            return self._dispersion * solution.variance_factor(term)
         if errors.kind == "prewhitened":
             return prewhitened_error(solution, term) ** 2 if isinstance(solution, LineFit) else np.array(np.nan)
         if term not in self._scores:
@@ -138,8 +141,9 @@ class Fitted:
         return self._clustered(scores, errors)
 
     def standard_error(self, term: int, errors: Errors) -> Floats:
-        error, estimate = np.sqrt(self._variance(term, errors)), self.solution.coefficient(term)
-        return error if np.isfinite(estimate).all() else error + 0 * estimate
+        error = np.sqrt(self._variance(term, errors))
+        # A line's Sxx is NaN wherever its estimates are.
+        return error if isinstance(self.solution, LineFit) else error + 0 * self.solution.coefficient(term)
 
     def r_squared(self, adjusted: bool) -> Floats:
         """About the mean, or about zero without an intercept."""

@@ -59,7 +59,9 @@ class Measurement:
         fits, found = Fits(sample, self.estimators), {}
         scope = Scope(sample.columns, sample.n, sample.groups, from_fit=fits.value)
         for (name, expr), finished in zip(self.columns, self._finished, strict=False):
-            found[name] = scope.value(expr).ravel()
+            found[name] = np.asarray(
+                fits.value(expr) if isinstance(expr, FromFit) else scope.value(expr), float
+            ).ravel()
             for leftovers in finished:
                 fits.release(leftovers)
         return found

@@ -106,9 +106,9 @@ def _draw(panel: Panel) -> Panel:
             whose = f"{panel.rows[mark.row].label}: " if mark.row is not None else ""
             outside += [whose + said for said in out_of_view(count - int(counts.sum()), count, mark.role in PINS)]
         elif isinstance(mark, KernelDensity):
-            marks += _smooth(mark, low, high, look)
-            count = mark.values.moments.count
-            outside += out_of_view(count - int(mark.values.counts(low, high, 1)[0]), count, mark.role in PINS)
+            count, (drawn, seen) = mark.values.moments.count, _smooth(mark, low, high, look)
+            marks += drawn
+            outside += out_of_view(count - seen, count, mark.role in PINS)
         else:
             marks.append(mark)
     note = " ".join(filter(None, [panel.note, *list(dict.fromkeys(outside))[-2:]]))  # pins come first, and matter least
@@ -130,8 +130,8 @@ def out_of_view(hidden: int, count: int, pinned: bool = False) -> list[str]:
     return [f"{hidden:,} of {count:,}{' pinned' if pinned else ''} out of view."] if hidden else []
 
 
-def _smooth(mark: KernelDensity, low: float, high: float, look: dict[str, Any]) -> list[Mark]:
-    """A Gaussian kernel over fine bins, which reach past the view so that its edges are right."""
+def _smooth(mark: KernelDensity, low: float, high: float, look: dict[str, Any]) -> tuple[list[Mark], int]:
+    """A Gaussian kernel over bins that reach past the view, so that its edges are right. Also the count in view."""
     bins, margin = 400, 100
     width = (high - low) / bins
     counts = mark.values.counts(low - margin * width, high + margin * width, bins + 2 * margin)
@@ -141,4 +141,5 @@ def _smooth(mark: KernelDensity, low: float, high: float, look: dict[str, Any]) 
     if not mark.values.moments.count:
         x = density = np.empty(0)
     line = Line(x, density, **look)
-    return [line] if mark.outline else [Band(x, np.zeros_like(x), density, role=mark.role, row=mark.row), line]
+    fill = [] if mark.outline else [Band(x, np.zeros_like(x), density, role=mark.role, row=mark.row)]
+    return [*fill, line], int(counts[margin:-margin].sum())

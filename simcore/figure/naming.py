@@ -76,7 +76,7 @@ def _right_end(mark: Mark, plane: Plane) -> float:
     if not len(seen):
         return np.nan
     if isinstance(mark, Line | Band | Rule):
-        return float(plane.y.pixels(y[seen[x[seen].argmax()]]))
+        return plane.y.pixel(y[seen[x[seen].argmax()]])
     reach = plane.x.pixels(x[seen])
     return float(plane.y.pixels(y[seen][reach >= reach.max() - 0.15 * plane.box.width]).mean())
 
@@ -97,13 +97,15 @@ def _ends_early(mark: Mark, plane: Plane) -> tuple[float, float] | None:
     if not (isinstance(mark, Line | Points) and mark.role in ESTIMATORS and len(mark.x)):
         return None
     last = int(mark.x.argmax())
-    x, y = float(plane.x.pixels(mark.x[last])), float(plane.y.pixels(mark.y[last]))
+    x, y = plane.x.pixel(mark.x[last]), plane.y.pixel(mark.y[last])
     return (x + 0.7, y) if plane.contains(x, y) and x < plane.box.right - _LEAST_GUTTER else None
 
 
 def names_at_edge(panel: Panel, plane: Plane, right: float, measure: Measure) -> list[Letters]:
     """Where there are too many, those of the theory give way first."""
     box, marks = plane.box, sorted(_named(panel, inside=False), key=lambda mark: mark.role in THEORIES)
+    if not (marks or panel.rows):
+        return []
     middles = plane.y.pixels(len(panel.rows) - 0.54 - np.arange(len(panel.rows), dtype=np.float64))
     names = [
         _Name(row.label, row.role, float(y), bold=True)
@@ -142,10 +144,10 @@ def _outline(mark: Mark, plane: Plane) -> tuple[Floats, Floats]:
             x, y = plane.x.pixels(mark.x), plane.y.pixels(mark.high)
         case Rule(axis="x"):
             y = np.arange(box.top, box.bottom, _CELL)
-            x = np.full(len(y), plane.x.pixels(mark.value))
+            x = np.full(len(y), plane.x.pixel(mark.value))
         case Rule():
             x = np.arange(box.left, box.right, _CELL)
-            y = np.full(len(x), plane.y.pixels(mark.value))
+            y = np.full(len(x), plane.y.pixel(mark.value))
         case _:
             x = y = np.empty(0)
     seen = (x >= box.left) & (x <= box.right) & np.isfinite(y)
@@ -178,10 +180,10 @@ class _Clearings:
             down = np.minimum(((y - self._box.top) / _CELL).astype(int), rows - 1)
             self._ink[down, across] = 1
             if isinstance(mark, Bars):
-                floor, levels = (plane.y.pixels(mark.base) - self._box.top) / _CELL, np.arange(rows)[:, None]
+                floor, levels = (plane.y.pixel(mark.base) - self._box.top) / _CELL, np.arange(rows)[:, None]
                 self._ink[:, across] += (levels >= down) & (levels < floor)
         self._sums = np.zeros((rows + 1, columns + 1))
-        self._sums[1:, 1:] = self._ink.cumsum(axis=0).cumsum(axis=1)
+        np.cumsum(self._ink.cumsum(axis=0), axis=1, out=self._sums[1:, 1:])
 
     def take(
         self, key: str, width: float, height: float, at: tuple[float, float], shy: float
@@ -241,7 +243,7 @@ def names_inside(panel: Panel, plane: Plane, note: str, measure: Measure, before
             f"row {index}", row.label, (at[0], at[1] + LINE / 2), PLAIN._replace(role=row.role, bold=True), box.width, 0
         )
     for index, text in enumerate(texts):
-        at = float(plane.x.pixels(text.x)), float(plane.y.pixels(text.y)) - 0.3 - LINE / 2
+        at = plane.x.pixel(text.x), plane.y.pixel(text.y) - 0.3 - LINE / 2
         if box.left <= at[0] <= box.right:
             put(
                 f"text {index}",

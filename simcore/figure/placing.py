@@ -51,7 +51,7 @@ def _margins(panel: Panel, width: float, height: float, measure: Measure) -> _Ma
     right = max(gutter(panel, width, measure), 0.8)
     plane = Plane.of(panel, Box(left, top, max(width - right, left + 0.5), bottom))
     for value, text in ticks(panel.x, panel.x.limits, plane.box.width, upright=False):
-        at, half = float(plane.x.pixels(value)), measure(text, False) / 2 + 0.3
+        at, half = plane.x.pixel(value), measure(text, False) / 2 + 0.3
         left, right = max(left, half - at + plane.box.left), max(right, half + at - plane.box.right)
     return _Margins(left, right)
 

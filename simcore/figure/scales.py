@@ -8,6 +8,7 @@ import numpy as np
 from simcore.engine.arrays import Floats
 from simcore.figure.lettering import Box
 from simcore.figure.report import Limits, Panel
+from simcore.lazy import lazy
 
 _FAR = 1e6  # pixels; Qt's rasteriser fails on much larger coordinates
 
@@ -23,18 +24,29 @@ class Scale:
         """In the units along which the axis is even."""
         return math.log10(value) if self.log else value
 
-    def _ends(self) -> Limits:
-        return self.flat(self.limits[0]), self.flat(self.limits[1])
+    def unflat(self, flat: float) -> float:
+        return 10 ** min(max(flat, -250), 250) if self.log else flat
+
+    @lazy
+    def _line(self) -> tuple[float, float]:
+        """Its lower end, and the pixels to a unit."""
+        low, high = map(self.flat, self.limits)
+        return low, (self.end - self.start) / (high - low)
 
     def pixels(self, values: Floats | float) -> Floats:
-        low, high = self._ends()
+        low, slope = self._line
         flat = np.log10(np.maximum(values, 1e-300)) if self.log else values
-        return np.minimum(np.maximum((flat - low) * ((self.end - self.start) / (high - low)) + self.start, -_FAR), _FAR)
+        return np.minimum(np.maximum((flat - low) * slope + self.start, -_FAR), _FAR)
+
+    def pixel(self, value: float) -> float:
+        """Of one value, for which numpy is slow."""
+        low, slope = self._line
+        flat = self.flat(max(value, 1e-300) if self.log else value)
+        return min(max((float(flat) - low) * slope + self.start, -_FAR), _FAR)
 
     def value(self, pixel: float) -> float:
-        low, high = self._ends()
-        flat = low + (high - low) * (pixel - self.start) / (self.end - self.start)
-        return 10 ** min(max(flat, -250), 250) if self.log else flat
+        low, slope = self._line
+        return self.unflat(low + (pixel - self.start) / slope)
 
 
 @dataclass(frozen=True)
@@ -42,7 +54,7 @@ class Plane:
     x: Scale
     y: Scale
 
-    @property
+    @lazy
     def box(self) -> Box:
         return Box(self.x.start, self.y.end, self.x.end, self.y.start)
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simcore.engine.arrays import Columns, Floats
+from simcore.engine.arrays import Columns, Floats, joined
 from simcore.engine.cells import Cell, compute_block
 from simcore.estimators.measurement import BoundModel, Watched
 from simcore.figure.report import Limits
@@ -42,7 +42,7 @@ def _pilot(cell: Cell[BoundModel]) -> Columns:
     while done < min(max(_PILOT_NUMBERS // (cell.source.cost * cell.width), 16), _PILOT):
         blocks.append(compute_block(pilot, block := pilot.block_of(done)))
         done = block.stop
-    return {name: np.concatenate([columns[name] for columns in blocks]) for name in blocks[0]}
+    return joined(blocks)
 
 
 def _view(values: Floats) -> tuple[Limits, float]:

@@ -105,8 +105,8 @@ class Scope:
 
     def _draw(self, draw: Draw) -> Floats:
         law, args = LAWS[draw.law], [self.value(arg) for arg in draw.args]
-        if law.shaped and not any(arg.ndim for arg in args):
-            return self.standard(draw, *map(float, args))
+        if not any(arg.ndim for arg in args):
+            return self.standard(draw, *map(float, args)) if law.shaped else law.place(self.standard(draw), *args)
         legal = [
             within(a, p.low, p.high) if p.legal and a.ndim else a for a, p in zip(args, law.parameters, strict=True)
         ]

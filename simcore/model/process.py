@@ -1,7 +1,7 @@
 """The part of a model that makes data, with its settings filled in. It is what a cell draws from."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -32,6 +32,7 @@ class Process:
     groups: int = 1
     observed: tuple[str, ...] = ()
     spare: frozenset[str] = frozenset()  # variables that one later line uses once, and nothing else does
+    repeats: bool = field(default=True, compare=False)  # it is drawn again and again, so fixed variables are kept
 
     @property
     def cost(self) -> int:
@@ -43,13 +44,15 @@ class Process:
         return Process(self.n, tuple(v for v in self.variables if Varies.SAMPLE not in v.varies), self.groups)
 
     def resized(self, n: int) -> "Process":
-        return replace(self, n=n)
+        """For a sample that is drawn once."""
+        return Process(n, self.variables, self.groups, self.observed, self.spare, repeats=False)
 
     def fixed_columns(self, seed: int) -> Columns:
         return _fixed_columns(self._fixed, seed) if self._fixed.variables else {}
 
     def draw(self, streams: BlockStreams, whole: bool = True) -> Sample:
-        columns = self.evaluate(streams, self.fixed_columns(streams.seed), frozenset() if whole else self.spare)
+        known = self.fixed_columns(streams.seed) if self.repeats else {}
+        columns = self.evaluate(streams, known, frozenset() if whole else self.spare)
         return Sample(columns, self.n, self.observed, self.groups)
 
     def evaluate(self, streams: BlockStreams, known: Columns, spare: frozenset[str] = frozenset()) -> Columns:

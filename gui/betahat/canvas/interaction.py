@@ -104,7 +104,7 @@ class Interaction(QObject):
             order = np.argsort(points.x).tolist()
             index = order[(order.index(index) + _TURNS[key]) % len(order)]
         elif key in _NUDGES:
-            at = QPointF(float(plane.x.pixels(points.x[index])), float(plane.y.pixels(points.y[index])))
+            at = QPointF(plane.x.pixel(points.x[index]), plane.y.pixel(points.y[index]))
             x, y = Spot(spot.panel, plane, at + _NUDGES[key] * spot.reach, 0).values()
             self._replace(points, index, [(x, points.y[index]) if _NUDGES[key].x() else (points.x[index], y)])
         elif key == Qt.Key.Key_Delete:

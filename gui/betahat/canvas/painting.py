@@ -1,5 +1,6 @@
 """Paints marks, by the routes that Qt's software rasteriser is fast on."""
 
+import math
 from functools import lru_cache
 
 import numpy as np
@@ -32,13 +33,20 @@ def rectangle(box: Box) -> QRectF:
     return QRectF(box.left, box.top, box.width, box.height)
 
 
-def pen_for(mark: Mark, style: Style, fade: float = 1.0) -> QPen:
+@lru_cache(maxsize=256)
+def _pen(colour: str, opacity: float, width: float, dash: tuple[float, ...], cap: Qt.PenCapStyle) -> QPen:
     """Not cosmetic, so it is as thick on a high-DPI screen as on any other."""
-    pen = QPen(style.colour(mark.role, mark.opacity * fade), max(1.0, style.line * mark.weight))
-    pen.setCapStyle(Qt.PenCapStyle.FlatCap)
-    if dash := dash_of(mark):
+    ink = QColor(colour)
+    ink.setAlphaF(min(opacity, 1))
+    pen = QPen(ink, max(1.0, width))
+    pen.setCapStyle(cap)
+    if dash:
         pen.setDashPattern(dash)
     return pen
+
+
+def pen_for(mark: Mark, style: Style, fade: float = 1.0, cap: Qt.PenCapStyle = Qt.PenCapStyle.FlatCap) -> QPen:
+    return _pen(style.theme.colour(mark.role), mark.opacity * fade, style.line * mark.weight, dash_of(mark), cap)
 
 
 def fill_for(mark: Band | Bars, style: Style) -> QColor:
@@ -65,14 +73,22 @@ def _stamp(symbol: Symbol, rgba: int, size: float) -> QPixmap:
     return pixmap
 
 
+_ARRAYS: dict[type, PrimitiveArray] = {}
+
+
 def _primitives(kind: type, columns: list[Floats | float]) -> PrimitiveArray:
-    values = np.empty((np.size(columns[0]), len(columns)))
+    """Valid until the next call for that kind."""
+    if kind not in _ARRAYS:
+        _ARRAYS[kind] = PrimitiveArray(kind, len(columns))
+    array = _ARRAYS[kind]
+    array.resize(np.size(columns[0]))
+    values = array.ndarray()
     for index, column in enumerate(columns):
         values[:, index] = column
-    values = values[np.isfinite(values).all(axis=1)]
-    array = PrimitiveArray(kind, len(columns))
-    array.resize(len(values))
-    array.ndarray()[:] = values
+    if math.isnan(values.sum()):  # pixels are never infinite
+        defined = values[~np.isnan(values).any(axis=1)]
+        array.resize(len(defined))
+        array.ndarray()[:] = defined
     return array
 
 
@@ -95,21 +111,28 @@ def _draw_segments(painter: QPainter, pen: QPen, *ends: Floats) -> None:
         painter.drawLines(*lines.drawargs())
 
 
-def _draw_line(painter: QPainter, pen: QPen, x: Floats, y: Floats) -> None:
-    if pen.style() == Qt.PenStyle.SolidLine and pen.color().alpha() == 255:
+def _path(x: Floats, y: Floats) -> QPainterPath:
+    if math.isnan(x.sum() + y.sum()):
+        return pg.arrayToQPath(x, y, connect="finite")
+    path = QPainterPath()
+    path.addPolygon(pg.functions.arrayToQPolygonF(x, y))
+    return path
+
+
+def _draw_line(painter: QPainter, mark: Mark, style: Style, x: Floats, y: Floats) -> None:
+    if mark.opacity >= 1 and not dash_of(mark):
         # Stroking one thick, wiggly path takes ten times as long as stroking its pieces.
-        pen.setCapStyle(Qt.PenCapStyle.SquareCap)
-        _draw_segments(painter, pen, x[:-1], y[:-1], x[1:], y[1:])
+        _draw_segments(painter, pen_for(mark, style, cap=Qt.PenCapStyle.SquareCap), x[:-1], y[:-1], x[1:], y[1:])
     elif len(x) > 1:
-        painter.strokePath(pg.arrayToQPath(x, y, connect="finite"), pen)
+        painter.strokePath(_path(x, y), pen_for(mark, style))
 
 
 def _draw_bars(painter: QPainter, mark: Bars, plane: Plane, style: Style) -> None:
     edges = plane.x.pixels(mark.edges)
-    tops, floor = plane.y.pixels(mark.base + mark.heights), plane.y.pixels(mark.base)
+    tops, floor = plane.y.pixels(mark.base + mark.heights), plane.y.pixel(mark.base)
     if mark.outline:
         if mark.heights.any():
-            _draw_line(painter, pen_for(mark, style), np.repeat(edges, 2)[1:-1], np.repeat(tops, 2))
+            _draw_line(painter, mark, style, np.repeat(edges, 2)[1:-1], np.repeat(tops, 2))
         return
     edges = np.round(edges)
     widths = np.diff(edges)
@@ -137,7 +160,7 @@ def _draw_points(painter: QPainter, mark: Points, plane: Plane, style: Style, ar
 def _draw_rule(painter: QPainter, mark: Rule, plane: Plane, style: Style) -> None:
     box, lines = rectangle(plane.box), []
     for value in (mark.value,) if mark.end is None else (mark.value, mark.end):
-        at = float((plane.x if mark.axis == "x" else plane.y).pixels(value))
+        at = (plane.x if mark.axis == "x" else plane.y).pixel(value)
         lines.append(
             QLineF(at, box.bottom(), at, box.top()) if mark.axis == "x" else QLineF(box.left(), at, box.right(), at)
         )
@@ -154,13 +177,15 @@ def draw_mark(painter: QPainter, mark: Mark, plane: Plane, style: Style, arrival
     x, y = plane.x.pixels, plane.y.pixels
     match mark:
         case Line():
-            _draw_line(painter, pen_for(mark, style), x(mark.x), y(mark.y))
+            _draw_line(painter, mark, style, x(mark.x), y(mark.y))
         case Band():
             known = np.isfinite(mark.low + mark.high)
             if known.any():
                 across, low, high = x(mark.x[known]), y(mark.low[known]), y(mark.high[known])
-                outline = pg.arrayToQPath(np.append(across, across[::-1]), np.append(low, high[::-1]))
+                outline = _path(np.append(across, across[::-1]), np.append(low, high[::-1]))
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)  # it is too faint to show steps
                 painter.fillPath(outline, fill_for(mark, style))
+                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         case Points():
             _draw_points(painter, mark, plane, style, arrival)
         case Segments():

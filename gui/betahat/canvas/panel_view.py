@@ -84,11 +84,8 @@ class PanelView(pg.GraphicsView):
 
     def _follow_zoom(self) -> None:
         if self.panel:
-            ranges = zip((self.panel.x, self.panel.y), self.plot.vb.viewRange(), strict=True)
-            zoom = [
-                (10 ** max(low, -250), 10 ** min(high, 250)) if axis.log else (low, high)
-                for axis, (low, high) in ranges
-            ]
+            ranges = zip((self.plane().x, self.plane().y), self.plot.vb.viewRange(), strict=True)
+            zoom = [(scale.unflat(low), scale.unflat(high)) for scale, (low, high) in ranges]
             if all(high - low > 1e-14 * abs(high) for low, high in zoom):
                 self._zoom = zoom
                 self.zoomed.emit()

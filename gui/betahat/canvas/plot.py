@@ -45,7 +45,7 @@ class MarksItem(pg.GraphicsObject):
         if self.ring:
             painter.setPen(QPen(QColor(self.style.theme.text), 2))
             painter.setBrush(Qt.BrushStyle.NoBrush)
-            centre = QPointF(float(self.plane.x.pixels(self.ring[0])), float(self.plane.y.pixels(self.ring[1])))
+            centre = QPointF(self.plane.x.pixel(self.ring[0]), self.plane.y.pixel(self.ring[1]))
             painter.drawEllipse(centre, 0.7 * self.style.em, 0.7 * self.style.em)
 
 
@@ -56,6 +56,7 @@ class LettersItem(pg.TextItem):
         self._rectangle, self._backing = QRectF(), QColor()
         super().__init__()
         self.textItem.document().setDocumentMargin(0)
+        self.textItem.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
         self.setParentItem(parent)
         self.setZValue(10)
         self._shown: tuple[Letters, Style] | None = None
@@ -89,9 +90,27 @@ class LettersItem(pg.TextItem):
         self.hide()
 
 
+class Axis(pg.AxisItem):
+    """It remembers its bounds, which Qt asks for several times in a frame."""
+
+    bounds: QRectF | None = None
+
+    def boundingRect(self) -> QRectF:
+        return self.bounds or super().boundingRect()
+
+    def show_ticks(self, ticks: Ticks) -> None:
+        """Its picture is kept between frames. Only dropping the cache is sure to renew that."""
+        self.setCacheMode(QGraphicsItem.CacheMode.NoCache)
+        self.setTicks([ticks])
+        self.prepareGeometryChange()
+        self.bounds = super().boundingRect()
+        self.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
+
+
 class Plot(pg.PlotItem):
     def __init__(self) -> None:
-        super().__init__(viewBox=pg.ViewBox(enableMenu=False, defaultPadding=0), enableMenu=False)
+        axes = {side: Axis(side) for side in ("left", "bottom")}
+        super().__init__(viewBox=pg.ViewBox(enableMenu=False, defaultPadding=0), axisItems=axes, enableMenu=False)
         self.hideButtons()
         self.vb.disableAutoRange()
         self.marks = MarksItem()
@@ -136,14 +155,6 @@ class Plot(pg.PlotItem):
         self.vb.setLimits(yMin=low - 5 * up, yMax=high + 5 * up, minYRange=up / 200)
         self.vb.setRange(xRange=(left, right), yRange=(low, high), padding=0)
 
-    @staticmethod
-    def _set_ticks(axis: pg.AxisItem, ticks: Ticks) -> None:
-        """Its picture is kept between frames. Only dropping the cache is sure to renew that."""
-        axis.setCacheMode(QGraphicsItem.CacheMode.NoCache)
-        axis.setTicks([ticks])
-        axis.prepareGeometryChange()
-        axis.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
-
     def show_placed(self, placed: Placed, size: tuple[int, int], style: Style, zoomed: bool) -> None:
         panel, box = placed.panel, Box(*(round(edge * style.em) for edge in placed.box))
         plane = Plane.of(panel, box._replace(right=max(box.right, box.left + 1), bottom=max(box.bottom, box.top + 1)))
@@ -159,7 +170,7 @@ class Plot(pg.PlotItem):
                 low, high = map(scale.flat, scale.limits)
                 inset = 1e-6 * (high - low)  # or rounding could drop a tick at the very end
                 inside = [(min(max(scale.flat(value), low + inset), high - inset), text) for value, text in ticks]
-                self._set_ticks(self.getAxis(side), inside)
+                self.getAxis(side).show_ticks(inside)
         self.marks.marks, self.marks.plane, self.marks.style = panel.marks, plane, style
         self.texts += [LettersItem(self) for _ in placed.letters[len(self.texts) :]]
         for item, letters in zip(self.texts, placed.letters, strict=False):
