@@ -82,7 +82,8 @@ class Session:
         report, detail = first_step(progress, report) if stepped else (report, None)
         inspected = False
         if inspect and inspect[0] in progress.draws and inspect[1] < progress.draws[inspect[0]].count:
-            detail = replication_panel(progress.draws[inspect[0]], inspect[1])
+            own = self.setup.experiment.sample_panel
+            detail = own(progress, inspect[1]) if own else replication_panel(progress.draws[inspect[0]], inspect[1])
             panels = [replace(p, marks=[*p.marks, *highlights(p.marks, *inspect)]) for p in report.panels]
             report, inspected = replace(report, panels=panels), True
         detail = detail and resolve(replace(report, panels=[detail])).panels[0]

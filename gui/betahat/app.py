@@ -39,7 +39,7 @@ def _arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="betahat", description="Shows a room how least squares behaves.")
     parser.add_argument("--version", action="version", version=__version__)
     one = parser.add_mutually_exclusive_group()
-    one.add_argument("file", nargs="?", type=Path, metavar="FILE", help="a lecture or a data file to open")
+    one.add_argument("file", nargs="?", type=Path, metavar="FILE", help="a lecture, a model or a data file to open")
     one.add_argument("--install-shortcut", action="store_true", help="put an icon on the desktop and in the menu")
     one.add_argument("--remove-shortcut", action="store_true", help="take it away again")
     one.add_argument("--self-test", action="store_true", help="try every tab and export, then exit with 0 or a reason")

@@ -3,7 +3,7 @@
 import sys
 from bisect import bisect_right
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Any, Generic, Protocol, TypeVar
 
@@ -50,6 +50,7 @@ class Cell(Generic[P]):
     due: tuple[int, ...] = ()  # if given, the m at which each row appears; otherwise row i at m = i
     first: Source | None = None  # observed data that stand in for the first sample
     width: int = 1  # about how many arrays of a sample's size are alive at once
+    origin: Any = field(default=None, compare=False, repr=False)  # what its source and its measure were made from
 
     def rows_at(self, m: int) -> int:
         return bisect_right(self.due, m) if self.due else m
@@ -114,13 +115,9 @@ class Cell(Generic[P]):
 
     def parts_of(self, block: range) -> list[range | None]:
         """A wide model takes a block in slices, since its edges must not move."""
-        if len(block) <= (most := self._most_at_once):
+        if len(block) <= (most := max(_MOST_ALIVE // (self.width * self.source.cost), 1)):
             return [None]
         return [range(start, min(start + most, len(block))) for start in range(0, len(block), most)]
-
-    @lazy
-    def _most_at_once(self) -> int:
-        return max(_MOST_ALIVE // (self.width * self.source.cost), 1)
 
     def draw(self, block: range, part: range | None = None, whole: bool = True) -> Sample:
         raise_if_cancelled()

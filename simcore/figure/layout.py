@@ -102,8 +102,9 @@ def _draw(panel: Panel) -> Panel:
             if counts.max() * brick > top and count == whole and not mark.may_tower:
                 outside.append("Bars cut off.")
             if 0 < count < whole:
-                outside.append(f"Piling up: {count} of the first {whole}.")
-            whose = f"{panel.rows[mark.row].label}: " if mark.row is not None else ""
+                outside.append("Piling up." if panel.rows else f"Piling up: {count} of the first {whole}.")
+            row = panel.rows[mark.row] if mark.row is not None and len(panel.rows) > 1 else None
+            whose = f"{row.key or row.label}: " if row else ""
             outside += [whose + said for said in out_of_view(count - int(counts.sum()), count, mark.role in PINS)]
         elif isinstance(mark, KernelDensity):
             count, (drawn, seen) = mark.values.moments.count, _smooth(mark, low, high, look)

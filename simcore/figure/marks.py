@@ -31,7 +31,8 @@ class Mark:
     _: KW_ONLY
     role: Role
     label: str = ""
-    named: Literal["end", "beside", ""] = "end"  # where its label is written: at the right edge, next to it, or nowhere
+    # Where its label is written: at the right edge, next to it, next to its right end, or nowhere
+    named: Literal["end", "beside", "tip", ""] = "end"
     row: int | None = None  # in a panel that has rows; with none it runs through all
     weight: float = 1.0  # scales line width or symbol size
     opacity: float = 1.0

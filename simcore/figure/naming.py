@@ -19,6 +19,7 @@ _BETWEEN = 0.15  # two of those names
 _LEAST_GUTTER = 4.3  # which holds any word of the theory, so that revealing it moves no plot
 _MOST_GUTTER = 9.0  # unless the panel is wide
 _CELL = 0.4  # of the grid on which clear spots are sought
+_INSET = 0.2  # from the axis
 _INERTIA = 1.2  # how much better a spot must be for a name to move there
 
 
@@ -30,7 +31,7 @@ class _Name(NamedTuple):
 
 
 def _is_inside(mark: Mark, panel: Panel) -> bool:
-    return mark.named == "beside" or panel.answer == "x" or (isinstance(mark, Rule) and mark.axis == "x")
+    return mark.named in ("beside", "tip") or panel.answer == "x" or (isinstance(mark, Rule) and mark.axis == "x")
 
 
 def _named(panel: Panel, inside: bool) -> list[Mark]:
@@ -44,7 +45,7 @@ def _named(panel: Panel, inside: bool) -> list[Mark]:
 def gutter(panel: Panel, width: float, measure: Measure) -> float:
     """The room that the names at its right edge take, in a panel so wide."""
     marks = _named(panel, inside=False)
-    names = [(row.label, True) for row in panel.rows if panel.answer == "x"]
+    names = [(row.label, True) for row in panel.rows if not panel.names_over_rows]
     names += [(mark.label, False) for mark in marks if not (mark.tells or mark.role in THEORIES)]
     if not (names or marks):
         return 0.0
@@ -110,12 +111,13 @@ def names_at_edge(panel: Panel, plane: Plane, right: float, measure: Measure) ->
     names = [
         _Name(row.label, row.role, float(y), bold=True)
         for row, y in zip(panel.rows, middles, strict=True)
-        if panel.answer == "x"
+        if not panel.names_over_rows
     ]
     names += [_Name(mark.label, mark.role, _right_end(mark, plane)) for mark in marks if not _ends_early(mark, plane)]
     kept, room = list[tuple[_Name, list[str]]](), box.height + 0.4
     for name in names:
-        lines = wrapped(name.text, right - box.right - _GAP - 0.45, measure, name.bold, most=4)
+        most = min(max(int((box.height / len(panel.rows) - _BETWEEN) / LINE), 1), 4) if name.bold else 4
+        lines = wrapped(name.text, right - box.right - _GAP - 0.45, measure, name.bold, most)
         if np.isfinite(name.y) and LINE * len(lines) + _BETWEEN <= room:
             kept.append((name._replace(y=min(max(name.y, box.top), box.bottom)), lines))
             room -= LINE * len(lines) + _BETWEEN
@@ -156,6 +158,8 @@ def _outline(mark: Mark, plane: Plane) -> tuple[Floats, Floats]:
 
 def _anchor(mark: Mark, x: Floats, y: Floats) -> tuple[float, float]:
     """The top of a rule or a peak; for bars and for the theory over them, opposite shoulders."""
+    if mark.named == "tip":
+        return float(x.max()), float(y[x.argmax()])
     at = int(np.abs(x - 0.65 * x.min() - 0.35 * x.max()).argmin() if isinstance(mark, Band) else y.argmin())
     if isinstance(mark, Line | Bars) and mark.role not in (*PINS, Role.TEXTBOOK):
         (high,) = np.nonzero(y <= y[at] + 0.4 * (y.max() - y[at]))
@@ -189,12 +193,12 @@ class _Clearings:
         self, key: str, width: float, height: float, at: tuple[float, float], shy: float
     ) -> tuple[float, float] | None:
         """The top left corner of a spot near `at`. `shy` is how many ems it would go to cover no mark."""
-        across, down = int(np.ceil(width / _CELL)), int(np.ceil(height / _CELL - 1e-6))
+        across, down = int(np.ceil((width + _INSET) / _CELL)), int(np.ceil(height / _CELL - 1e-6))
         if down > self._ink.shape[0] or across > self._ink.shape[1]:
             return None
         sums = self._sums
         ink = sums[down:, across:] - sums[:-down, across:] - sums[down:, :-across] + sums[:-down, :-across]
-        lefts = self._box.left + _CELL * np.arange(ink.shape[1])
+        lefts = self._box.left + _INSET + _CELL * np.arange(ink.shape[1])
         tops = self._box.top + _CELL * np.arange(ink.shape[0])
         dx, dy = np.abs(lefts + width / 2 - at[0]), np.abs(tops + height / 2 - at[1])
         cost = (np.maximum(dy - height / 2, 0) + 0.1 * dy)[:, None] + np.maximum(dx - width / 2, 0) + 0.05 * dx
@@ -221,7 +225,7 @@ def names_inside(panel: Panel, plane: Plane, note: str, measure: Measure, before
     """The names of rows and texts come first, then the note, then the names. One that finds no spot is left out."""
     box, named, found = plane.box, _named(panel, inside=True), list[Letters]()
     texts = [mark for mark in panel.marks if isinstance(mark, Text) and np.isfinite(mark.x + mark.y)]
-    over_rows = panel.rows if panel.answer == "y" else ()
+    over_rows = panel.rows if panel.names_over_rows else ()
     growing = [(mark, end) for mark in _named(panel, inside=False) if (end := _ends_early(mark, plane))]
     if not (named or texts or note or over_rows or growing):
         return [], {}
@@ -231,17 +235,24 @@ def names_inside(panel: Panel, plane: Plane, note: str, measure: Measure, before
 
     def put(key: str, text: str, at: tuple[float, float], look: Letters, room: float, shy: float) -> None:
         lines = wrapped(
-            text, (room - _CELL) / look.size, measure, look.bold, most=max(int(box.height / LINE / look.size), 1)
+            text,
+            (room - _CELL - _INSET) / look.size,
+            measure,
+            look.bold,
+            most=max(int(box.height / LINE / look.size), 1),
         )
         width, height = look.size * widest(lines, measure, look.bold), look.size * LINE * len(lines)
         if corner := clearings.take(key, width, height, at, shy):
             found.extend(paragraph(lines, *corner, measure, look))
 
     for index, row in enumerate(over_rows):
-        at = box.left, box.top + index * box.height / len(over_rows)
-        put(
-            f"row {index}", row.label, (at[0], at[1] + LINE / 2), PLAIN._replace(role=row.role, bold=True), box.width, 0
+        at = (
+            box.left,
+            box.top + index * box.height / len(over_rows) + LINE / 2 + _CELL * bool(index and panel.titled_rows),
         )
+        if row.label:
+            look = PLAIN._replace(role=row.role, bold=True, backed=panel.titled_rows)
+            put(f"row {index}", row.label, at, look, box.width, 0)
     for index, text in enumerate(texts):
         at = plane.x.pixel(text.x), plane.y.pixel(text.y) - 0.3 - LINE / 2
         if box.left <= at[0] <= box.right:
@@ -255,11 +266,19 @@ def names_inside(panel: Panel, plane: Plane, note: str, measure: Measure, before
             )
     if note:
         room = max(0.48 * box.width, min(box.width, measure(note, False) / 2))
-        put("note", note, (box.left, box.top), PLAIN._replace(size=SMALL, backed=True), room, 1)
+        put(
+            "note",
+            note,
+            (box.right if over_rows else box.left, box.top),
+            PLAIN._replace(size=SMALL, backed=True),
+            room,
+            1,
+        )
     for mark, x, y in sorted(outlines, key=lambda one: not isinstance(one[0], Rule)):
         if any(mark is one for one in named) and len(x):
-            room = min(box.width, max(0.4 * box.width, 6.5))
-            put(mark.label, mark.label, _anchor(mark, x, y), PLAIN._replace(role=mark.role, backed=True), room, 5)
+            room = min(box.width, max(0.4 * box.width, 9 if mark.named == "tip" else 6.5))
+            look = PLAIN._replace(role=mark.role, backed=True)
+            put(mark.label, mark.label, _anchor(mark, x, y), look, room, 1.5 if mark.named == "tip" else 5)
     for mark, (x_end, y_end) in growing:
         put(mark.label, mark.label, (x_end + 2, y_end), PLAIN._replace(role=mark.role, backed=True), box.width, 2)
     return found, clearings.spots

@@ -1,11 +1,13 @@
 """Places a grid of panels and all their words, in ems."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
+from simcore.figure.diagram import Diagram, drawn
 from simcore.figure.lettering import LINE, PLAIN, SMALL, Box, Letters, Measure, paragraph, shortened, widest, wrapped
 from simcore.figure.naming import Spots, gutter, names_at_edge, names_inside
-from simcore.figure.report import Panel, grid_size
+from simcore.figure.report import Axis, Panel, grid_size
 from simcore.figure.rows import stacked
 from simcore.figure.scales import Plane
 from simcore.figure.ticks import Ticks, ticks
@@ -63,6 +65,9 @@ def _heading(panel: Panel, lines: list[str], box: Box, width: float, measure: Me
     end, top = (title[-1].box.right, title[-1].box.top) if title else (left, _OVER_TITLE)
     tags = (panel.tag, panel.short_tag)
     choices = [*((f"{panel.note}  {tag}", "") for tag in (*tags, "")), *((tag, panel.note) for tag in tags)]
+    if panel.rows and ". " in panel.note:  # rows leave little room for it
+        first, rest = panel.note.split(". ", 1)
+        choices.insert(3, (f"{first}.", rest))
     for beside, rest in choices:
         if (start := width - 0.8 - SMALL * measure(beside.strip(), False)) > end + 0.6:
             small = paragraph([beside.strip()], start, top + 0.15, measure, PLAIN._replace(size=SMALL))
@@ -82,7 +87,20 @@ def _axis_labels(panel: Panel, box: Box, width: float, height: float, measure: M
     return found
 
 
+def _place_diagram(panel: Panel, diagram: Diagram, cell: Box, measure: Measure) -> Placed:
+    """Its axes count ems, and are not drawn."""
+    title = wrapped(panel.title, cell.width - 0.4, measure, bold=True, most=2)
+    top = _OVER_TITLE + LINE * len(title) + 0.15
+    box = Box(0.3, top, max(cell.width - 0.3, 1), max(cell.height - 0.2, top + 0.5))
+    marks, letters = drawn(diagram, box, measure)
+    x, y = Axis("", (box.left, box.right), ticks=()), Axis("", (-box.bottom, -box.top), ticks=())
+    heading = paragraph(title, 0.3, _OVER_TITLE, measure, PLAIN._replace(bold=True))
+    return Placed(replace(panel, x=x, y=y, marks=marks), cell, box, ([], []), [*heading, *letters], {})
+
+
 def _place(panel: Panel, cell: Box, margins: _Margins, measure: Measure, before: Spots) -> Placed:
+    if panel.diagram:
+        return _place_diagram(panel, panel.diagram, cell, measure)
     title, top, bottom = _heights(panel, cell.width, cell.height, measure)
     box = Box(margins.left, top, max(cell.width - margins.right, margins.left + 0.5), bottom)
     plane = Plane.of(panel, box)

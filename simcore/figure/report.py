@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
+from simcore.figure.diagram import Diagram
 from simcore.figure.marks import Mark, Points
 from simcore.figure.results import Result, ResultKey
 from simcore.figure.theme import Role
@@ -36,6 +37,7 @@ class Row(NamedTuple):
     role: Role
     limits: Limits
     ticks: tuple[tuple[float, str], ...] = ()
+    key: str = ""  # by which a pinned run finds it, if its label can change
 
 
 class BigNumber(NamedTuple):
@@ -66,6 +68,12 @@ class Panel:
     rows: Sequence[Row] = ()  # from the top down
     newest: Sequence[BigNumber] = ()  # the intervals of the newest sample, if it draws intervals
     takes_pins: bool = True
+    titled_rows: bool = False  # rows of histograms are named above, and not at the right edge
+    diagram: Diagram | None = None  # in place of axes and marks
+
+    @property
+    def names_over_rows(self) -> bool:
+        return self.titled_rows or self.answer == "y"
 
     @property
     def tag(self) -> str:
@@ -78,11 +86,11 @@ class Panel:
     @property
     def takes_guess(self) -> bool:
         """Neither the heights of rows nor those of a sample's points are what a class guesses."""
-        return not (self.shows_data or (self.rows and self.answer == "y"))
+        return not (self.shows_data or self.diagram or (self.rows and self.answer == "y"))
 
     @property
     def shows_data(self) -> bool:
-        return any(isinstance(mark, Points) and mark.role == Role.DATA for mark in self.marks)
+        return any(isinstance(mark, Points) and mark.role in (Role.DATA, Role.SHADED) for mark in self.marks)
 
     def of_cell(self, cell: str) -> "Panel":
         """For a panel that each of several cells has."""
@@ -122,6 +130,8 @@ class Report:
     headline: tuple[ResultKey, ...] = ()  # the results that matter most; by default the last of each table
     numbers: Sequence[BigNumber] = ()  # by default made of the headline
     brief: Sequence[Table] = ()  # what a slide shows besides
+    overview: Sequence[Table] = ()  # what the window shows above the tables
+    margin: Sequence[Panel] = ()  # what the window shows beside the settings
     all_panels: Sequence[Panel] = ()  # also those that staging has left out
     hides: bool = False  # whether revealing the theory would change it
 

@@ -13,7 +13,7 @@ from simcore.figure.theme import Role
 def stacked(panel: Panel, height: float) -> Panel:
     """Each row is 1 high, and what lies beyond its limits ends at them. The plot is about `height` ems high."""
     count = len(panel.rows)
-    filled = 0.92 if panel.answer == "x" else max(1 - 1.4 * count / max(height, 1), 0.5)  # its name goes over those
+    filled = max(1 - 1.4 * count / max(height, 1), 0.5) if panel.names_over_rows else 0.92
 
     def lifted(values: Floats | float, row: int) -> Floats:
         low, high = panel.rows[row].limits

@@ -15,6 +15,8 @@ class Role(StrEnum):
     TEXTBOOK = auto()  # an approximation, or a formula whose assumptions fail
     SAMPLE = auto()  # what one sample says, where it stands beside the simulation and the theory
     DATA = auto()
+    SHADED = auto()  # data, bolder where there is more of a third variable
+    DROPPED = auto()  # a row that a fit does not use
     MISS = auto()
     SECOND = auto()  # further estimators
     THIRD = auto()
@@ -39,6 +41,8 @@ PENS: Mapping[Role, Pen] = {
     Role.TEXTBOOK: Pen((1, 1.4), "square", "#7A4A28", "#D9B79A"),
     Role.SAMPLE: Pen((), "square", "#00795C", "#2FD6A7"),
     Role.DATA: Pen((), "circle", "#4A4F57", "#C3C7CF"),
+    Role.SHADED: Pen((), "circle", "#00795C", "#2FD6A7"),
+    Role.DROPPED: Pen((), "cross", "#8C8F96", "#7D818A"),
     Role.MISS: Pen((), "cross", "#C2185B", "#FF6FAE"),
     Role.SECOND: Pen((), "square", "#1283C4", "#2B9BE8"),
     Role.THIRD: Pen((), "triangle", "#9A7400", "#F0E442"),

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from simcore.errors import InputError
+from simcore.experiments import find
 from simcore.files.atomic import read_bytes
-from simcore.lab.experiment import EXAMPLES, LAB, any_experiment
+from simcore.lab.settings import EXAMPLES
 from simcore.study.experiment import Setup
 
 ENDING = ".model"
@@ -29,12 +30,16 @@ def read_model(path: Path) -> str:
     return text
 
 
+def is_model_file(name: str | Path) -> bool:
+    return str(name).lower().endswith((ENDING, f"{ENDING}.txt"))
+
+
 def setup_named(name: str | Path, given: Mapping[str, object]) -> Setup:
     """`name` is that of an experiment, or the path of a model."""
-    if isinstance(name, Path) or name.lower().endswith((ENDING, f"{ENDING}.txt")):
-        return LAB.setup({"model": read_model(Path(name)), **given})
+    if isinstance(name, Path) or is_model_file(name):
+        return find("lab").setup({"model": read_model(Path(name)), **given})
     try:
-        experiment = any_experiment(name)
+        experiment = find(name)
     except InputError as error:
         raise InputError(f"{error} The name of a model file ends in {ENDING}, as in schooling{ENDING}.") from None
     return experiment.setup(given)

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from simcore.errors import InputError
+from simcore.experiments import find
 from simcore.figure.results import Result, ResultKey
 from simcore.files.atomic import explained, make_folder, write_text, writing
 from simcore.files.csv_text import line, marker
 from simcore.files.export import FIGURE_FORMATS, write_drawing
 from simcore.files.json_file import Record, read_json
 from simcore.files.lectures import MAX_BYTES
-from simcore.lab.experiment import any_experiment
 from simcore.outcome import defined
 from simcore.sweeps.grid import Point, Sweep
 from simcore.sweeps.plot import about_lacking, sweep_caption, sweep_panels
@@ -31,7 +31,7 @@ _FIGURES = tuple(f"figure.{kind}" for kind in FIGURE_FORMATS)
 def read_sweep(folder: Path) -> Sweep:
     record = read_json(folder / DEFINITION, FORMAT, VERSION, MAX_BYTES)
     varied = Record(record.get("vary", dict), "vary")
-    setup = any_experiment(record.get("experiment", str)).setup(record.get("settings", dict))
+    setup = find(record.get("experiment", str)).setup(record.get("settings", dict))
     return Sweep.of(setup, {key: ",".join(map(str, varied.get(key, list))) for key in varied.fields})
 
 

@@ -1,1 +1,1 @@
-"""The experiment whose model is typed."""
+"""What the Lab makes of a typed model: its settings, theory, results and pictures, and help for typing it."""

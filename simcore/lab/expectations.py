@@ -30,6 +30,8 @@ class Expected(NamedTuple):
     view: Limits
     bounds: Limits = (-np.inf, np.inf)  # that it cannot pass
     atom: float | None = None  # a value that it often takes exactly, as the lasso does 0
+    centre: float = 0.0  # about where its values lie
+    typical_truth: float = 0.0
 
     @property
     def title(self) -> str:
@@ -43,6 +45,11 @@ def _pilot(cell: Cell[BoundModel]) -> Columns:
         blocks.append(compute_block(pilot, block := pilot.block_of(done)))
         done = block.stop
     return joined(blocks)
+
+
+def _middle(values: Floats) -> float:
+    values = values[np.abs(values) < 1e150]
+    return float(np.median(values)) if len(values) else 0.0
 
 
 def _view(values: Floats) -> tuple[Limits, float]:
@@ -64,7 +71,8 @@ def _view(values: Floats) -> tuple[Limits, float]:
 def expectations(cell: Cell[BoundModel]) -> list[Expected]:
     model, found = cell.process, []
     predictions, tail_index = [predict(model, one.value, cell.seed) for one in model.watched], TailIndex(model)
-    pilot = {} if all(prediction.shape for prediction in predictions) else _pilot(cell)
+    varying = any(one.truth and constant(one.truth) is None for one in model.watched)
+    pilot = _pilot(cell) if varying or not all(prediction.shape for prediction in predictions) else {}
     for watched, prediction in zip(model.watched, predictions, strict=True):
         truth = constant(watched.truth) if watched.truth else None
         tails = Tails(tail_index(watched.value))
@@ -79,5 +87,8 @@ def expectations(cell: Cell[BoundModel]) -> list[Expected]:
                 bounds = tail_index.bounds(watched.value)
                 atom = float(values[counts.argmax()]) if counts.max() > 3 else None
         truth_tail = tail_index(watched.truth or watched.value)
-        found.append(Expected(watched, truth, truth_tail, prediction, replace(law, spread=spread), view, bounds, atom))
+        centre = prediction.shape.at(0.5) if prediction.shape else _middle(pilot[column_of(watched)])
+        typical = _middle(pilot[column_of(watched, "truth")]) if watched.truth and truth is None else truth or 0.0
+        law = replace(law, spread=spread)
+        found.append(Expected(watched, truth, truth_tail, prediction, law, view, bounds, atom, centre, typical))
     return found

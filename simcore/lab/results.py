@@ -1,43 +1,63 @@
 """The statistics of one watched number."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
-from simcore.engine.draws import Draws
+from simcore.engine.draws import Column, Draws
+from simcore.estimators.estimator import Estimator
 from simcore.estimators.inference import normal_critical
 from simcore.estimators.measurement import BoundModel, Watched
+from simcore.figure.report import Table
 from simcore.figure.results import Result
 from simcore.figure.theme import ESTIMATORS, Role
 from simcore.lab.expectations import Expected
 from simcore.lab.settings import column_of
-from simcore.model.expressions import Call, Expr, Name, Number, call
+from simcore.model.expressions import Call, Expr, FromFit, Name, Number, call, walk
 from simcore.model.functions import MISSING, PRECEDENCE
+from simcore.numbers import with_error
 from simcore.study import statistics
 from simcore.theory.predictions import Theory
 
 
-def role_of(model: BoundModel, watched: Watched) -> Role:
+def fit_role(place: int) -> Role:
     """Each fit has a colour, for as long as there are any."""
-    fits = list(dict.fromkeys(one.fit for one in model.watched))
-    return ESTIMATORS[fits.index(watched.fit)] if len(fits) <= len(ESTIMATORS) else Role.SIMULATED
+    return ESTIMATORS[place] if place < len(ESTIMATORS) else Role.DATA
+
+
+def role_of(model: BoundModel, watched: Watched) -> Role:
+    """A number that comes from one fit has its colour, and any other one that no fit has."""
+    fits = [estimator.name for estimator in model.estimators]
+    used = {part.fit for part in walk(watched.value) if isinstance(part, FromFit)}
+    return fit_role(fits.index(used.pop()) if len(used) == 1 else len(fits))
+
+
+def estimator_of(draws: Draws, expected: Expected) -> Estimator | None:
+    return next((one for one in draws.cell.process.estimators if one.name == expected.watched.fit), None)
 
 
 def _is_indicator(expr: Expr) -> bool:
     return isinstance(expr, Call) and PRECEDENCE.get(expr.name, 99) <= PRECEDENCE["<"]
 
 
-def _tests(draws: Draws, expected: Expected, truth: float | Expr | None, level: float) -> list[Result]:
-    watched, prediction, name = expected.watched, expected.prediction, expected.watched.name
-    estimator = next((one for one in draws.cell.process.estimators if one.name == watched.fit), None)
-    if not (estimator and estimator.errors):
-        return []
-    se, critical = Name(column_of(watched, "se")), normal_critical(level)
+def _interval(estimator: Estimator, watched: Watched, level: float) -> dict[str, float | str | Expr]:
+    se = Name(column_of(watched, "se"))
     error = call("ifelse", call(">", se, Number(0)), se, MISSING)  # a perfect fit tests nothing
     quantile = call("qt", Number((1 + level) / 2, "upper"), Name(f"{watched.fit}.df"))
-    given: dict[str, float | str | Expr] = {
-        "estimate": column_of(watched),
-        "error": error,
-        "critical": critical if estimator.uses_normal else quantile,
-    }
+    critical = normal_critical(level) if estimator.uses_normal else quantile
+    return {"estimate": column_of(watched), "error": error, "critical": critical}
+
+
+def half_widths(draws: Draws, expected: Expected, level: float) -> Column:
+    estimator = estimator_of(draws, expected)
+    assert estimator is not None
+    return statistics.column(draws, "critical*error", **_interval(estimator, expected.watched, level))
+
+
+def _tests(draws: Draws, expected: Expected, truth: float | Expr | None, level: float) -> list[Result]:
+    prediction, name, estimator = expected.prediction, expected.watched.name, estimator_of(draws, expected)
+    if not (estimator and estimator.errors):
+        return []
+    given = _interval(estimator, expected.watched, level)
     rejected = statistics.column(draws, "abs(estimate) > critical*error", **given)
     found = [statistics.rate(rejected, (name, "rejection"), "rejects 0", prediction.rejection(0, level))]
     if truth is not None:
@@ -75,7 +95,17 @@ def results_of(draws: Draws, expected: Expected, level: float) -> list[Result]:
         found += _errors(draws, expected, truth, min(law.tails.index, expected.truth_tail))
     found += _tests(draws, expected, truth, level)
     source, role = watched.fit or "watch", role_of(draws.cell.process, watched)
+    terms = {one.name for one in draws.cell.process.watched if one.fit}
+    title = f"{watched.fit}, {name}" if watched.fit and len(terms) > 1 else watched.fit or name
     return [
-        replace(result, key=result.key._replace(source=source), caption=f"{expected.title}: {result.label}", role=role)
+        replace(result, key=result.key._replace(source=source), caption=f"{title}: {result.label}", role=role)
         for result in found
     ]
+
+
+def overview(expected: Sequence[Expected], results: Sequence[Sequence[Result]]) -> Table:
+    """A row for each watched number, with those of these statistics that any has."""
+    cells = [{result.key.statistic: with_error(result.value, result.mc_se) for result in own} for own in results]
+    columns = [name for name in ("bias", "variance", "coverage", "rejection") if any(name in own for own in cells)]
+    rows = [(one.title, *(own.get(name, "") for name in columns)) for one, own in zip(expected, cells, strict=True)]
+    return Table(("Simulated", *(name.capitalize() for name in columns)), rows)

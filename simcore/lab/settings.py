@@ -1,13 +1,17 @@
 """A model's plain numbers as settings, and the cell that they give."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
+from betahat_resources import FOLDER
 from simcore.engine.cells import Cell
 from simcore.errors import quoted
 from simcore.estimators.measurement import BoundModel, Measurement, Watched, bind
+from simcore.lab.editing import with_values
+from simcore.lab.plottable import plottable
 from simcore.model.evaluation import constant
 from simcore.model.expressions import Expr, FromFit, walk
 from simcore.model.mistakes import MAX_N, ModelError
@@ -16,12 +20,20 @@ from simcore.model.statements import Setting
 from simcore.numbers import Range
 from simcore.study import shared
 from simcore.study.experiment import Setup
-from simcore.study.settings import Number, Param
+from simcore.study.settings import Choice, Number, Param
 
+EXAMPLES = FOLDER / "models"
 LEVEL = shared.level(0.95)
+_OF_PLOTS: dict[str, Any] = {"display": True, "shared": True, "in_bar": True}
+_VIEWS = {"histograms": "Histograms", "means": "Running means", "intervals": "Intervals", "diagram": "Diagram"}
+VIEW = Choice("plot-view", "View", "histograms", _VIEWS, **_OF_PLOTS)
+X, Y, COLOUR = "plot-x", "plot-y", "plot-colour"
+AUTOMATIC, NO_COLOUR = "(automatic)", "(none)"
 _TAKEN = {"m": "the number of replications", "seed": "the seed", "bins": "the number of bins", "model": "the text"}
+_TAKEN |= dict.fromkeys((VIEW.key, X, Y, COLOUR), "a choice for the plots")
 _SIZES = ("n", "groups", "size")
 _LARGEST = 1.7e308
+_FARTHEST = 1e300  # that a slider goes
 
 
 def _param(setting: Setting, whole: bool) -> Param:
@@ -32,19 +44,34 @@ def _param(setting: Setting, whole: bool) -> Param:
         if not LEVEL.range.low <= value <= LEVEL.range.high:
             raise ModelError(f"level is that of the intervals and tests, so it must be {LEVEL.range}.", setting.at)
         return replace(LEVEL, default=value, display=False)
+    own: dict[str, Any] = {"in_gist": setting.slider is not None and name != "n"}
     if not whole:
-        typical = setting.slider or ((min(0, 2 * value), max(0, 2 * value)) if value else (-1, 1))
-        return Number(name, label, value, Range(-_LARGEST, _LARGEST, typical))
+        low, high = setting.slider or (min(0, 2 * value), max(0, 2 * value))
+        low, high = max(low, -_FARTHEST), min(high, _FARTHEST)
+        typical = (low, high) if high - low > 1 / _FARTHEST else (-1, 1)
+        return Number(name, label, value, Range(-_LARGEST, _LARGEST, typical), **own)
     log = name in _SIZES
-    typical = setting.slider or (max(value // 10, 2) if log else 1, min(max(2 * value, 10), MAX_N))
-    return Number(name, label, int(value), Range(int(log), MAX_N, typical, whole=True, log=log and typical[0] > 0))
+    low, high = setting.slider or (max(value // 10, 2) if log else 1, max((5 if name == "n" else 2) * value, 10))
+    low = min(max(math.ceil(low), log), MAX_N - 1)
+    typical = (low, min(max(math.floor(high), low + 1), MAX_N))
+    return Number(name, label, int(value), Range(int(log), MAX_N, typical, whole=True, log=log), **own)
+
+
+def _plot_params(bound: BoundModel) -> list[Param]:
+    names = {name: name for name in plottable(bound)}
+    axes = {AUTOMATIC: "automatic"} | names
+    return [
+        Choice(Y, "Up", AUTOMATIC, axes, **_OF_PLOTS),
+        Choice(X, "Across", AUTOMATIC, axes, **_OF_PLOTS),
+        Choice(COLOUR, "Colour", AUTOMATIC, {AUTOMATIC: "automatic", NO_COLOUR: "none"} | names, **_OF_PLOTS),
+    ]
 
 
 @lru_cache(maxsize=16)
 def _params(text: str) -> list[Param]:
     model = parse(text)
-    counts = bind(model).counts
-    return [_param(setting, setting.name in counts) for setting in model.settings]
+    bound = bind(model)
+    return [*(_param(setting, setting.name in bound.counts) for setting in model.settings), *_plot_params(bound)]
 
 
 def params_of(values: Mapping[str, Any]) -> Sequence[Param]:
@@ -77,3 +104,18 @@ def cells(setup: Setup) -> list[Cell[BoundModel]]:
     bound = bind(model, {setting.name: setup[setting.name] for setting in model.settings}, seed=setup["seed"])
     measure = Measurement(bound.estimators, tuple(_columns(bound).items()))
     return [Cell("model", bound.process, measure, setup["seed"], bound, width=bound.width)]
+
+
+def numbers_of(setup: Setup) -> dict[str, float]:
+    """The values of the settings that its text defines."""
+    return {setting.name: setup[setting.name] for setting in parse(setup["model"]).settings}
+
+
+def text_of(setup: Setup) -> str:
+    """With those values in it."""
+    return with_values(setup["model"], numbers_of(setup))
+
+
+def with_text(setup: Setup, text: str, others: Mapping[str, object]) -> Setup:
+    """Every number is as the text has it, wherever its slider was. Raises InputError."""
+    return setup.changed({**others, "model": text, **{one.name: one.value for one in parse(text).settings}})

@@ -32,9 +32,9 @@ def _classical(draws: Draws, level: float) -> BigNumber:
 def first_step(progress: Progress, report: Report) -> tuple[Report, Panel | None]:
     """Also the sample, if no panel on show has it."""
     draws = next(iter(progress.draws.values()))
-    if progress.m != 1 or progress.setup.experiment.start or not isinstance(draws.cell.process, LineProcess):
-        return report, None
     own = next((panel.newest for panel in report.all_panels if panel.newest), ())
+    if progress.m != 1 or progress.setup.experiment.start or not (own or isinstance(draws.cell.process, LineProcess)):
+        return report, None
     numbers = own[:MOST] or [_classical(draws, progress.setup.values.get("level", 0.95))]
     report = replace(report, numbers=numbers)
     if any(panel.shows_data for panel in report.panels):

@@ -25,7 +25,7 @@ class Intervals(NamedTuple):
     limits: Limits
     target: float  # what each should hold
     name: str = "the truth"  # of that
-    truth: float | None = None  # if the target is only a value that is tested
+    truth: float | None = None  # if the target is only a value that is tested; NaN if it is not known
     origin: float = 0.0  # what has been taken off the newest estimate and its target
 
 
@@ -49,7 +49,7 @@ def _marks(draws: Draws, own: Intervals, row: int | None) -> list[Mark]:
         marks.append(Segments(*ends, link=link, role=role, label=label, named="", row=row, weight=weight))
     if own.truth is not None and own.truth != own.target:
         marks.append(Rule("y", own.target, role=Role.TEXTBOOK, row=row, weight=0.8))
-        if row is not None:  # where the truth would have no name
+        if row is not None or np.isnan(own.truth):  # where the truth would have no name
             return marks
     truth = own.target if own.truth is None else own.truth
     return [
@@ -58,7 +58,7 @@ def _marks(draws: Draws, own: Intervals, row: int | None) -> list[Mark]:
     ]
 
 
-def _newest(own: Intervals, level: float) -> BigNumber:
+def newest_number(own: Intervals, level: float) -> BigNumber:
     estimate, half = float(own.estimates[-1]), float(own.halves[-1])
     missed = abs(estimate - own.target) > half
     verbs = ("catches", "misses") if own.truth is None else ("does not reject", "rejects")
@@ -87,6 +87,6 @@ def intervals_panel(draws: Draws, kinds: Sequence[Intervals], level: float, resu
         [mark for row, own in enumerate(kinds) for mark in _marks(draws, own, row if several else None)],
         results=tuple(results),
         rows=list(map(_row, kinds)) if several else (),
-        newest=[_newest(own, level) for own in kinds if count],
+        newest=[newest_number(own, level) for own in kinds if count],
         takes_pins=False,
     )

@@ -20,7 +20,7 @@ from simcore.theory.line import design_of, noise_tails
 from simcore.theory.process import LineProcess
 
 MOST_POINTS = 2000
-_GOLDEN = (5**0.5 - 1) / 2  # its multiples fall into step with no period
+GOLDEN = (5**0.5 - 1) / 2  # its multiples fall into step with no period
 
 
 def padded(low: float, high: float, share: float = 0.05) -> Limits:
@@ -44,7 +44,7 @@ def sample_axes(cell: Cell[LineProcess], taller: float = 0.0) -> tuple[Axis, Axi
 def thinned(count: int, most: int = MOST_POINTS) -> NDArray[np.intp]:
     """At most `most` places, one from each equal stretch. A fixed stride would miss most of a design that repeats."""
     edges = np.linspace(0, count, min(count, most) + 1).astype(np.intp)
-    return edges[:-1] + (np.arange(len(edges) - 1) * _GOLDEN % 1 * np.diff(edges)).astype(np.intp)
+    return edges[:-1] + (np.arange(len(edges) - 1) * GOLDEN % 1 * np.diff(edges)).astype(np.intp)
 
 
 def data_points(x: Floats, y: Floats, label: str = "Observations") -> Points:

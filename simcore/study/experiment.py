@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 from simcore.engine.cells import Cell
 from simcore.engine.draws import Draws
 from simcore.errors import InputError, LostInRounding, quoted
-from simcore.figure.report import Report
+from simcore.figure.report import Panel, Report
 from simcore.lazy import lazy
-from simcore.model.mistakes import suggestion
+from simcore.model.mistakes import MAX_N, suggestion
 from simcore.model.parser import parse
 from simcore.numbers import Range
 from simcore.study.settings import ModelParam, Number, Param
 
-CHAPTERS = ("Estimates", "Inference", "Assumptions", "Your data")
+CHAPTERS = ("Estimates", "Inference", "Assumptions", "Your data", "Lab")
 MAX_M = 10_000_000
 SEED = Number("seed", "Seed", 1, Range(0, 2**53 - 1, (1, 99), whole=True))
 
@@ -38,6 +38,14 @@ class Preset:
     values: Mapping[str, object]
     keeps_others: bool = False  # otherwise every setting it does not name returns to its default
     published: Published | None = None
+
+
+class Starter(NamedTuple):
+    """What a tab hands on to the Lab, besides its process."""
+
+    fits: tuple[str, ...] = ("line",)
+    watches: str = "watch x truth beta1"
+    largest_n: int = MAX_N
 
 
 def about_undefined(name: str, undefined: int, count: int, what: str = "estimate") -> list[str]:
@@ -74,6 +82,8 @@ class Experiment:
     # The further settings that the values of `params` bring with them. One may replace a setting of the same key.
     brings: Callable[[Mapping[str, Any]], Sequence[Param]] = lambda values: ()
     undefined: Callable[["Progress"], list[str]] = _undefined_in_cells  # notes on replications with no estimate
+    sample_panel: Callable[["Progress", int], Panel] | None = None  # of one replication, if not its points and line
+    starter: Starter = Starter()  # noqa: RUF009 (immutable)
 
     @lazy
     def run_params(self) -> tuple[Param, Param]:
@@ -125,6 +135,13 @@ class Setup:
         return {param.key: param for param in (*self.own_params, *self.experiment.run_params)}
 
     @lazy
+    def in_order(self) -> list[Param]:
+        """For a list to choose from. Of a typed model, the settings that are given a range come first."""
+        return sorted(
+            self.params.values(), key=lambda p: (not p.in_gist, p.display) if self.is_typed else (False, False)
+        )
+
+    @lazy
     def cells(self) -> Sequence[Cell[Any]]:
         return self.experiment.cells(self)
 
@@ -145,7 +162,10 @@ class Setup:
             return self
         values = {**self.values, **{key: _parsed(declared[key], given[key]) for key in given if key in declared}}
         params = Setup(self.experiment, values).params
-        kept = {key: values[key] if param == self.params.get(key) else param.default for key, param in params.items()}
+        kept = {
+            key: values[key] if key in values and param.survives(self.params.get(key), values[key]) else param.default
+            for key, param in params.items()
+        }
         return Setup(self.experiment, kept)
 
     def _with_values(self, given: Mapping[str, object]) -> "Setup":

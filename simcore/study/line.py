@@ -6,6 +6,7 @@ In such a model X stands for the chosen law of x, NOISE for the chosen law of th
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
+from typing import NamedTuple
 
 from simcore.engine.cells import Cell
 from simcore.estimators.measurement import Measurement, bind
@@ -52,6 +53,11 @@ FIXED_ONLY, RANDOM_ONLY = ({design: label} for design, label in ONE_DESIGN.items
 HANCK = "Hanck, Arnold, Gerber and Schmelzer, Introduction to Econometrics with R"
 HEAVY_TAILS = Preset("Heavy tails: Cauchy noise", {"noise": "cauchy", "n": 30})
 SMALL_SAMPLE = Preset("Small sample: n = 10", {"n": 10, "textbook": True})
+
+
+class Typed(NamedTuple):
+    model: Model
+    given: Mapping[str, expressions.Expr]  # what its further names stand for
 
 
 def _natural_size(law: XLaw, n: int) -> int:
@@ -149,9 +155,10 @@ def cells(
     found = []
     for design, process in processes(setup).items():
         process.check_rounding(noise_factor=noise_factor)
-        bound = bind(_under_design(model, process.fixed), given=given)
+        typed = Typed(_under_design(model, process.fixed), given)
+        bound = bind(typed.model, given=given)
         measure = Measurement(bound.estimators, tuple((one.name, one.value) for one in bound.watched))
-        found.append(Cell(design, bound.process, measure, setup["seed"], process))
+        found.append(Cell(design, bound.process, measure, setup["seed"], process, origin=typed))
     return found
 
 

@@ -1,11 +1,12 @@
 """A parameter is declared once. The form, the command line and saved files all work from that."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, NamedTuple
 
 from simcore.errors import InputError, quoted
 from simcore.model.datasets import EXAMPLES, Dataset, Values, example
+from simcore.model.differences import difference
 from simcore.model.parser import parse
 from simcore.numbers import Range, readable
 from simcore.theory.laws import ChosenLaw, parse_law
@@ -31,6 +32,7 @@ class Param:
     carried: bool = False  # it follows the user to the next tab that has it
     symbol: str = ""  # its name in messages and legends, if not the key
     follows: Follows | None = None
+    in_bar: bool = False  # it is chosen above the plots, and not in the form
 
     @property
     def name(self) -> str:
@@ -46,6 +48,14 @@ class Param:
 
     def show(self, value: Any) -> str:
         return str(value)
+
+    def contrast(self, value: Any, others: Sequence[Any]) -> str:
+        """What sets a run with this value apart from runs with the others."""
+        return f"{self.name} = {self.show(value)}"
+
+    def survives(self, old: "Param | None", value: Any) -> bool:
+        """Whether it keeps the value that it had as `old`, when a model is edited."""
+        return self == old
 
     def own_data(self, value: Any) -> str:
         """What the user's observed data in it are called, if there are any."""
@@ -82,10 +92,13 @@ class Choice(Param):
     options: Mapping[str, str]  # value → label
 
     def parse(self, raw: object) -> str:
-        for option in self.options:
+        for option in sorted(self.options, key=lambda option: option != raw):
             if option.lower() == str(raw).strip().lower():
                 return option
         raise InputError(f"{self.name} must be one of {', '.join(self.options)}; not {quoted(raw)}.")
+
+    def survives(self, old: Param | None, value: str) -> bool:
+        return value in self.options
 
     def limits(self) -> dict[str, Any]:
         return {"choices": list(self.options)}
@@ -202,6 +215,9 @@ class ModelParam(Param):
 
     def show(self, value: str) -> str:
         return parse(value).question or "a typed model"
+
+    def contrast(self, value: str, others: Sequence[str]) -> str:
+        return difference(parse(value), list(map(parse, others)))
 
     def legal(self) -> str:
         return "a model's text"

@@ -10,7 +10,7 @@ from simcore.engine.cancellation import Stop, never
 from simcore.engine.runs import Pool, Run
 from simcore.engine.store import CHUNK
 from simcore.errors import InputError
-from simcore.lab.experiment import any_experiment
+from simcore.experiments import find
 from simcore.study.experiment import Progress, Setup
 from simcore.sweeps.grid import Point, Sweep
 from simcore.version import __version__
@@ -48,7 +48,7 @@ def _on_worker(experiment: str, values: dict[str, Any], versions: tuple[str, str
             "A worker has Betahat {} and NumPy {}, but this computer has {} and {}.".format(*_versions(), *versions)
         )
     with Pool(1) as pool:
-        return summarise(Setup(any_experiment(experiment), values), pool)
+        return summarise(Setup(find(experiment), values), pool)
 
 
 def _versions() -> tuple[str, str]:

@@ -70,9 +70,23 @@ def _heights(now: Limits, old: Limits, bins: int, across: Axis) -> Limits:
 
 def _is_alike(panel: Panel, old: Panel) -> bool:
     axes = ((panel.x, old.x), (panel.y, old.y))
-    return len(panel.rows) == len(old.rows) and all(
+    return bool(panel.rows) == bool(old.rows) and all(
         (a.log, a.ticks, a.label) == (b.log, b.ticks, b.label) for a, b in axes
     )
+
+
+def _on_rows_of(panel: Panel, old: Panel) -> Panel:
+    """An edit of a model can add, remove and reorder rows. They are matched by name, and the rest in their order."""
+    names, olds = ([row.key or row.label for row in one.rows] for one in (panel, old))
+    if names == olds:
+        return old
+    places: dict[int | None, int | None] = {None: None}
+    places |= {index: names.index(name) for index, name in enumerate(olds) if name in names}
+    unmatched = (index for index in range(len(olds)) if index not in places)
+    places |= dict(zip(list(unmatched), [i for i in range(len(names)) if i not in places.values()], strict=False))
+    rows = {new: old.rows[was] for was, new in places.items() if was is not None}
+    marks = [replace(mark, row=places[mark.row]) for mark in old.marks if mark.row in places]
+    return replace(old, marks=marks, rows=[rows.get(index, row) for index, row in enumerate(panel.rows)])
 
 
 def with_pinned(panel: Panel, pinned: Sequence[Sequence[Panel]], labels: Sequence[str]) -> Panel:
@@ -84,6 +98,7 @@ def with_pinned(panel: Panel, pinned: Sequence[Sequence[Panel]], labels: Sequenc
     merged, under = panel, list[Mark]()
     for old, role, label in olds:
         if old and panel.takes_pins and _is_alike(panel, old):
+            old = _on_rows_of(panel, old)
             under += _pinned_marks(old, role, label)
             x = _union(merged.x, old.x)
             rows = [

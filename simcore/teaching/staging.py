@@ -1,7 +1,7 @@
 """How a run is put before a class: beside pinned runs, with its theory hidden, or with panels left out."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -33,8 +33,16 @@ def run_labels(setup: Setup, pins: Sequence[Pin]) -> list[str]:
     """Of each pin and then of the current run: its own value of every setting in which they differ."""
     setups = [*(pin.viewed_like(setup).setup for pin in pins), setup]
     differing = {key for one in setups for key in one.differences(setup)} - {"m"}
-    params = [param for key, param in setup.params.items() if key in differing]
-    labels = [", ".join(f"{p.name} = {p.show(one[p.key])}" for p in params if p.key in one.values) for one in setups]
+    params = [param for key, param in setup.params.items() if key in differing and not param.shared]
+
+    def contrasts(one: Setup) -> Iterator[str]:
+        for param in params:
+            if param.key in one.values:
+                yield param.contrast(
+                    one[param.key], [other[param.key] for other in setups if param.key in other.values]
+                )
+
+    labels = [", ".join(filter(None, contrasts(one))) for one in setups]
     plain = [
         *(f"pin {place} at {setup.experiment.counter.symbol} = {pin.m:,}" for place, pin in enumerate(pins, start=1)),
         "now",

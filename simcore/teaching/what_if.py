@@ -11,7 +11,8 @@ _LEVELS = (0.5, 0.68, 0.8, 0.9, 0.95, 0.99)
 
 
 def movable(setup: Setup) -> dict[str, Number]:
-    return {param.key: param for param in setup.own_params if isinstance(param, Number) and not param.shared}
+    own = (param for param in setup.in_order if param not in setup.experiment.run_params)
+    return {param.key: param for param in own if isinstance(param, Number) and not param.shared}
 
 
 def key_setting(setup: Setup, staging: Staging) -> Number | None:

@@ -22,6 +22,7 @@ PARTS = {
         engine.theory,
         launch.start,
         screen.sliders,
+        screen.lab,
         screen.frames,
         screen.extremes,
         screen.long_runs,

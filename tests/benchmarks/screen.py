@@ -116,7 +116,9 @@ def drag(shown, tab, key, moves=21):
 
 def sliders(names=None):
     # The others make many fits for each replication, or have no σ.
-    comparable = [name for name in experiments() if name not in ("consistency", "rates", "clt", "data", "resample")]
+    comparable = [
+        name for name in experiments() if name not in ("consistency", "rates", "clt", "data", "resample", "lab")
+    ]
     with window() as shown:
         for name in names or comparable:
             tab = ready(shown, name, n=30, m=10_000)
@@ -124,6 +126,18 @@ def sliders(names=None):
             yield (
                 f"Slider to picture, n = 30, m = 10,000: {name}",
                 f"median {drag(shown, tab, 'sigma'):.0f} ms",
+            )
+
+
+def lab():
+    with window() as shown:
+        shown.open_file(Path("schooling.model"))
+        wait(lambda: shown.lab.text.settled and not shown.tab.player.busy, ms=100)
+        assert shown.tab.player.m == 2000
+        for key in ("pull", "n"):
+            yield (
+                f"Slider to picture, schooling.model, m = 2,000: {key}",
+                f"median {drag(shown, shown.tab, key):.0f} ms",
             )
 
 

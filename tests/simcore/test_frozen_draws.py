@@ -16,9 +16,8 @@ import pytest
 from simcore import InputError
 from simcore.engine.cells import compute_block
 from simcore.engine.runs import Pool, Run
-from simcore.experiments import experiments
+from simcore.experiments import experiments, find
 from simcore.files.models import examples
-from simcore.lab.experiment import any_experiment
 
 FILE = Path(__file__).parents[1] / "data" / "draws-version-1.jsonl"
 RECORDED = [json.loads(line) for line in FILE.read_text("utf-8").splitlines()]
@@ -88,7 +87,7 @@ def values_of(cell):
 def digests(name, settings):
     """In single precision, which ignores the last bits in which processors differ."""
     found = defaultdict(hashlib.sha256)
-    for cell in any_experiment(name).setup(settings).cells:
+    for cell in find(name).setup(settings).cells:
         for key, values in values_of(cell):
             found[key].update(cell.name.encode() + np.nan_to_num(np.array(values, "<f4") + 0, nan=-1).tobytes())
     return {key: digest.hexdigest()[:8] for key, digest in found.items()}

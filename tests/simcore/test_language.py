@@ -12,8 +12,8 @@ from scipy import stats
 
 import simcore
 from simcore import InputError
+from simcore.experiments.lab.lab import EXPERIMENT as LAB
 from simcore.files.models import examples
-from simcore.lab.experiment import LAB
 from simcore.model.evaluation import constant
 from simcore.model.mistakes import ModelError
 from simcore.model.parser import parse, parse_expression

@@ -83,7 +83,7 @@ class PanelView(pg.GraphicsView):
             self.zoomed.emit()
 
     def _follow_zoom(self) -> None:
-        if self.panel:
+        if self.panel and not self.panel.diagram:
             ranges = zip((self.plane().x, self.plane().y), self.plot.vb.viewRange(), strict=True)
             zoom = [(scale.unflat(low), scale.unflat(high)) for scale, (low, high) in ranges]
             if all(high - low > 1e-14 * abs(high) for low, high in zoom):

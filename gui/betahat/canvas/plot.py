@@ -56,7 +56,6 @@ class LettersItem(pg.TextItem):
         self._rectangle, self._backing = QRectF(), QColor()
         super().__init__()
         self.textItem.document().setDocumentMargin(0)
-        self.textItem.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
         self.setParentItem(parent)
         self.setZValue(10)
         self._shown: tuple[Letters, Style] | None = None
@@ -67,6 +66,7 @@ class LettersItem(pg.TextItem):
         old = self._shown
         self._shown = (letters, style)
         self.show()
+        self.textItem.setCacheMode(QGraphicsItem.CacheMode.NoCache)  # as for an axis
         if not old or old[1] != style or old[0][2:] != letters[2:]:
             self._backing = QColor(style.theme.background)
             self._backing.setAlphaF(0.85)
@@ -78,6 +78,7 @@ class LettersItem(pg.TextItem):
         self.prepareGeometryChange()
         self._rectangle, box = self.textItem.boundingRect(), letters.box
         self.setPos(round(box.left * style.em), round((box.bottom if letters.upright else box.top) * style.em))
+        self.textItem.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
 
     def boundingRect(self) -> QRectF:
         return self._rectangle
@@ -160,11 +161,14 @@ class Plot(pg.PlotItem):
         plane = Plane.of(panel, box._replace(right=max(box.right, box.left + 1), bottom=max(box.bottom, box.top + 1)))
         if self._is_new("style", style):
             self._set_style(style)
+        if self._is_new("bare", bool(panel.diagram)):
+            for side in ("left", "bottom"):
+                self.getAxis(side).setOpacity(0 if panel.diagram else 1)
         if self._is_new("margins", (box, size)):
             self._set_margins(box, size)
         if self._is_new("range", (panel.x, panel.y, zoomed)) and not zoomed:
             self._set_range(plane)
-            self.vb.setMouseEnabled(y=not panel.rows)
+            self.vb.setMouseEnabled(x=not panel.diagram, y=not (panel.rows or panel.diagram))
         for side, scale, ticks in zip(("bottom", "left"), (plane.x, plane.y), placed.ticks, strict=True):
             if self._is_new(side, (ticks, scale.log, scale.limits, box, size, style)):
                 low, high = map(scale.flat, scale.limits)

@@ -25,7 +25,7 @@ class FitAsTruth:
 
     def use(self, own_residuals: bool) -> None:
         fitted = self._tabs.current.player.setup
-        if "data" in fitted.values:
+        if fitted.experiment.chapter == "Your data":
             work = partial(setups_from, fitted, own_residuals)
             self._jobs.start(work, self._adopt, title="Fitting your data", lane="table")
         else:

@@ -23,6 +23,7 @@ class Player(QObject):
     changed = Signal()  # the setup or the state of the run
     shown = Signal()  # a new outcome
     failed = Signal(object)
+    reverted = Signal(object)  # to the last good run, with the error if there was one
 
     def __init__(self, setup: Setup, worker: Worker, parent: QObject) -> None:
         super().__init__(parent)
@@ -208,6 +209,7 @@ class Player(QObject):
             if self.outcome:  # back to the last good run
                 self.setup, self.staging = self.outcome.setup, self.outcome.staging
                 self.position = self.m
+                self.reverted.emit(None if isinstance(frame.error, CancelledByUser) else frame.error)
                 self.shown.emit()
             if not isinstance(frame.error, CancelledByUser):
                 self.failed.emit(frame.error)

@@ -4,21 +4,26 @@ from functools import partial
 from pathlib import Path
 
 from betahat.data.importer import DATA_FILES, DataImporter
+from betahat.lab.lab import Lab
 from betahat.lecture.document import LectureDocument
 from betahat.tab.tabs import Tabs
 from betahat.widgets.commands import Command, Entry
 from betahat.widgets.file_dialogs import FileDialogs
+from simcore.files.models import ENDING, is_model_file
 
 
 class ShellCommands:
-    def __init__(self, tabs: Tabs, dialogs: FileDialogs, document: LectureDocument, importer: DataImporter) -> None:
+    def __init__(
+        self, tabs: Tabs, dialogs: FileDialogs, document: LectureDocument, importer: DataImporter, lab: Lab
+    ) -> None:
         self._tabs = tabs
         self._dialogs = dialogs
         self._document = document
         self._importer = importer
+        self._lab = lab
 
     def open_commands(self) -> list[Entry]:
-        kinds = f"Lectures and tables (*.json {DATA_FILES});;All files (*)"
+        kinds = f"Lectures, models and tables (*.json *{ENDING} {DATA_FILES});;All files (*)"
         return [Command("&Open…", lambda: self.open_file(self._dialogs.to_open("Open", kinds)), ["Ctrl+O"])]
 
     def undo_commands(self) -> list[Entry]:
@@ -36,6 +41,8 @@ class ShellCommands:
     def open_file(self, path: Path | None) -> None:
         if path and path.suffix.lower() == ".json":
             self._document.open(path)
+        elif path and is_model_file(path):
+            self._lab.open_file(path)
         else:
             self._importer.open(path)
 

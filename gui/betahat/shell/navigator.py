@@ -42,6 +42,7 @@ class Navigator(QWidget):
                 self.tabs.setTabData(self.tabs.addTab(member.title), member.name)
             self.tabs.blockSignals(False)
         self.tabs.setCurrentIndex([member.name for member in members].index(name))
+        self.tabs.setTabVisible(0, len(members) > 1)
         self.blockSignals(False)
 
     def set_style(self, style: Style) -> None:

@@ -13,6 +13,7 @@ from betahat.data.truth import FitAsTruth
 from betahat.export.code import CodeViewer
 from betahat.export.exporter import Exporter
 from betahat.export.handout import Handout
+from betahat.lab.lab import Lab
 from betahat.lecture.document import LectureDocument
 from betahat.lecture.panel import LecturePanel
 from betahat.lecture.presenter import Presenter
@@ -87,7 +88,8 @@ class Window(QMainWindow):
         self.handout = Handout(self.document, self.exporter, toast, dialogs, self.worker.budget)
         self.code = CodeViewer(self, tabs, jobs, dialogs, self.exporter, lambda: self.appearance.style)
         self.sweeps = SweepLauncher(self, tabs, toast, dialogs, lambda: self.appearance.style)
-        self.commands = ShellCommands(tabs, dialogs, self.document, self.importer)
+        self.lab = Lab(tabs, jobs, toast, dialogs)
+        self.commands = ShellCommands(tabs, dialogs, self.document, self.importer, self.lab)
 
     def _lay_out(self) -> None:
         self.navigator = Navigator()
@@ -115,6 +117,7 @@ class Window(QMainWindow):
             "&Edit": self.commands.undo_commands(),
             "&Run": [*run_commands(self.tabs), SEPARATOR, *self.sweeps.commands()],
             "&Teach": [*teaching_commands(self.tabs), SEPARATOR, *self.presenter.commands()],
+            "L&ab": self.lab.commands(),
             "&Lecture": [
                 *self.lecture_panel.commands(),
                 SEPARATOR,
@@ -175,6 +178,7 @@ class Window(QMainWindow):
             self.preferences.problem = ""
         tab.player.failed.connect(self.toast.show_error)
         self.importer.attach(tab)
+        self.lab.attach(tab)
         self.menus.attach(tab)
 
     def _follow_tab(self, name: str) -> None:
@@ -256,4 +260,5 @@ class Window(QMainWindow):
         self.tab.player.suspend()
         self.worker.stop()
         self.jobs.stop_all()
+        self.lab.close()
         self.document.close(keep_unsaved=not self._ask_before_closing)

@@ -73,7 +73,8 @@ class SweepDialog(QDialog):
         self._found.connect(self._take, Qt.ConnectionType.QueuedConnection)
         self.finished.connect(self._finish)
         self.resize(parent.size() * 0.9)
-        self._offer(setup, last_varied.get(setup.experiment.name, {}))
+        last = last_varied.get(setup.experiment.name, {})
+        self._offer(setup, last if last.keys() <= setup.params.keys() else {})  # a typed model may have lost them
         self.toggle()
 
     def _lay_out(self) -> None:
@@ -102,7 +103,7 @@ class SweepDialog(QDialog):
             key.clear()
             if index > 0:
                 key.addItem("nothing else")
-            for param in filter(can_vary, setup.params.values()):
+            for param in filter(can_vary, setup.in_order):
                 key.addItem(param.label, param.key)
             self._suggest(key, values)
         for (key, values), (name, text) in zip(self.varied, texts.items(), strict=False):

@@ -212,6 +212,8 @@ class LawField(Field):
 def field_for(param: Param) -> Field | None:
     """None for a parameter that is edited elsewhere than in the form."""
     match param:
+        case Param(in_bar=True):
+            return None
         case Number():
             return NumberField(param.label, param.range)
         case Choice() if len(param.options) > 1:

@@ -1,6 +1,8 @@
 """The settings of one experiment, built from its parameters."""
 
 from functools import partial
+from html import escape
+from itertools import pairwise
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
@@ -14,8 +16,10 @@ from betahat.widgets.style import Style
 from simcore.engine.streams import new_seed
 from simcore.errors import InputError
 from simcore.study.experiment import Preset, Setup
-from simcore.study.settings import DataParam
+from simcore.study.settings import DataParam, ModelParam, Param
 from simcore.teaching.staging import Staging
+
+_LONGEST_NAME = 14  # characters
 
 
 class Form(QScrollArea):
@@ -28,15 +32,17 @@ class Form(QScrollArea):
         self.fields: dict[str, Field] = {}
         self.errors: dict[str, QLabel] = {}
         self.equation = Passage(gap=0)
-        self._rows = column(gap=2, margin=6)
-        self._add_presets()
+        self.extras = column()
+        self._params: dict[str, Param] = {}  # those that have a field
+        self._listed: list[Param] = []
+        self._holders: dict[str, QWidget] = {}
+        self._rows, self._list = column(gap=2, margin=6), column(gap=2)
+        self._is_typed = player.setup.is_typed
+        if not self._is_typed:
+            self._add_presets()
         self._rows.addWidget(self.equation)
-        params = list(player.setup.params.values())
-        for group in ([p for p in params if not p.display], [p for p in params if p.display]):
-            self._rows.addSpacing(5)
-            for param in group:
-                if field := field_for(param):
-                    self._add_field(param.key, field)
+        self._rows.addLayout(self.extras)
+        self._rows.addLayout(self._list)
         self._rows.addStretch(1)
         body = QWidget()
         body.setLayout(self._rows)
@@ -76,17 +82,49 @@ class Form(QScrollArea):
         else:
             self._rows.addLayout(row(None, restore))
 
-    def _add_field(self, key: str, field: Field) -> None:
+    def _add_field(self, param: Param, field: Field) -> None:
+        key = param.key
         self.fields[key], self.errors[key] = field, label(wrap=True, alert=True)
         self.errors[key].hide()
         field.edited.connect(partial(self.edit, key))
         field.refused.connect(partial(self._refuse, key))
+        first = row(field, grow=field, gap=4)
         if key == "seed" and isinstance(field, NumberField):
             field.slider.hide()
-            self._rows.addLayout(row(field, button("New seed", self.new_seed, tip="N"), grow=field, gap=4))
-        else:
-            self._rows.addWidget(field)
-        self._rows.addWidget(self.errors[key])
+            first.addWidget(button("New seed", self.new_seed, tip="N"))
+        if self._is_typed and not (param.display or param in self._player.setup.experiment.run_params):
+            field.caption.setText(param.name if len(param.name) <= _LONGEST_NAME else f"{param.name[:_LONGEST_NAME]}…")
+            field.caption.setToolTip(f"<qt>{escape(param.label)}</qt>")
+        self._params[key], self._holders[key] = param, QWidget(self.widget())
+        self._holders[key].setLayout(column(first, self.errors[key], gap=2))
+
+    def _remove_field(self, key: str) -> None:
+        del self._params[key], self.errors[key]
+        self.fields.pop(key).blockSignals(True)
+        self._holders[key].hide()
+        self._holders.pop(key).deleteLater()
+
+    def _follow_params(self, setup: Setup) -> None:
+        """A typed model brings its own. A field whose setting is as it was stays, with any drag or focus."""
+        params = {param.key: param for param in sorted(setup.params.values(), key=lambda param: param.display)}
+        if list(params.values()) == self._listed:
+            return
+        self._listed = list(params.values())
+        for key in [key for key, param in self._params.items() if params.get(key) != param]:
+            self._remove_field(key)
+        while self._list.takeAt(0):
+            pass
+        shown = list[QWidget]()
+        for key, param in params.items():
+            if key not in self.fields and (field := field_for(param)):
+                self._add_field(param, field)
+            if key in self.fields:
+                self._list.addWidget(self._holders[key])
+                self._holders[key].show()
+                shown += self._holders[key].findChildren(QWidget)
+        shown = [one for one in shown if one.focusPolicy() & Qt.FocusPolicy.TabFocus and one.window() is self.window()]
+        for before, after in pairwise(shown):
+            QWidget.setTabOrder(before, after)
 
     def edit(self, key: str, raw: object, dragging: bool = False) -> None:
         try:
@@ -101,7 +139,8 @@ class Form(QScrollArea):
         self.ensureWidgetVisible(self.errors[key])
 
     def focus_slider(self) -> None:
-        sliders = [field.slider for field in self.fields.values() if isinstance(field, NumberField)]
+        fields = (self.fields.get(param.key) for param in self._listed)
+        sliders = [field.slider for field in fields if isinstance(field, NumberField)]
         sliders[0].setFocus()
 
     def new_seed(self) -> None:
@@ -115,7 +154,7 @@ class Form(QScrollArea):
 
     def restore_defaults(self) -> None:
         setup = self._player.setup
-        data = {param.key: setup[param.key] for param in setup.own_params if isinstance(param, DataParam)}
+        data = {param.key: setup[param.key] for param in setup.own_params if isinstance(param, DataParam | ModelParam)}
         self._player.load(setup.experiment.setup(data), staging=Staging(self._player.staging.pins))
 
     def _follow(self) -> None:
@@ -124,6 +163,7 @@ class Form(QScrollArea):
 
     def _show_values(self) -> None:
         self._showing = self._player.setup
+        self._follow_params(self._showing)
         for key, field in self.fields.items():
             field.follow(self._showing, key)
             self.errors[key].hide()
@@ -131,5 +171,5 @@ class Form(QScrollArea):
     def set_style(self, style: Style) -> None:
         """On a slide its type is large, and the equation is at the foot."""
         self.setFont(style.font(0.8 if style.presenting else style.controls / style.em))
-        self.equation.setVisible(not style.presenting)
+        self.equation.setVisible(not (style.presenting or self._is_typed))
         self.equation.set_theme(style.theme, style.controls * 1.25)

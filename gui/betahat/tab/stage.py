@@ -21,6 +21,7 @@ from simcore.figure.theme import Role
 from simcore.outcome import Outcome
 
 _SMALLEST_PANEL = {False: (13, 10.5), True: (17, 11)}  # ems of width and height that it needs, at a desk and in a hall
+_FOR_A_ROW, _AROUND_ROWS = 2.5, 4.5  # ems of height
 _FOR_NUMBERS = 11  # ems of width
 _WIDE = 50  # ems, from which the numbers stand beside the plots
 _ROWS_ON_A_SLIDE = 4
@@ -110,7 +111,11 @@ class Stage(QWidget):
         width, height = self.canvas.width() / em, self.canvas.height() / em
         rows, columns = grid_size(report.panels)
         narrowest = width * min(panel.span[1] for panel in report.panels) / columns
-        if not self.isVisible() or (narrowest > least_width and height / rows > least_height):
+        tall_enough = all(
+            height * panel.span[0] / rows > max(least_height, _AROUND_ROWS + _FOR_A_ROW * len(panel.rows))
+            for panel in report.panels
+        )
+        if not self.isVisible() or (narrowest > least_width and tall_enough):
             return report.panels
         chosen = [panel for panel in report.panels if panel.key in report.focus]
         chosen = chosen if len(chosen) > 1 else list(report.panels[-2:])
@@ -144,7 +149,7 @@ class Stage(QWidget):
     def _show_numbers(self, report: Report, afresh: bool) -> None:
         room = (self.width() - (self.drawer.maximumWidth() if self.theory_button.isChecked() else 0)) / self._style.em
         brief = [_on_a_slide(table) for table in report.brief if self._style.presenting and len(table.rows) > 2]
-        tables = report.tables if self.table_button.isChecked() else brief
+        tables = [*report.overview, *report.tables] if self.table_button.isChecked() else brief
         self.beside.setVisible(room > _WIDE or bool(tables))
         self.below.setVisible(room <= _WIDE and not tables)
         for headline in (self.beside, self.below):

@@ -1,6 +1,9 @@
 """The foot of a slide: the process, one setting to move, and how far the run and the lecture are."""
 
+from collections.abc import Mapping
+
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QSlider, QWidget
 
 from betahat.running.player import Player
@@ -10,8 +13,10 @@ from simcore.errors import InputError
 from simcore.figure.theme import Role
 from simcore.numbers import readable
 from simcore.outcome import Outcome
-from simcore.study.settings import Number
+from simcore.study.settings import Number, Param
 from simcore.teaching.what_if import key_setting, stops
+
+_LEAST_WIDTH = 36  # ems
 
 
 class Strip(QWidget):
@@ -20,6 +25,7 @@ class Strip(QWidget):
         self._player = player
         self.place = ""  # where in a lecture
         self.param: Number | None = None
+        self._among: Mapping[str, Param] = {}
         self._stops: list[float] = []
         self.gist, self.setting, self.counter = label(wrap=True), label(), label()
         self.gist.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Minimum)
@@ -42,7 +48,8 @@ class Strip(QWidget):
         if self.isHidden():
             return
         setup = self._player.setup
-        if self.param is None or self.param.key not in setup.values:
+        if self.param is None or self._among != setup.params:  # an edit of a model changes them
+            self._among = setup.params
             self.param, self._stops = key_setting(setup, self._player.staging), []
         for part in (self.setting, self.slider, self.hint):
             part.setVisible(self.param is not None)
@@ -81,6 +88,10 @@ class Strip(QWidget):
         self.counter.setText(f"{outcome.count()}    {self.place}".rstrip())
         longest = f"{outcome.setup.experiment.counter.symbol} = {outcome.setup.goal:,}    {self.place}"
         self.counter.setFixedWidth(self.fontMetrics().horizontalAdvance(longest) + 4)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """Beside the settings there is no room for the process, and they state it."""
+        self.gist.setVisible(self.width() > _LEAST_WIDTH * self.font().pixelSize())
 
     def set_style(self, style: Style) -> None:
         em, theme = style.em, style.theme

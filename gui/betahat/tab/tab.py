@@ -2,10 +2,12 @@
 
 from dataclasses import replace
 
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from betahat.running.player import Player
 from betahat.running.worker import Worker
+from betahat.tab.bar import Bar
 from betahat.tab.form import Form
 from betahat.tab.stage import Stage
 from betahat.tab.teaching_bar import TeachingBar
@@ -16,8 +18,13 @@ from simcore.errors import InputError
 from simcore.outcome import Outcome
 from simcore.study.experiment import Setup
 
+_SIDE, _SIDE_WITH_EDITOR = 23, (34, 29)  # widths in ems of the form, at a desk and on a slide
+
 
 class Tab(QWidget):
+    restyled = Signal(object)
+    scene_coming = Signal()  # its settings are about to be loaded
+
     def __init__(self, setup: Setup, worker: Worker) -> None:
         super().__init__()
         self.player = Player(setup, worker, self)
@@ -30,10 +37,13 @@ class Tab(QWidget):
         self.teaching = TeachingBar(self.player)
         self.teaching.setContentsMargins(8, 0, 8, 0)
         self._side = QWidget()
-        self._side.setLayout(column(self.form, self.teaching, grow=self.form, gap=0))
+        self._side_rows = column(self.form, self.teaching, grow=self.form, gap=0)
+        self._side.setLayout(self._side_rows)
+        self.bar = Bar(self.player)
         self._style: Style | None = None
         self.stand_in: QWidget | None = None  # for the stage, while that is on another screen
-        self._top = row(self._side, self.stage, grow=self.stage, gap=0)
+        middle = column(self.bar, self.stage, grow=self.stage, gap=0)
+        self._top = row(self._side, middle, grow=middle, gap=0)
         self.setLayout(column(self._top, self.transport, grow=self._top, gap=0))
         self.form.entered.connect(self.take_keys)
         self.player.shown.connect(self._show)
@@ -51,7 +61,8 @@ class Tab(QWidget):
     def _show(self) -> None:
         assert self.player.outcome is not None
         self.stage.show_outcome(self.player.outcome)
-        self.form.equation.set_items(self.player.outcome.report.words.equation)
+        if not self.player.setup.is_typed:
+            self.form.equation.set_items(self.player.outcome.report.words.equation)
 
     def set_style(self, style: Style) -> None:
         if style == self._style:
@@ -61,10 +72,18 @@ class Tab(QWidget):
         self.transport.setVisible(not style.presenting)
         self.teaching.setVisible(not style.presenting)
         self.form.set_style(style)
-        self._side.setFixedWidth(23 * self.form.font().pixelSize())
+        self._side.setFixedWidth(
+            (_SIDE_WITH_EDITOR[style.presenting] if self.player.setup.is_typed else _SIDE)
+            * self.form.font().pixelSize()
+        )
         self.transport.set_style(style)
         if not self.stand_in:
             self.stage.set_style(style)
+        self.restyled.emit(style)
+
+    def replace_form(self, holder: QWidget) -> None:
+        """With a widget that has taken the form in."""
+        self._side_rows.insertWidget(0, holder, 1)
 
     @property
     def shows_settings(self) -> bool:
@@ -72,6 +91,7 @@ class Tab(QWidget):
 
     def show_settings(self, shown: bool) -> None:
         self._side.setVisible(shown)
+        self.bar.setVisible(shown and self.bar.has_choices)
 
     def take_keys(self) -> None:
         """From any control, so that the single keys are commands again."""
@@ -98,6 +118,7 @@ class Tab(QWidget):
 
     def mark_as_scene(self, setup: Setup) -> None:
         self._own, self._scene_setup, self.shows_scene = self.own_setup, setup, True
+        self.scene_coming.emit()
 
     def show_only(self, *keys: str) -> None:
         """With no keys, all panels."""

@@ -50,7 +50,9 @@ class Tabs(QStackedWidget):
         tab.set_style(self._style)
         self.setCurrentWidget(tab)
         self.switched.emit(name)
-        carried = {key: value for key, value in self._carried.items() if key in tab.player.setup.values}
+        carried = {
+            p.key: self._carried[p.key] for p in tab.player.setup.own_params if p.carried and p.key in self._carried
+        }
         if any(value != tab.player.setup[key] for key, value in carried.items()):
             tab.stage.clear()
             tab.player.load(tab.player.setup.changed(carried), m=0, staging=Staging())

@@ -14,7 +14,7 @@ from simcore.numbers import readable
 from simcore.panels import clouds, comparisons, intervals, samples
 from simcore.panels.words import Lesson, formula, words
 from simcore.study import line, shared, statistics
-from simcore.study.experiment import Experiment, Preset, Progress, Published, Setup
+from simcore.study.experiment import Experiment, Preset, Progress, Published, Setup, Starter
 from simcore.theory.predictions import SamplingLaw, Theory
 from simcore.theory.process import LineProcess
 from simcore.theory.regressors import TwoRegressors
@@ -170,4 +170,5 @@ EXPERIMENT = Experiment(
     cells,
     report,
     presets=[Preset("Uncorrelated", {"rho": 0}), _hanck(0.25, 0.057), _hanck(0.85, 0.19)],
+    starter=Starter(("both",), "watch x truth beta1\nwatch z truth beta2"),
 )

@@ -13,7 +13,7 @@ from simcore.numbers import Range
 from simcore.panels import comparisons, samples
 from simcore.panels.words import Lesson, formula, words
 from simcore.study import line, shared, statistics
-from simcore.study.experiment import Experiment, Preset, Progress, Published, Setup
+from simcore.study.experiment import Experiment, Preset, Progress, Published, Setup, Starter
 from simcore.study.settings import Number
 from simcore.theory.predictions import SamplingLaw, Theory
 from simcore.theory.process import LineProcess
@@ -129,4 +129,5 @@ EXPERIMENT = Experiment(
             published=Published(f"{line.HANCK}, 9.2", {"random.slope.mean": 0.25}),
         ),
     ],
+    starter=Starter(("line", "instrumented")),
 )

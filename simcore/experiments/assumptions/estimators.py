@@ -8,7 +8,7 @@ from simcore.numbers import Range
 from simcore.panels import comparisons, samples
 from simcore.panels.words import Lesson, formula, words
 from simcore.study import line, shared, statistics
-from simcore.study.experiment import Experiment, Preset, Progress
+from simcore.study.experiment import Experiment, Preset, Progress, Starter
 from simcore.theory.noise import slope_laws_under_outliers
 from simcore.theory.predictions import SamplingLaw, Theory
 
@@ -95,4 +95,5 @@ EXPERIMENT = Experiment(
         Preset("Heavy tails: t(3)", {"outliers": 0, "noise": "t(3)"}),
         Preset("Cauchy noise", {"outliers": 0, "noise": "cauchy"}),
     ],
+    starter=Starter(("line", "robust", "halves")),
 )

@@ -18,7 +18,7 @@ from simcore.panels import comparisons, designs, samples
 from simcore.panels.intervals import intervals_panel
 from simcore.panels.words import Lesson, averaged, formula, words
 from simcore.study import line, shared, statistics
-from simcore.study.experiment import Experiment, Preset, Progress, Published, Setup
+from simcore.study.experiment import Experiment, Preset, Progress, Published, Setup, Starter
 from simcore.study.settings import Choice, Number
 from simcore.theory import noise
 from simcore.theory.line import noise_tails, t_theory, typical_x
@@ -190,4 +190,5 @@ EXPERIMENT = Experiment(
             ),
         ),
     ],
+    starter=Starter(("line", "HC3", "weighted")),
 )

@@ -8,7 +8,7 @@ from simcore.figure.tables import result_table
 from simcore.panels import comparisons, ladders, samples
 from simcore.panels.words import Lesson, formula, words
 from simcore.study import line, shared, statistics
-from simcore.study.experiment import Experiment, Preset, Progress, Setup
+from simcore.study.experiment import Experiment, Preset, Progress, Setup, Starter
 from simcore.theory.line import laws_of
 from simcore.theory.predictions import SamplingLaw
 from simcore.theory.process import LineProcess
@@ -77,4 +77,5 @@ EXPERIMENT = Experiment(
     cells,
     report,
     presets=[Preset("z unrelated to x", {"rho": 0}), Preset("An irrelevant z put in", {"beta2": 0, "rho": 0.9})],
+    starter=Starter(("line", "both")),
 )

@@ -17,7 +17,7 @@ from simcore.panels import comparisons, designs, samples
 from simcore.panels.intervals import intervals_panel
 from simcore.panels.words import Lesson, averaged, formula, words
 from simcore.study import line, shared, statistics
-from simcore.study.experiment import Experiment, Preset, Progress, Published, Setup
+from simcore.study.experiment import Experiment, Preset, Progress, Published, Setup, Starter
 from simcore.study.settings import Flag, Number
 from simcore.theory import noise
 from simcore.theory.line import design_of, noise_tails, t_theory, typical_x
@@ -220,4 +220,5 @@ EXPERIMENT = Experiment(
             ),
         ),
     ],
+    starter=Starter(("line", "robust", "changes"), "watch x truth beta1\nwatch diff(x) truth beta1"),
 )

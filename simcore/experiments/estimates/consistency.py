@@ -9,7 +9,7 @@ from simcore.figure.report import Report
 from simcore.panels import designs, ladders
 from simcore.panels.words import Lesson, formula, words
 from simcore.study import line, shared
-from simcore.study.experiment import Counter, Experiment, Preset, Progress, Setup
+from simcore.study.experiment import Counter, Experiment, Preset, Progress, Setup, Starter
 from simcore.study.settings import Flag
 from simcore.theory.ladder import STEPS, ladder, ladder_sds
 from simcore.theory.line import noise_tails
@@ -65,4 +65,5 @@ EXPERIMENT = Experiment(
     presets=[Preset("Cauchy noise: no convergence", {"noise": "cauchy"})],
     counter=Counter("m", "fits"),
     key_setting="sigma",
+    starter=Starter(largest_n=1000),
 )

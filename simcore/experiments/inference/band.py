@@ -17,7 +17,7 @@ from simcore.numbers import Range, percent, readable
 from simcore.panels import curves, intervals, samples
 from simcore.panels.words import Lesson, formula, words
 from simcore.study import line, shared, statistics
-from simcore.study.experiment import Experiment, Preset, Progress
+from simcore.study.experiment import Experiment, Preset, Progress, Starter
 from simcore.study.settings import Number
 from simcore.theory.line import design_integrals, design_of, noise_tails, t_theory, tails_of
 from simcore.theory.predictions import Theory
@@ -164,4 +164,5 @@ EXPERIMENT = Experiment(
     report,
     key_setting="x0",
     presets=[Preset("Far outside the data", {"x0": 20}), Preset("Plenty of data", {"n": 500})],
+    starter=Starter(watches="watch at_x0 = predict(line, x = x0) truth beta0 + beta1*x0"),
 )

@@ -8,7 +8,7 @@ from simcore.numbers import Range, readable
 from simcore.panels import clouds
 from simcore.panels.words import Lesson, averaged, formula, words
 from simcore.study import line, shared, statistics
-from simcore.study.experiment import Experiment, Preset, Progress
+from simcore.study.experiment import Experiment, Preset, Progress, Starter
 from simcore.study.settings import Number
 from simcore.theory.centring import centring
 from simcore.theory.line import laws_of
@@ -86,4 +86,5 @@ EXPERIMENT = Experiment(
     lambda setup: line.cells(setup, MODEL),
     report,
     presets=[Preset("x below zero", {"x_offset": -10}), Preset("x far from zero", {"x_offset": 50})],
+    starter=Starter(watches="watch x truth beta1\nwatch intercept truth beta0"),
 )

@@ -18,7 +18,7 @@ from simcore.panels import curves, histograms
 from simcore.panels.error_bars import error_bars
 from simcore.panels.words import Lesson, formula, words
 from simcore.study import line, shared, statistics
-from simcore.study.experiment import Experiment, Preset, Progress
+from simcore.study.experiment import Experiment, Preset, Progress, Starter
 from simcore.theory import distributions
 from simcore.theory.line import design_of, noise_tails, rss_variance
 from simcore.theory.predictions import Theory
@@ -165,4 +165,5 @@ EXPERIMENT = Experiment(
     lambda setup: line.cells(setup, MODEL),
     report,
     presets=[Preset("Four observations", {"n": 4}), Preset("A hundred observations", {"n": 100})],
+    starter=Starter(watches="watch s2 = rss(line)/(n - 2) truth sigma^2\nwatch over_n = rss(line)/n truth sigma^2"),
 )

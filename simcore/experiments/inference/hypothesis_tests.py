@@ -22,7 +22,7 @@ from simcore.panels import histograms, intervals
 from simcore.panels.error_bars import error_bars
 from simcore.panels.words import Lesson, formula, words
 from simcore.study import line, shared, statistics
-from simcore.study.experiment import Experiment, Preset, Progress, Setup
+from simcore.study.experiment import Experiment, Preset, Progress, Setup, Starter
 from simcore.study.settings import Number
 from simcore.theory import distributions
 from simcore.theory.line import design_of, noise_tails, sxx_inflation, t_theory
@@ -211,4 +211,5 @@ EXPERIMENT = Experiment(
     report,
     key_setting="beta1",
     presets=[Preset("A real slope", {"beta1": 0.75}), Preset("Heavy t tails at n = 4", {"n": 4})],
+    starter=Starter(watches="watch x truth beta1\nwatch t = (coef(line, x) - null)/se(line, x)"),
 )

@@ -98,7 +98,7 @@ def draw_panel(axes: Axes, placed: Placed) -> None:
         _draw_mark(axes, mark, order)
     axes.tick_params(labelsize=FONT, length=TICK * FONT, pad=TICK_GAP * FONT, color=LIGHT.muted)
     axes.spines[["top", "right"]].set_visible(False)
-    axes.spines[["left", "bottom"]].set_color(LIGHT.muted)
+    axes.spines[["left", "bottom"]].set(color=LIGHT.muted, visible=not panel.diagram)
     for letters in placed.letters:
         place, baseline = letters.box, BASELINE * letters.size
         x, y = (place.left + baseline, place.bottom) if letters.upright else (place.left, place.top + baseline)

@@ -1,0 +1,1 @@
+"""The Lab: a model’s text beside its picture."""

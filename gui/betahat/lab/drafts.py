@@ -1,0 +1,80 @@
+"""Every text that was typed in the Lab is kept in Betahat’s own folder, so that none is lost unsaved."""
+
+import secrets
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from betahat.running.jobs import Jobs
+from betahat.system.paths import home
+from simcore.engine.cancellation import Cancelled
+from simcore.errors import InputError
+from simcore.files.atomic import make_folder, write_text
+from simcore.files.models import ENDING, read_model
+
+MOST_KEPT = 100
+
+
+class Drafts:
+    """A draft is one text through all its edits. Each has a file that no other window writes."""
+
+    def __init__(self, jobs: Jobs, warn: Callable[[str], None]) -> None:
+        self._jobs, self._warn = jobs, warn
+        self._folder = home() / "lab"
+        self._last_open = self._folder / f"last-open{ENDING}"
+        self._waiting: dict[Path, str] = {}
+        self._written: dict[Path, str] = {}
+        self._warned = False
+
+    def new(self) -> Path:
+        return self._folder / f"draft-{secrets.token_hex(6)}{ENDING}"
+
+    def last_open(self) -> str | None:
+        with suppress(InputError):
+            return read_model(self._last_open)
+        return None
+
+    def _paths(self) -> list[Path]:
+        """The newest first."""
+        with suppress(OSError):
+            return sorted(self._folder.glob(f"draft-*{ENDING}"), key=lambda path: -path.stat().st_mtime_ns)
+        return []
+
+    def earlier(self) -> dict[str, float]:
+        """Each text, with the time of its last change."""
+        found: dict[str, float] = {}
+        for path in self._paths():
+            with suppress(InputError, OSError):
+                found.setdefault(read_model(path), path.stat().st_mtime)
+        return found
+
+    def keep(self, text: str, draft: Path | None, is_open: bool) -> None:
+        """`is_open` makes it the text that the Lab starts with. An emptied draft keeps what it had."""
+        paths = [draft if text.strip() else None, self._last_open if is_open else None]
+        self._waiting = self._waiting | dict.fromkeys(filter(None, paths), text)
+        self._jobs.start(self._write, lambda _: None, self._failed, lane="drafts")
+
+    def _write(self) -> None:
+        """Whatever is newest when its turn comes."""
+        for path, text in self._waiting.items():
+            if self._written.get(path) != text:
+                if path not in self._written:
+                    make_folder(self._folder)
+                    self._forget_oldest()
+                write_text(path, text)
+                self._written[path] = text
+
+    def _forget_oldest(self) -> None:
+        for path in self._paths()[MOST_KEPT:]:
+            with suppress(OSError):
+                path.unlink()
+
+    def _failed(self, error: BaseException) -> None:
+        if not (self._warned or isinstance(error, Cancelled)):
+            self._warned = True
+            self._warn(f"The text of the Lab would not survive a crash, so save it. {error}")
+
+    def close(self) -> None:
+        """Once the jobs have stopped."""
+        with suppress(InputError):
+            self._write()

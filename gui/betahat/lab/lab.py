@@ -1,0 +1,147 @@
+"""The ways into the Lab and out of it: examples, files, earlier texts and the other tabs."""
+
+from collections.abc import Callable
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtWidgets import QMenu
+
+from betahat.lab.drafts import Drafts
+from betahat.lab.pane import Pane
+from betahat.lab.text import ModelText
+from betahat.running.jobs import Jobs
+from betahat.tab.tab import Tab
+from betahat.tab.tabs import Tabs
+from betahat.widgets.commands import SEPARATOR, Command, Entry, Submenu, fill, literal
+from betahat.widgets.controls import button
+from betahat.widgets.file_dialogs import FileDialogs
+from betahat.widgets.messages import Toast
+from simcore.errors import InputError
+from simcore.files.atomic import write_text
+from simcore.files.models import ENDING, examples, read_model
+from simcore.lab.starters import FIRST_MODEL, has_model, model_of
+from simcore.model.datasets import tidy
+from simcore.model.mistakes import MAX_CHARACTERS
+
+NAME = "lab"
+_MOST_LISTED = 25
+
+
+def _title(text: str) -> str:
+    """Its question, or else its first line."""
+    return literal(tidy(text.strip().partition("\n")[0].lstrip("# "), 80))
+
+
+class Lab:
+    def __init__(self, tabs: Tabs, jobs: Jobs, toast: Toast, dialogs: FileDialogs) -> None:
+        self._tabs = tabs
+        self._jobs = jobs
+        self._toast = toast
+        self._dialogs = dialogs
+        self._drafts = Drafts(jobs, partial(toast.say, stay=True))
+        self._stem = "model"  # offered when it is saved
+        self.pane: Pane | None = None  # once its tab is built
+        self.text: ModelText | None = None
+
+    def commands(self) -> list[Entry]:
+        return [
+            Command("&Edit the model", self.edit, ["E"]),
+            Command("Open this tab in the &Lab", self.open_tab, ["L"]),
+            SEPARATOR,
+            Submenu("E&xamples", self._gallery),
+            Command("&Open a model…", self.choose_file),
+            Command("&Save the model as…", self.save),
+        ]
+
+    def _gallery(self) -> list[Entry]:
+        texts = {path.stem: read_model(path) for path in examples()}
+        return [
+            Command("A simple line to start from", partial(self.open, FIRST_MODEL)),
+            SEPARATOR,
+            *(Command(f"{_title(text)}\t{stem}", partial(self.open, text, stem)) for stem, text in texts.items()),
+            SEPARATOR,
+            Submenu("Texts you typed earlier", self._earlier),
+        ]
+
+    def _earlier(self) -> list[Entry]:
+        entries: list[Entry] = [
+            Command(f"{_title(text)}\t{datetime.fromtimestamp(time):%d %b %H:%M}", partial(self.open, text))
+            for text, time in self._drafts.earlier().items()
+        ]
+        return (
+            [*entries[:_MOST_LISTED], Submenu("Older", entries[_MOST_LISTED:])] if entries[_MOST_LISTED:] else entries
+        )
+
+    def attach(self, tab: Tab) -> None:
+        if has_model(tab.player.setup):
+            opener = button("Open in the Lab", self.open_tab, tip="L: this tab’s model as text, to change as you like")
+            tab.form.extras.addWidget(opener)
+            tab.restyled.connect(lambda style: opener.setVisible(not style.presenting))
+        elif tab.player.setup.is_typed:
+            self.pane = pane = Pane(tab)
+            self.text = ModelText(tab, pane, self._jobs, self._drafts)
+            pane.examples.setMenu(fill(QMenu(pane), self._gallery()))
+            pane.open.clicked.connect(self.choose_file)
+            pane.save.clicked.connect(self.save)
+            pane.editor.save_wanted.connect(self.save)
+            pane.editor.refused.connect(self._toast.say)
+
+    def _shown(self) -> tuple[Pane, ModelText]:
+        if not (self.pane and self._tabs.current.isAncestorOf(self.pane)):
+            self._tabs.open(NAME)
+        assert self.pane is not None and self.text is not None
+        return self.pane, self.text
+
+    def edit(self) -> None:
+        pane, _ = self._shown()
+        self._tabs.current.show_settings(True)
+        pane.editor.setFocus()
+
+    def open(self, text: str, stem: str = "model", **settings: object) -> None:
+        self._stem = stem
+        self._shown()[1].open(text, **settings)
+
+    def _open_or_say(self, stem: str, text: Callable[[], str], **settings: object) -> None:
+        try:
+            if len(read := text()) > MAX_CHARACTERS:
+                raise InputError(f"{stem} is longer than the limit of {MAX_CHARACTERS:,} characters in a model.")
+        except InputError as error:
+            self._toast.show_error(error)
+        else:
+            self.open(read, stem, **settings)
+
+    def open_tab(self) -> None:
+        """With the same seed, so that a fixed x is the same."""
+        setup = self._tabs.current.player.setup
+        if has_model(setup):
+            self._open_or_say(setup.experiment.name, partial(model_of, setup), seed=setup["seed"])
+        elif not setup.is_typed:
+            self._toast.say("This tab shows your data, and has no model. Use the fit as the truth first.")
+
+    def choose_file(self) -> None:
+        if path := self._dialogs.to_open("Open a model", f"Models (*{ENDING} *{ENDING}.txt);;All files (*)"):
+            self.open_file(path)
+
+    def open_file(self, path: Path) -> None:
+        self._open_or_say(
+            Path(path.stem).stem if path.suffix.lower() == ".txt" else path.stem, partial(read_model, path)
+        )
+
+    def save(self) -> None:
+        """As it is typed, even with a mistake."""
+        text = self._shown()[0].editor.text
+        if path := self._dialogs.to_save("Save the model", self._stem, {ENDING: "Betahat model"}):
+            try:
+                write_text(path, text)
+            except InputError as error:
+                self._toast.show_error(error)
+            else:
+                self._stem = path.stem
+                self._toast.saved(str(path))
+
+    def close(self) -> None:
+        """Once the jobs have stopped."""
+        if self.text:
+            self.text.keep()
+        self._drafts.close()

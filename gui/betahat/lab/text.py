@@ -1,0 +1,187 @@
+"""Keeps a model’s text and its run in step: the picture follows the text, and the text follows the sliders."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QTimer
+from PySide6.QtGui import QTextCursor, QTextDocument
+
+from betahat.lab.drafts import Drafts
+from betahat.lab.editor import plain
+from betahat.lab.pane import Pane
+from betahat.running.history import History
+from betahat.running.job import Job
+from betahat.running.jobs import Jobs
+from betahat.tab.tab import Tab
+from simcore.engine.cancellation import Cancelled
+from simcore.errors import InputError
+from simcore.lab.editing import changes_for
+from simcore.lab.settings import numbers_of, text_of, with_text
+from simcore.study.experiment import Setup
+from simcore.teaching.staging import Staging
+
+PAUSE_MS = 350
+OPENING_M = 2000  # enough for a picture, and soon done
+_KEEP_MS = 300
+
+
+@dataclass
+class _Page:
+    document: QTextDocument
+    draft: Path | None = None  # once it has been typed in
+    setup: Setup | None = None  # its last good one, while the other page is on show
+
+
+class ModelText(QObject):
+    """A scene’s model has a page of its own, so it never replaces the user’s."""
+
+    def __init__(self, tab: Tab, pane: Pane, jobs: Jobs, drafts: Drafts) -> None:
+        super().__init__(tab)
+        self._player, self._pane, self._editor = tab.player, pane, pane.editor
+        self._jobs, self._drafts = jobs, drafts
+        self._own, self._scene = (_Page(pane.editor.new_document()) for _ in range(2))
+        self._page = self._own
+        self._followed: Setup | None = tab.player.setup  # the one that the text has taken in
+        self._check: Job | None = None
+        self._checks = self._kept = 0  # how many there were, and the length of the text as last kept
+        self._opening: dict[str, object] | None = None  # further settings, if the text is a new model
+        self._slid = (set[str](), -1)  # the settings that last changed the text, and its revision then
+        self._pause = QTimer(self, singleShot=True, interval=PAUSE_MS)
+        self._pause.timeout.connect(self._start_check)
+        self._keeping = QTimer(self, singleShot=True, interval=_KEEP_MS)
+        self._keeping.timeout.connect(self.keep)
+        self._editor.show_document(self._own.document)
+        self._editor.typed.connect(self._typed)
+        self._player.changed.connect(self._follow)
+        self._player.reverted.connect(self._reverted)
+        tab.scene_coming.connect(self._make_way_for_scene)
+        pane.back.clicked.connect(self.back_to_own)
+        last = drafts.last_open()
+        self._editor.replace_text(plain(text_of(tab.player.setup) if last is None else last))
+        self._own.document.clearUndoRedoStacks()
+        self._player.go_to(min(OPENING_M, tab.player.setup.goal))
+        if last is not None:
+            self._start_check()
+
+    @property
+    def settled(self) -> bool:
+        """The text has been judged."""
+        return not (self._pause.isActive() or self._check)
+
+    def keep(self) -> None:
+        self._keeping.stop()
+        self._kept = len(self._editor.text)
+        self._drafts.keep(self._editor.text, self._page.draft, is_open=self._page is self._own)
+
+    def _keep_soon(self) -> None:
+        """Also while the typing goes on without a pause."""
+        if not self._keeping.isActive():
+            self._keeping.start()
+
+    def _drop_check(self) -> None:
+        self._pause.stop()
+        self._checks += 1
+        if self._check:
+            self._check.cancel()
+            self._check = None
+
+    def _typed(self) -> None:
+        self._drop_check()
+        if self._page.draft is None or len(self._editor.text) < self._kept // 2:
+            # What is deleted or typed over stays a draft of its own.
+            self._kept = 0
+            self._page.draft = self._drafts.new()
+        self._editor.underline(None)
+        self._pause.start()
+        self._keep_soon()
+
+    def _start_check(self) -> None:
+        """Off this thread, since a large model takes a while to bind."""
+        self._drop_check()
+        setup, opening = self._player.setup, self._opening
+        work = partial(
+            with_text, setup.experiment.setup() if opening is not None else setup, self._editor.text, opening or {}
+        )
+        self._check = self._jobs.start(
+            work, partial(self._passed, self._checks, setup), partial(self._failed, self._checks), lane="model"
+        )
+
+    def _passed(self, number: int, base: Setup, setup: Setup) -> None:
+        if number != self._checks:
+            return
+        if base is not self._player.setup and self._opening is None:  # something was changed meanwhile
+            self._start_check()
+            return
+        self._check, self._followed = None, setup
+        self._pane.show_mistake(None)
+        if self._opening is not None:
+            self._opening = None
+            self._player.load(setup, m=OPENING_M, staging=Staging())
+        elif setup != self._player.setup:
+            self._player.load(setup, keep_axes=True)
+        else:
+            self._followed = self._player.setup
+
+    def _failed(self, number: int, error: BaseException) -> None:
+        if number == self._checks:
+            self._check = None
+            if isinstance(error, InputError):
+                self._pane.show_mistake(error)
+            elif not isinstance(error, Cancelled):
+                self._jobs.failed.emit(error)
+
+    def _reverted(self, error: BaseException | None) -> None:
+        """The text stays."""
+        self._followed = self._player.setup
+        self._pane.show_mistake(error if isinstance(error, InputError) else InputError("This was not run to the end."))
+
+    def _follow(self) -> None:
+        setup, before = self._player.setup, self._followed
+        self._followed = setup
+        if before is None or setup["model"] != before["model"]:
+            self._replace(text_of(setup))
+        elif setup is not before and (moved := {k: v for k, v in numbers_of(setup).items() if v != before[k]}):
+            revision = self._editor.document().revision()
+            self._editor.apply(list(changes_for(self._editor.text, moved)), joined=self._slid == (set(moved), revision))
+            self._slid = (set(moved), self._editor.document().revision())
+            self._keep_soon()
+            if not self._pane.mistake.isHidden():
+                self._pause.start()
+
+    def _replace(self, text: str) -> None:
+        """What was there stays among the drafts, and one undo away."""
+        self._drop_check()
+        self.keep()
+        self._page.draft, self._opening = None, None
+        self._pane.show_mistake(None)
+        self._editor.replace_text(plain(text))
+        self.keep()
+
+    def _turn_to(self, page: _Page) -> None:
+        if page is not self._page:
+            self._drop_check()
+            self.keep()
+            self._page.setup, self._page = self._player.setup, page
+            self._editor.show_document(page.document)
+            self._pane.back.setVisible(page is self._scene)
+
+    def _make_way_for_scene(self) -> None:
+        self._turn_to(self._scene)
+        self._followed = None
+
+    def back_to_own(self) -> None:
+        if self._page is self._scene and self._own.setup:
+            self._turn_to(self._own)
+            self._followed, self._opening = self._own.setup, None
+            self._player.load(self._own.setup, m=min(OPENING_M, self._own.setup.goal), staging=Staging())
+            self._player.history = History()  # or undo would bring the scene’s model onto this page
+            self._start_check()
+
+    def open(self, text: str, **settings: object) -> None:
+        """As the user’s own text, even if it has a mistake."""
+        self.back_to_own()
+        self._replace(text)
+        self._editor.moveCursor(QTextCursor.MoveOperation.Start)
+        self._opening = settings
+        self._start_check()

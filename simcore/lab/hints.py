@@ -1,0 +1,98 @@
+"""What each function of a model takes and gives, in a line."""
+
+from typing import NamedTuple
+
+from simcore.model.functions import FUNCTIONS
+from simcore.model.laws import LAWS
+from simcore.model.names import FROM_FITS
+
+_MEANINGS = {
+    "normal": "takes the standard deviation, not the variance",
+    "uniform": "any value between the two is as likely as any other",
+    "exponential": "its mean is 1/rate",
+    "lognormal": "the mean and standard deviation are those of its log",
+    "beta": "between 0 and 1, with the mean a/(a + b)",
+    "t": "Student’s t, not rescaled: its variance is df/(df − 2)",
+    "chisq": "its mean is df, and its variance 2 df",
+    "cauchy": "it has no mean and no variance",
+    "laplace": "its standard deviation is √2 times the scale",
+    "bernoulli": "1 with the probability p, and otherwise 0",
+    "poisson": "a count, whose variance equals its mean",
+    "resample": "draws from a list such as c(1, 2, 5), with replacement",
+    "log": "the natural logarithm",
+    "exp": "e to the power x",
+    "sqrt": "the square root",
+    "abs": "x without its sign",
+    "sin": "x is in radians",
+    "cos": "x is in radians",
+    "floor": "rounds down",
+    "ceiling": "rounds up",
+    "sign": "−1, 0 or 1",
+    "round": "to so many decimals, or else to a whole number",
+    "logistic": "1/(1 + exp(−x)), which is between 0 and 1",
+    "ifelse": "yes in the rows where the test holds, and no in the others",
+    "min": "the least of them, row by row",
+    "max": "the greatest of them, row by row",
+    "pt": "the probability that Student’s t is below q",
+    "qt": "the value that Student’s t is below with the probability p",
+    "pnorm": "the probability that a standard normal is below q",
+    "qnorm": "the value that a standard normal is below with the probability p",
+    "dnorm": "the standard normal density",
+    **dict.fromkeys(("mean", "sum", "median", "skewness"), "over the rows of one sample"),
+    **dict.fromkeys(("var", "sd", "cov"), "over the rows of one sample, dividing by n − 1"),
+    "cor": "the correlation over the rows of one sample",
+    "quantile": "the value that the share p of a sample’s rows lie below",
+    "last": "its value in the last row",
+    "lag": "its value k times earlier in the same group; k is 1 if left out",
+    "diff": "x less its value k times earlier; k is 1 if left out",
+    "ar1": "rho times its own last value, plus the shock x",
+    "grid": "evenly spaced over the rows, and the same in every sample",
+    "dummy": "1 in that share of the rows, and the same in every sample",
+    "recycle": "a list such as c(1, 2, 5), over and over",
+    "coef": "a coefficient, as in coef(line, x)",
+    "se": "the standard error of a coefficient",
+    "p": "the two-sided p-value of a coefficient, against 0",
+    "vif": "the variance inflation factor of a coefficient",
+    "predict": "the fitted value there; for logit, a probability",
+    "r2": "R²",
+    "adj_r2": "R², adjusted for the number of coefficients",
+    "rss": "the residual sum of squares",
+    "sigma": "the residual standard deviation s",
+    "f": "the classical F for all slopes being 0",
+    "df": "the degrees of freedom of its tests",
+    "dropped": "how many rows it drops for an undefined value",
+    "ols": "least squares; also takes se, weights, where, absorb",
+    "iv": "two-stage least squares; list exogenous regressors among the instruments",
+    "logit": "logistic regression, for a y of 0 and 1",
+    "ridge": "adds lambda times the sum of squared slopes to the RSS",
+    "lasso": "adds lambda times the sum of absolute slopes to the RSS",
+    "huber": "a fit that gives outliers less weight",
+    "cluster": "errors that allow for any correlation within a group",
+    "newey_west": "errors that allow for correlation over so many times",
+    "factor": "an indicator for each value of x but the first",
+    "poly": "a polynomial in x, as so many orthogonal columns",
+    "I": "keeps arithmetic from being read as a formula",
+    "c": "a list of numbers",
+}
+_PARAMETERS = {
+    **{name: row.parameters.split() for name, row in FUNCTIONS.items()},
+    **{name: [parameter.name for parameter in law.parameters] for name, law in LAWS.items()},
+    **{name: ["fit", "term"] if name in ("coef", "se", "p", "vif") else ["fit"] for name in FROM_FITS},
+    **{name: ["y ~ x", "…"] for name in ("ols", "logit", "huber")},
+    **{name: ["y ~ x", "lambda = 2"] for name in ("ridge", "lasso")},
+    **{name: ["a", "b", "…"] for name in ("min", "max", "c")},
+    **{"iv": ["y ~ x", "instruments = z"], "predict": ["fit", "x = 1"], "poly": ["x", "degree"]},
+    **{"cluster": ["group"], "newey_west": ["lags"], "factor": ["x"], "I": ["x"]},
+}
+
+
+class Hint(NamedTuple):
+    name: str
+    parameters: list[str]
+    meaning: str
+
+    def __str__(self) -> str:
+        return f"{self.name}({', '.join(self.parameters)}): {self.meaning}"
+
+
+HINTS = {name: Hint(name, _PARAMETERS[name], meaning) for name, meaning in _MEANINGS.items()}

@@ -1,0 +1,118 @@
+"""What can go on the axes of a model’s sample, and what goes there unless the user chooses."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from simcore.estimators.estimator import Estimator
+from simcore.estimators.measurement import BoundModel
+from simcore.model.expressions import (
+    Call,
+    Draw,
+    Expr,
+    FromFit,
+    Name,
+    Number,
+    Varies,
+    children,
+    names_in,
+    walk,
+    with_children,
+)
+from simcore.model.functions import FUNCTIONS, GROUP, TIME, first_missing, is_hidden
+from simcore.model.text import text_of
+
+
+class Axes(NamedTuple):
+    x: str
+    y: str
+    colour: str  # empty for none
+
+
+def _as_typed(expr: Expr) -> Expr:
+    match expr:
+        case Name(name):
+            return Name(name.lstrip("`"))
+        case Call("lag", (x, steps, _)):
+            return Call("lag", (_as_typed(x),) if steps == Number(1) else (_as_typed(x), steps))
+        case Call("ifelse", (Name(test), x, Call("NA"))) if is_hidden(test):
+            return _as_typed(x)
+        case Call("-", (x, Call("lag", (earlier, Number(1), _)))) if _as_typed(x) == _as_typed(earlier):
+            return Call("diff", (_as_typed(x),))
+    return with_children(expr, _as_typed)
+
+
+def name_of(expr: Expr) -> str:
+    return expr.name.lstrip("`") if isinstance(expr, Name) else text_of(_as_typed(expr))
+
+
+def looks_back(expr: Expr) -> bool:
+    return any(isinstance(part, Call) and FUNCTIONS[part.name].over == "time" for part in walk(expr))
+
+
+def calculated(model: BoundModel) -> dict[str, Expr]:
+    """The variables that draw nothing, and follow from other variables in the same row."""
+    return {
+        name: expr
+        for name, expr, _, start in model.process.variables
+        if names_in(expr) and not (start or looks_back(expr) or any(isinstance(part, Draw) for part in walk(expr)))
+    }
+
+
+def plottable(model: BoundModel) -> dict[str, Expr]:
+    """By name: its variables, whatever else its fits explain, their lags, and the time and the group."""
+    process = model.process
+    found: list[Expr] = []
+    for name, expr, varies, _ in process.variables:
+        if not is_hidden(name) and varies & Varies.ROW:
+            found.append(Name(name, varies, first_missing(expr)))
+    for estimator in model.estimators:
+        found += [estimator.problem.response, *(one for one in estimator.problem.regressors if _is_a_lag(one))]
+    found += [TIME, GROUP] if process.groups > 1 else [TIME]
+    named: dict[str, Expr] = {}
+    for expr in found:
+        named.setdefault(name_of(expr), expr)
+    return named
+
+
+def _is_a_lag(column: Expr) -> bool:
+    typed = _as_typed(column)
+    return isinstance(typed, Call) and typed.name in ("lag", "diff")
+
+
+def main_terms(model: BoundModel) -> dict[str, Expr]:
+    """By the name of each fit, its regressor that is watched first, or else its first."""
+    asked = [part for one in model.watched for part in walk(one.value) if isinstance(part, FromFit)]
+
+    def main(fit: Estimator) -> Expr:
+        own = (one.term - fit.problem.intercept for one in asked if one.fit == fit.name and one.what == "coef")
+        return fit.problem.regressors[next((place for place in own if place >= 0), 0)]
+
+    return {fit.name: main(fit) for fit in model.estimators if fit.problem.regressors}
+
+
+def sources(column: Expr, formulas: Mapping[str, Expr]) -> list[str]:
+    """The names of what a regressor is made from. A variable that follows from just one other stands for that."""
+    if _is_a_lag(column):
+        return [name_of(column)]
+    if isinstance(column, Name):
+        inputs = names_in(formulas[column.name]) if column.name in formulas else []
+        return sources(Name(inputs[0]), formulas) if len(inputs) == 1 else [name_of(column)]
+    parts = column.args[2:] if isinstance(column, Call) and column.name == "polynomial" else children(column)
+    return list(dict.fromkeys(name for part in parts for name in sources(part, formulas)))
+
+
+def usual_axes(model: BoundModel) -> Axes:
+    """Those of the fit that is watched first. The colour is for a variable that some fit holds fixed."""
+    names, formulas, terms = list(plottable(model)), calculated(model), main_terms(model)
+    asked = [part.fit for one in model.watched for part in walk(one.value) if isinstance(part, FromFit)]
+    fits = sorted(model.estimators, key=lambda fit: [*asked, fit.name].index(fit.name))
+    if fits:
+        y = name_of(fits[0].problem.response)
+        across = sources(terms[fits[0].name], formulas) if fits[0].name in terms else []
+    else:
+        used = [name for one in model.watched for name in names_in(one.value) if name in names]
+        *across, y = list(dict.fromkeys([*used, *names]))[: 2 if len(names) > 2 or len(used) > 1 else 1]
+    x = next((name for name in across if name in names and name != y), name_of(TIME))
+    alike = [fit for fit in fits if fit.problem.response == fits[0].problem.response]
+    held = [name for fit in alike for one in fit.problem.regressors for name in sources(one, formulas)]
+    return Axes(x, y, next((name for name in held if name in names and name not in (x, y)), ""))

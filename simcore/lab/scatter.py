@@ -1,0 +1,220 @@
+"""One sample of a typed model, with the line or curve of each fit."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simcore.engine.arrays import Floats
+from simcore.engine.cells import Cell
+from simcore.engine.sample import Sample
+from simcore.engine.streams import BlockStreams
+from simcore.estimators.estimator import Estimator, Problem
+from simcore.estimators.fitting import Fits
+from simcore.estimators.measurement import BoundModel
+from simcore.figure.marks import Line, Mark
+from simcore.figure.report import Axis, Limits, Panel
+from simcore.figure.theme import Role
+from simcore.lab import settings
+from simcore.lab.plottable import Axes, calculated, plottable, usual_axes
+from simcore.lab.results import fit_role
+from simcore.model.arithmetic import orthogonal_polynomial
+from simcore.model.evaluation import Scope
+from simcore.model.expressions import Call, Expr, Name
+from simcore.model.functions import FUNCTIONS
+from simcore.model.variables import KEPT
+from simcore.panels.samples import GOLDEN, data_points, padded, thinned
+from simcore.study.experiment import Progress, Setup
+
+Mask = NDArray[np.bool_]
+_PILOT_NUMBERS = 4000
+_CURVE_POINTS = 201
+_SHADES = 4
+_FEW_VALUES = 6
+_MOST_LINES = 6
+
+
+def chosen_axes(setup: Setup, model: BoundModel) -> Axes:
+    """A choice that this model lacks, as a pinned one may, is automatic."""
+    names, usual = plottable(model), usual_axes(model)
+    keys = (settings.X, settings.Y, settings.COLOUR)
+    x, y, colour = (setup[key] if setup[key] in names else own for key, own in zip(keys, usual, strict=True))
+    unwanted = setup[settings.COLOUR] == settings.NO_COLOUR or (
+        setup[settings.COLOUR] not in names and colour in (x, y)
+    )
+    return Axes(x, y, "" if unwanted else colour)
+
+
+@lru_cache(maxsize=16)
+def _typical(cell: Cell[BoundModel], expr: Expr) -> Floats:
+    """In order, from a stream that no run uses, so that axes and shades hold still."""
+    process = cell.process.process.needed_for(expr)
+    count = min(max(_PILOT_NUMBERS // process.n, 1 if process.n > 50_000 else 8), 200)
+    scope = Scope(process.draw(BlockStreams(cell.seed, "pilot", 0, count)).columns, process.n, process.groups)
+    values = scope.rows(scope.value(expr)).ravel()[:100_000]
+    return np.sort(values[np.abs(values) < 1e150])
+
+
+def _step(typical: Floats) -> float:
+    """The least distance between its values, if it has only a few; otherwise 0."""
+    steps = np.diff(typical)
+    steps = steps[steps > 0]
+    return float(steps.min()) if 0 < len(steps) < _FEW_VALUES < len(typical) / 4 else 0.0
+
+
+def _limits(typical: Floats, n: int) -> Limits:
+    """They hold all of most samples. A few wild values do not set them."""
+    if not len(typical):
+        return 0.0, 1.0
+    if step := _step(typical):
+        return typical[0] - 0.3 * step, typical[-1] + 0.3 * step
+    (least, most), (low, high) = (
+        (typical[k], typical[-1 - k]) for k in (len(typical) // max(5 * n, 200), len(typical) // 50)
+    )
+    reach = 0.5 * (high - low) or np.inf
+    return padded(max(least, low - reach), min(most, high + reach), 0.04)
+
+
+class _Rows:
+    """One replication."""
+
+    def __init__(self, model: BoundModel, sample: Sample) -> None:
+        self._formulas = calculated(model)
+        block = replace(sample, columns={name: values[None] for name, values in sample.columns.items()})
+        self._scope, self._fits = Scope(block.columns, sample.n, sample.groups), Fits(block, model.estimators)
+
+    def values(self, expr: Expr) -> Floats:
+        return self._scope.rows(self._scope.value(expr))[0]
+
+    def wanted_by(self, problem: Problem) -> Mask:
+        """The rows that it does not leave out on purpose."""
+        tests = (np.abs(self.values(expr)) > 0 for expr in (problem.where, problem.weights) if expr)
+        return np.all([np.ones(self._scope.n, bool), *tests], axis=0)
+
+    def _follows(self, expr: Expr, x: Expr, known: dict[str, bool]) -> bool:
+        if expr == x:
+            return True
+        if isinstance(expr, Name) and expr.name in self._formulas:
+            if expr.name not in known:
+                known[expr.name] = self._follows(self._formulas[expr.name], x, known)
+            return known[expr.name]
+        by_row = isinstance(expr, Call) and FUNCTIONS[expr.name].over == "row"
+        return by_row and any(self._follows(arg, x, known) for arg in expr.args)  # type: ignore[attr-defined]
+
+    def curve(self, fit: Estimator, x: Expr, y: Expr) -> tuple[Floats, Floats, bool] | None:
+        """Over the rows that it uses, with all that does not follow from x at its mean. Also whether there is any."""
+        problem, known, done = fit.problem, dict[str, bool](), dict[str, Floats]()
+        moving = [self._follows(column, x, known) for column in problem.regressors]
+        if problem.response != y or (moving and not any(moving)):
+            return None
+        used = self.wanted_by(problem) & np.isfinite(sum(map(self.values, (x, *problem.inputs))))
+        if not used.any():
+            return None
+        grid = np.linspace(self.values(x)[used].min(), self.values(x)[used].max(), _CURVE_POINTS)
+        grid.flags.writeable = False
+
+        def mean(expr: Expr) -> Floats:
+            return self.values(expr)[used].mean()
+
+        def along(expr: Expr) -> Floats:
+            if not self._follows(expr, x, known):
+                return mean(expr)
+            match expr:
+                case _ if expr == x:
+                    return grid
+                case Name(name):
+                    if name not in done:
+                        done[name] = along(self._formulas[name])
+                    return done[name].copy()
+                case Call("polynomial", (data, degree, at)):
+                    return orthogonal_polynomial(self.values(data)[None], mean(degree).round(), along(at)[None])[0]
+            assert isinstance(expr, Call)
+            return FUNCTIONS[expr.name].numpy(*map(along, expr.args))
+
+        solution, ones = self._fits.fitted(problem).solution, [np.ones(1)] if problem.intercept else []
+        columns = [np.broadcast_to(along(column), grid.shape) for column in problem.regressors]
+        fitted = np.broadcast_to(solution.at([*ones, *columns]), grid.shape)
+        if problem.absorb:
+            fitted = fitted - solution.at([np.ravel(mean(column)) for column in problem.regressors]) + mean(y)
+        return grid, fitted, not all(moving)
+
+
+def _shaded(x: Floats, y: Floats, shown: Mask, shade: tuple[Floats, Floats] | None) -> list[Mark]:
+    """`shade` has the colouring variable, and its typical values. The more there is of it, the bolder a point."""
+    points, sparse = data_points(x, y, label=""), thinned(len(x))
+
+    def part(chosen: Mask) -> Mark:
+        return replace(points, x=points.x[chosen[sparse]], y=points.y[chosen[sparse]], total=int(chosen.sum()))
+
+    if shade is None or not len(shade[1]):
+        return [part(shown)]
+    cuts = np.unique(shade[1][np.arange(1, _SHADES) * len(shade[1]) // _SHADES])
+    cuts = cuts[cuts < shade[1][-1]] if cuts[0] < shade[1][-1] else shade[1][:1]
+    levels = np.searchsorted(cuts, np.nan_to_num(shade[0], nan=-np.inf))
+    return [
+        replace(part(shown & (levels == level)), role=Role.SHADED, opacity=0.27 + 0.73 * share, weight=size)
+        for level, share in enumerate(np.linspace(0, 1, len(cuts) + 1).tolist())
+        for size in [points.weight * (0.9 + 0.3 * share)]
+    ]
+
+
+def _dropped(rows: _Rows, fits: Sequence[Estimator], model: BoundModel, n: int) -> tuple[Mask, str]:
+    """The rows that any fit leaves out, and what to call them."""
+    masks = {fit.name: ~rows.wanted_by(fit.problem) for fit in fits}
+    if not fits:
+        kept = [Name(one.name) for one in model.process.variables if one.name.startswith(KEPT)]
+        masks = {"": ~(np.abs(rows.values(kept[-1])) > 0)} if kept else {}
+    dropping = [name for name, mask in masks.items() if mask.any()]
+    label = f"dropped by {dropping[0]}" if len(dropping) == 1 < len(fits) else "dropped"
+    return np.any([np.zeros(n, bool), *masks.values()], axis=0), label
+
+
+def _lines(rows: _Rows, model: BoundModel, x: Expr, y: Expr) -> tuple[list[Mark], bool]:
+    """Fits that differ only in their errors share one. Also whether any holds something at its mean."""
+    alike: dict[Problem, list[int]] = {}
+    for place, fit in enumerate(model.estimators):
+        alike.setdefault(fit.problem, []).append(place)
+    marks, holds = list[Mark](), False
+    for places in alike.values():
+        if len(marks) < _MOST_LINES and (curve := rows.curve(model.estimators[places[0]], x, y)):
+            names = [model.estimators[place].name for place in places]
+            marks.append(
+                Line(*curve[:2], role=fit_role(places[0]), label=", ".join(names[:2]), named="tip", weight=1.2)
+            )
+            holds = holds or curve[2]
+    return marks, holds
+
+
+def _marks(cell: Cell[BoundModel], row: int, axes: Axes, exprs: Mapping[str, Expr]) -> tuple[list[Mark], bool]:
+    model, sample = cell.process, cell.sample(row)
+    rows = _Rows(model, sample)
+    x, y = rows.values(exprs[axes.x]), rows.values(exprs[axes.y])
+    dropped, label = _dropped(rows, model.estimators, model, sample.n)
+    defined = np.isfinite(x) & np.isfinite(y)
+    x, y, dropped = x[defined], y[defined], dropped[defined]
+    if step := _step(_typical(cell, exprs[axes.x])):
+        x = x + 0.4 * step * (np.arange(len(x)) * GOLDEN % 1 - 0.5)
+    shade = (rows.values(exprs[axes.colour])[defined], _typical(cell, exprs[axes.colour])) if axes.colour else None
+    marks = _shaded(x, y, ~dropped, shade)
+    if dropped.any():
+        (grey,) = _shaded(x, y, dropped, None)
+        marks.insert(0, replace(grey, role=Role.DROPPED, label=label, named="beside"))
+    lines, holds = _lines(rows, model, exprs[axes.x], exprs[axes.y])
+    return [*marks, *lines], holds
+
+
+def sample_panel(progress: Progress, row: int) -> tuple[Panel, list[str]]:
+    """Also what there is to say about it. Before the first replication `row` is −1."""
+    cell = progress.setup.cells[0]
+    axes, exprs = chosen_axes(progress.setup, cell.process), plottable(cell.process)
+    with np.errstate(all="ignore"):
+        x, y = (Axis(name, _limits(_typical(cell, exprs[name]), cell.source.cost)) for name in axes[:2])
+        marks, holds = _marks(cell, row, axes, exprs) if row >= 0 else ([data_points(*np.empty((2, 0)))], False)
+    title = f"Sample {row + 1:,}" if row >= 0 else "No sample yet"
+    notes = [f"Bolder: more {axes.colour}."] if axes.colour else []
+    notes += ["Spread sideways."] if _step(_typical(cell, exprs[axes.x])) else []
+    note = " ".join(notes) if row >= 0 else ""
+    lesson = ["In the sample, a fit is drawn with its other regressors held at their means."] if holds else []
+    return Panel("sample", title, x, y, marks, note=note, results=(), takes_pins=False), lesson

@@ -1,0 +1,201 @@
+"""The watched numbers in panels: those that invite comparison together, with a row or a line each."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from simcore.engine.draws import Draws
+from simcore.figure.marks import Curve, Histogram, Mark, Rule
+from simcore.figure.report import Axis, Limits, Panel, Row
+from simcore.figure.results import Result
+from simcore.figure.theme import Role
+from simcore.lab import settings
+from simcore.lab.expectations import Expected
+from simcore.lab.results import estimator_of, half_widths
+from simcore.model.parser import parse
+from simcore.model.statements import Fit
+from simcore.model.text import text_of
+from simcore.panels import curves, histograms, intervals
+from simcore.panels.samples import padded
+from simcore.study.experiment import Progress
+
+MOST_DRAWN = 12
+_MOST_ROWS = 4
+_LONGEST_ROW_NAME = 34  # characters
+
+
+class Member(NamedTuple):
+    expected: Expected
+    results: Sequence[Result]  # the one to lead with first
+
+    @property
+    def name(self) -> str:
+        return self.expected.watched.fit or self.expected.watched.name
+
+    @property
+    def role(self) -> Role:
+        return self.results[0].role
+
+    @property
+    def column(self) -> str:
+        return settings.column_of(self.expected.watched)
+
+    @property
+    def test(self) -> Result | None:
+        """Its coverage, or else its rejection."""
+        return self.results[-1] if self.results[-1].is_share and self.expected.watched.fit else None
+
+
+def _belong_together(one: Member, other: Member) -> bool:
+    """Fits of one term, or named numbers of a like size that aim at one truth."""
+    a, b = one.expected, other.expected
+    if a.watched.fit or b.watched.fit:
+        return bool(a.watched.fit and b.watched.fit) and a.watched.name == b.watched.name
+    alike = a.law.spread < 10 * b.law.spread and b.law.spread < 10 * a.law.spread
+    return a.truth is not None and a.truth == b.truth and alike and one.results[0].is_share == other.results[0].is_share
+
+
+def grouped(watched: Sequence[tuple[Expected, Sequence[Result]]]) -> list[list[Member]]:
+    groups: list[list[Member]] = []
+    for member in (Member(*pair) for pair in watched):
+        group = next((one for one in groups if len(one) < _MOST_ROWS and _belong_together(one[0], member)), None)
+        if group:
+            group.append(member)
+        else:
+            groups.append([member])
+    return groups
+
+
+def _quantity(group: Sequence[Member]) -> str:
+    watched = group[0].expected.watched
+    if watched.fit:
+        return "intercept" if watched.name == "intercept" else f"coefficient of {watched.name}"
+    return watched.name if len(group) == 1 else "value"
+
+
+def _truth(group: Sequence[Member], axis: str) -> list[Mark]:
+    if (truth := group[0].expected.truth) is None:
+        return []
+    return [Rule("x" if axis == "x" else "y", truth, role=Role.TRUTH, label="Truth", weight=0.7, tells=True)]
+
+
+def _limits(group: Sequence[Member], bins: int) -> Limits:
+    """No bar reaches past a bound, and a value that is often hit exactly lies in the middle of its bar."""
+    alike = [member.expected for member in group]
+    ends = [end for one in alike for end in (*one.view, *([] if one.truth is None else [one.truth]))]
+    (low, high), (least, most) = padded(min(ends), max(ends), 0.02), alike[0].bounds
+    if len({one.bounds for one in alike}) == 1 and (low < least < high or low < most < high):
+        return max(low, least), min(high, most)
+    atom = next((one.atom for one in alike if one.atom is not None and low < one.atom < high), None)
+    width = (high - low) / bins
+    shift = 0 if atom is None else (atom - low) % width - width / 2
+    return low + shift, high + shift
+
+
+def _row_names(progress: Progress, group: Sequence[Member]) -> list[str]:
+    """With their formulas, if those tell them apart and are short."""
+    if len(group) == 1 and not group[0].expected.watched.fit:
+        return [""]
+    fits = {one.name: one for one in parse(progress["model"]).statements if isinstance(one, Fit)}
+    own = [fits[member.name] for member in group if member.expected.watched.fit]
+    formulas = [f"{text_of(fit.response)} ~ {text_of(fit.terms)}" for fit in own]
+    names = [f"{fit.name}: {formula}" for fit, formula in zip(own, formulas, strict=True)]
+    if len(set(formulas)) == len(group) and max(map(len, names)) <= _LONGEST_ROW_NAME:
+        return names
+    return [member.name for member in group]
+
+
+def _histograms(progress: Progress, draws: Draws, group: Sequence[Member]) -> Panel:
+    bins, goal, limits = progress["bins"], progress.setup.goal, _limits(group, progress["bins"])
+    marks, rows = list[Mark](), list[Row]()
+    for row, (member, name) in enumerate(zip(group, _row_names(progress, group), strict=True)):
+        law, values = member.expected.law, draws[member.column]
+        marks.append(Histogram(values, bins, goal, role=member.role, label=member.name, named="", row=row))
+        if law.shape:
+            marks.append(Curve(law.shape.density, role=Role.THEORY, label="Theory", row=row, weight=0.8))
+        marks.append(histograms.newest(values, member.role, row))
+        span = (limits[0], limits[1] if limits[1] > limits[0] else limits[0] + 1)
+        top = histograms.density_top(min(histograms.peak_of(law), bins / (span[1] - span[0])), span, bins, goal)
+        rows.append(Row(name, member.role, (0, 0.93 * top), key=member.name))
+    shapes = [member.expected.law.shape for member in group if member.expected.law.shape]
+    return Panel(
+        "",
+        "All samples",
+        Axis(_quantity(group), limits, share=_quantity(group) if group[0].expected.watched.fit else ""),
+        Axis("", (0, len(rows)), holds=False),
+        [*marks, *_truth(group, "x")],
+        claims=histograms.claims(min(shapes, key=lambda shape: shape.kind, default=None)),
+        answer="x",
+        rows=rows,
+        titled_rows=True,
+    )
+
+
+def _running(progress: Progress, draws: Draws, group: Sequence[Member]) -> Panel:
+    """Medians, where a mean may not exist."""
+    marks, ends, goal = _truth(group, "y"), [], progress.setup.goal
+    for member in group:
+        lead, values, own = member.results[0], draws[member.column], member.expected
+        if lead.key.statistic == "median":
+            m, centres = values.running_median(curves.checkpoints(goal, True, 50))
+        else:
+            m, centres, _ = values.running(curves.checkpoints(goal, True, 120))
+        if lead.theory.value is not None:
+            marks.append(Rule("y", lead.theory.value, role=Role.THEORY, label="Theory", weight=0.6))
+        marks += curves.running_marks(m, centres, member.name, member.role)
+        ends += [own.centre + side * 1.5 * own.law.spread for side in (-1, 1)]
+        if own.truth is not None:
+            ends.append(own.truth)
+    kinds = dict.fromkeys(member.results[0].label for member in group)
+    y = Axis(_quantity(group), padded(min(ends), max(ends)))
+    if group[0].results[0].is_share:
+        y = Axis("share", (-0.03, 1.03), closed=True)
+    return Panel("", f"The {' or '.join(kinds)} so far", curves.m_axis(progress), y, marks)
+
+
+def _intervals(progress: Progress, draws: Draws, member: Member) -> intervals.Intervals:
+    """Where the truth differs between samples, each is measured from its own."""
+    own, level = member.expected, progress["level"]
+    estimates, halves = draws[member.column].latest(intervals.SHOWN), half_widths(draws, own, level)
+    limits = intervals.limits_for(own.centre, own.law.spread, 2, own.truth or 0)
+    found = intervals.Intervals(member.name, member.role, estimates, halves.latest(intervals.SHOWN), limits, 0.0)
+    if own.truth is not None:
+        return found._replace(target=own.truth)
+    if not own.watched.truth:
+        return found._replace(name="0", truth=math.nan)
+    truths = draws[settings.column_of(own.watched, "truth")].latest(intervals.SHOWN)
+    limits = intervals.limits_for(own.centre - own.typical_truth, own.law.spread, 2, 0)
+    return found._replace(estimates=estimates - truths, limits=limits, origin=float(truths[-1]) if len(truths) else 0)
+
+
+def _intervals_panel(progress: Progress, draws: Draws, tested: Sequence[Member]) -> Panel:
+    kinds = [_intervals(progress, draws, member) for member in tested]
+    ends = np.array([kind.limits for kind in kinds])
+    kinds = [kind._replace(limits=(ends.min(), ends.max())) for kind in kinds]
+    panel = intervals.intervals_panel(draws, kinds, progress["level"], ())
+    varies = tested[0].expected.truth is None and tested[0].expected.watched.truth
+    quantity = _quantity(tested) + (" less its truth" if varies else "")
+    return replace(panel, y=replace(panel.y, label=quantity))
+
+
+def panel_of(progress: Progress, draws: Draws, group: Sequence[Member]) -> Panel:
+    """Fits that differ only in their errors have the same estimates, so their tests lead."""
+    view, tested = progress[settings.VIEW.key], [member for member in group if member.test]
+    estimators = [estimator_of(draws, member.expected) for member in tested]
+    same_estimates = len(tested) == len(group) > len({one and one.problem for one in estimators})
+    if view == "intervals" and tested:
+        panel, leads = _intervals_panel(progress, draws, tested), [member.test for member in tested]
+    elif view == "means" or group[0].results[0].is_share:
+        panel, leads = _running(progress, draws, group), [member.results[0] for member in group]
+    else:
+        panel = _histograms(progress, draws, group)
+        leads = [member.test if same_estimates else member.results[0] for member in group]
+    if draws.count == 1:
+        own = (_intervals(progress, draws, member) for member in tested)
+        panel = replace(panel, newest=[intervals.newest_number(one, progress["level"]) for one in own])
+    first = group[0].expected.watched
+    key = f"{first.name}.{first.fit}" if first.fit else f"watch.{first.name}"
+    return replace(panel, key=key, about=(first.fit, first.name), results=tuple(lead.key for lead in leads if lead))
