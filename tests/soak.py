@@ -8,6 +8,7 @@ import gc
 import logging
 import os
 import random
+import re
 import sys
 import tempfile
 import threading
@@ -30,10 +31,12 @@ from betahat.shell.window import Window
 from betahat.tab.fields import ChoiceField, FlagField, NumberField
 from simcore.experiments import experiments
 from simcore.files.lectures import shipped
+from simcore.files.models import examples
 
 CASES = sorted((Path(__file__).parent / "data" / "cases").iterdir())
-KEYS = [*"123RFNTPHOAD0BVS", "Up", "Down", "Backspace", "F5", "PageUp", *["PageDown"] * 2, *["Space", "Escape"] * 3]
+KEYS = [*"123RFNTPHOAD0BVSI", "Up", "Down", "Backspace", "F5", "PageUp", *["PageDown"] * 2, *["Space", "Escape"] * 3]
 TYPED = ["0", "-1", "3", "4", "0.5", "1e-9", "1e12", "999", "20000", "nan", "", "1,250", "<b>"]
+WORDS = ["log(x)", "lag(y)", "x*x", "factor(x > 0)", "cauchy(0, 1)", "logit", "huber", "time", "fixed", "(", "0 + x"]
 LEFT, CONTROL = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ControlModifier
 
 
@@ -102,6 +105,27 @@ class Driver:
     def preset(self):
         if presets := self.window.tab.player.setup.experiment.presets:
             self.window.tab.form.apply_preset(self.random.choice(presets))
+
+    def edit_model(self):
+        """Deletes, types and repeats words and lines, and now and then waits for the picture."""
+        self.window.lab.edit()
+        editor, pick = self.window.lab.pane.editor, self.random.choice
+        for _ in range(self.random.randint(1, 3)):
+            word = pick([*re.finditer(pick([r"[\w.]+", r"[\d.]+", r".+"]), editor.text)] or [re.match("", "")])
+            editor.setTextCursor(editor.selecting(*word.span()))
+            for key in pick([*TYPED, *WORDS, f"{word[0]}\n{word[0]}", *editor.text.split()]) or [Qt.Key.Key_Delete]:
+                QTest.keyClick(editor, Qt.Key.Key_Return if key == "\n" else key)
+        if self.random.random() < 0.6:
+            self.wait(lambda: self.window.lab.text.settled)
+        if self.random.random() < 0.7 and self.window.lab.pane.mistake.isVisible():
+            for _ in range(4):
+                QTest.keyClick(editor, Qt.Key.Key_Z, CONTROL)
+        self.window.tab.take_keys()
+
+    def open_model(self):
+        lab = self.window.lab
+        back = [lab.text.back_to_own] if lab.text else []
+        self.random.choice([lab.open_tab, lambda: lab.open_file(self.random.choice(examples())), *back])()
 
     def mouse(self):
         if views := self.window.tab.stage.canvas.views:
@@ -186,7 +210,8 @@ class Driver:
 
     def check_frame(self):
         """Once paused, the screen must show just what the controls say."""
-        self.wait(lambda: self.window.jobs.idle)
+        text = self.window.lab.text
+        self.wait(lambda: self.window.jobs.idle and (text is None or text.settled))
         player = self.window.tab.player
         player.pause()
         self.wait(lambda: not player.busy)
@@ -228,6 +253,7 @@ class Driver:
         weights = {
             **{self.key: 300, self.slide: 130, self.tab: 80, self.choose: 80, self.mouse: 80, self.type: 60},
             **{self.check_frame: 80, self.shortcut: 50, self.tick: 30, self.preset: 30},
+            **{self.edit_model: 25, self.open_model: 20},
             **{
                 self.resize: 10,
                 self.export: 10,

@@ -1,6 +1,6 @@
 """A diagram of what causes what, and its lines and words in a box."""
 
-import math
+import cmath
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple
@@ -11,6 +11,7 @@ from simcore.figure.lettering import LINE, PLAIN, Box, Letters, Measure, paragra
 from simcore.figure.marks import Line, Mark, Segments
 from simcore.figure.theme import Role
 
+Stroke = tuple[complex, complex]
 _PAD = 0.2  # ems between a name and its frame, and from one frame to the next
 _HEAD, _HEAD_ANGLE = 0.55, 0.42
 _ALONG = (0.5, 0.38, 0.62, 0.27, 0.73)  # where on an arrow its label may stand
@@ -48,6 +49,10 @@ def _meet(a: Box, b: Box) -> bool:
     return a.left < b.right and b.left < a.right and a.top < b.bottom and b.top < a.bottom
 
 
+def _inside(a: Box, b: Box) -> bool:
+    return b.left <= a.left and a.right <= b.right and b.top <= a.top and a.bottom <= b.bottom
+
+
 def _centre(box: Box) -> complex:
     return complex(box.left + box.right, box.top + box.bottom) / 2
 
@@ -62,7 +67,7 @@ def _names(nodes: Sequence[Node], box: Box, measure: Measure, size: float, longe
     widths, margins = [size * measure(text, True) for text in texts], [_PAD * (len(n.frames) + 1) for n in nodes]
     reaches = [(node.place.real, w / 2 + margin) for node, w, margin in zip(nodes, widths, margins, strict=True)]
     ends = [max((reach for x, reach in reaches if abs(x - side) < 0.25), default=0) for side in (0, 1)]
-    half = size * LINE / 2 + max(margins)
+    half = size * LINE / 2 + max(0.6 * size * LINE, *margins)  # with room for a label on an arrow along the edge
     across = min(box.width - sum(ends), _LONGEST * max(len({node.place.real for node in nodes}) - 1, 1))
     down = min(box.height - 2 * half, 0.8 * across)
     corner = complex((box.left + ends[0] + box.right - ends[1] - across) / 2, (box.top + box.bottom - down) / 2)
@@ -78,7 +83,7 @@ def _fitting_names(nodes: Sequence[Node], box: Box, measure: Measure) -> list[Le
     for size, longest in ((1, 14), (0.85, 14), (_SMALLEST, 14), (_SMALLEST, 6), (_SMALLEST, 3.5)):
         names = _names(nodes, box, measure, size, longest)
         boxes = [_grown(name.box, _PAD * len(node.frames)) for name, node in zip(names, nodes, strict=True)]
-        inside = all(box.left <= one.left and one.right <= box.right and box.top <= one.top for one in boxes)
+        inside = all(_inside(one, box) for one in boxes)
         gap = 0.5 if size > _SMALLEST else 0.1
         if inside and not any(
             _meet(a._replace(left=a.left - 2 * gap, right=a.right + 2 * gap), b) for a, b in combinations(boxes, 2)
@@ -93,15 +98,29 @@ def _frames(node: Node, name: Letters) -> Iterator[Mark]:
         yield Line(np.array([left, right, right, left, left]), -np.array([top, top, bottom, bottom, top]), role=role)
 
 
-def _label(text: str, start: complex, end: complex, size: float, taken: list[Box], measure: Measure) -> list[Letters]:
-    """On its arrow, where it meets no other words."""
-    text = text and f"\u2009{text}\u2009"
-    for share in _ALONG if text else ():
-        box = _around(start + share * (end - start), size * measure(text, False), size * LINE)
-        if not any(_meet(_grown(box, 0.05), other) for other in taken):
-            taken.append(box)
-            return [Letters(text, box, Role.TRUTH, size, backed=True)]
-    return []
+def _label(
+    text: str, own: Stroke, shafts: Sequence[Stroke], size: float, room: Box, taken: list[Box], measure: Measure
+) -> list[Letters]:
+    """Beside its arrow, since on it the shaft would pass for a minus. Best where no other arrow runs."""
+    (start, end), width, height = own, size * measure(text, False), size * LINE
+    up = 1j * (start - end) / abs(start - end)
+    reach = abs(up.real) * width / 2 + abs(up.imag) * height / 2 + 0.05
+    boxes = [
+        _around(start + share * (end - start) + side * reach * up, width, height)
+        for share in _ALONG
+        for side in (1, -1)
+    ]
+    points = np.array([a + np.linspace(0, 1, 40) * (b - a) for a, b in shafts if (a, b) != own]).ravel()
+
+    def crossings(box: Box) -> int:
+        left, top, right, bottom = _grown(box, 0.25)
+        return int(((points.real > left) & (points.real < right) & (points.imag > top) & (points.imag < bottom)).sum())
+
+    free = [box for box in boxes if _inside(box, room) and not any(_meet(box, other) for other in taken)]
+    if not free:
+        return []
+    taken.append(best := min(free, key=crossings))
+    return [Letters(text, best, Role.TRUTH, size)]
 
 
 def _captions(diagram: Diagram, box: Box, measure: Measure) -> list[Letters]:
@@ -123,17 +142,19 @@ def drawn(diagram: Diagram, box: Box, measure: Measure) -> tuple[list[Mark], lis
         lines = wrapped("There is no room here to draw all its variables.", room.width, measure, most=2)
         return [], [*paragraph(lines[: int(room.height / LINE)], room.left, room.top, measure, PLAIN), *captions]
     taken = [_grown(name.box, _PAD * (len(node.frames) + 1)) for node, name in zip(diagram.nodes, names, strict=True)]
-    strokes, labels = list[tuple[complex, complex]](), list[Letters]()
-    for cause, effect, text in diagram.arrows:
+    shafts, heads, size = list[Stroke](), list[Stroke](), names[0].size
+    for cause, effect, _ in diagram.arrows:
         way = _centre(taken[effect]) - _centre(taken[cause])
-        start, end = (
-            _centre(taken[cause]) + _to_edge(taken[cause], way),
-            _centre(taken[effect]) - _to_edge(taken[effect], way),
-        )
-        back = -_HEAD * names[0].size * way / abs(way)
-        strokes += [(start, end), *((end, end + back * math.e ** (1j * side * _HEAD_ANGLE)) for side in (-1, 1))]
-        labels += _label(text, start, end + back, names[0].size, taken, measure)
-    starts, ends = np.array(strokes, complex).reshape(-1, 2).T
+        end = _centre(taken[effect]) - _to_edge(taken[effect], way)
+        shafts.append((_centre(taken[cause]) + _to_edge(taken[cause], way), end))
+        heads += [(end, end - _HEAD * size * way / abs(way) * cmath.exp(1j * side * _HEAD_ANGLE)) for side in (-1, 1)]
+    labels = [
+        letters
+        for arrow, shaft in zip(diagram.arrows, shafts, strict=True)
+        if arrow.label and shaft[0] != shaft[1]
+        for letters in _label(arrow.label, shaft, shafts, size, room, taken, measure)
+    ]
+    starts, ends = np.array([*shafts, *heads], complex).reshape(-1, 2).T
     arrows = Segments(starts.real, -starts.imag, ends.real, -ends.imag, role=Role.DATA, weight=0.6)
     frames = [mark for node, name in zip(diagram.nodes, names, strict=True) for mark in _frames(node, name)]
     return [arrows, *frames], [*names, *labels, *captions]

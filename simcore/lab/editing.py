@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from simcore.lab.hints import HINTS, Hint
@@ -43,6 +44,7 @@ def _readable_tokens(line: str) -> list[Token]:
     return found
 
 
+@lru_cache(maxsize=1024)
 def pieces(line: str) -> list[Piece]:
     """Of one line. A word of the language is one only where it has that meaning."""
     read, found = _readable_tokens(line), list[Piece]()
@@ -136,6 +138,7 @@ def span_of(text: str, at: Position) -> tuple[int, int] | None:
     return (start + piece.start, start + piece.end) if piece else (start + column, start + min(column + 1, len(line)))
 
 
+@lru_cache(maxsize=1024)
 def _setting(line: str) -> Setting | None:
     with suppress(ModelError):
         return next(iter(parse.__wrapped__(line).settings), None)

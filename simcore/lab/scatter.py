@@ -1,6 +1,6 @@
 """One sample of a typed model, with the line or curve of each fit."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -47,14 +47,14 @@ def chosen_axes(setup: Setup, model: BoundModel) -> Axes:
     return Axes(x, y, "" if unwanted else colour)
 
 
-@lru_cache(maxsize=16)
-def _typical(cell: Cell[BoundModel], expr: Expr) -> Floats:
-    """In order, from a stream that no run uses, so that axes and shades hold still."""
-    process = cell.process.process.needed_for(expr)
-    count = min(max(_PILOT_NUMBERS // process.n, 1 if process.n > 50_000 else 8), 200)
+@lru_cache(maxsize=4)
+def _typical(cell: Cell[BoundModel], exprs: tuple[Expr, ...]) -> list[Floats]:
+    """The values of each, in order, from a stream that no run uses. So axes and shades hold still."""
+    process = cell.process.process.needed_for(*exprs)
+    count = min(max(_PILOT_NUMBERS // process.n, 1 if process.n > 20_000 else 8), 200)
     scope = Scope(process.draw(BlockStreams(cell.seed, "pilot", 0, count)).columns, process.n, process.groups)
-    values = scope.rows(scope.value(expr)).ravel()[:100_000]
-    return np.sort(values[np.abs(values) < 1e150])
+    columns = (scope.rows(scope.value(expr)).ravel() for expr in exprs)
+    return [np.sort(values[np.abs(values) < 1e150]) for values in columns]
 
 
 def _step(typical: Floats) -> float:
@@ -187,34 +187,39 @@ def _lines(rows: _Rows, model: BoundModel, x: Expr, y: Expr) -> tuple[list[Mark]
     return marks, holds
 
 
-def _marks(cell: Cell[BoundModel], row: int, axes: Axes, exprs: Mapping[str, Expr]) -> tuple[list[Mark], bool]:
+def _marks(
+    cell: Cell[BoundModel], row: int, exprs: Sequence[Expr], typical: Sequence[Floats]
+) -> tuple[list[Mark], bool]:
+    """`exprs` are x, y and any colour."""
     model, sample = cell.process, cell.sample(row)
     rows = _Rows(model, sample)
-    x, y = rows.values(exprs[axes.x]), rows.values(exprs[axes.y])
     dropped, label = _dropped(rows, model.estimators, model, sample.n)
-    defined = np.isfinite(x) & np.isfinite(y)
-    x, y, dropped = x[defined], y[defined], dropped[defined]
-    if step := _step(_typical(cell, exprs[axes.x])):
+    columns = list(map(rows.values, exprs))
+    defined = np.isfinite(columns[0]) & np.isfinite(columns[1])
+    dropped, (x, y, *colour) = dropped[defined], (values[defined] for values in columns)
+    if step := _step(typical[0]):
         x = x + 0.4 * step * (np.arange(len(x)) * GOLDEN % 1 - 0.5)
-    shade = (rows.values(exprs[axes.colour])[defined], _typical(cell, exprs[axes.colour])) if axes.colour else None
-    marks = _shaded(x, y, ~dropped, shade)
+    marks = _shaded(x, y, ~dropped, (colour[0], typical[2]) if colour else None)
     if dropped.any():
         (grey,) = _shaded(x, y, dropped, None)
         marks.insert(0, replace(grey, role=Role.DROPPED, label=label, named="beside"))
-    lines, holds = _lines(rows, model, exprs[axes.x], exprs[axes.y])
+    lines, holds = _lines(rows, model, exprs[0], exprs[1])
     return [*marks, *lines], holds
 
 
 def sample_panel(progress: Progress, row: int) -> tuple[Panel, list[str]]:
     """Also what there is to say about it. Before the first replication `row` is −1."""
     cell = progress.setup.cells[0]
-    axes, exprs = chosen_axes(progress.setup, cell.process), plottable(cell.process)
+    axes = chosen_axes(progress.setup, cell.process)
+    exprs = tuple(map(plottable(cell.process).__getitem__, filter(None, axes)))
     with np.errstate(all="ignore"):
-        x, y = (Axis(name, _limits(_typical(cell, exprs[name]), cell.source.cost)) for name in axes[:2])
-        marks, holds = _marks(cell, row, axes, exprs) if row >= 0 else ([data_points(*np.empty((2, 0)))], False)
+        typical = _typical(cell, exprs)
+        x, y = (Axis(name, _limits(values, cell.source.cost)) for name, values in zip(axes[:2], typical, strict=False))
+        marks, holds = _marks(cell, row, exprs, typical) if row >= 0 else ([data_points(*np.empty((2, 0)))], False)
     title = f"Sample {row + 1:,}" if row >= 0 else "No sample yet"
     notes = [f"Bolder: more {axes.colour}."] if axes.colour else []
-    notes += ["Spread sideways."] if _step(_typical(cell, exprs[axes.x])) else []
-    note = " ".join(notes) if row >= 0 else ""
+    notes += ["Spread sideways."] if _step(typical[0]) else []
     lesson = ["In the sample, a fit is drawn with its other regressors held at their means."] if holds else []
-    return Panel("sample", title, x, y, marks, note=note, results=(), takes_pins=False), lesson
+    return Panel(
+        "sample", title, x, y, marks, note=" ".join(notes if row >= 0 else []), results=(), takes_pins=False
+    ), lesson

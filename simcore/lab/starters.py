@@ -68,7 +68,7 @@ def _rewritten(statement: Statement, given: Mapping[str, Expr]) -> Statement:
 
 
 def has_model(setup: Setup) -> bool:
-    return not (setup.is_typed or setup.experiment.is_observed)
+    return setup.experiment.chapter not in ("Your data", "Lab")
 
 
 def model_of(setup: Setup) -> str:

@@ -145,14 +145,14 @@ def _running(progress: Progress, draws: Draws, group: Sequence[Member]) -> Panel
             m, centres, _ = values.running(curves.checkpoints(goal, True, 120))
         if lead.theory.value is not None:
             marks.append(Rule("y", lead.theory.value, role=Role.THEORY, label="Theory", weight=0.6))
-        marks += curves.running_marks(m, centres, member.name, member.role)
+        marks += curves.running_marks(m, centres, member.name if len(group) > 1 or own.watched.fit else "", member.role)
         ends += [own.centre + side * 1.5 * own.law.spread for side in (-1, 1)]
         if own.truth is not None:
             ends.append(own.truth)
     kinds = dict.fromkeys(member.results[0].label for member in group)
     y = Axis(_quantity(group), padded(min(ends), max(ends)))
     if group[0].results[0].is_share:
-        y = Axis("share", (-0.03, 1.03), closed=True)
+        y = Axis(_quantity(group), (-0.03, 1.03), closed=True)
     return Panel("", f"The {' or '.join(kinds)} so far", curves.m_axis(progress), y, marks)
 
 

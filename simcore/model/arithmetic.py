@@ -119,6 +119,8 @@ def t_quantile(p: Floats, df: Floats) -> Floats:
     """It is slow, and few replications differ in their degrees of freedom."""
     if p.ndim or not df.ndim:
         return scipy.special.stdtrit(df, p)
+    if df.size and (df == df.flat[0]).all():
+        return np.full(df.shape, scipy.special.stdtrit(df.flat[0], p))
     distinct, places = np.unique(df, return_inverse=True)
     return scipy.special.stdtrit(distinct, p)[places].reshape(df.shape)
 

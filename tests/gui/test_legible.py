@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QAbstractButton, QLabel
 
 from simcore.figure.lettering import BASELINE
 from simcore.files.lectures import shipped
+from simcore.files.models import examples
 
 SIZES = [(1024, 768), (1920, 1080)]
 
@@ -24,6 +25,8 @@ def _of_view(view):
             font, text = item.textItem.font(), item.toPlainText()
             yield text, item.textItem.mapRectToScene(_ink(font, text, 0, QFontMetricsF(font).ascent()))
     for side, ticks in zip(("bottom", "left"), view.placed.ticks, strict=True):
+        if not ticks:
+            continue
         axis, picture = view.plot.getAxis(side), QPicture()
         with QPainter(picture) as painter:
             *_, drawn = axis.generateDrawSpecs(painter)
@@ -78,7 +81,11 @@ def unnamed(stage):
     missing = []
     for view in stage.canvas.views:
         panel, shown = view.placed.panel, " ".join(letters.text for letters in view.placed.letters)
-        wanted = [mark.label for mark in panel.marks if mark.named] + [row.label for row in panel.rows] + [panel.note]
+        wanted = (
+            [mark.label for mark in panel.marks if mark.named]
+            + [row.label for row in panel.rows]
+            + panel.note.split(". ")
+        )
         wanted += [getattr(mark, "text", "") for mark in panel.marks]
         missing += [f"{text!r} is not shown in {panel.key}" for text in dict.fromkeys(wanted) if text not in shown]
     return missing
@@ -131,6 +138,32 @@ def test_every_shipped_scene_is_legible_and_shows_its_panels(window, looks, path
             found += [(scene.title, *fault) for fault in looks(finished=not hidden)]
         assert {panel.key for panel in window.tab.stage.canvas.panels} == set(scene.staging.panels)
     assert not found, "\n".join(map(str, found))
+
+
+@pytest.mark.parametrize("path", examples(), ids=lambda path: path.stem)
+def test_every_example_is_legible_in_the_lab(qtbot, window, looks, path):
+    window.open_file(path)
+    qtbot.waitUntil(lambda: window.lab.text.settled)
+    window.tab.player.go_to(300)
+    found = looks()
+    window.presenter.start()
+    for view, button in window.tab.bar.buttons.items():
+        button.click()
+        found += [(view, *fault) for fault in looks(finished=view == "histograms")]
+    assert not found, "\n".join(map(str, found))
+
+
+def test_what_is_kept_between_frames_is_what_painting_afresh_gives(window, settle):
+    tab = window.open_tab("lab")
+    for view in ("means", "intervals", "diagram", "histograms", "means"):
+        tab.bar.buttons[view].click()
+        settle()
+        kept = tab.stage.canvas.grab().toImage()
+        for item in (item for view in tab.stage.canvas.views for item in view.scene().items()):
+            mode = item.cacheMode()
+            item.setCacheMode(item.CacheMode.NoCache)
+            item.setCacheMode(mode)
+        assert tab.stage.canvas.grab().toImage() == kept
 
 
 def test_a_panel_is_a_plot_item_with_the_limits_of_its_panel(window, settle):

@@ -217,7 +217,11 @@ def test_the_first_step_shows_a_sample_and_its_interval(window, press, experimen
     shown = press(Key.Key_1)
     panels = [*shown.report.panels, *filter(None, [shown.detail])]
     if experiment.chapter != "Your data":
-        assert any(isinstance(m, Points) and m.role == Role.DATA and len(m.x) > 4 for p in panels for m in p.marks)
+        assert any(
+            isinstance(m, Points) and m.role in (Role.DATA, Role.SHADED) and len(m.x) > 4
+            for p in panels
+            for m in p.marks
+        )
         assert "% interval" in shown.report.numbers[0].detail
         assert shown.report.numbers[0].foot.split()[0] in ("catches", "misses", "rejects", "does")
 

@@ -35,7 +35,7 @@ def test_every_tab_steps_runs_paints_and_agrees_with_the_library(qtbot, window, 
     tab = window.open_tab(experiment.name)
     settle()
     assert coloured_pixels(tab.stage.canvas) > 200
-    assert tab.stage.heading.text == experiment.question
+    assert tab.stage.heading.text == experiment.setup().question
     tab.form.edit("m", 120)
     tab.player.go_to(0)
     for step, m in ((1, 1), (10, 11)):

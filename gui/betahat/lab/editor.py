@@ -90,7 +90,7 @@ class Editor(QPlainTextEdit):
         if is_new and self._by_user:
             self.typed.emit()
 
-    def _selecting(self, start: int, end: int) -> QTextCursor:
+    def selecting(self, start: int, end: int) -> QTextCursor:
         text, cursor = self.text, QTextCursor(self.document())
         cursor.setPosition(to_qt(text, start))
         cursor.setPosition(to_qt(text, end), QTextCursor.MoveMode.KeepAnchor)
@@ -101,7 +101,7 @@ class Editor(QPlainTextEdit):
         self._by_user, whole = by_user, QTextCursor(self.document())
         whole.joinPreviousEditBlock() if joined else whole.beginEditBlock()
         for start, end, text in changes:
-            self._selecting(start, end).insertText(text)
+            self.selecting(start, end).insertText(text)
         whole.endEditBlock()
         self._last_text, self._by_user = self.text, True
 
@@ -121,7 +121,7 @@ class Editor(QPlainTextEdit):
             look.setUnderlineColor(colour)
             colour.setAlphaF(0.2)
             look.setBackground(colour)
-            mark.cursor, mark.format = self._selecting(*span), look
+            mark.cursor, mark.format = self.selecting(*span), look
             marks.append(mark)
         self.setExtraSelections(marks)
 

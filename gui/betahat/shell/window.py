@@ -37,6 +37,7 @@ from betahat.widgets.controls import column, row
 from betahat.widgets.file_dialogs import FileDialogs
 from betahat.widgets.messages import Toast
 from simcore.experiments import experiments
+from simcore.model.mistakes import ModelError
 
 _TITLE_BAR = 40  # pixels, about
 
@@ -176,10 +177,15 @@ class Window(QMainWindow):
         if self.preferences.problem:  # a tab's saved settings are checked only when it is built
             self.toast.say(self.preferences.problem, stay=True)
             self.preferences.problem = ""
-        tab.player.failed.connect(self.toast.show_error)
+        tab.player.failed.connect(partial(self._show_failure, tab))
         self.importer.attach(tab)
         self.lab.attach(tab)
         self.menus.attach(tab)
+
+    def _show_failure(self, tab: Tab, error: BaseException) -> None:
+        """The Lab shows a mistake in its model under the text."""
+        if not (isinstance(error, ModelError) and tab.player.setup.is_typed and tab.shows_settings):
+            self.toast.show_error(error)
 
     def _follow_tab(self, name: str) -> None:
         self.navigator.show_current(name)

@@ -26,7 +26,8 @@ class Bar(QWidget):
             self._lay_out(*self._offered())
             player.changed.connect(self._follow)
             self._follow()
-        self.setVisible(self.has_choices)
+        else:
+            self.hide()
 
     def _offered(self) -> list[Choice]:
         return [param for param in self._player.setup.own_params if param.in_bar and isinstance(param, Choice)]

@@ -1,0 +1,220 @@
+"""Typing a model in the real window."""
+
+import pytest
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDropEvent, QGuiApplication, QTextCursor
+from PySide6.QtWidgets import QFileDialog
+
+import simcore
+from betahat.lab import text as text_module
+from betahat.lecture.scene_dialog import SceneDialog
+from simcore.experiments import find
+from simcore.files.lectures import read_lecture, write_lecture
+from simcore.files.models import examples, read_model
+from simcore.lab.starters import FIRST_MODEL
+from simcore.teaching.lecture import Lecture, Scene
+from simcore.teaching.staging import Staging
+
+Key, CONTROL = Qt.Key, Qt.KeyboardModifier.ControlModifier
+TEXTS = {path.stem: read_model(path) for path in examples()}
+
+
+class Typist:
+    def __init__(self, qtbot, window):
+        self.qtbot, self.window = qtbot, window
+        window.lab.edit()
+        self.pane, self.editor, self.tab = window.lab.pane, window.lab.pane.editor, window.tab
+        self.wait()
+
+    def wait(self):
+        window = self.window
+        self.qtbot.waitUntil(
+            lambda: window.lab.text.settled and window.jobs.idle and not window.tab.player.busy, timeout=60_000
+        )
+        return window.tab.player.outcome
+
+    def key(self, key, modifier=Qt.KeyboardModifier.NoModifier):
+        """To whatever has the focus, as a keyboard does."""
+        self.qtbot.keyClick(self.window.focusWidget(), Key.Key_Return if key == "\n" else key, modifier)
+
+    def type(self, text, over=None):
+        self.window.lab.edit()
+        if over is None:
+            self.editor.moveCursor(QTextCursor.MoveOperation.End)
+        else:
+            self.editor.setTextCursor(self.editor.selecting(start := self.editor.text.index(over), start + len(over)))
+        for character in text:
+            self.key(character)
+        return self.wait()
+
+
+@pytest.fixture
+def lab(qtbot, window, monkeypatch):
+    monkeypatch.setattr(text_module, "PAUSE_MS", 0)
+    return Typist(qtbot, window)
+
+
+def test_no_prefix_of_a_model_raises_blanks_the_picture_or_is_a_command(lab, window):
+    text, seen = TEXTS["drop-the-top"], set()
+    lab.tab.player.go_to(200)
+    lab.key(Key.Key_A, CONTROL)
+    lab.key(Key.Key_Backspace)
+    for count, character in enumerate(text, start=1):
+        lab.key(character)
+        outcome = lab.wait()
+        if lab.pane.mistake.isVisible():
+            assert outcome.setup["model"] in (TEXTS["schooling"], *seen)
+        else:
+            assert outcome.setup["model"] == text[:count]
+            seen.add(text[:count])
+        assert (lab.editor.text, outcome.m, outcome.staging, outcome.setup["seed"]) == (text[:count], 200, Staging(), 1)
+        assert all(view.isVisible() and view.placed.panel.marks for view in lab.tab.stage.canvas.views)
+        assert (len(lab.tab.stage.canvas.views), window.toast.isVisible(), window.tab) == (2, False, lab.tab)
+    assert len(seen) > 5
+    assert outcome.results == simcore.run("drop-the-top.model", m=200).results
+    assert not (window.appearance.style.theme.dark or lab.tab.stage.table_button.isChecked())
+
+
+def test_a_mistake_is_underlined_and_explained_while_the_picture_stays(lab):
+    before = lab.wait()
+    assert lab.type("abilty", over="ability + normal(0, 2)") is before
+    (mark,) = lab.editor.extraSelections()
+    assert mark.cursor.selectedText() == "abilty"
+    assert "Did you mean “ability”?" in lab.pane.mistake.text()
+    while lab.editor.document().isUndoAvailable():
+        lab.key(Key.Key_Z, CONTROL)
+    lab.wait()
+    assert (lab.editor.text, lab.editor.extraSelections(), lab.pane.mistake.isVisible()) == (
+        TEXTS["schooling"],
+        [],
+        False,
+    )
+
+
+def test_a_mistake_that_only_a_run_meets_keeps_the_text_and_the_picture(lab, window):
+    before = lab.wait()
+    assert lab.type("logit", over="ols").setup == before.setup
+    assert "short = logit(" in lab.editor.text
+    assert "0 or 1" in lab.pane.mistake.text()
+    assert not window.toast.isVisible()
+
+
+def test_tab_completes_and_the_hint_follows_the_cursor(lab):
+    lab.type("z = norm")
+    assert lab.editor.offer_list.isVisible()
+    lab.key(Key.Key_Tab)
+    lab.type("0, pu")
+    assert "standard deviation" in lab.pane.hint.text()
+    lab.key(Key.Key_Down)
+    lab.key("\n")
+    assert lab.type(")").setup["model"].endswith("z = normal(0, pull)")
+    lab.key(Key.Key_Escape)
+    lab.key("p")
+    assert len(lab.wait().staging.pins) == 1
+
+
+def test_a_slider_rewrites_the_text_and_one_undo_takes_the_whole_drag_back(lab):
+    lab.editor.selecting(0, 0).insertText("# 😀😀\n")
+    text = lab.wait().setup["model"]
+    slider = lab.tab.form.fields["pull"].slider
+    slider.setSliderDown(True)
+    for place in (250, 300, 350):
+        slider.setValue(place)
+    slider.setSliderDown(False)
+    assert (lab.wait().setup["pull"], lab.editor.text) == (3.5, text.replace("pull = 2", "pull = 3.5"))
+    assert lab.tab.form.fields["pull"].slider is slider
+    lab.key(Key.Key_Z, CONTROL)
+    assert (lab.wait().setup["pull"], lab.editor.text) == (2, text)
+
+
+def test_sliders_come_and_go_with_their_lines(lab):
+    lab.type("noise = 0.4\n", over="")
+    assert "noise" in lab.tab.form.fields
+    lab.window.lab.open(FIRST_MODEL)
+    lab.wait()
+    assert [key for key in lab.tab.form.fields if key in ("noise", "pull", "slope")] == ["slope"]
+
+
+def test_typed_text_survives_a_crash_and_being_replaced(qtbot, lab, window, open_window):
+    lab.type("watch half(")
+    text = lab.editor.text
+    qtbot.waitUntil(lambda: window.lab._drafts.last_open() == text)
+    again = Typist(qtbot, open_window())  # while the first has saved nothing else
+    assert (again.editor.text, again.pane.mistake.isVisible(), again.wait().m) == (text, True, 2000)
+    again.window.lab.open(TEXTS["collider"])
+    assert again.wait().setup["model"] == TEXTS["collider"]
+    (earlier,) = again.window.lab._earlier()
+    earlier.act()
+    assert again.editor.text == text
+
+
+def test_a_scene_never_replaces_the_users_text(qtbot, lab, window, tmp_path, open_window):
+    scene = Scene.record("", find("lab").setup({"model": TEXTS["cutoff"], "h": 0.5}), 50, Staging())
+    write_lecture(Lecture("", (scene,)), tmp_path / "l.json")
+    lab.type("mine = 1 +")
+    mine = lab.editor.text
+    window.open_file(tmp_path / "l.json")
+    assert (lab.wait().setup, lab.editor.text) == (scene.setup, TEXTS["cutoff"].replace("h = 0.2", "h = 0.5"))
+    assert "t(5)" in lab.type("t(5)", over="t(3)").setup["model"]
+    assert window.document.lecture.scenes == (scene,)
+    lab.pane.back.click()
+    lab.wait()
+    window.commands.undo()
+    assert (lab.editor.text, lab.wait().setup["pull"]) == (mine, 2)
+    window.lecture_panel.show_scene(scene)
+    lab.wait()
+    window.close_without_asking()
+    assert Typist(qtbot, open_window()).editor.text == mine
+
+
+def test_a_scene_carries_its_model_view_and_pin_and_is_presented(lab, window, tmp_path, monkeypatch):
+    lab.tab.teaching.add_pin()
+    lab.type("0.8", over="0.4")
+    lab.tab.bar.buttons["means"].click()
+    shown = lab.wait()
+    monkeypatch.setattr(SceneDialog, "exec", lambda dialog: True)
+    window.lecture_panel.add()
+    write_lecture(window.document.lecture, tmp_path / "l.json")
+    assert read_lecture(tmp_path / "l.json") == window.document.lecture
+    window.presenter.start()
+    for _ in range(4):
+        lab.key(Key.Key_PageDown)
+    assert (lab.wait().results, lab.wait().report.numbers) == (shown.results, shown.report.numbers)
+    assert (lab.editor.isVisible(), lab.tab.stage.strip.param.key) == (False, "pull")
+    lab.key("e")
+    assert (window.focusWidget(), lab.editor.font().pixelSize() >= 19) == (lab.editor, True)
+    for visible in (True, False):
+        lab.key(Key.Key_Escape)
+        assert (lab.editor.isVisible(), window.presenter.active) == (visible, True)
+
+
+def test_files_open_by_drop_even_with_a_mistake_and_are_saved_as_typed(qtbot, lab, window, tmp_path, monkeypatch):
+    (path := tmp_path / "Mine.MODEL").write_bytes("n = 9\r\nγ = t(\r\n".encode("utf-8-sig"))
+    (data := QMimeData()).setUrls([QUrl.fromLocalFile(path)])
+    window.open_tab("sampling")
+    window.dropEvent(QDropEvent(QPointF(), Qt.DropAction.CopyAction, data, Qt.MouseButton.NoButton, CONTROL))
+    qtbot.waitUntil(lab.pane.mistake.isVisible)
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(tmp_path / "saved"), ""))
+    lab.type("")
+    lab.key(Key.Key_S, CONTROL)
+    assert read_model(tmp_path / "saved.model") == "n = 9\nγ = t(\n"
+    path.write_text("#" * 30_000)
+    window.open_file(path)
+    QGuiApplication.clipboard().setText("#" * 30_000)
+    lab.editor.paste()
+    assert (lab.editor.text, "limit" in window.toast.text.text()) == ("n = 9\nγ = t(\n", True)
+
+
+def test_a_tab_opens_in_the_lab_with_its_settings_and_can_be_swept(qtbot, lab, window):
+    window.open_tab("omitted").form.edit("rho", 0.25)
+    theory = lab.wait().results["random.slope.mean"]["theory"]
+    lab.key("l")
+    assert lab.wait().results["line.x.mean"]["theory"] == pytest.approx(theory)
+    assert "rho = 0.25" in lab.editor.text
+    for text, varied in ((lab.editor.text, "rho"), (FIRST_MODEL, "slope")):
+        window.lab.open(text, m=20)
+        lab.wait()
+        dialog = window.sweeps.open()
+        qtbot.waitUntil(lambda dialog=dialog: dialog.jobs.idle and bool(dialog.points), timeout=60_000)
+        assert list(dialog.sweep.varied) == [varied]
+        dialog.reject()

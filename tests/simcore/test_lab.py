@@ -1,0 +1,300 @@
+"""What the Lab draws, says and offers, without the window."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+from hypothesis import given
+from hypothesis import strategies as st
+
+import simcore
+from simcore.engine.runs import Pool
+from simcore.experiments import experiments, find
+from simcore.figure.marks import Bars, Line, Points, Segments
+from simcore.figure.theme import PINS, Role
+from simcore.files.models import examples, read_model
+from simcore.lab import editing
+from simcore.lab.hints import HINTS
+from simcore.lab.settings import text_of, with_text
+from simcore.lab.starters import FIRST_MODEL, has_model, model_of
+from simcore.model.expressions import Draw, Name, substituted, walk
+from simcore.model.functions import FUNCTIONS
+from simcore.model.laws import LAWS
+from simcore.model.mistakes import ModelError
+from simcore.model.names import FROM_FITS
+from simcore.model.parser import parse
+from simcore.model.statements import METHODS
+from simcore.session import Session
+from simcore.teaching.staging import Pin, Staging, run_labels
+
+LAB, DOCS = find("lab"), Path(__file__).parents[2] / "docs"
+TEXTS = {path.stem: read_model(path) for path in examples()}
+
+
+def run(text, m=3, **settings):
+    return simcore.run("lab", model=text, m=m, **{f"plot-{key}": value for key, value in settings.items()})
+
+
+def last_sample(outcome):
+    sample = outcome.setup.cells[0].sample(outcome.m - 1)
+    return pd.DataFrame(sample.columns | {"group": np.arange(sample.n) // (sample.n // sample.groups)})
+
+
+def marks(panel, kind, *roles):
+    return [mark for mark in panel.marks if isinstance(mark, kind) and (not roles or mark.role in roles)]
+
+
+def curve(outcome, fit):
+    return next(mark for mark in marks(outcome.report.panels[0], Line) if mark.label == fit)
+
+
+def diagram(text):
+    found = run(text, view="diagram").report.panels[0].diagram
+    arrows = {(found.nodes[a].name, found.nodes[b].name): label for a, b, label in found.arrows}
+    return arrows, {node.name: node.frames for node in found.nodes if node.frames}, [text for text, _ in found.captions]
+
+
+@pytest.mark.parametrize(
+    ("name", "fit", "x", "make"),
+    [
+        ("schooling", "long", "educ", lambda d: smf.ols("logwage ~ educ + ability", d).fit()),
+        (
+            "overfit",
+            "curve",
+            "x",
+            lambda d: smf.ols("y ~ " + " + ".join(f"I((x - .5)**{k})" for k in range(1, 10)), d).fit(),
+        ),
+        ("cutoff", "wide", "r", lambda d: smf.ols("y ~ I(r > 0)*r", d).fit()),
+        ("probability", "curve", "x", lambda d: smf.logit("y ~ x", d).fit(disp=0)),
+        ("drop-the-top", "trimmed", "x", lambda d: smf.ols("y ~ x", d[d.y <= d.y.quantile(0.9)]).fit()),
+    ],
+)
+def test_a_fit_is_drawn_where_statsmodels_predicts_with_the_rest_at_their_means(name, fit, x, make):
+    outcome = run(TEXTS[name])
+    drawn, data = curve(outcome, fit), last_sample(outcome)
+    assert outcome.report.panels[0].x.label == x
+    assert drawn.y == pytest.approx(make(data).predict(pd.DataFrame({**data.mean(), x: drawn.x})).to_numpy(), abs=1e-6)
+
+
+def test_a_fit_with_absorbed_effects_has_the_within_slope_through_the_means():
+    outcome = run(TEXTS["clusters"].replace("se = cluster(group)", "absorb = group"))
+    drawn, data = curve(outcome, "clustered"), last_sample(outcome)
+    slope = smf.ols("y ~ x + C(group)", data).fit().params["x"]
+    assert drawn.y == pytest.approx(data.y.mean() + slope * (drawn.x - data.x.mean()))
+
+
+def test_dropped_rows_are_greyed_and_the_chosen_variables_are_drawn():
+    outcome = run(TEXTS["drop-the-top"])
+    (grey,), y = marks(outcome.report.panels[0], Points, Role.DROPPED), last_sample(outcome).y
+    assert (sorted(grey.y), grey.label) == (sorted(y)[-20:], "dropped by trimmed")
+    outcome = run(TEXTS["schooling"], x="ability", y="educ", colour="logwage")
+    panel, data = outcome.report.panels[0], last_sample(outcome).set_index("ability")
+    shades = sorted(marks(panel, Points, Role.SHADED), key=lambda mark: mark.opacity)
+    assert (marks(panel, Line), sum(len(mark.x) for mark in shades)) == ([], 200)
+    assert data.educ[shades[0].x].tolist() == shades[0].y.tolist()
+    assert data.logwage[shades[0].x].max() < data.logwage[shades[-1].x].min()
+    with pytest.raises(simcore.InputError, match="ability"):
+        run(TEXTS["schooling"], x="abilty")
+
+
+@pytest.mark.parametrize("truth", ["1", "mean(x)", ""])
+def test_the_red_intervals_are_those_that_the_rate_counts(truth):
+    text = FIRST_MODEL.replace("slope = 2", "slope = 1.1").replace("truth slope", truth and f"truth {truth}")
+    outcome = run(text.replace("(0, 10)", "(0, 2)"), m=40, view="intervals")
+    (red,) = marks(outcome.report.panels[1], Segments, Role.MISS)
+    rate = outcome.results[f"line.x.{'coverage' if truth else 'rejection'}"]["value"]
+    assert 0 < len(red.x) == round(40 * (1 - rate if truth else rate))
+
+
+def test_fits_that_differ_only_in_their_errors_lead_with_their_coverage():
+    labels = [number.label for number in run(TEXTS["clusters"]).report.numbers]
+    assert labels == ["classical: covers the truth", "clustered: covers the truth", "beyond_196: share"]
+
+
+def test_the_diagram_has_the_coefficients_and_what_each_fit_holds_fixed():
+    arrows, framed, captions = diagram(TEXTS["collider"])
+    assert arrows == {
+        **{("ability", "occupation"): "2", ("female", "occupation"): "−2"},
+        **{("female", "wage"): "−1", ("occupation", "wage"): "1", ("ability", "wage"): "2"},
+    }
+    assert framed == {"ability": (Role.THIRD,), "occupation": (Role.SECOND, Role.THIRD)}
+    assert captions == ["controlled holds occupation fixed", "both holds occupation and ability fixed"]
+    assert diagram(TEXTS["nickell"]) == (
+        {("a", "y"): "1", ("lag(y)", "y"): "0.5"},
+        {"a": (Role.SIMULATED,)},
+        ["within holds group fixed"],
+    )
+
+
+@pytest.mark.parametrize(
+    ("right", "labels"),
+    [
+        ("2*(x - w/4) - x/2", {"x": "1.5", "w": "−0.5"}),
+        ("x + x^2 + 3*w", {"x": "", "w": "3"}),
+        ("x*w", {"x": "", "w": ""}),
+        ("normal(2*x, abs(w))", {"x": "2", "w": "spread"}),
+        ("x + x*normal(0, 1)", {"x": "1, spread"}),
+        ("x + exp(w*normal(0, 1))", {"x": "1", "w": ""}),
+        ("x - mean(x) + bernoulli(logistic(w))", {"x": "", "w": ""}),
+        ("abs(lag(y)) - 3*lag(x, 2) start 0", {"lag(y)": "", "lag(x, 2)": "−3"}),
+    ],
+)
+def test_only_a_linear_arrow_has_a_coefficient(right, labels):
+    arrows, *_ = diagram(f"n = 20\nx = normal(0, 1)\nw = normal(0, 1)\ny = {right}\nf = ols(y ~ x)")
+    assert {cause: label for (cause, effect), label in arrows.items() if effect == "y"} == labels
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "labels"),
+    [
+        ("pull = 2", "pull = 3", ["pull = 2", "pull = 3"]),
+        ("0.2*ability", "0.5*ability", ["logwage: 0.2 * ability", "logwage: 0.5 * ability"]),
+        ("short =", "keep educ > 12\nshort =", ["all rows", "keep educ > 12"]),
+        ("~ educ)", "~ educ, se = HC1)", ["no se", "se = HC1"]),
+        ("normal(0, 1)", "t(5)", ["ability = normal(0, 1)", "ability = t(5)"]),
+    ],
+)
+def test_a_pin_across_an_edit_is_named_by_what_changed(old, new, labels):
+    before = LAB.setup()
+    assert run_labels(with_text(before, before["model"].replace(old, new), {}), [Pin(before, 9)]) == labels
+
+
+def test_a_pinned_row_stays_with_its_fit_when_another_is_added_above():
+    before = LAB.setup()
+    after = with_text(before, before["model"].replace("short =", "odd = huber(logwage ~ educ)\nshort ="), {})
+    with Pool() as pool:
+        panel = Session(after, Staging((Pin(before, 300),))).play(300, pool).report.panels[1]
+    now, pinned = ({m.row: m.heights for m in marks(panel, Bars) if (m.role in PINS) == old} for old in (False, True))
+    assert set(pinned) == {1, 2}
+    assert [pinned[row].tolist() for row in (1, 2)] == [now[row].tolist() for row in (1, 2)]
+
+
+def test_the_text_decides_every_number_and_an_edit_keeps_the_axes_that_still_exist():
+    slid = LAB.setup({"pull": 3, "plot-x": "ability", "plot-y": "educ"})
+    assert text_of(slid) == slid["model"].replace("pull = 2", "pull = 3")
+    edited = with_text(slid, slid["model"].replace("ability", "iq"), {})
+    assert (edited["pull"], edited["plot-x"], edited["plot-y"]) == (2, "(automatic)", "educ")
+
+
+@pytest.mark.parametrize("name", [name for name, one in experiments().items() if has_model(one.setup())])
+def test_every_simulated_tab_and_preset_gives_a_model_with_the_same_process(name):
+    experiment = find(name)
+    for setup in (experiment.setup(), *(experiment.setup().with_preset(one) for one in experiment.presets)):
+        setup = setup.changed({"n": min(setup["n"], 200)} if setup["n"] > 200 else {})
+        typed = LAB.setup({"model": model_of(setup), "seed": setup["seed"]})
+        theirs, ours = setup.cells[0], typed.cells[0]
+        # On the tab's own streams it must give the tab's own sample.
+        streams = [d.stream for v in theirs.source.needed_for(Name("y"), Name("x")).variables for d in draws_in(v.expr)]
+        own = iter(streams)
+        variables = tuple(
+            v._replace(expr=restreamed(v.expr, own)) for v in ours.source.needed_for(Name("y"), Name("x")).variables
+        )
+        same = replace(ours, name=theirs.name, source=replace(ours.source, variables=variables))
+        expected = replace(theirs, sizes=(), pooled=1, first=None).sample(5)
+        assert same.sample(5)["y"] == pytest.approx(expected["y"], rel=1e-9, abs=1e-9)
+        if theirs.process.fixed:
+            assert ours.sample(0)["x"] == pytest.approx(expected["x"], rel=1e-9)
+
+
+def draws_in(expr):
+    return [part for part in walk(expr) if isinstance(part, Draw)]
+
+
+def restreamed(expr, streams):
+    return substituted(expr, lambda part: replace(part, stream=next(streams)) if isinstance(part, Draw) else None)
+
+
+def test_every_function_has_a_hint_and_the_cursor_finds_the_innermost():
+    typed = [
+        name for name, row in FUNCTIONS.items() if row.typed and name.isalnum() and name not in ("not", "negative")
+    ]
+    assert set(HINTS) >= {*typed, *LAWS, *FROM_FITS, *METHODS}
+    for text, name in [
+        ("y = normal(0, ¦", "normal"),
+        ("y = normal(log(x¦", "log"),
+        ("y = normal(log(x), (1 + ¦", "normal"),
+        ("n = 3\ny = nor¦mal(0, 1)", "normal"),
+        ("y = t(3) + ¦", None),
+        ("y = 1 # t(¦", None),
+    ]:
+        hint = editing.hint_at(text.replace("¦", ""), text.index("¦"))
+        assert (hint and hint.name) == name
+    assert str(HINTS["normal"]).startswith("normal(mean, sd): takes the standard deviation")
+
+
+@pytest.mark.parametrize(
+    ("text", "offered"),
+    [
+        ("ability = t(3)\ny = ab", ["ability", "abs("]),
+        ("`a b` = t(3)\ny = a", ["`a b`", "abs(", "ar1(", "adj_r2("]),
+        ("f = ols(y ~ x, wh", ["where"]),
+        ("wa", ["watch "]),
+        ("x = t(3)\nxx = t(3)\ny = x", []),
+        ("y = 1 # nor", []),
+    ],
+)
+def test_completion(text, offered):
+    assert [change.text for change in editing.completions(text, len(text))] == offered
+
+
+@pytest.mark.parametrize(
+    ("line", "marked"),
+    [
+        ("y = 1 + abilty", "abilty"),
+        ("y = normal(0, 1", "("),
+        ("y = 1 +  # more", "+"),
+        ("y = `a b` + 1", "`a b`"),
+        ("y = 2 @ 3", "@"),
+    ],
+)
+def test_a_mistake_is_underlined_where_it_is(line, marked):
+    with pytest.raises(ModelError) as refusal:
+        with_text(LAB.setup(), text := f"n = 9\n{line}\nwatch a = 1", {})
+    assert text[slice(*editing.span_of(text, refusal.value.at))] == marked
+
+
+@given(
+    st.floats(allow_nan=False, allow_infinity=False),
+    st.sampled_from(["a = 2", "a<- -2e3 from -1 to 5", " a\t=(2)", "`a` = −.5"]),
+)
+def test_a_slider_rewrites_its_number_and_nothing_else(value, line):
+    before, after = "# a = 2\r\naa = 2\nbroken(\n", "  # a = 2\nb = a + 2"
+    lines = editing.with_values(before + line + after, {"a": value}).split("\n")
+    (setting,), (old,) = parse(lines.pop(3)).settings, parse(line).settings
+    assert (setting.value, setting.slider, setting.comment) == (value, old.slider, "a = 2")
+    assert lines == ["# a = 2", "aa = 2", "broken(", "b = a + 2"]
+
+
+@given(st.text("xy1.e=<-(), #`\n~😀watch", max_size=30), st.data())
+def test_help_with_any_text_stays_inside_it(text, data):
+    place = data.draw(st.integers(0, len(text)))
+    editing.hint_at(text, place)
+    for start, end, _ in (*editing.completions(text, place), *editing.as_setting(text, place)):
+        assert 0 <= start <= end <= len(text)
+
+
+def test_the_tutorial_and_the_reference_run_and_give_the_numbers_that_they_state():
+    stated = 0
+    for page in ("lab.md", "quick-reference.md"):
+        for part in (DOCS / page).read_text("utf-8").split("```model\n")[1:]:
+            text, words = part.split("```", 1)
+            claims = re.findall(r"`([\w.]+)`\sis\sabout\s(−?\d+\.\d+)", words)
+            results = run(text, m=4000 if claims else 20).results
+            assert all(result["value"] is not None for name, result in results.items() if name.endswith(".mean"))
+            for name, value in claims:
+                gap = abs(results[name]["value"] - float(value.replace("−", "-")))
+                assert gap < 0.005 + 3 * results[name]["mc_se"], (name, results[name])
+            stated += len(claims)
+    assert stated == 7
+
+
+def test_the_new_examples_give_their_known_values():
+    mean, lagged = (run(TEXTS[name], m=4000).results for name in ("regression-to-the-mean", "lagged-y"))
+    assert mean["line.first.mean"]["theory"] == pytest.approx(0.5)
+    # The top tenth lie 1.755 sd up, with sd √2, and lose half. Both are for large n, as is Kendall's −(1 + 3ρ)/n.
+    assert mean["watch.top_change.mean"]["value"] == pytest.approx(-1.755 * 2**0.5 / 2, abs=0.02)
+    assert lagged["line.lag(y).bias"]["value"] == pytest.approx(-3.4 / 29, abs=0.015)
