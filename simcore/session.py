@@ -12,8 +12,7 @@ from simcore.figure.marks import highlights
 from simcore.figure.report import Report
 from simcore.figure.tables import beside_published
 from simcore.outcome import Outcome
-from simcore.panels.first_step import first_step
-from simcore.panels.samples import replication_panel
+from simcore.panels.first_step import first_step, sample_of
 from simcore.study.experiment import Progress, Setup
 from simcore.teaching.staging import Pin, Staging, staged
 
@@ -82,8 +81,7 @@ class Session:
         report, detail = first_step(progress, report) if stepped else (report, None)
         inspected = False
         if inspect and inspect[0] in progress.draws and inspect[1] < progress.draws[inspect[0]].count:
-            own = self.setup.experiment.sample_panel
-            detail = own(progress, inspect[1]) if own else replication_panel(progress.draws[inspect[0]], inspect[1])
+            detail = sample_of(progress, progress.draws[inspect[0]], inspect[1])
             panels = [replace(p, marks=[*p.marks, *highlights(p.marks, *inspect)]) for p in report.panels]
             report, inspected = replace(report, panels=panels), True
         detail = detail and resolve(replace(report, panels=[detail])).panels[0]

@@ -55,7 +55,7 @@ def resident_megabytes():
 class Driver:
     def __init__(self, seed, folder):
         self.random, self.folder, self.problems, self.recent = random.Random(seed), folder, [], []
-        self.screens = []
+        self.screens = 0
         self.other, self.ledger = None, Ledger(self.random, folder)
         self.open()
 
@@ -145,7 +145,7 @@ class Driver:
 
     def plug(self):
         """A second screen comes or goes."""
-        self.screens = [] if self.screens else [self.window.screen()] * 2
+        self.screens = 2 - self.screens
         self.window.presenter.choose_screen()
 
     def resize(self):
@@ -305,7 +305,7 @@ def soak(actions, seed, folder, lectures):
         mock.patch.object(document, "choose", driver.ledger.settle_conflict),
         mock.patch("betahat.export.exporter.choose", lambda parent, text, *answers: driver.random.choice(answers)),
         mock.patch.object(SceneDialog, "exec", driver.ledger.title_a_scene()),
-        mock.patch("betahat.lecture.second_screen.screens", lambda: driver.screens),
+        mock.patch("betahat.lecture.second_screen.screens", lambda: [QApplication.primaryScreen()] * driver.screens),
         warnings.catch_warnings(),
     ):
         warnings.simplefilter("default", RuntimeWarning)

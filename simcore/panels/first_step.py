@@ -29,6 +29,11 @@ def _classical(draws: Draws, level: float) -> BigNumber:
     return slope_number("This sample’s slope", float(fit.slope), half, draws.cell.process.beta1, level)
 
 
+def sample_of(progress: Progress, draws: Draws, row: int) -> Panel:
+    own = progress.setup.experiment.sample_panel
+    return own(progress, row) if own else replication_panel(draws, row)
+
+
 def first_step(progress: Progress, report: Report) -> tuple[Report, Panel | None]:
     """Also the sample, if no panel on show has it."""
     draws = next(iter(progress.draws.values()))
@@ -39,5 +44,5 @@ def first_step(progress: Progress, report: Report) -> tuple[Report, Panel | None
     report = replace(report, numbers=numbers)
     if any(panel.shows_data for panel in report.panels):
         return report, None
-    sample = next((panel for panel in report.all_panels if panel.shows_data), None) or replication_panel(draws, 0)
+    sample = next((panel for panel in report.all_panels if panel.shows_data), None) or sample_of(progress, draws, 0)
     return report, replace(sample, at=(0, 0), span=(1, 1), note="")
