@@ -139,7 +139,7 @@ def _outline(mark: Mark, plane: Plane) -> tuple[Floats, Floats]:
             across = np.arange(box.left, box.right, _CELL)
             bins = np.clip(np.searchsorted(plane.x.pixels(mark.edges), across) - 1, 0, len(mark.heights) - 1)
             shown = mark.heights[bins] > 0
-            return across[shown], plane.y.pixels(mark.base + mark.heights[bins[shown]])
+            return across[shown], np.clip(plane.y.pixels(mark.base + mark.heights[bins[shown]]), box.top, box.bottom)
         case Line() | Points():
             x, y = plane.x.pixels(mark.x), plane.y.pixels(mark.y)
         case Band():
