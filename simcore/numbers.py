@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from simcore.errors import InputError, quoted
@@ -88,3 +89,8 @@ def tex(value: float | None, digits: int = 5) -> str:
     if exponent:
         return rf"{mantissa}\times 10^{{{int(exponent)}}}"
     return r"\text{undefined}" if text == UNDEFINED else text
+
+
+def listed(rows: Sequence[int], most: int = 10) -> str:
+    more = f" and {len(rows) - most:,} more" if len(rows) > most else ""
+    return f"{'rows' if len(rows) > 1 else 'row'} {', '.join(map(str, rows[:most]))}{more}"

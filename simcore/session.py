@@ -77,7 +77,10 @@ class Session:
         self._summed = True
         progress = Progress(self.setup, m, self.run.draws(m))
         pinned = [next(report for done, report in self._pinned if done == pin) for pin in self._pins]
-        report = resolve(staged(report_of(progress), self.setup, self.staging, pinned), held)
+        report = staged(report_of(progress), self.setup, self.staging, pinned)
+        if self._pins and (compare := self.setup.experiment.compare):
+            report = compare(report, [*(pin.setup for pin in self._pins), self.setup])
+        report = resolve(report, held)
         report, detail = first_step(progress, report) if stepped else (report, None)
         inspected = False
         if inspect and inspect[0] in progress.draws and inspect[1] < progress.draws[inspect[0]].count:

@@ -1,24 +1,26 @@
-"""“Use as the truth”: a fitted line becomes the process of the Estimates and Inference tabs."""
+"""“Use as the truth”: a line becomes the process of the Estimates and Inference tabs, and any other fit a model."""
 
 from simcore.errors import InputError
-from simcore.estimators.resampling import Specification
-from simcore.experiments import experiments
+from simcore.experiments import experiments, find
+from simcore.lab.from_data import model_from
 from simcore.model.datasets import Values
+from simcore.panels.observed import model_and_term
 from simcore.study.experiment import Setup
 from simcore.theory.noise_laws import ResidualNoise
 from simcore.theory.x_laws import ObservedX
 
 
 def setups_from(fitted: Setup, own_residuals: bool) -> list[Setup]:
-    """`fitted` is a setup of either data tab."""
-    model = Specification(fitted["data"], fitted["degree"], fitted["intercept"])
-    fit, x = model.fit, model.data.columns[1]
-    if len(fit.terms) - model.intercept > 1:
-        raise InputError("Only a straight line on one regressor can become the truth.")
+    """`fitted` is a setup of either data tab. Raises InputError."""
+    model, term = model_and_term(fitted)
+    fit = model.fit
     if not fit.residual_sd > 0:
         raise InputError("This fit leaves no residuals, so there is no noise to simulate.")
+    if len(model.slopes) > 1 or fit.is_weighted or fit.effects:
+        return [find("lab").setup({"model": model_from(model, term, own_residuals)})]
+    x = Values(next(iter(fit.regressors.values())))
     values = {
-        "beta0": float(fit.estimates[0]) * model.intercept,
+        "beta0": float(fit.estimates[0]) * fit.intercept,
         "beta1": float(fit.estimates[-1]),
         "sigma": fit.residual_sd,
         "x": ObservedX(data=x),

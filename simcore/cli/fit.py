@@ -2,49 +2,90 @@
 
 import argparse
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
 from simcore.cli.options import Commands
 from simcore.cli.printing import print_json, print_tables
+from simcore.errors import InputError
+from simcore.estimators.data.formulas import Formulas
+from simcore.estimators.data.nested import nested_tests
+from simcore.estimators.data.regression import Regression, Wald
+from simcore.estimators.data.specification import Specification
+from simcore.estimators.data.ticking import formula_of
 from simcore.estimators.linear import ERROR_KINDS
-from simcore.estimators.observed import Regression
 from simcore.experiments import find
-from simcore.figure.tables import anova_table, coefficient_table, wald_table
-from simcore.files.tables.columns import read_columns
-from simcore.files.tables.layout import find_layout
+from simcore.figure.tables import regression_tables
+from simcore.files.table_text import TABLE_FORMATS, write_table_file
+from simcore.files.tables.columns import read_columns, read_for
+from simcore.files.tables.layout import find_layout, layout_for
 from simcore.files.tables.options import CHOICES, DECIMALS, SEPARATORS, Options
 from simcore.files.tables.sources import open_source
 from simcore.numbers import readable
 from simcore.outcome import defined
+from simcore.panels.models import compared
+
+
+def _models(args: argparse.Namespace, options: Options, degree: int) -> Iterator[Specification]:
+    """Without a formula, the columns keep their own names as terms."""
+    if bool(args.formula) == bool(args.y or args.x) or not (args.formula or (args.y and args.x)):
+        raise InputError('Give either --formula "y ~ x + z", or --y and --x.')
+    source = open_source(args.file, options.encoding)
+    rest = [getattr(args, key) for key in Formulas._fields[1:]]
+    for text in args.formula or [formula_of(args.y, args.x) if any(rest) else ""]:
+        if (formulas := Formulas(text.strip(), *map(str.strip, rest))).formula or args.formula:
+            reading = read_for(layout_for(source, options, formulas), formulas, options)
+        else:
+            layout = find_layout(source, options, names := [args.y, *args.x])
+            reading = read_columns(layout, list(map(layout.place, names)), options, gaps=True)
+        if reading.skipped:
+            print(reading.about_skipped(), file=sys.stderr)
+        yield Specification(reading.data, degree, not args.no_intercept, formulas)
+
+
+def _about(fit: Regression, kind: str) -> str:
+    errors = f"clustered by {fit.clusters.name} ({fit.clusters.size:,} clusters)" if fit.clusters else kind
+    r_squared = f"{'' if fit.intercept or fit.effects else 'uncentred '}R² = {readable(fit.r_squared, 6)}"
+    return (
+        f"{fit.n:,} rows used. Standard errors: {errors}, with t quantiles on {fit.test_df:,} degrees of freedom.\n"
+        f"s = {readable(fit.residual_sd, 6)}, {r_squared}, adjusted R² = {readable(fit.adj_r_squared, 6)}"
+    )
 
 
 def _fit(args: argparse.Namespace) -> None:
     params = find("data").setup().params
     degree, level, kind = (params[key].parse(getattr(args, key)) for key in ("degree", "level", "se"))
+    if args.out and args.out.suffix.lower() not in TABLE_FORMATS:
+        raise InputError(f"Cannot write {args.out}: a table's name must end in {', '.join(TABLE_FORMATS)}.")
+    if args.out and args.out.exists() and args.file.exists() and args.out.samefile(args.file):
+        raise InputError(f"The table would replace {args.file}, which holds the data. Choose another name.")
     given = {field.name: getattr(args, field.name) for field in fields(Options)}
-    options = replace(Options(**given), missing=tuple(args.missing))
-    layout = find_layout(open_source(args.file, options.encoding), options, names := [args.y, *args.x])
-    reading = read_columns(layout, [layout.place(name) for name in names], options)
-    fit = Regression(reading.data.regressors, reading.data.y, degree, not args.no_intercept)
-    notes = [*filter(None, [reading.data.note]), *fit.notes(kind)]
-    if reading.skipped:
-        print(reading.about_skipped(), file=sys.stderr)
+    models = list(_models(args, replace(Options(**given), missing=tuple(args.missing)), degree))
+    notes = [[*model.frame.notes(), *model.fit.notes(kind)] for model in models]
+    summaries = [_summary(m.fit, level, kind, m.frame.dropped, own) for m, own in zip(models, notes, strict=True)]
+    if len(models) == 1:
+        tables, said, summary = regression_tables(models[0].fit, level, kind), notes[0], summaries[0]
+    else:
+        tables, said = compared([(model, kind) for model in models])
+        tests = [{"smaller": a, "larger": b, **_test(test)} for a, b, test in nested_tests([(m, kind) for m in models])]
+        summary = {"models": summaries, "nested": tests, "notes": said}
+        said = [*said, *(f"({place}) {note}" for place, own in enumerate(notes, start=1) for note in own)]
+    if args.out:
+        write_table_file(tables, args.out)
     if args.json:
-        print_json(_summary(fit, level, kind, reading.dropped, notes))
+        print_json(summary)
         return
-    print(f"{fit.n:,} rows used. Standard errors: {kind}, with t quantiles on {fit.df:,} degrees of freedom.")
-    r_squared = f"{'uncentred ' if args.no_intercept else ''}R² = {readable(fit.anova.r_squared, 6)}"
-    print(f"s = {readable(fit.residual_sd, 6)}, {r_squared}")
-    table = coefficient_table(fit.terms, fit.coefficients(level, kind), level, kind)
-    wald = fit.wald(kind)
-    print_tables(
-        [table, anova_table(fit.anova, fit.intercept, wald is not None), *([wald_table(wald)] if wald else [])]
-    )
-    for note in notes:
+    if len(models) == 1:
+        print(_about(models[0].fit, kind))
+    print_tables(tables if len(models) > 1 else [tables[0], *tables[2:]])
+    for note in said:
         print(note, file=sys.stderr)
+
+
+def _test(test: Wald) -> dict[str, Any]:
+    return {"se_kind": test.kind, "df": test.df, "f": defined(test.f), "p": defined(test.p)}
 
 
 def _summary(fit: Regression, level: float, kind: str, dropped: list[int], notes: list[str]) -> dict[str, Any]:
@@ -63,12 +104,15 @@ def _summary(fit: Regression, level: float, kind: str, dropped: list[int], notes
         "terms": fit.terms,
         **{name: list(map(defined, values)) for name, values in columns.items()},
         "residual_sd": defined(fit.residual_sd),
-        "r_squared": defined(anova.r_squared),
+        "r_squared": defined(fit.r_squared),
+        "adj_r_squared": defined(fit.adj_r_squared),
+        "within_r_squared": defined(anova.r_squared) if fit.effects else None,
+        "n_clusters": fit.clusters and fit.clusters.size,
         "anova": {"df": anova.df, "ss": list(map(defined, anova.ss)), "f": defined(anova.f), "p": defined(anova.p)},
-        "wald": wald and {"se_kind": wald.kind, "df": wald.df, "f": defined(wald.f), "p": defined(wald.p)},
+        "wald": wald and _test(wald),
         "notes": notes,
         "level": level,
-        "se_kind": kind,
+        "se_kind": fit.kind_used(kind),
         "dropped_rows": dropped,
     }
 
@@ -79,10 +123,15 @@ def _named(marks: Mapping[str, str]) -> Callable[[str], str]:
 
 
 def add_to(commands: Commands) -> None:
-    fit = commands.add_parser("fit", help="fit a table in a text file or a workbook")
+    fit = commands.add_parser("fit", help="fit a table in a text file, a workbook, or a file of Stata, SPSS or R")
     fit.add_argument("file", type=Path)
-    fit.add_argument("--y", required=True, metavar="COL")
-    fit.add_argument("--x", required=True, action="append", metavar="COL", help="once for each regressor")
+    fit.add_argument("--formula", action="append", metavar="FORMULA", help='such as "y ~ log(x) + z"; again to compare')
+    fit.add_argument("--where", default="", metavar="CONDITION", help="the rows to use")
+    fit.add_argument("--weights", default="", metavar="EXPR")
+    fit.add_argument("--absorb", default="", metavar='"COL + COL"', help="fixed effects")
+    fit.add_argument("--cluster", default="", metavar="COL", help="for clustered errors")
+    fit.add_argument("--y", metavar="COL", help="with --x, in place of a formula")
+    fit.add_argument("--x", action="append", metavar="COL", help="once for each regressor")
     fit.add_argument("--degree", default=1, metavar="D", help="of the polynomial in each regressor")
     fit.add_argument("--no-intercept", action="store_true")
     fit.add_argument("--level", default=0.95, metavar="L", help="of the intervals (0.95)")
@@ -98,4 +147,5 @@ def add_to(commands: Commands) -> None:
     fit.add_argument("--separator", type=_named(SEPARATORS), choices=SEPARATORS)
     fit.add_argument("--decimal", type=_named(DECIMALS), choices=DECIMALS)
     fit.add_argument("--json", action="store_true")
+    fit.add_argument("--out", type=Path, metavar="FILE", help="write the tables as .tex, .md or .csv")
     fit.set_defaults(act=_fit)

@@ -98,13 +98,13 @@ class Formula:
 
     def columns(self, typical: Callable[[Expr], Floats]) -> list[Column]:
         """Without the intercept. `typical` gives values that a factor takes in the rows of the fit."""
-        blocks = {variable: self._block(variable, typical) for variable in self._order}
+        blocks = {variable: self._block(variable, typical) for variable in self.variables}
         columns: list[Column] = []
         spanned = self.intercept  # whether a constant is in the model yet
         for index, term in enumerate(self.terms):
             parts = []
             for variable in (variable for variable in self._order if variable in term):
-                margin, is_factor = term - {variable}, isinstance(variable, Call) and variable.name == "factor"
+                margin, is_factor = term - {variable}, self._is_factor(variable)
                 # A factor loses its first level if the rest of the term is there to stand for that.
                 contrasted = is_factor and spanned and (not margin or any(margin <= t for t in self.terms[:index]))
                 spanned = spanned or is_factor
@@ -115,6 +115,14 @@ class Formula:
                 self._names.repeat(column.value, at)
                 columns.append(column)
         return columns
+
+    @property
+    def variables(self) -> list[Expr]:
+        """Those that are left in some term, as they first appear."""
+        return [variable for variable in self._order if any(variable in term for term in self.terms)]
+
+    def _is_factor(self, variable: Expr) -> bool:
+        return isinstance(variable, Call) and variable.name == "factor"
 
     def _block(self, variable: Expr, typical: Callable[[Expr], Floats]) -> list[Column]:
         name, place = text_of(variable), Place(observed=True)

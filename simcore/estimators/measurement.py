@@ -26,6 +26,7 @@ _WITH_ERRORS, _LINEAR = ("ols", "iv", "logit", "huber"), ("ols", "iv", "ridge", 
 # What can be asked of a fit → the methods that have it, if not all do
 _METHODS = {"se": _WITH_ERRORS, "p": _WITH_ERRORS, "r2": _LINEAR, "rss": _LINEAR, "f": ("ols",), "vif": ("ols",)}
 _METHODS |= dict.fromkeys(("adj_r2", "sigma", "df"), ("ols", "iv"))
+_LARGEST_TRUTH = 1e150  # so that a squared error is finite
 
 
 class Watched(NamedTuple):
@@ -105,7 +106,10 @@ class _Binder:
                 self._names.define(name, f"{quoted(name)} is a fit. A watch can use coef({name}, …).", statement.at)
             case Watch(name, expr, truth):
                 value = self._number(expr) if name else expr
-                self._watches.append(replace(statement, expr=value, truth=truth and self._number(truth)))
+                truth = truth and self._number(truth)
+                if truth and abs(constant(truth) or 0) > _LARGEST_TRUTH:
+                    raise ModelError(f"A truth can be at most {_LARGEST_TRUTH:g} in size.", statement.at)
+                self._watches.append(replace(statement, expr=value, truth=truth))
                 if name:
                     self._names.define(
                         name, f"{quoted(name)} is watched, so only a later watch can use it.", statement.at
@@ -217,6 +221,11 @@ def _coefficient(estimator: Estimator, place: int, truth: Expr | None) -> Watche
 def _no_such_term(term: Expr, estimators: list[Estimator]) -> ModelError:
     name, known = ":".join(term_parts(term)), [name for one in estimators for name in one.term_names if name]
     where = f"{quoted(estimators[0].name)} has no" if len(estimators) == 1 else "No fit has a"
+    if isinstance(term, Name) and f"{name}1" in known:
+        advice = (
+            f"Name one, such as {name}1, or take them all, as in watch least = min(p({estimators[0].name}, {name}))."
+        )
+        return ModelError(f"{quoted(name)} is several terms. {advice}", term.at)
     listed = f" There are {', '.join(list(dict.fromkeys(known))[:8])}." if known else ""
     other = "" if isinstance(term, Name) or name == INTERCEPT else " To watch any other number, write watch name = …"
     return ModelError(f"{where} term {quoted(name)}.{suggestion(name, known) or listed}{other}", term.at)

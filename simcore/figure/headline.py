@@ -82,6 +82,8 @@ def big_number(result: Result) -> BigNumber:
     foot, colour = about_theory(result.theory, small(result.theory.value)), Role.THEORY
     if result.detail:
         foot = ""
+    elif result.truth is not None and result.theory is not HIDDEN and result.theory.value is None:
+        foot, colour = f"truth {small(result.truth)}", Role.TRUTH
     elif is_called_out(result):
         foot, colour = f"{foot}, missed by {readable(abs(result.gap), 2)} errors", Role.MISS
     if result.published is not None:

@@ -49,6 +49,8 @@ class Result:
     role: Role = Role.SIMULATED
     detail: str = ""  # for an observed value, in place of an error and a theory
     published: float | None = None
+    truth: float | None = None  # what it aims at, for where there is no theory
+    subject: str = ""  # which coefficient it is of, where its key does not say
 
     @property
     def name(self) -> str:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from simcore.estimators.observed import Anova, Coefficients, Wald
+from simcore.estimators.data.regression import Anova, Coefficients, Regression, Wald
 from simcore.figure.report import Report, Table
 from simcore.figure.results import Result
 from simcore.numbers import digits_for, percent, readable, with_error
@@ -86,12 +86,28 @@ def wald_table(wald: Wald) -> Table:
     )
 
 
-def anova_table(anova: Anova, centred: bool = True, beside_wald: bool = False) -> Table:
+def fit_table(fit: Regression) -> Table:
+    name = "R²" if fit.intercept or fit.effects else "R² (uncentred)"
+    rows = [("s", fit.residual_sd), (name, fit.r_squared), ("adjusted R²", fit.adj_r_squared)]
+    return number_table(("Fit", ""), [*rows, ("within R²", fit.anova.r_squared)] if fit.effects else rows)
+
+
+def regression_tables(fit: Regression, level: float, kind: str) -> list[Table]:
+    wald, total = fit.wald(kind), "total" if fit.intercept else "total (within)" if fit.effects else "total (uncentred)"
+    return [
+        coefficient_table(fit.terms, fit.coefficients(level, kind), level, fit.kind_used(kind)),
+        fit_table(fit),
+        anova_table(fit.anova, total, beside_wald=wald is not None),
+        *([wald_table(wald)] if wald else []),
+    ]
+
+
+def anova_table(anova: Anova, whole: str = "total", beside_wald: bool = False) -> Table:
     model, residual, total = zip(anova.df, anova.ss, strict=True)
     rows: list[Sequence[str | float | None]] = [
         ("model", *model, model[1] / model[0], anova.f, anova.p),
         ("residual", *residual, residual[1] / residual[0] if residual[0] else math.nan, None, None),
-        ("total" if centred else "total (uncentred)", *total, None, None, None),
+        (whole, *total, None, None, None),
     ]
     return number_table(("ANOVA", "df", "Sum of sq.", "Mean sq.", "Classical F" if beside_wald else "F", "p"), rows)
 

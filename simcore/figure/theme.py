@@ -53,6 +53,7 @@ PENS: Mapping[Role, Pen] = {
     Role.PIN3: Pen((1, 1), "triangle", "#6F93AD", "#6F93AD"),
 }
 ESTIMATORS = (Role.SIMULATED, Role.SECOND, Role.THIRD, Role.FOURTH)
+GROUPS = (*ESTIMATORS, Role.SAMPLE, Role.MISS, Role.DATA)  # the levels of a factor in observed data
 THEORIES = (Role.THEORY, Role.TEXTBOOK)
 PINS = (Role.PIN1, Role.PIN2, Role.PIN3)
 FILL_OPACITY = {"band": 0.16, "bars": 0.55}

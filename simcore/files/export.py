@@ -16,7 +16,7 @@ from simcore.errors import InputError
 from simcore.figure.series import COLUMNS, series
 from simcore.files.atomic import explained, make_folder, read_bytes, write_text, writing, writing_together
 from simcore.files.csv_text import line, marker, write_columns
-from simcore.files.table_text import TABLE_FORMATS
+from simcore.files.table_text import TABLE_FORMATS, write_table_file
 from simcore.model.variables import KEPT
 from simcore.outcome import Outcome
 
@@ -50,8 +50,7 @@ def write_summary(outcome: Outcome, path: Path) -> None:
 
 
 def write_tables(outcome: Outcome, path: Path) -> None:
-    text = TABLE_FORMATS[path.suffix.lower()][1](outcome.report.tables)
-    write_text(path, marker([text]) + text if path.suffix.lower() == ".csv" else text)
+    write_table_file(outcome.report.tables, path)
 
 
 def write_draws(outcome: Outcome, path: Path) -> None:

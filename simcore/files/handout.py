@@ -88,8 +88,12 @@ def _own_words(lecture: Lecture) -> str:
         words += [scene.title, scene.question, scene.staging.answer]
         for setup in (scene.setup, *(pin.setup for pin in scene.staging.pins)):
             words += [
-                text for v in setup.values.values() if isinstance(v, Dataset) for text in (v.title, v.note, *v.names)
+                text
+                for v in setup.values.values()
+                if isinstance(v, Dataset)
+                for text in (v.title, v.note, *v.names, *(name for one in v.codings for _, name in one.levels))
             ]
+            words += [value for value in setup.values.values() if isinstance(value, str)]
     return "".join(words)
 
 

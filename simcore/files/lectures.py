@@ -164,7 +164,11 @@ class _Reader:
             entry = self._data[index]
             parsed = self._parsed[key, index] = param.parse(entry)
             if isinstance(entry, dict):
-                known = ("law", "values") if isinstance(parsed, ChosenLaw) else ("title", "note", "columns")
+                known = (
+                    ("law", "values")
+                    if isinstance(parsed, ChosenLaw)
+                    else ("title", "note", "columns", "codings", "row_numbers")
+                )
                 if unknown := Record(entry, "the data").unknown(*known):
                     self.unknown_of_data[parsed] = unknown
         return self._parsed[key, index]

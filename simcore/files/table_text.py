@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from simcore.figure.report import Table
-from simcore.files.csv_text import line
+from simcore.files.atomic import write_text
+from simcore.files.csv_text import line, marker
 
 _LATEX = str.maketrans(
     {mark: "\\" + mark for mark in "&%$#_{}"}
@@ -46,3 +48,8 @@ TABLE_FORMATS: dict[str, tuple[str, Callable[[Sequence[Table]], str]]] = {
     ".md": ("Markdown", as_markdown),
     ".tex": ("LaTeX", as_latex),
 }
+
+
+def write_table_file(tables: Sequence[Table], path: Path) -> None:
+    text = TABLE_FORMATS[path.suffix.lower()][1](tables)
+    write_text(path, marker([text]) + text if path.suffix.lower() == ".csv" else text)

@@ -132,7 +132,10 @@ def held_fixed(model: BoundModel, families: Mapping[str, str]) -> dict[str, list
     terms, found = main_terms(model), {}
     for fit in model.estimators:
         own = sources(terms[fit.name], {}) if fit.name in terms else []
-        names = [name for column in fit.problem.regressors for name in sources(column, {}) if name not in own]
+        columns = [sources(column, {}) for column in fit.problem.regressors if column != terms[fit.name]]
+        # Beside an interaction its own variables are held fixed, but not x beside its square.
+        names = [name for column in columns for name in column if [name] != own]
+        names = [name for name in names if len(own) > 1 or families.get(name, name) not in map(families.get, own)]
         absorbed = [
             name for name, kind in (("group", Varies.GROUP), ("time", Varies.TIME)) if kind in fit.problem.absorb
         ]

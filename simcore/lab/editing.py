@@ -13,6 +13,7 @@ from simcore.model.statements import METHODS, Setting
 from simcore.model.text import name_text
 from simcore.model.tokens import Token, tokens
 from simcore.numbers import typed
+from simcore.study.settings import OWN_DATA
 
 Kind = Literal["comment", "number", "word", "function", "name", "sign"]
 _STARTS = ("keep", "watch")
@@ -176,3 +177,8 @@ def as_setting(text: str, place: int) -> list[Change]:
     taken = {piece.text for one in text.split("\n") for piece in pieces(one)}
     name = next(name for name in (f"b{count}" for count in range(1, len(taken) + 2)) if name not in taken)
     return [Change(start + number.start, start + number.end, name), Change(start, start, f"{name} = {number.text}\n")]
+
+
+def without_data(text: str) -> str:
+    """With the lists of observed values emptied."""
+    return "\n".join(re.sub(r"\bc\([^)#]*", "c(", line) if OWN_DATA in line else line for line in text.split("\n"))

@@ -112,7 +112,9 @@ def usual_axes(model: BoundModel) -> Axes:
     else:
         used = [name for one in model.watched for name in names_in(one.value) if name in names]
         *across, y = list(dict.fromkeys([*used, *names]))[: 2 if len(names) > 2 or len(used) > 1 else 1]
+    across.sort(key=lambda name: name == name_of(GROUP))  # the number of a group means nothing
     x = next((name for name in across if name in names and name != y), name_of(TIME))
     alike = [fit for fit in fits if fit.problem.response == fits[0].problem.response]
-    held = [name for fit in alike for one in fit.problem.regressors for name in sources(one, formulas)]
-    return Axes(x, y, next((name for name in held if name in names and name not in (x, y)), ""))
+    held = [name for fit in alike for one in fit.problem.regressors for name in sources(one, {})]
+    others = (name for name in held if name in names and name not in (x, y) and sources(Name(name), formulas) != [x])
+    return Axes(x, y, next(others, ""))

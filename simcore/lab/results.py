@@ -88,6 +88,7 @@ def results_of(draws: Draws, expected: Expected, level: float) -> list[Result]:
     if _is_indicator(watched.value):
         mean = statistics.rate(values, (name, "mean"), "share", Theory())
     median = statistics.quantile(values, (name, "median"), "median", 0.5, expected.prediction.median)
+    mean, median = (replace(result, truth=expected.truth) for result in (mean, median))
     found = [mean, median] if law.tails.has(2) else [median, mean]
     found.append(statistics.variance(values, name, law, "variance"))
     truth = Name(column_of(watched, "truth")) if watched.truth and expected.truth is None else expected.truth

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,13 +19,14 @@ from simcore.figure.marks import Line, Mark
 from simcore.figure.report import Axis, Limits, Panel
 from simcore.figure.theme import Role
 from simcore.lab import settings
-from simcore.lab.plottable import Axes, calculated, plottable, usual_axes
+from simcore.lab.plottable import Axes, calculated, name_of, plottable, usual_axes
 from simcore.lab.results import fit_role
-from simcore.model.arithmetic import orthogonal_polynomial
+from simcore.model.curves import Along
 from simcore.model.evaluation import Scope
-from simcore.model.expressions import Call, Expr, Name
-from simcore.model.functions import FUNCTIONS
+from simcore.model.expressions import Expr, Name
+from simcore.model.functions import GROUP, TIME
 from simcore.model.variables import KEPT
+from simcore.numbers import readable
 from simcore.panels.samples import GOLDEN, data_points, padded, thinned
 from simcore.study.experiment import Progress, Setup
 
@@ -77,6 +79,12 @@ def _limits(typical: Floats, n: int) -> Limits:
     return padded(max(least, low - reach), min(most, high + reach), 0.04)
 
 
+class Curve(NamedTuple):
+    x: Floats
+    y: Floats
+    holds_others: bool
+
+
 class _Rows:
     """One replication."""
 
@@ -93,55 +101,39 @@ class _Rows:
         tests = (np.abs(self.values(expr)) > 0 for expr in (problem.where, problem.weights) if expr)
         return np.all([np.ones(self._scope.n, bool), *tests], axis=0)
 
-    def _follows(self, expr: Expr, x: Expr, known: dict[str, bool]) -> bool:
-        if expr == x:
-            return True
-        if isinstance(expr, Name) and expr.name in self._formulas:
-            if expr.name not in known:
-                known[expr.name] = self._follows(self._formulas[expr.name], x, known)
-            return known[expr.name]
-        by_row = isinstance(expr, Call) and FUNCTIONS[expr.name].over == "row"
-        return by_row and any(self._follows(arg, x, known) for arg in expr.args)  # type: ignore[attr-defined]
+    def depends_on(self, fit: Estimator, variable: Expr) -> bool:
+        return any(
+            map(Along({variable: np.zeros(1)}, self.values, np.mean, self._formulas).moves, fit.problem.regressors)
+        )
 
-    def curve(self, fit: Estimator, x: Expr, y: Expr) -> tuple[Floats, Floats, bool] | None:
-        """Over the rows that it uses, with all that does not follow from x at its mean. Also whether there is any."""
-        problem, known, done = fit.problem, dict[str, bool](), dict[str, Floats]()
-        moving = [self._follows(column, x, known) for column in problem.regressors]
-        if problem.response != y or (moving and not any(moving)):
-            return None
+    def curve(self, fit: Estimator, x: Expr, y: Expr, level: tuple[Expr, float] | None = None) -> Curve | None:
+        """Over the rows that it uses, at one `level` of a variable if given, and with all else at its mean."""
+        problem = fit.problem
         used = self.wanted_by(problem) & np.isfinite(sum(map(self.values, (x, *problem.inputs))))
-        if not used.any():
+        own = used & (self.values(level[0]) == level[1]) if level else used
+        if problem.response != y or not own.any():
             return None
-        grid = np.linspace(self.values(x)[used].min(), self.values(x)[used].max(), _CURVE_POINTS)
-        grid.flags.writeable = False
-
-        def mean(expr: Expr) -> Floats:
-            return self.values(expr)[used].mean()
-
-        def along(expr: Expr) -> Floats:
-            if not self._follows(expr, x, known):
-                return mean(expr)
-            match expr:
-                case _ if expr == x:
-                    return grid
-                case Name(name):
-                    if name not in done:
-                        done[name] = along(self._formulas[name])
-                    return done[name].copy()
-                case Call("polynomial", (data, degree, at)):
-                    return orthogonal_polynomial(self.values(data)[None], mean(degree).round(), along(at)[None])[0]
-            assert isinstance(expr, Call)
-            return FUNCTIONS[expr.name].numpy(*map(along, expr.args))
-
+        grid = np.linspace(self.values(x)[own].min(), self.values(x)[own].max(), _CURVE_POINTS)
+        settings = {x: grid} | ({level[0]: np.full(len(grid), level[1])} if level else {})
+        along = Along(settings, self.values, lambda values: values[used].mean(), self._formulas)
+        moving = list(map(along.moves, problem.regressors))
+        if (moving and not self.depends_on(fit, x)) or (problem.absorb and x in (TIME, GROUP)):
+            return None
         solution, ones = self._fits.fitted(problem).solution, [np.ones(1)] if problem.intercept else []
         columns = [np.broadcast_to(along(column), grid.shape) for column in problem.regressors]
         fitted = np.broadcast_to(solution.at([*ones, *columns]), grid.shape)
         if problem.absorb:
-            fitted = fitted - solution.at([np.ravel(mean(column)) for column in problem.regressors]) + mean(y)
-        return grid, fitted, not all(moving)
+            means = [self.values(column)[used].mean(keepdims=True) for column in problem.regressors]
+            fitted = fitted - solution.at(means) + self.values(y)[used].mean()
+        return Curve(grid, fitted, not all(moving))
 
 
-def _shaded(x: Floats, y: Floats, shown: Mask, shade: tuple[Floats, Floats] | None) -> list[Mark]:
+def _two_values(typical: Floats) -> list[float]:
+    """Those of a variable that has just two."""
+    return [typical[0], typical[-1]] if len(typical) and _step(typical) == typical[-1] - typical[0] > 0 else []
+
+
+def _shaded(x: Floats, y: Floats, shown: Mask, shade: tuple[Floats, Floats] | None, name: str = "") -> list[Mark]:
     """`shade` has the colouring variable, and its typical values. The more there is of it, the bolder a point."""
     points, sparse = data_points(x, y, label=""), thinned(len(x))
 
@@ -150,6 +142,13 @@ def _shaded(x: Floats, y: Floats, shown: Mask, shade: tuple[Floats, Floats] | No
 
     if shade is None or not len(shade[1]):
         return [part(shown)]
+    if two := _two_values(shade[1]):
+        return [
+            replace(part(shown & own), role=role, label=f"{name} = {readable(value)}", named="beside", opacity=0.6)
+            for own, value, role in zip(
+                (shade[0] != two[1], shade[0] == two[1]), two, (Role.DATA, Role.SHADED), strict=True
+            )
+        ]
     cuts = np.unique(shade[1][np.arange(1, _SHADES) * len(shade[1]) // _SHADES])
     cuts = cuts[cuts < shade[1][-1]] if cuts[0] < shade[1][-1] else shade[1][:1]
     levels = np.searchsorted(cuts, np.nan_to_num(shade[0], nan=-np.inf))
@@ -171,19 +170,22 @@ def _dropped(rows: _Rows, fits: Sequence[Estimator], model: BoundModel, n: int) 
     return np.any([np.zeros(n, bool), *masks.values()], axis=0), label
 
 
-def _lines(rows: _Rows, model: BoundModel, x: Expr, y: Expr) -> tuple[list[Mark], bool]:
-    """Fits that differ only in their errors share one. Also whether any holds something at its mean."""
+def _lines(
+    rows: _Rows, model: BoundModel, x: Expr, y: Expr, levels: Sequence[tuple[Expr, float]]
+) -> tuple[list[Mark], bool]:
+    """One for each different fit and each of the `levels`. Also whether any holds something at its mean."""
     alike: dict[Problem, list[int]] = {}
     for place, fit in enumerate(model.estimators):
         alike.setdefault(fit.problem, []).append(place)
     marks, holds = list[Mark](), False
     for places in alike.values():
-        if len(marks) < _MOST_LINES and (curve := rows.curve(model.estimators[places[0]], x, y)):
-            names = [model.estimators[place].name for place in places]
-            marks.append(
-                Line(*curve[:2], role=fit_role(places[0]), label=", ".join(names[:2]), named="tip", weight=1.2)
-            )
-            holds = holds or curve[2]
+        fit, names = model.estimators[places[0]], [model.estimators[place].name for place in places]
+        own = levels if levels and rows.depends_on(fit, levels[0][0]) and not fit.problem.absorb else [None]
+        for index, curve in enumerate(filter(None, (rows.curve(fit, x, y, level) for level in own[::-1]))):
+            if len(marks) < _MOST_LINES:
+                look: dict[str, Any] = {"role": fit_role(places[0]), "label": ", ".join(names[:2]), "weight": 1.2}
+                marks.append(Line(curve.x, curve.y, named="" if index else "tip", **look))
+                holds = holds or curve.holds_others
     return marks, holds
 
 
@@ -199,11 +201,12 @@ def _marks(
     dropped, (x, y, *colour) = dropped[defined], (values[defined] for values in columns)
     if step := _step(typical[0]):
         x = x + 0.4 * step * (np.arange(len(x)) * GOLDEN % 1 - 0.5)
-    marks = _shaded(x, y, ~dropped, (colour[0], typical[2]) if colour else None)
+    marks = _shaded(x, y, ~dropped, (colour[0], typical[2]) if colour else None, name_of(exprs[-1]))
     if dropped.any():
         (grey,) = _shaded(x, y, dropped, None)
         marks.insert(0, replace(grey, role=Role.DROPPED, label=label, named="beside"))
-    lines, holds = _lines(rows, model, exprs[0], exprs[1])
+    levels = [(exprs[2], value) for value in _two_values(typical[2])] if colour and exprs[2] != exprs[0] else []
+    lines, holds = _lines(rows, model, exprs[0], exprs[1], levels)
     return [*marks, *lines], holds
 
 
@@ -217,8 +220,9 @@ def sample_panel(progress: Progress, row: int) -> tuple[Panel, list[str]]:
         x, y = (Axis(name, _limits(values, cell.source.cost)) for name, values in zip(axes[:2], typical, strict=False))
         marks, holds = _marks(cell, row, exprs, typical) if row >= 0 else ([data_points(*np.empty((2, 0)))], False)
     title = f"Sample {row + 1:,}" if row >= 0 else "No sample yet"
-    notes = [f"Bolder: more {axes.colour}."] if axes.colour else []
-    notes += ["Spread sideways."] if _step(typical[0]) else []
+    if axes.colour and not _two_values(typical[2]):
+        title += f" (bolder:\xa0more\xa0{axes.colour})"
+    notes = ["Spread sideways."] if _step(typical[0]) else []
     lesson = ["In the sample, a fit is drawn with its other regressors held at their means."] if holds else []
     return Panel(
         "sample", title, x, y, marks, note=" ".join(notes if row >= 0 else []), results=(), takes_pins=False

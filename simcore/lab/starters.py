@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from simcore.errors import InputError
-from simcore.model.expressions import Call, Expr, Name, Number, call, names_in, walk, with_children
+from simcore.model.expressions import Call, Expr, Listed, Name, Number, call, names_in, walk, with_children
 from simcore.model.laws import LAWS
 from simcore.model.mistakes import MAX_CHARACTERS
 from simcore.model.parser import parse
@@ -91,7 +91,14 @@ def model_of(setup: Setup) -> str:
     sliders += [Setting(key, values[key], numbers[key].range.typical) for key in numbers if key in used and key != "n"]
     if values.get("level", 0.95) != 0.95:
         sliders.append(Setting("level", values["level"]))
-    parts = ("\n".join(map(statement_text, part)).replace(" * ", "*") for part in (sliders, process, [*fits, *watches]))
+
+    def line(statement: Statement) -> str:
+        lists = any(isinstance(part, Listed) for expr in _expressions(statement) for part in walk(expr))
+        return statement_text(statement).replace(" * ", "*") + (
+            f"  {settings.OWN_DATA}" if lists and setup.own_data() else ""
+        )
+
+    parts = ("\n".join(map(line, part)) for part in (sliders, process, [*fits, *watches]))
     if len(text := f"# {setup.question}\n" + "\n\n".join(parts) + "\n") > MAX_CHARACTERS:
         raise InputError(
             f"With the values of your data in it, this model is longer than the limit of {MAX_CHARACTERS:,} "

@@ -1,6 +1,7 @@
 """The watched numbers in panels: those that invite comparison together, with a row or a line each."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -30,10 +31,7 @@ _LONGEST_ROW_NAME = 34  # characters
 class Member(NamedTuple):
     expected: Expected
     results: Sequence[Result]  # the one to lead with first
-
-    @property
-    def name(self) -> str:
-        return self.expected.watched.fit or self.expected.watched.name
+    name: str
 
     @property
     def role(self) -> Role:
@@ -50,27 +48,44 @@ class Member(NamedTuple):
 
 
 def _belong_together(one: Member, other: Member) -> bool:
-    """Fits of one term, or named numbers of a like size that aim at one truth."""
+    """Fits of one term, or numbers of one kind and a like size that aim at one truth."""
     a, b = one.expected, other.expected
-    if a.watched.fit or b.watched.fit:
-        return bool(a.watched.fit and b.watched.fit) and a.watched.name == b.watched.name
+    if bool(a.watched.fit) != bool(b.watched.fit) or one.results[0].is_share != other.results[0].is_share:
+        return False
     alike = a.law.spread < 10 * b.law.spread and b.law.spread < 10 * a.law.spread
-    return a.truth is not None and a.truth == b.truth and alike and one.results[0].is_share == other.results[0].is_share
+    return bool(a.watched.fit and a.watched.name == b.watched.name) or (
+        a.truth is not None and a.watched.truth == b.watched.truth and alike
+    )
+
+
+def _with_one_lead(group: list[Member]) -> list[Member]:
+    """If one has only a median to lead with, all do, so that like is set beside like."""
+    if all(member.results[0].key.statistic == "mean" for member in group):
+        return group
+    return [m._replace(results=sorted(m.results, key=lambda result: result.key.statistic != "median")) for m in group]
 
 
 def grouped(watched: Sequence[tuple[Expected, Sequence[Result]]]) -> list[list[Member]]:
     groups: list[list[Member]] = []
-    for member in (Member(*pair) for pair in watched):
+    fits = Counter(one.watched.fit for one, _ in watched)
+    for one, results in watched:
+        member = Member(
+            one,
+            results,
+            one.watched.name if not one.watched.fit else one.title if fits[one.watched.fit] > 1 else one.watched.fit,
+        )
         group = next((one for one in groups if len(one) < _MOST_ROWS and _belong_together(one[0], member)), None)
         if group:
             group.append(member)
         else:
             groups.append([member])
-    return groups
+    return list(map(_with_one_lead, groups))
 
 
 def _quantity(group: Sequence[Member]) -> str:
     watched = group[0].expected.watched
+    if watched.fit and len({member.expected.watched.name for member in group}) > 1:
+        return "coefficient"
     if watched.fit:
         return "intercept" if watched.name == "intercept" else f"coefficient of {watched.name}"
     return watched.name if len(group) == 1 else "value"
@@ -100,7 +115,7 @@ def _row_names(progress: Progress, group: Sequence[Member]) -> list[str]:
     if len(group) == 1 and not group[0].expected.watched.fit:
         return [""]
     fits = {one.name: one for one in parse(progress["model"]).statements if isinstance(one, Fit)}
-    own = [fits[member.name] for member in group if member.expected.watched.fit]
+    own = [fits[member.name] for member in group if member.expected.watched.fit == member.name]
     formulas = [f"{text_of(fit.response)} ~ {text_of(fit.terms)}" for fit in own]
     names = [f"{fit.name}: {formula}" for fit, formula in zip(own, formulas, strict=True)]
     if len(set(formulas)) == len(group) and max(map(len, names)) <= _LONGEST_ROW_NAME:
@@ -181,7 +196,7 @@ def _intervals_panel(progress: Progress, draws: Draws, tested: Sequence[Member])
     return replace(panel, y=replace(panel.y, label=quantity))
 
 
-def panel_of(progress: Progress, draws: Draws, group: Sequence[Member]) -> Panel:
+def panel_of(progress: Progress, draws: Draws, group: Sequence[Member], alone: bool) -> Panel:
     """Fits that differ only in their errors have the same estimates, so their tests lead."""
     view, tested = progress[settings.VIEW.key], [member for member in group if member.test]
     estimators = [estimator_of(draws, member.expected) for member in tested]
@@ -193,9 +208,18 @@ def panel_of(progress: Progress, draws: Draws, group: Sequence[Member]) -> Panel
     else:
         panel = _histograms(progress, draws, group)
         leads = [member.test if same_estimates else member.results[0] for member in group]
+    chosen = [
+        result for member in group for result in member.results if result.key.statistic == progress[settings.LEAD.key]
+    ]
+    if not alone:  # so that a list of panels tells them apart
+        panel = replace(
+            panel, title=f"{panel.title}: {' and '.join(dict.fromkeys(m.expected.watched.name for m in group[:2]))}"
+        )
     if draws.count == 1:
         own = (_intervals(progress, draws, member) for member in tested)
         panel = replace(panel, newest=[intervals.newest_number(one, progress["level"]) for one in own])
     first = group[0].expected.watched
     key = f"{first.name}.{first.fit}" if first.fit else f"watch.{first.name}"
-    return replace(panel, key=key, about=(first.fit, first.name), results=tuple(lead.key for lead in leads if lead))
+    return replace(
+        panel, key=key, about=(first.fit, first.name), results=tuple(lead.key for lead in chosen or leads if lead)
+    )

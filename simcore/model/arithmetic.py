@@ -206,6 +206,12 @@ def orthogonal_polynomial(x: Floats, degree: Floats, at: Floats) -> Floats:
 # Over time. These take and give arrays of the shape (replications, groups, times).
 
 
+def group_mean(x: Floats) -> Floats:
+    known = np.isfinite(x)
+    means = np.where(known, x, 0).sum(axis=-1, keepdims=True) / known.sum(axis=-1, keepdims=True)
+    return np.repeat(means, x.shape[-1], axis=-1)
+
+
 def lagged(x: Floats, steps: Floats, before: Floats) -> Floats:
     """`before` is the value just before the first time."""
     moved, count, times = np.empty_like(x), int(steps), x.shape[-1]

@@ -1,10 +1,13 @@
 """Observed data, and the examples that ship with Betahat."""
 
 import hashlib
-from collections.abc import Mapping
+import math
+import unicodedata
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import date, datetime, timedelta
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,8 +16,9 @@ from simcore.engine.arrays import Floats, frozen
 from simcore.errors import InputError, quoted
 
 MAX_ROWS = 2_000_000
-MAX_COLUMNS = 40
+MAX_COLUMNS = 210  # enough for a fit of 200 coefficients with its filter, weights, effects and clusters
 LARGEST = 1e30  # so that fourth powers and their sums stay finite
+_EPOCH, _DAYS = datetime(1970, 1, 1), (-719_162, 2_932_896)  # from the year 1 to 9999
 _ANSCOMBE = "Anscombe, F. J. (1973), The American Statistician 27, 17–21"
 _EZEKIEL = "Ezekiel, M. (1930), Methods of Correlation Analysis"
 
@@ -28,15 +32,20 @@ EXAMPLES = {
 class Values:
     """A read-only array that compares and hashes by content, so that it can be part of a setting."""
 
-    def __init__(self, values: object) -> None:
+    def __init__(self, values: object, gaps: bool = False) -> None:
+        """With `gaps`, NaN or None is a missing value."""
         try:
+            if gaps and isinstance(values, list) and None in values:
+                values = [math.nan if value is None else value for value in values]
             array = np.array(values)
         except ValueError:
             array = np.array(None)
         if array.ndim != 1 or array.dtype.kind not in "iuf" or not 0 < len(array) <= MAX_ROWS:
             raise InputError(f"A column must be a list of 1 to {MAX_ROWS:,} numbers.")
-        self.array: Floats = frozen(array.astype(float, copy=False))
-        largest = np.abs(self.array).max()
+        array = array.astype(float, copy=False)
+        array[np.isnan(array)] = np.nan  # R’s NA has other bits
+        self.array: Floats = frozen(array)
+        largest = np.fmax.reduce(np.abs(self.array), initial=0) if gaps else np.abs(self.array).max()
         if not (largest == 0 or 1 / LARGEST <= largest <= LARGEST):
             raise InputError(f"A column’s largest value must be of a size from {1 / LARGEST:g} to {LARGEST:g}.")
         self._digest = hashlib.sha256(self.array.data).digest()
@@ -51,21 +60,56 @@ class Values:
         return len(self.array)
 
 
+def days_of(moment: date) -> float:
+    """Since 1970, as R counts a date. A time zone is allowed for."""
+    if not isinstance(moment, datetime):
+        return (moment - _EPOCH.date()).days
+    return (moment.replace(tzinfo=None) - _EPOCH - (moment.utcoffset() or timedelta())) / timedelta(days=1)
+
+
+class Coding(NamedTuple):
+    """What the numbers of a column stand for."""
+
+    kind: str = "number"  # or date, in days since 1970; or text, logical or labelled, which have levels
+    levels: tuple[tuple[float, str], ...] = ()  # each value with its name, in order
+
+    @classmethod
+    def undump(cls, fields: object, values: Floats) -> "Coding":
+        match fields:
+            case {"kind": "date"}:
+                return cls("date")
+            case {"kind": "text" | "logical" | "labelled" as kind, "values": list(codes), "levels": list(names)}:
+                known = Values(codes).array
+                if len(known) == len(names) == len(set(codes)) and np.isin(values[~np.isnan(values)], known).all():
+                    return cls(kind, tuple(zip(known.tolist(), (tidy(str(name)) for name in names), strict=True)))
+        raise InputError("The levels of a column are damaged.")
+
+    def text_of(self, value: float) -> str:
+        if self.kind == "date" and _DAYS[0] <= value <= _DAYS[1]:
+            return str(_EPOCH + timedelta(seconds=round(value * 86_400))).removesuffix(" 00:00:00")
+        return dict(self.levels).get(value, f"{value + 0:.15g}")
+
+    def dump(self) -> dict[str, Any]:
+        values, names = zip(*self.levels, strict=True) if self.levels else ((), ())
+        return {"kind": self.kind} | ({"values": list(values), "levels": list(names)} if values else {})
+
+
 @dataclass(frozen=True)
 class Dataset:
-    """The complete rows of the chosen columns: y first, then the regressors."""
+    """Some columns of a table. Without a formula, the first is y and the others are its regressors."""
 
     title: str
     names: tuple[str, ...]
     columns: tuple[Values, ...]
     note: str = ""  # a credit, or which rows were dropped
     example: str = field(default="", compare=False)
-    origin: Mapping[str, Any] | None = field(default=None, compare=False)  # its file, which no lecture records
+    codings: tuple[Coding, ...] = ()  # for each column, unless all hold plain numbers
+    rows: Values | None = None  # their numbers in the file, if some may have gaps
 
     def __post_init__(self) -> None:
-        if not 2 <= len(self.names) == len(set(self.names)) == len(self.columns) <= MAX_COLUMNS:
-            raise InputError(f"A data set needs y and from 1 to {MAX_COLUMNS - 1} regressors, each a different column.")
-        if len(set(map(len, self.columns))) > 1:
+        if not 1 <= len(self.names) == len(set(self.names)) == len(self.columns) <= MAX_COLUMNS:
+            raise InputError(f"A data set needs from 1 to {MAX_COLUMNS} columns, each with another name.")
+        if len(set(map(len, filter(None, [*self.columns, self.rows])))) > 1:
             raise InputError("The columns of a data set must be equally long.")
 
     @property
@@ -76,19 +120,59 @@ class Dataset:
     def regressors(self) -> dict[str, Floats]:
         return {name: column.array for name, column in zip(self.names[1:], self.columns[1:], strict=True)}
 
-    def coming_from(self, origin: Mapping[str, Any]) -> "Dataset":
-        return replace(self, origin=origin)
+    def coding(self, name: str) -> Coding:
+        return self.codings[self.names.index(name)] if self.codings else Coding()
+
+    def only(self, names: Collection[str]) -> "Dataset":
+        """An example stays whole, since it is saved by its name."""
+        places = [place for place, name in enumerate(self.names) if name in names]
+        if self.example or len(places) == len(self.names):
+            return self
+        return replace(
+            self,
+            names=tuple(self.names[place] for place in places),
+            columns=tuple(self.columns[place] for place in places),
+            codings=codings_or_none([self.coding(self.names[place]) for place in places]),
+        )
 
     def dump(self) -> dict[str, Any]:
-        columns = {name: column.array.tolist() for name, column in zip(self.names, self.columns, strict=True)}
-        return {"title": self.title, "note": self.note, "columns": columns}
+        columns = {name: _listed(column.array) for name, column in zip(self.names, self.columns, strict=True)}
+        fields: dict[str, Any] = {"title": self.title, "note": self.note, "columns": columns}
+        if self.codings:
+            fields["codings"] = {name: self.coding(name).dump() for name in self.names if self.coding(name) != Coding()}
+        return fields | ({"row_numbers": self.rows.array.astype(int).tolist()} if self.rows else {})
 
     @classmethod
     def undump(cls, fields: Mapping[str, Any]) -> "Dataset":
         title, note, columns = (fields.get(key) for key in ("title", "note", "columns"))
-        if not (isinstance(title, str) and isinstance(note, str) and isinstance(columns, dict)):
+        coded, rows = fields.get("codings", {}), fields.get("row_numbers")
+        if not (
+            isinstance(title, str) and isinstance(note, str) and isinstance(columns, dict) and isinstance(coded, dict)
+        ):
             raise InputError("A data set needs a title, a note and columns.")
-        return cls(tidy(title), tuple(map(tidy, columns)), tuple(map(Values, columns.values())), tidy(note, 500))
+        values = {name: Values(column, gaps=True) for name, column in columns.items()}
+        codings = [Coding.undump(coded[name], v.array) if name in coded else Coding() for name, v in values.items()]
+        return cls(
+            tidy(title),
+            tuple(map(tidy, columns)),
+            tuple(values.values()),
+            tidy(note, 500),
+            codings=codings_or_none(codings),
+            rows=None if rows is None else Values(rows),
+        )
+
+
+def codings_or_none(codings: Sequence[Coding]) -> tuple[Coding, ...]:
+    return tuple(codings) if any(coding != Coding() for coding in codings) else ()
+
+
+def _listed(values: Floats) -> list[float | None]:
+    return np.where(np.isnan(values), None, values).tolist() if np.isnan(values).any() else values.tolist()  # type: ignore[call-overload]
+
+
+def plain(name: str) -> str:
+    """Names match whatever their case, padding or way of composing accents."""
+    return unicodedata.normalize("NFKC", tidy(name)).casefold()
 
 
 def tidy(text: str, longest: int = 200) -> str:

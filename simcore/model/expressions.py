@@ -1,6 +1,6 @@
 """Expressions as frozen data. The parser makes Number, Name and Call, and binding adds the rest."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Flag, auto
 
@@ -80,6 +80,12 @@ class FromFit(Expr):
 
 def call(name: str, *args: Expr) -> Call:
     return Call(name, args)
+
+
+def summed(terms: Sequence[Expr]) -> Expr:
+    """In halves, so that many terms make no deep expression."""
+    half = len(terms) // 2
+    return call("+", summed(terms[:half]), summed(terms[half:])) if half else terms[0]
 
 
 def children(expr: Expr) -> tuple[Expr, ...]:

@@ -109,6 +109,7 @@ FUNCTIONS: Mapping[str, Function] = {
         over="time",
         constants="rho",
     ),
+    "group_mean": Function("x", of.group_mean, "group_mean({0}, time)", "group_mean({0}, time)", over="time"),
     "grid": Function(
         "low high",
         lambda n, low, high: np.linspace(low, high, n),
@@ -164,6 +165,8 @@ def varies(expr: Expr) -> Varies:
             return Varies.SAMPLE
         case Past():
             return Varies.TIME
+        case Call("group_mean"):
+            return found & Varies.SAMPLE | Varies.GROUP
         case Call("polynomial", (x, _, at)):
             return varies(x) & Varies.SAMPLE | varies(at)
         case Call(name) if (over := FUNCTIONS[name].over) != "row":

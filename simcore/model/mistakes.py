@@ -8,6 +8,7 @@ from simcore.errors import InputError, quoted
 
 MAX_CHARACTERS = 20_000
 MAX_NAME = 60  # characters
+MAX_QUOTED_NAME = 220  # which holds any name of a column
 MAX_DEPTH = 100  # of operations inside one another; a sum of k terms has k − 1
 MAX_OPERATIONS = 50_000  # once copies are written out
 MAX_VARIABLES = 500

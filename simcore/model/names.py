@@ -9,7 +9,21 @@ from typing import NamedTuple
 from simcore.errors import quoted
 from simcore.model.datasets import Values
 from simcore.model.evaluation import constant
-from simcore.model.expressions import Call, Draw, Expr, Listed, Name, Number, Past, Varies, call, uses_past, walk
+from simcore.model.expressions import (
+    Call,
+    Draw,
+    Expr,
+    Listed,
+    Name,
+    Number,
+    Past,
+    Varies,
+    call,
+    substituted,
+    summed,
+    uses_past,
+    walk,
+)
 from simcore.model.functions import FUNCTIONS, MISSING, TIME, varies
 from simcore.model.laws import LAWS
 from simcore.model.mistakes import MAX_DEPTH, MAX_N, MAX_OPERATIONS, ModelError, Position, refuse_above, suggestion
@@ -17,6 +31,7 @@ from simcore.model.statements import METHODS
 from simcore.numbers import readable
 
 FROM_FITS = ("coef", "se", "p", "r2", "adj_r2", "predict", "rss", "sigma", "f", "vif", "df", "dropped")
+_OF_A_TERM = ("coef", "se", "p", "vif")
 _BUILT_IN: Mapping[str, Expr] = {"pi": Number(math.pi), "TRUE": Number(1), "FALSE": Number(0), "NA": MISSING}
 _MISPLACED = {
     "~": "A formula belongs in a fit, as in line = ols(y ~ x). To draw a variable, write x = normal(0, 1).",
@@ -68,6 +83,15 @@ def arguments(expr: Call, parameters: Sequence[str], defaults: Mapping[str, floa
     if lacking := [name for name in parameters if name not in given and defaults.get(name) is None]:
         raise ModelError(f"{expr.name} needs its {lacking[0]}. {usage}", expr.at)
     return [given.get(name) or Number(defaults[name] or 0) for name in parameters]
+
+
+def _with_where(expr: Call) -> Call:
+    """mean(y, where = x > 0) passes over the other rows."""
+    for arg in expr.args[1:]:
+        if isinstance(arg, Call) and arg.name == "=" and arg.args[0] == Name("where"):
+            first, *others = (other for other in expr.args if other is not arg)
+            return replace(expr, args=(Call("ifelse", (arg.args[1], first, Name("NA")), at=arg.at), *others))
+    return expr
 
 
 class Names:
@@ -206,6 +230,12 @@ class Names:
     def _function(self, expr: Call, place: Place) -> Expr:
         function = FUNCTIONS[expr.name]
         parameters = function.parameters.split()
+        if place.from_fit and (over_copies := self._over_copies(expr)):
+            return self.resolve(over_copies, place)
+        if function.over == "sample":
+            expr = _with_where(expr)
+        if expr.name == "group_mean" and "group" not in self.known:
+            raise ModelError("There are no groups. Write groups = 10 and size = 30 in place of n.", expr.at)
         if parameters == ["..."]:
             if len(expr.args) < 2:
                 extreme = f"quantile(x, {int(expr.name == 'max')})"
@@ -226,7 +256,34 @@ class Names:
             args.append(value)
         if function.over == "sample":
             return self._summary(expr, args, place)
+        if expr.name == "group_mean" and self.kept:
+            args = list(map(self.seen, args))
         return Call(expr.name, tuple(args), at=expr.at)
+
+    def _over_copies(self, expr: Call) -> Expr | None:
+        """Written out, if it is like min(p(fit, junk)) and junk is several variables."""
+        asked = (part for part in walk(expr) if isinstance(part, Call) and part.name in _OF_A_TERM)
+        family = next(
+            (
+                t.name
+                for one in asked
+                for t in one.args[1:]
+                if isinstance(t, Name) and isinstance(self.known.get(t.name), Copies)
+            ),
+            "",
+        )
+        copies = self.known.get(family)
+        if not (
+            expr.name in ("min", "max", "sum", "mean")
+            and len(expr.args) == 1
+            and isinstance(copies, Copies)
+            and copies.names
+        ):
+            return None
+        each = [substituted(expr.args[0], {Name(family): Name(name)}.get) for name in copies.names]  # type: ignore[arg-type]
+        if expr.name in ("min", "max"):
+            return replace(expr, args=tuple(each)) if each[1:] else each[0]
+        return summed(each) if expr.name == "sum" else call("/", summed(each), Number(len(each)))
 
     def seen(self, value: Expr) -> Expr:
         """With a value in every row, which is missing in those that are not kept."""

@@ -8,16 +8,16 @@ from typing import Literal, NamedTuple
 
 from simcore.errors import quoted
 from simcore.model.datasets import tidy
-from simcore.model.mistakes import MAX_NAME, ModelError, Position, refuse_above
+from simcore.model.mistakes import MAX_NAME, MAX_QUOTED_NAME, ModelError, Position, refuse_above
 
 _NUMBER = re.compile(r"(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _SIGN = re.compile(r"\*\*|%%|[<>=!]=|&&|\|\||[-+*/^<>=!&|~:(),−–×·≤≥≠]")
 _SAME_AS = {"**": "^", "&&": "&", "||": "|", "−": "-", "–": "-", "×": "*", "·": "*", "≤": "<=", "≥": ">=", "≠": "!="}
 _ADVICE = {
     **dict.fromkeys("²³", "Write a power as x^2."),
-    **dict.fromkeys("[]{}", "Only round brackets are used here."),
+    **dict.fromkeys("[]{}", "Only round brackets are used here. For some of the rows, write mean(y, where = x > 0)."),
     ";": "Put each statement on a line of its own.",
-    "%": "Write 5% as 0.05.",
+    "%": "Write 5% as 0.05, and x %in% c(1, 2) as x == 1 | x == 2.",
 }
 
 
@@ -36,9 +36,9 @@ def is_plain_name(name: str) -> bool:
     return (name.isascii() and name.isidentifier()) or (name[0].isidentifier() and all(map(_continues_name, name)))
 
 
-def _name(text: str, at: Position) -> Token:
-    refuse_above(MAX_NAME, len(text), "characters in a name", at)
-    if not (name := unicodedata.normalize("NFC", tidy(text))) or "`" in name:
+def _name(text: str, at: Position, longest: int = MAX_NAME) -> Token:
+    refuse_above(longest, len(text), "characters in a name", at)
+    if not (name := unicodedata.normalize("NFC", tidy(text, longest))) or "`" in name:
         raise ModelError("These quotes hold no usable name.", at)
     return Token("name", name, at)
 
@@ -54,7 +54,7 @@ def _next_token(line: str, start: int, at: Position) -> tuple[Token, int]:
     if first in "`\"'":
         if (end := line.find(first, start + 1)) < 0:
             raise ModelError("This quote is never closed.", at)
-        return _name(line[start + 1 : end], at), end + 1
+        return _name(line[start + 1 : end], at, MAX_QUOTED_NAME), end + 1
     if not first.isidentifier():
         shown = quoted(first) if first.isprintable() else f"The invisible character U+{ord(first):04X}"
         raise ModelError(f"{shown} has no meaning in a model. {_ADVICE.get(first, '')}".strip(), at)

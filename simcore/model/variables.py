@@ -146,7 +146,10 @@ class Variables:
         summaries = [part for part in walk(expr) if isinstance(part, Call) and FUNCTIONS[part.name].over == "sample"]
         if summaries and definition.per in ("group", "time"):
             problem = f"{summaries[0].name} runs over the whole sample, not over one {definition.per}."
-            raise ModelError(f"{problem} If that is meant, give it a line of its own.", summaries[0].at)
+            advice = "For each group’s mean, write group_mean(x)." if definition.per == "group" else ""
+            raise ModelError(
+                f"{problem} If that is meant, give it a line of its own. {advice}".strip(), summaries[0].at
+            )
         ending = f"per {definition.per}" if definition.per else ""
         self._check_level(expr, level, f"{quoted(name)} is {'fixed ' if definition.fixed else ''}{ending}".strip())
         start = self._start(definition, place, level & ~Varies.TIME)

@@ -31,7 +31,7 @@ def _classical(draws: Draws, level: float) -> BigNumber:
 
 def sample_of(progress: Progress, draws: Draws, row: int) -> Panel:
     own = progress.setup.experiment.sample_panel
-    return own(progress, row) if own else replication_panel(draws, row)
+    return own(progress, draws, row) if own else replication_panel(draws, row)
 
 
 def first_step(progress: Progress, report: Report) -> tuple[Report, Panel | None]:

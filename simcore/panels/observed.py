@@ -1,8 +1,7 @@
 """What the two tabs of “Your data” share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -10,8 +9,8 @@ from simcore.engine.cells import Cell
 from simcore.engine.draws import Column, Draws
 from simcore.engine.summaries import Estimate
 from simcore.errors import InputError, quoted
-from simcore.estimators.observed import term_title
-from simcore.estimators.resampling import Method, Refit, Resampler, Specification
+from simcore.estimators.data.resampling import Method, Refit, Resampler
+from simcore.estimators.data.specification import Specification
 from simcore.figure.marks import Mark
 from simcore.figure.report import Axis, Formula, Panel, Words
 from simcore.figure.results import Result
@@ -20,7 +19,7 @@ from simcore.numbers import Range
 from simcore.panels.histograms import density_panel, theory_curve
 from simcore.study import shared
 from simcore.study.experiment import Preset, Progress, Setup
-from simcore.study.settings import DataParam, Flag, NameChoice, Number
+from simcore.study.settings import DataParam, Flag, FormulaParam, NameChoice, Number
 from simcore.study.statistics import captioned, keys, result
 from simcore.theory.distributions import Shape
 from simcore.theory.predictions import Theory
@@ -29,15 +28,20 @@ from simcore.theory.resampling import bootstrap_theory
 _CHECKED_AT_ONCE = 100_000  # numbers; a larger model is left for the run to check, so that a form never waits
 
 
-def _slopes(values: Mapping[str, Any]) -> list[str]:
-    return [term_title(name, power) for name in values["data"].names[1:] for power in range(1, values["degree"] + 1)]
+def _of_columns(key: str, label: str, example: str) -> FormulaParam:
+    return FormulaParam(key, label, "", example, in_words=True, carried=True)
 
 
 MODEL_PARAMS = (
     DataParam("data", "Data", "cars", in_words=True, carried=True),
+    _of_columns("formula", "Formula", "y ~ log(x) + z"),
+    NameChoice("term", "Coefficient", "", lambda values: Specification.of(values).slopes, in_words=True, carried=True),
+    _of_columns("where", "Filter", "year == 2007"),
+    _of_columns("weights", "Weights", "1/x^2"),
+    _of_columns("absorb", "Absorb", "firm + year"),
+    _of_columns("cluster", "Cluster", "firm"),
     Number("degree", "Degree", 1, Range(1, 10, (1, 10), whole=True), in_words=True, carried=True),
     Flag("intercept", "With an intercept", True, in_words=True, carried=True),
-    NameChoice("term", "Coefficient", "", _slopes, in_words=True, carried=True),
     shared.level(0.95),
 )
 PRESETS = [Preset(title, {"data": name}) for name, (title, *_) in EXAMPLES.items()]
@@ -45,21 +49,24 @@ PRESETS = [Preset(title, {"data": name}) for name, (title, *_) in EXAMPLES.items
 
 def model_and_term(setup: Setup) -> tuple[Specification, int]:
     """The place of the coefficient under study counts the intercept."""
-    model, slopes = Specification(setup["data"], setup["degree"], setup["intercept"]), _slopes(setup.values)
-    term = setup["term"] or slopes[0]
-    if term not in slopes:
+    model = Specification.of(setup.values)
+    term = setup["term"] or model.slopes[0]
+    if term not in model.slopes:
         raise InputError(f"The coefficient under study, {quoted(term)}, is not in this model.", "term")
-    if len(model.data.y) * len(slopes) <= _CHECKED_AT_ONCE:
+    if len(model.frame.y) * len(model.slopes) <= _CHECKED_AT_ONCE:
         try:
             model.fit  # noqa: B018
         except InputError as error:
-            raise InputError(str(error), "degree" if model.degree > 1 else "data") from None
-    return model, slopes.index(term) + model.intercept
+            blamed = "degree" if model.degree > 1 else "formula" if model.formulas.formula else "data"
+            raise InputError(str(error), error.key or blamed) from None
+    return model, model.slopes.index(term) + model.frame.intercept
 
 
 def resampling_cell(setup: Setup, method: Method, with_curve: bool = False) -> Cell[Resampler]:
     model, term = model_and_term(setup)
-    resampler = Resampler(model, method, term, flips=method == "permutation" and not model.intercept)
+    resampler = Resampler(
+        model, method, term, flips=method == "permutation" and not (model.frame.intercept or model.frame.absorbed)
+    )
     return Cell(method, resampler, Refit(resampler, with_curve), setup["seed"], resampler)
 
 
@@ -74,7 +81,7 @@ def resampled_panel(
 ) -> Panel:
     low, high = x.limits
     peak = float(shape.density(np.linspace(low, high, 41)).max()) if shape else 1 / (high - low or 1)
-    over = [*theory_curve(shape, "Classical t"), *rules]
+    over = [*theory_curve(shape, "Clustered t" if progress["cluster"] else "Classical t"), *rules]
     panel = density_panel(progress, column.cell.name, title, column, x, 1.1 * peak, over, "Resampled")
     return replace(panel, results=keys(*results))
 
@@ -82,6 +89,11 @@ def resampled_panel(
 def percentile_interval(slopes: Column, level: float) -> list[Result]:
     ends = zip(("ci_low", "ci_high"), slopes.quantiles(np.array([1 - level, 1 + level]) / 2), strict=True)
     return [result(slopes, ("slope", name), name, Estimate(end), Theory()) for name, end in ends]
+
+
+def subject_of(resampler: Resampler) -> str:
+    model = resampler.model
+    return f"{model.frame.response_name} ~ {model.fit.terms[resampler.term]}" if model.formulas.formula else ""
 
 
 def bootstrap_se(draws: Draws) -> Result:
@@ -92,19 +104,31 @@ def bootstrap_se(draws: Draws) -> Result:
     if fit.is_perfect:  # all that would vary is rounding
         estimate, theory = Estimate(), Theory(why="A perfect fit leaves nothing to resample.")
     found = result(draws["slope"], ("slope", "se"), f"{resampler.method} SE", estimate, theory)
-    return captioned(found, f"Standard error by the {resampler.method} bootstrap")
+    kind = f"{resampler.method} cluster" if fit.clusters else resampler.method
+    return replace(captioned(found, f"Standard error by the {kind} bootstrap"), subject=subject_of(resampler))
+
+
+def described(model: Specification) -> list[str]:
+    """All that sets it apart, but for its data."""
+    frame, formulas = model.frame, model.formulas
+    parts = [
+        formulas.formula or f"{frame.response_name} on {', '.join(model.data.names[1:])}",
+        f"degree {model.degree}" if model.degree > 1 else "",
+        "" if model.intercept else "no intercept",
+    ]
+    words = ("where", "weighted by", "absorbing", "clustered by")
+    return [*filter(None, parts), *(f"{word} {text}" for word, text in zip(words, formulas[1:], strict=True) if text)]
 
 
 def data_words(model: Specification, lesson: Sequence[str | Formula], notes: Sequence[str], hint: str = "") -> Words:
-    data, count = model.data, (len(model.data.names) - 1) * model.degree
-    terms = [r"\beta_0"] if model.intercept else []
-    terms.append(r"\beta_1\,x" if count == model.degree else r"\beta_1\,x_1")
+    frame, count = model.frame, len(model.slopes)
+    terms = [r"\beta_0"] if frame.intercept else [r"\text{effects}"] if frame.absorbed else []
+    terms.append(r"\beta_1\,x" if len(model.degrees) == 1 else r"\beta_1\,x_1")
     if count > 2:
         terms.append(r"\cdots")
     if count > 1:
-        terms.append(rf"\beta_{{{count}}}\,x{'^' if count == model.degree else '_'}{{{count}}}")
-    shape = [f"degree {model.degree}" if model.degree > 1 else "", "" if model.intercept else "no intercept"]
-    what = f"{data.title}: {data.names[0]} on {', '.join(data.names[1:])}"
-    gist = [what, *filter(None, shape), f"n = {len(data.y):,}"]
-    equation = [Formula(f"y = {' + '.join(terms)} + \\varepsilon")]
-    return Words(equation, ", ".join(gist), lesson, [*filter(None, [data.note]), *notes], gist, hint)
+        terms.append(rf"\beta_{{{count}}}\,x{'^' if len(model.degrees) == 1 else '_'}{{{count}}}")
+    what, *others = described(model)
+    gist = [f"{model.data.title}: {what}", *others, f"n = {len(frame.y):,}"]
+    equation = [] if model.formulas.formula else [Formula(f"y = {' + '.join(terms)} + \\varepsilon")]
+    return Words(equation, ", ".join(gist), lesson, [*frame.notes(), *notes], gist, hint)

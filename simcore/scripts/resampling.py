@@ -3,91 +3,134 @@
 import json
 from collections.abc import Sequence
 
+from simcore.engine.arrays import Floats
 from simcore.engine.cells import Cell
-from simcore.estimators.resampling import Resampler
+from simcore.estimators.data.resampling import Resampler
+from simcore.estimators.data.specification import Specification
 from simcore.scripts.languages import Language, R
 
 _R = """\
-X <- cbind({columns})
+# The coefficient under study comes last, so it is NA only if a resample does not determine it.
+X <- cbind({columns}) * root
+y <- y * root
 n <- nrow(X)
-k <- ncol(X)
-j <- {term} + 1  # the coefficient under study
+j <- ncol(X)
+members <- split(seq_len(n), cluster)
+G <- length(members)
 
-fit <- function(X, y) lm.fit(X, y, tol = 1e-12)
-coefficient <- function(X, y) {{
-  b <- fit(X, y)$coefficients
-  if (anyNA(b)) NA else b[[j]]
-}}
+fit <- function(X, y) lm.fit(X, y, tol = 1e-11)
+coefficient <- function(X, y) fit(X, y)$coefficients[[j]]
+without <- function(y) if (j > 1) fit(X[, -j, drop = FALSE], y)$residuals else y
+df <- n - fit(X, y)$rank
+own <- without(X[, j])
 t_ratio <- function(y) {{
-  f <- fit(X, y)
-  f$coefficients[[j]] / sqrt(sum(f$residuals^2) / (n - k) * chol2inv(qr.R(f$qr))[j, j])
+  e <- fit(X, y)$residuals
+  sum(own * y) / sqrt({variance})
 }}
 fitted <- fit(X, y)$fitted.values
-noise <- (y - fitted) * sqrt(n / (n - k))
-rest <- fit(X[, -j, drop = FALSE], y)$residuals
+noise <- (y - fitted) * sqrt({factor})
+rest <- without(y)
+signs <- function() sample(c(-1, 1), G, replace = TRUE)[cluster]
 
 pairs <- function() {{
-  rows <- sample(n, replace = TRUE)
+  rows <- unlist(members[sample(G, replace = TRUE)])
   coefficient(X[rows, , drop = FALSE], y[rows])
 }}
 residual <- function() coefficient(X, fitted + sample(noise - mean(noise), replace = TRUE))
-wild <- function() coefficient(X, fitted + noise * sample(c(-1, 1), n, replace = TRUE))
-permutation <- function() abs(t_ratio(y - rest + sample(rest))) >= abs(t_ratio(y)) * (1 - 1e-9)
+wild <- function() coefficient(X, fitted + noise * signs())
+permutation <- function() abs(t_ratio(y - rest + {shuffled})) >= abs(t_ratio(y)) * (1 - 1e-9)
 
 cat("data.slope.estimate", format(coefficient(X, y), digits = 15), "\\n")"""
 _R_SE = 'cat("{0}.slope.se", sd(replicate(m, {0}()), na.rm = TRUE), "\\n")'
 _R_P = 'cat("permutation.slope.p", (1 + sum(replicate(m, permutation()))) / (1 + m), "\\n")'
 
 _PYTHON = """\
-X = np.column_stack([{columns}])
-n, k = X.shape
-j = {term}  # the coefficient under study
-
-def coefficient(X, y):
-    b, _, rank, _ = np.linalg.lstsq(X, y, rcond=1e-14)
-    return b[j] if rank == k else np.nan
+# The coefficient under study comes last.
+X = np.column_stack([{columns}]) * root[:, None]
+y = y * root
+n = len(y)
+cluster = cluster.astype(int) - 1
+G = cluster.max() + 1
+members = np.split(np.argsort(cluster, kind="stable"), np.cumsum(np.bincount(cluster))[:-1])
 
 def residuals(X, y):
-    return y - X @ np.linalg.lstsq(X, y, rcond=1e-14)[0]
+    X = X / np.maximum(np.linalg.norm(X, axis=0), 1e-300)
+    return y - X @ np.linalg.lstsq(X, y, rcond=1e-13)[0] if X.size else y
+
+def coefficient(X, y):
+    own = residuals(X[:, :-1], X[:, -1])
+    return own @ residuals(X[:, :-1], y) / (own @ own) if own @ own > 1e-22 * X[:, -1] @ X[:, -1] else np.nan
 
 def t_ratio(y):
-    return coefficient(X, y) / np.sqrt(np.sum(residuals(X, y) ** 2) / (n - k) * np.sum(np.linalg.pinv(X)[j] ** 2))
+    e = residuals(X, y)
+    return own @ y / np.sqrt({variance})
 
+df = {df}
+own = residuals(X[:, :-1], X[:, -1])
 fitted = y - residuals(X, y)
-noise = (y - fitted) * np.sqrt(n / (n - k))
-rest = residuals(np.delete(X, j, axis=1), y)
+noise = (y - fitted) * np.sqrt({factor})
+rest = residuals(X[:, :-1], y)
+
+def signs():
+    return rng.choice([-1, 1], G)[cluster]
 
 def pairs():
-    rows = rng.integers(n, size=n)
+    rows = np.concatenate([members[g] for g in rng.integers(G, size=G)])
     return coefficient(X[rows], y[rows])
 
 def residual():
     return coefficient(X, fitted + rng.choice(noise - noise.mean(), n))
 
 def wild():
-    return coefficient(X, fitted + noise * rng.choice([-1, 1], n))
+    return coefficient(X, fitted + noise * signs())
 
 def permutation():
-    return abs(t_ratio(y - rest + rng.permutation(rest))) >= abs(t_ratio(y)) * (1 - 1e-9)
+    return abs(t_ratio(y - rest + {shuffled})) >= abs(t_ratio(y)) * (1 - 1e-9)
 
 print("data.slope.estimate", coefficient(X, y))"""
 _PYTHON_SE = 'print("{0}.slope.se", np.nanstd([{0}() for _ in range(m)], ddof=1))'
 _PYTHON_P = 'print("permutation.slope.p", (1 + np.sum([permutation() for _ in range(m)])) / (1 + m))'
 
 
+def _data(model: Specification, language: Language) -> tuple[list[str], list[str]]:
+    """Its blocks, and the columns that are made of them. The user's own names appear only in comments, quoted."""
+    frame, in_r, blocks = model.frame, isinstance(language, R), list[str]()
+
+    def add(name: str, about: str, values: Floats) -> None:
+        blocks.append(f"# {json.dumps(about)}\n{language.vector(name, language.numbers(values))}")
+
+    add("y", frame.response_name, frame.y)
+    ones = "rep(1, length(y))" if in_r else "np.ones(len(y))"
+    columns = [ones] if frame.intercept else []
+    for place, (name, degree) in enumerate(model.degrees.items(), start=1):
+        add(x := f"x{place}", name, frame.regressors[name])
+        columns += [x if power == 1 else f"{x}{'^' if in_r else '**'}{power}" for power in range(1, degree + 1)]
+    for place, groups in enumerate(frame.absorbed, start=1):
+        add(g := f"g{place}", groups.name, groups.codes.astype(float) + 1)
+        columns.append(f'outer({g}, unique({g}), "==")' if in_r else f"{g}[:, None] == np.unique({g})")
+    if frame.weights is not None:
+        add("w", model.formulas.weights, frame.weights)
+    blocks.append(language.assign("root", ones if frame.weights is None else "sqrt(w)" if in_r else "np.sqrt(w)"))
+    if frame.clusters:
+        add("cluster", frame.clusters.name, frame.clusters.codes.astype(float) + 1)
+    else:
+        blocks.append(
+            language.assign("cluster", "seq_along(y)" if in_r else "np.arange(len(y)) + 1") + "  # each row is its own"
+        )
+    return blocks, columns
+
+
 def resampling_blocks(cells: Sequence[Cell[Resampler]], goal: int, language: Language) -> list[str]:
-    """The columns are called y, x1, x2…, and their own names appear only in comments, quoted."""
-    model, term, in_r = cells[0].process.model, cells[0].process.term, isinstance(language, R)
-    names = ["y", *(f"x{i}" for i in range(1, len(model.data.names)))]
-    blocks = [language.assign("m", str(goal))]
-    for name, own, column in zip(names, model.data.names, model.data.columns, strict=True):
-        blocks.append(f"# {json.dumps(own)}\n{language.vector(name, language.numbers(column.array))}")
-    columns = [
-        x if power == 1 else f"{x}{'^' if in_r else '**'}{power}"
-        for x in names[1:]
-        for power in range(1, model.degree + 1)
-    ]
-    columns = ["1" if in_r else "np.ones(len(y))", *columns] if model.intercept else columns
+    resampler, in_r = cells[-1].process, isinstance(language, R)
+    fit, (blocks, columns) = resampler.model.fit, _data(resampler.model, language)
+    columns.append(columns.pop(resampler.term))
+    shuffled = ("sample(rest)" if in_r else "rng.permutation(rest)") + " * signs()" * resampler.flips
+    variance = "sum(e^2) / df * sum(own^2)" if in_r else "e @ e / df * (own @ own)"
+    if fit.clusters:  # a constant factor would change no comparison of two t ratios
+        shuffled = "rest * signs()"
+        variance = "sum(rowsum(own * e, cluster)^2)" if in_r else "np.sum(np.bincount(cluster, own * e) ** 2)"
+    factor = language.number(fit.cluster_factor) if fit.clusters else "n / df"
     body, se, p = (_R, _R_SE, _R_P) if in_r else (_PYTHON, _PYTHON_SE, _PYTHON_P)
+    body = body.format(columns=", ".join(columns), variance=variance, factor=factor, shuffled=shuffled, df=fit.df)
     reports = [p if cell.name == "permutation" else se.format(cell.name) for cell in cells]
-    return [*blocks, "\n".join([body.format(columns=", ".join(columns), term=term), *reports])]
+    return [language.assign("m", str(goal)), *blocks, "\n".join([body, *reports])]

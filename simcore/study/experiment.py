@@ -82,7 +82,8 @@ class Experiment:
     # The further settings that the values of `params` bring with them. One may replace a setting of the same key.
     brings: Callable[[Mapping[str, Any]], Sequence[Param]] = lambda values: ()
     undefined: Callable[["Progress"], list[str]] = _undefined_in_cells  # notes on replications with no estimate
-    sample_panel: Callable[["Progress", int], Panel] | None = None  # of one replication, if not its points and line
+    sample_panel: Callable[["Progress", Draws, int], Panel] | None = None  # of one row, if not its points and line
+    compare: Callable[[Report, Sequence["Setup"]], Report] | None = None  # adds to it from the pins and the current one
     starter: Starter = Starter()  # noqa: RUF009 (immutable)
 
     @lazy
@@ -214,6 +215,11 @@ class Setup:
     def own_data(self) -> list[str]:
         """What the user's observed data in these settings are called."""
         return [name for param in self.own_params if (name := param.own_data(self[param.key]))]
+
+    def trimmed(self) -> "Setup":
+        """For a file, which should hold no more of the user's data than it needs."""
+        values = {key: param.trimmed(self.values) for key, param in self.params.items()}
+        return self if values == self.values else Setup(self.experiment, values)
 
     def differences(self, other: "Setup") -> list[str]:
         return [key for key, value in self.values.items() if value != other.values.get(key)]

@@ -5,11 +5,16 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any, NamedTuple
 
 from simcore.errors import InputError, quoted
+from simcore.estimators.data.formulas import Formulas, needed
 from simcore.model.datasets import EXAMPLES, Dataset, Values, example
 from simcore.model.differences import difference
+from simcore.model.mistakes import MAX_CHARACTERS
 from simcore.model.parser import parse
 from simcore.numbers import Range, readable
 from simcore.theory.laws import ChosenLaw, parse_law
+
+OWN_DATA = "# your data"  # ends a line of a model that lists observed values
+_LONGEST_IN_A_LABEL = 34  # characters
 
 
 class Follows(NamedTuple):
@@ -56,6 +61,10 @@ class Param:
     def survives(self, old: "Param | None", value: Any) -> bool:
         """Whether it keeps the value that it had as `old`, when a model is edited."""
         return self == old
+
+    def trimmed(self, values: Mapping[str, Any]) -> Any:
+        """Its value without any data that these settings do not use."""
+        return values[self.key]
 
     def own_data(self, value: Any) -> str:
         """What the user's observed data in it are called, if there are any."""
@@ -180,11 +189,43 @@ class DataParam(Param):
     def show(self, value: Dataset) -> str:
         return value.title
 
+    def contrast(self, value: Dataset, others: Sequence[Dataset]) -> str:
+        """Other columns of one table are told apart by the formula."""
+        return super().contrast(value, others) if any(other.title != value.title for other in others) else ""
+
+    def trimmed(self, values: Mapping[str, Any]) -> Dataset:
+        data, formulas = values[self.key], Formulas(*(values[key] for key in Formulas._fields))
+        return data.only(needed(formulas, data.names)) if formulas.formula else data
+
     def own_data(self, value: Dataset) -> str:
         return "" if value.example else value.title or "a table"
 
     def limits(self) -> dict[str, Any]:
         return {"choices": list(EXAMPLES)}
+
+
+@dataclass(frozen=True)
+class FormulaParam(Param):
+    """A line of text about the columns of the data."""
+
+    example: str
+
+    def parse(self, raw: object) -> str:
+        if not isinstance(raw, str) or len(raw) > MAX_CHARACTERS:
+            raise InputError(f"{self.name} must be a text of at most {MAX_CHARACTERS:,} characters.")
+        return raw.strip()
+
+    def show(self, value: str) -> str:
+        return value or "none"
+
+    def contrast(self, value: str, others: Sequence[str]) -> str:
+        """A long one goes by its column in the table of models."""
+        if len(value) > _LONGEST_IN_A_LABEL:
+            return f"model ({others.index(value) + 1})"
+        return value if "~" in value else f"{self.label.lower()}: {self.show(value)}"
+
+    def legal(self) -> str:
+        return f"such as {self.example}"
 
 
 @dataclass(frozen=True)
@@ -218,6 +259,9 @@ class ModelParam(Param):
 
     def contrast(self, value: str, others: Sequence[str]) -> str:
         return difference(parse(value), list(map(parse, others)))
+
+    def own_data(self, value: str) -> str:
+        return "the values in a model" if OWN_DATA in value else ""
 
     def legal(self) -> str:
         return "a model's text"

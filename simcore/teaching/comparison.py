@@ -28,7 +28,8 @@ def changed_result(headline: Sequence[Result], report: Report, pinned: Report) -
     about = {result.key[:2] for result in headline}
     others = [r for r in report.results if r.key in listed or (r.key[:2] in about and r.caption)]
     candidates = [*headline, *sorted(others, key=lambda result: result.key[:2] not in about)]
-    changes = {now.key: _difference(now, old) for now in candidates if (old := counterpart(now.key, pinned.results))}
+    pairs = [(now, old) for now in candidates if (old := counterpart(now.key, pinned.results))]
+    changes = {now.key: _difference(now, old) for now, old in pairs if now.subject == old.subject}
     return max(changes, key=changes.__getitem__) if any(changes.values()) else None
 
 

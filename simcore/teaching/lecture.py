@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from simcore.engine.cells import Cell
-from simcore.estimators.resampling import Resampler
+from simcore.estimators.data.resampling import Resampler
 from simcore.study.experiment import Setup, about_data
 from simcore.teaching.staging import Pin, Staging
 
@@ -43,8 +43,9 @@ class Scene:
     @classmethod
     def record(cls, title: str, setup: Setup, m: int, staging: Staging) -> "Scene":
         """A run that has not started is recorded as it will end."""
-        kept = replace(staging, predicting=False, hidden=False, guess=None)
-        scene = cls(title, setup, m or setup.goal, kept)
+        pins = tuple(replace(pin, setup=pin.setup.trimmed()) for pin in staging.pins)
+        kept = replace(staging, pins=pins, predicting=False, hidden=False, guess=None)
+        scene = cls(title, setup.trimmed(), m or setup.goal, kept)
         return replace(scene, fingerprint=scene.draws_here())
 
     @property

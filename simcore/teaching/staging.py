@@ -42,7 +42,7 @@ def run_labels(setup: Setup, pins: Sequence[Pin]) -> list[str]:
                     one[param.key], [other[param.key] for other in setups if param.key in other.values]
                 )
 
-    labels = [", ".join(filter(None, contrasts(one))) for one in setups]
+    labels = [", ".join(dict.fromkeys(filter(None, contrasts(one)))) for one in setups]
     plain = [
         *(f"pin {place} at {setup.experiment.counter.symbol} = {pin.m:,}" for place, pin in enumerate(pins, start=1)),
         "now",
@@ -71,6 +71,7 @@ def _with_comparison(report: Report, key: ResultKey | None, pinned: Sequence[Rep
         return report
     now = next(result for result in captioned(report) if result.key == key)
     olds = [(label, old) for label, one in zip(labels, pinned, strict=False) if (old := counterpart(key, one.results))]
+    olds = [(label, old) for label, old in olds if old.subject == now.subject]
     numbers = compared_numbers(now, labels[-1], olds[-1][1], olds[-1][0], PINS[len(pinned) - 1])
     return replace(report, numbers=numbers, tables=[*report.tables, compared_table(now, labels[-1], olds)])
 

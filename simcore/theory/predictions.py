@@ -90,11 +90,15 @@ class Prediction:
     def mse(self, truth: float) -> Theory:
         if (bias := self.bias(truth).value) is None or self.variance.value is None:
             return Theory(why=self.variance.why)
-        return replace(self.variance, value=self.variance.value + bias**2)
+        return replace(self.variance, value=self.variance.value + bias * bias)
 
     def rejection(self, null: float, level: float) -> Theory:
         return Theory() if self.median.value is None else self.rejects(self._from(self.median.value, null), level)
 
     def coverage(self, truth: float, level: float) -> Theory:
         misses = self.rejection(truth, level)
-        return misses if misses.value is None else replace(misses, value=1 - misses.value)
+        return (
+            misses
+            if misses.value is None
+            else replace(misses, value=1 - misses.value if misses.value < 1 - 1e-12 else 0.0)
+        )

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from simcore.engine.arrays import dot
-from simcore.estimators.resampling import Resampler
+from simcore.estimators.data.resampling import Resampler, noise_of
 from simcore.theory.predictions import Theory
 
 
@@ -14,8 +14,12 @@ from simcore.theory.predictions import Theory
 def resampling_limit(resampler: Resampler, value: float) -> Theory:
     """It is far off if the estimate rests on a few points."""
     fit = resampler.model.fit
-    squares, leverage = fit.design.weights(fit.contrasts[resampler.term]) ** 2, fit.design.leverage
+    squares, leverage = fit.influence(resampler.term) ** 2, fit.leverage
     near = leverage.max() < 0.5 and dot(squares, leverage) < 0.25 * squares.sum()
+    if fit.clusters:
+        near = near and fit.clusters.sums(squares).max() < 0.05 * squares.sum()
+    elif fit.effects and resampler.method == "pairs":  # a resample has fewer different rows for each effect
+        near = near and fit.effects.rank < 0.02 * fit.n
     return Theory(value, "asymptotic") if near and math.isfinite(value) else Theory()
 
 
@@ -23,9 +27,9 @@ def resampling_limit(resampler: Resampler, value: float) -> Theory:
 def bootstrap_theory(resampler: Resampler) -> Theory:
     """The residual and the wild bootstrap have a standard error that can be written down."""
     fit = resampler.model.fit
-    squares, noise = fit.design.weights(fit.contrasts[resampler.term]) ** 2, resampler.noise() ** 2
-    return {
-        "pairs": resampling_limit(resampler, float(np.sqrt(dot(squares, fit.residuals**2)))),
-        "residual": Theory(float(np.sqrt(squares.sum() * noise.mean())), "exact"),
-        "wild": Theory(float(np.sqrt(dot(squares, noise))), "exact"),
-    }[resampler.method]
+    w = fit.influence(resampler.term)
+    if resampler.method == "residual":
+        return Theory(float(np.sqrt(dot(w, w) * np.mean(noise_of(resampler) ** 2))), "exact")
+    scores = w * (noise_of(resampler) if resampler.method == "wild" else fit.residuals * fit.root)
+    error = float(np.linalg.norm(fit.clusters.sums(scores) if fit.clusters else scores))
+    return Theory(error, "exact") if resampler.method == "wild" else resampling_limit(resampler, error)

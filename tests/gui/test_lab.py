@@ -136,11 +136,13 @@ def test_sliders_come_and_go_with_their_lines(lab):
 
 
 def test_typed_text_survives_a_crash_and_being_replaced(qtbot, lab, window, open_window):
+    lab.type("pull = 3", over="pull = 2")
     lab.type("watch half(")
     text = lab.editor.text
     qtbot.waitUntil(lambda: window.lab._drafts.last_open() == text)
     again = Typist(qtbot, open_window())  # while the first has saved nothing else
     assert (again.editor.text, again.pane.mistake.isVisible(), again.wait().m) == (text, True, 2000)
+    assert again.wait().setup["pull"] == 3
     again.window.lab.open(TEXTS["collider"])
     assert again.wait().setup["model"] == TEXTS["collider"]
     (earlier,) = again.window.lab._earlier()

@@ -27,6 +27,9 @@ VALUES = [
     ("cutoff", "near.treated.rejection", 0.058, 0.0015),
     ("overfit", "watch.by_line.mse", 0.0089, 0.00005),
     ("overfit", "watch.by_curve.mse", 0.0104, 0.0001),
+    ("regression-to-the-mean", "line.first.mean", 0.5, 0),
+    ("lagged-y", "line.lag(y).mean", 0.8 - (1 + 3 * 0.8) / 29, 0.004),  # Kendall (1954), to order 1/n
+    ("probability", "watch.by_logit.median", 1 / (1 + math.exp(-3)), 0.001),
 ]
 EXACT = {"short.educ.mean": 0.13, "short.educ.variance": 0.18 / 1576}
 EXACT |= {"long.educ.mean": 0.08, "long.educ.variance": 0.16 / 784}
@@ -54,7 +57,7 @@ def test_every_example_is_checked_and_has_theory_only_where_a_rule_applies():
     names = [path.stem for path in examples()]
     assert set(names) == {"schooling", *(model for model, *_ in VALUES)}
     with_theory = {name for name in names if any(result["theory"] is not None for result in results(name).values())}
-    assert with_theory == {"schooling", "instruments"}
+    assert with_theory == {"schooling", "instruments", "regression-to-the-mean"}
 
 
 def test_an_estimate_with_no_mean_leads_with_its_median_and_shows_no_error_that_needs_one():

@@ -43,7 +43,15 @@ OPERATIONS = [
     *("logistic(@)", "ifelse((@) > 0.21, @, @)", "min(@, @)", "max(@, 0, @)", "pt(@, 4)", "qt(logistic(sin(@)), 5)"),
     *("lag(@)", "diff(x1, 2)", "ar1(x2, 0.6)", "grid(-1, 2.1)", "dummy(0.4)", "recycle(c(1, 4, 2))"),
     *("mean(@)", "sum(@)/n", "sd(x1)", "var(x2)", "median(@)", "quantile(@, 0.3)", "cor(x1, x2)", "cov(x1, @)"),
-    *("skewness(x2)", "last(x3)", "pnorm(@)", "qnorm(logistic(sin(@)))", "dnorm(@)"),
+    *(
+        "skewness(x2)",
+        "last(x3)",
+        "group_mean(@)",
+        "mean(@, where = x3 > median(x3))",
+        "pnorm(@)",
+        "qnorm(logistic(sin(@)))",
+        "dnorm(@)",
+    ),
 ]
 FORMULAS = ["x1", "x1 + x2", "0 + x1 + x3", "x1*x2", "x1 + I(x2^2)", "x1 + lag(x3)", "x1 + factor(k)", "x1 + j"]
 FORMULAS += ["x1 + poly(x2, 3)", "x1*factor(k)"]

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import simcore
+from simcore.estimators.data.regression import Regression
 from simcore.estimators.linear import ERROR_KINDS
-from simcore.estimators.observed import Regression
 from simcore.experiments import find
 from simcore.model.datasets import Dataset, Values, example
 from simcore.truth import setups_from
@@ -74,7 +74,7 @@ def test_the_tables_agree_with_statsmodels(kind, intercept):
     assert [fit.anova.f, fit.anova.p, fit.anova.r_squared] == pytest.approx(
         [plain.fvalue, plain.f_pvalue, plain.rsquared], rel=1e-9
     )
-    assert fit.design.leverage == pytest.approx(plain.get_influence().hat_matrix_diag)
+    assert fit.leverage == pytest.approx(plain.get_influence().hat_matrix_diag)
     assert fit.predict({"a": A, "b": B}, kind)[1] == pytest.approx(reference.get_prediction(columns).se_mean)
 
 

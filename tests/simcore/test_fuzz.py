@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from simcore import InputError
-from simcore.estimators.observed import Regression
+from simcore.estimators.data.specification import Specification
 from simcore.experiments import experiments
 from simcore.files.lectures import lecture_text, read_lecture
 from simcore.files.tables.cells import number
@@ -110,7 +110,7 @@ def test_tables(rows, separator):
     def fitted():
         layout = find_layout(TextSource("t", "\n".join(map(separator.join, rows))), Options())
         data = read_columns(layout, range(len(layout.names))[:2], Options()).data
-        return Regression(data.regressors, data.y)
+        return Specification(data).fit
 
     if fit := accepted(fitted):
         assert all(map(math.isfinite, fit.estimates))

@@ -1,6 +1,5 @@
 """What the Lab draws, says and offers, without the window."""
 
-import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -277,19 +276,73 @@ def test_help_with_any_text_stays_inside_it(text, data):
         assert 0 <= start <= end <= len(text)
 
 
-def test_the_tutorial_and_the_reference_run_and_give_the_numbers_that_they_state():
-    stated = 0
-    for page in ("lab.md", "quick-reference.md"):
-        for part in (DOCS / page).read_text("utf-8").split("```model\n")[1:]:
-            text, words = part.split("```", 1)
-            claims = re.findall(r"`([\w.]+)`\sis\sabout\s(−?\d+\.\d+)", words)
-            results = run(text, m=4000 if claims else 20).results
-            assert all(result["value"] is not None for name, result in results.items() if name.endswith(".mean"))
-            for name, value in claims:
-                gap = abs(results[name]["value"] - float(value.replace("−", "-")))
-                assert gap < 0.005 + 3 * results[name]["mc_se"], (name, results[name])
-            stated += len(claims)
-    assert stated == 7
+def models_in(page):
+    return [part.split("```", 1) for part in (DOCS / page).read_text("utf-8").split("```model\n")[1:]]
+
+
+@pytest.mark.parametrize(
+    ("step", "name", "stated", "value", "within"),
+    [
+        (0, "everyone.x.coverage", "about 95%", 0.95, 0.005),
+        (1, "everyone.x.coverage", "about 85%", 0.85, 0.005),
+        (2, "trimmed.x.mean", "about 0.1:", 0.1, 0.05),
+        (3, "naive.firefighters.mean", "about 1.77", 1.77, 0.005),
+        (3, "careful.firefighters.mean", "about −1.00", -1, 0.005),
+        (3, "watch.wrong_sign.mean", "is 0%", 0, 0),
+    ],
+)
+def test_the_tutorial_gives_the_numbers_that_it_states(step, name, stated, value, within):
+    text, words = models_in("lab.md")[step]
+    outcome = run(text, m=10_000)
+    assert stated in words
+    assert abs(outcome.results[name]["value"] - value) <= within + 3 * outcome.results[name]["mc_se"]
+    assert bool(marks(outcome.report.panels[1], Line, Role.THEORY)) == ("no\ncurve" not in words)
+
+
+@pytest.mark.parametrize("text", [text for text, _ in models_in("quick-reference.md")])
+def test_the_reference_runs(text):
+    assert None not in [result["value"] for name, result in run(text, m=20).results.items() if name.endswith(".mean")]
+
+
+def test_means_of_groups_and_of_some_rows_and_summaries_of_copies_are_those_of_pandas_and_statsmodels():
+    outcome = run(
+        "groups = 6\nsize = 5\njunk = normal(0, 1) times 3\ny = normal(0, 1)\nf = ols(y ~ junk)\n"
+        "watch least = min(p(f, junk))\nwatch share = mean(coef(f, junk) > 0)\nwatch some = sd(y, where = junk1 > 0)\n"
+        "keep y > -1\nown = group_mean(y) per group\nwatch spread = var(own)"
+    )
+    data = last_sample(outcome)
+    fit, kept = smf.ols("y ~ junk1 + junk2 + junk3", data).fit(), data[data.y > -1]
+    expected = [
+        fit.pvalues[1:].min(),
+        (fit.params[1:] > 0).mean(),
+        data.y[data.junk1 > 0].std(),
+        kept.groupby("group").y.transform("mean").var(),
+    ]
+    assert [outcome.draws[f"watch.{name}"][-1] for name in ("least", "share", "some", "spread")] == pytest.approx(
+        expected
+    )
+
+
+def test_a_difference_in_differences_has_a_line_for_each_side_against_time():
+    text = (
+        "groups = 8\nsize = 6\ntreated = group <= 4\npost = time > 3\n"
+        "y = 3*treated + 2*treated*post + normal(0, 1)\ndid = ols(y ~ treated*post)\nwatch treated:post truth 2"
+    )
+    panel = (outcome := run(text)).report.panels[0]
+    treated, control = (line.y[-1] - line.y[0] for line in marks(panel, Line))
+    assert (panel.x.label, treated - control) == ("time", pytest.approx(outcome.draws["did.treated:post.estimate"][-1]))
+    assert diagram(text)[2] == ["did holds treated and post fixed"]
+
+
+def test_slopes_with_one_truth_share_an_axis_and_the_large_numbers_can_be_chosen():
+    text = "n = 50\nx = normal(0, 1)\nw = x + normal(0, 1)\ny = 2*x + t(9)\na = ols(y ~ x)\nb = ols(y ~ w)\n"
+    text += "watch x truth 2\nwatch w truth 2"
+    assert [len(panel.rows) for panel in run(text).report.panels] == [0, 2]
+    assert [number.foot for number in run(text).report.numbers] == ["truth 2"] * 2
+    assert [number.label for number in run(text, numbers="mse").report.numbers] == [
+        "a, x: mean squared error",
+        "b, w: mean squared error",
+    ]
 
 
 def test_the_new_examples_give_their_known_values():

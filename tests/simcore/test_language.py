@@ -151,7 +151,7 @@ def test_no_bar_puts_values_where_there_are_none():
     model = (
         LINE + "z = normal(0, 1)\nl = lasso(y ~ z, lambda = 9)\nf = ols(y ~ z)\nwatch b = coef(l, z)\nwatch r = r2(f)"
     )
-    lasso, r_squared = (panel.marks[0] for panel in simcore.run("lab", model=model, m=500).report.panels)
+    lasso, r_squared = (panel.marks[0] for panel in simcore.run("lab", model=model, m=500).report.panels[-2:])
     tallest = lasso.heights.argmax()
     assert lasso.edges[tallest] == pytest.approx(-lasso.edges[tallest + 1])
     assert r_squared.edges[0] == 0

@@ -147,7 +147,7 @@ def test_an_ambiguous_file_names_the_option_that_settles_it(fit, content, option
         ("x;y\n1,5;1\n2.5;2\n3;4\n", "mixes decimal marks"),
         ("x,x,y\n1,2,3\n2,1,4\n3,5,5\n", "2 columns called"),
         ('x,y,note\n1,2,a\n2,3,"b\n3,5,c\n4,4,d\n5,9,e\n', "row 3: a quotation mark"),
-        ("x,y\n2024-01-01,1\n2024-01-02,2\n", "holds no numbers"),
+        ("x,y\n1,a\n2,b\n", "holds text"),
         ("x,y\n1,2\n", "at least 2 complete rows"),
         ("x,y\n", "no row"),
         ("", "is empty"),

@@ -17,15 +17,16 @@ from betahat.widgets.commands import Command, Entry
 from betahat.widgets.file_dialogs import FileDialogs
 from betahat.widgets.messages import Toast
 from simcore.engine.cancellation import Cancelled
-from simcore.errors import InputError
+from simcore.estimators.data.formulas import Formulas
 from simcore.model.datasets import Dataset
 from simcore.study.experiment import Setup
 from simcore.teaching.staging import Staging
 
 if TYPE_CHECKING:
+    from simcore.files.tables.open_table import OpenTable
     from simcore.files.tables.sources import Source
 
-DATA_FILES = "*.csv *.tsv *.txt *.dat *.xlsx *.xlsm *.xls *.ods"
+DATA_FILES = "*.csv *.tsv *.txt *.dat *.gz *.xlsx *.xlsm *.xls *.ods *.dta *.sav *.zsav *.RData *.rda *.rds"
 
 
 class DataImporter(QObject):
@@ -49,6 +50,7 @@ class DataImporter(QObject):
         self._dialogs = dialogs
         self._last_origin = last_origin
         self._reopened = False
+        self._table: OpenTable | None = None  # the last that was opened
 
     def commands(self) -> list[Entry]:
         return [Command("&Paste data", self.paste, ["Ctrl+V"])]
@@ -56,6 +58,9 @@ class DataImporter(QObject):
     def attach(self, tab: Tab) -> None:
         """Serves a new tab, if it takes data."""
         for field in tab.form.findChildren(DataField):
+            from betahat.data.modelling import Modelling
+
+            Modelling(tab, self._jobs, self.table_of)
             field.open.clicked.connect(lambda: self.choose())
             field.paste.clicked.connect(lambda: self.paste())
             QTimer.singleShot(0, self, partial(self.reopen, tab))  # by then a scene has brought its own
@@ -84,36 +89,46 @@ class DataImporter(QObject):
         dialog.chosen.connect(self.show)
         dialog.open()
 
-    def show(self, data: Dataset) -> None:
+    def table_of(self, data: Dataset) -> "OpenTable | None":
+        return self._table if self._table and self._table.gave(data) else None
+
+    def show(self, table: "OpenTable", formulas: Formulas) -> None:
+        """The preview has read these columns, so it takes no time."""
         self.about_to_show.emit()
-        player = self._tabs.open("data").player
-        fresh = {"data": data, "degree": 1, "intercept": True, "term": ""}
+        self._table, player = table, self._tabs.open("data").player
+        fresh = {"data": table.read(formulas).data, **formulas._asdict(), "degree": 1, "intercept": True, "term": ""}
         player.load(player.setup.changed(fresh), m=0, staging=Staging())
 
     def reopen(self, tab: Tab) -> None:
         """Reads last time's file again, unless the tab is given other data first."""
-        from simcore.files.tables.origin import read_again
+        from betahat.data.modelling import fitted
+        from simcore.files.tables.origin import open_again
 
-        origin, before = self._last_origin, tab.player.setup["data"]
+        origin, before = self._last_origin, tab.player.setup
+
+        def work(origin: Mapping[str, Any]) -> tuple["OpenTable", Setup]:
+            table, formulas = open_again(origin)
+            return table, fitted(before, table, formulas._asdict())
 
         def failed(error: BaseException) -> None:
             if not isinstance(error, Cancelled):
                 self._toast.say(f"Your data from last time are not loaded. {error}")
 
-        def adopt(data: Dataset) -> None:
-            try:
-                if tab.player.setup["data"] is before:
-                    tab.player.load(tab.player.setup.changed({"data": data, "term": ""}), m=0)
-            except InputError as error:
-                failed(error)
+        def adopt(found: tuple["OpenTable", Setup]) -> None:
+            if tab.player.setup["data"] is before["data"]:
+                self._table = found[0]
+                tab.player.load(found[1], m=0)
 
-        if origin and not self._reopened and before.example and tab.own_setup is tab.player.setup:
+        if origin and not self._reopened and before["data"].example and tab.own_setup is before:
             self._reopened = True
-            self._jobs.start(partial(read_again, origin), adopt, failed, "Reading your data again", "table")
+            self._jobs.start(partial(work, origin), adopt, failed, "Reading your data again", "table")
 
     def origin(self, setups: Iterable[Setup]) -> Mapping[str, Any] | None:
         """What to remember of the data in the last of these that has any."""
-        tables = [setup["data"] for setup in setups if "data" in setup.values and not setup["data"].example]
-        if tables:
-            return tables[-1].origin
-        return None if self._reopened else self._last_origin
+        own = [setup for setup in setups if setup.experiment.chapter == "Your data" and not setup["data"].example]
+        if not own:
+            return None if self._reopened else self._last_origin
+        from simcore.files.tables.origin import origin_of
+
+        table = self.table_of(data := own[-1]["data"])
+        return origin_of(table, Formulas(*(own[-1][key] for key in Formulas._fields)), data) if table else None

@@ -24,14 +24,17 @@ from betahat.running.job import Job
 from betahat.running.jobs import Jobs
 from betahat.widgets.controls import button, column, combo, label, row, with_clear_boxes
 from simcore.errors import InputError
-from simcore.estimators.resampling import Specification
+from simcore.estimators.data.formulas import Formulas
+from simcore.estimators.data.specification import Specification
+from simcore.estimators.data.ticking import formula_of
 from simcore.files.tables.cells import as_text
-from simcore.files.tables.columns import Reading, read_columns
+from simcore.files.tables.columns import Reading
 from simcore.files.tables.layout import Layout, find_layout
-from simcore.files.tables.options import CHOICES, DECIMALS, SEPARATORS, Ambiguous, Answer, Options
-from simcore.files.tables.origin import origin_of
+from simcore.files.tables.open_table import OpenTable
+from simcore.files.tables.options import CHOICES, DECIMALS, SEPARATORS, Ambiguous, Answer, Options, answered
 from simcore.files.tables.sources import Source
-from simcore.files.tables.values import listed
+from simcore.files.tables.stored import StoredSource
+from simcore.numbers import listed
 
 T = TypeVar("T")
 _SHOWN_ROWS, _SHOWN_COLUMNS = 60, 60
@@ -57,8 +60,22 @@ _ENCODINGS = {
 _TICKED, _UNTICKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
 
 
+def _tried(table: OpenTable, formulas: Formulas) -> tuple[Reading, str]:
+    """With what to say of it. It refuses here what cannot be fitted."""
+    reading = table.read(formulas)
+    model, data, ranges = Specification(reading.data, formulas=formulas), reading.data, []
+    for name, values in list(zip(data.names, data.columns, strict=True))[:4]:
+        coding, used = data.coding(name), values.array[model.frame.used]
+        low, high = (coding.text_of(end) if coding.kind == "date" else f"{end:.6g}" for end in (used.min(), used.max()))
+        ranges.append(f"{name} with {len(coding.levels)} levels" if coding.levels else f"{name} from {low} to {high}")
+    said = f"{model.fit.n:,} rows: {', '.join(ranges)}."
+    if dropped := model.frame.dropped:
+        said += f" {len(dropped):,} dropped for a missing value: {listed(dropped, 40)}."
+    return reading, said
+
+
 class DataPreview(QDialog):
-    chosen = Signal(object)  # a Dataset
+    chosen = Signal(object, object)  # an OpenTable, and the Formulas to begin with
 
     def __init__(self, parent: QWidget, jobs: Jobs, load: Callable[[str | None], Source], path: Path | None) -> None:
         """`load` takes an encoding. Pasted data have no `path`."""
@@ -157,9 +174,8 @@ class DataPreview(QDialog):
             self._jobs.failed.emit(error)
 
     def _answered(self, answer: Answer) -> None:
-        self.change(
-            **{answer.option: (*self.options.missing, answer.value) if answer.option == "missing" else answer.value}
-        )
+        self.options = answered(self.options, answer)
+        self.change()
 
     def _forget_answers(self) -> None:
         self.change(**dict.fromkeys(CHOICES))
@@ -185,7 +201,11 @@ class DataPreview(QDialog):
         if source.sheets and (caption := self._form.labelForField(self.part)):
             caption.setProperty("text", "Sheet")
             self.part.setAccessibleName("Sheet")
-            self._form.setRowVisible(self.encoding, False)
+            is_stored = isinstance(source, StoredSource)
+            self._form.setRowVisible(self.encoding, is_stored)
+            self._form.setRowVisible(self.part, len(source.sheets) > 1 or not is_stored)
+            for needless in (self.header_row, self.decimal) if is_stored else ():
+                self._form.setRowVisible(needless, False)
         self.change()
 
     def change(self, **changes: Any) -> None:
@@ -224,7 +244,7 @@ class DataPreview(QDialog):
         """Starts with columns called y and x, or else with the last two that hold numbers."""
         named = {name.lower(): place for place, name in enumerate(labels)}
         y = named.get("y", numeric[-1] if numeric else 0)
-        x = named.get("x", next((place for place in reversed(numeric) if place != y), -1))
+        x = named.get("x", next((place for place in [*reversed(numeric), *range(len(labels))] if place != y), -1))
         self.y_box.clear()
         self.y_box.addItems(labels)
         self.y_box.setCurrentIndex(y)
@@ -248,32 +268,17 @@ class DataPreview(QDialog):
             self._say("Tick at least one regressor other than y.")
             return
 
-        def work() -> Reading:
-            assert layout is not None
-            reading = read_columns(layout, [y, *xs], options)
-            Specification(reading.data).fit  # noqa: B018 (refuses here what cannot be fitted)
-            if self._path is None:
-                return reading
-            return replace(
-                reading, data=reading.data.coming_from(origin_of(reading.data, self._path, options, [y, *xs]))
-            )
-
         if layout and self.source:
-            self._start(work, self._ready)
+            table = OpenTable(layout, options, self._path)
+            formulas = Formulas(formula_of(layout.labels[y], [layout.labels[place] for place in xs]))
+            self._start(partial(_tried, table, formulas), partial(self._ready, table, formulas))
 
-    def _ready(self, reading: Reading) -> None:
-        self.reading, data = reading, reading.data
-        ranges = [
-            f"{name} from {c.array.min():.6g} to {c.array.max():.6g}"
-            for name, c in zip(data.names, data.columns, strict=True)
-        ]
-        parts = [f"{len(data.y):,} rows: {', '.join(ranges[:4])}."]
-        if reading.dropped:
-            parts.append(f"{len(reading.dropped):,} dropped for a missing value: {listed(reading.dropped, 40)}.")
-        self._say(" ".join([*parts, reading.about_skipped()]).strip())
+    def _ready(self, table: OpenTable, formulas: Formulas, result: tuple[Reading, str]) -> None:
+        self.reading, self._choice = result[0], (table, formulas)
+        self._say(f"{result[1]} {result[0].about_skipped()}".strip())
 
     def _finish(self, accepted: int) -> None:
         self._job.cancel()
         if accepted and self.reading:
-            self.chosen.emit(self.reading.data)
+            self.chosen.emit(*self._choice)
         self.deleteLater()

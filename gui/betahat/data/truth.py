@@ -1,5 +1,6 @@
 """Carries a fit of the user’s data to the other chapters, as their true process."""
 
+from collections.abc import Callable
 from functools import partial
 
 from betahat.running.jobs import Jobs
@@ -12,7 +13,8 @@ from simcore.truth import setups_from
 
 
 class FitAsTruth:
-    def __init__(self, tabs: Tabs, jobs: Jobs, toast: Toast) -> None:
+    def __init__(self, tabs: Tabs, jobs: Jobs, toast: Toast, open_model: Callable[[str], None]) -> None:
+        self._open_model = open_model
         self._tabs = tabs
         self._jobs = jobs
         self._toast = toast
@@ -29,9 +31,15 @@ class FitAsTruth:
             work = partial(setups_from, fitted, own_residuals)
             self._jobs.start(work, self._adopt, title="Fitting your data", lane="table")
         else:
-            self._toast.show_error(InputError("Fit a line under “Your data” first."))
+            self._toast.show_error(InputError("Fit a model under “Your data” first."))
 
     def _adopt(self, setups: list[Setup]) -> None:
+        if setups[0].is_typed:
+            self._open_model(setups[0]["model"])
+            self._toast.say(
+                "Your fit is now the truth of this model. Its regressors are fixed, and its noise is independent."
+            )
+            return
         for setup in setups:
             self._tabs.set_up(setup)
         self._tabs.open(setups[0].experiment.name)

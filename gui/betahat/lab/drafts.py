@@ -11,6 +11,8 @@ from simcore.engine.cancellation import Cancelled
 from simcore.errors import InputError
 from simcore.files.atomic import make_folder, write_text
 from simcore.files.models import ENDING, read_model
+from simcore.lab.editing import without_data
+from simcore.study.settings import OWN_DATA
 
 MOST_KEPT = 100
 
@@ -22,6 +24,7 @@ class Drafts:
         self._jobs, self._warn = jobs, warn
         self._folder = home() / "lab"
         self._last_open = self._folder / f"last-open{ENDING}"
+        self._last_run = self._folder / f"last-run{ENDING}"
         self._waiting: dict[Path, str] = {}
         self._written: dict[Path, str] = {}
         self._warned = False
@@ -33,6 +36,16 @@ class Drafts:
         with suppress(InputError):
             return read_model(self._last_open)
         return None
+
+    def last_run(self) -> str | None:
+        """Which differs from the one that was open if that has a mistake."""
+        with suppress(InputError):
+            return read_model(self._last_run)
+        return None
+
+    def ran(self, text: str) -> None:
+        if OWN_DATA not in text:
+            self._write_soon({self._last_run: text})
 
     def _paths(self) -> list[Path]:
         """The newest first."""
@@ -49,9 +62,13 @@ class Drafts:
         return found
 
     def keep(self, text: str, draft: Path | None, is_open: bool) -> None:
-        """`is_open` makes it the text that the Lab starts with. An emptied draft keeps what it had."""
+        """`is_open` makes it the first text of next time. An emptied draft keeps what it had, and none keeps data."""
+        text, is_open = without_data(text), is_open and OWN_DATA not in text
         paths = [draft if text.strip() else None, self._last_open if is_open else None]
-        self._waiting = self._waiting | dict.fromkeys(filter(None, paths), text)
+        self._write_soon(dict.fromkeys(filter(None, paths), text))
+
+    def _write_soon(self, texts: dict[Path, str]) -> None:
+        self._waiting = self._waiting | texts
         self._jobs.start(self._write, lambda _: None, self._failed, lane="drafts")
 
     def _write(self) -> None:

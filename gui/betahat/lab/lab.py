@@ -23,6 +23,7 @@ from simcore.files.models import ENDING, examples, read_model
 from simcore.lab.starters import FIRST_MODEL, has_model, model_of
 from simcore.model.datasets import tidy
 from simcore.model.mistakes import MAX_CHARACTERS
+from simcore.study.settings import OWN_DATA
 
 NAME = "lab"
 _MOST_LISTED = 25
@@ -138,7 +139,7 @@ class Lab:
                 self._toast.show_error(error)
             else:
                 self._stem = path.stem
-                self._toast.saved(str(path))
+                self._toast.saved(str(path), "It holds your data." if OWN_DATA in text else "")
 
     def close(self) -> None:
         """Once the jobs have stopped."""

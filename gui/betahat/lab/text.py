@@ -1,6 +1,7 @@
 """Keeps a model’s text and its run in step: the picture follows the text, and the text follows the sliders."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -18,6 +19,8 @@ from simcore.engine.cancellation import Cancelled
 from simcore.errors import InputError
 from simcore.lab.editing import changes_for
 from simcore.lab.settings import numbers_of, text_of, with_text
+from simcore.model.parser import parse
+from simcore.model.statements import Watch
 from simcore.study.experiment import Setup
 from simcore.teaching.staging import Staging
 
@@ -42,6 +45,10 @@ class ModelText(QObject):
         self._jobs, self._drafts = jobs, drafts
         self._own, self._scene = (_Page(pane.editor.new_document()) for _ in range(2))
         self._page = self._own
+        if ran := drafts.last_run():
+            with suppress(InputError):
+                tab.player.load(with_text(tab.player.setup, ran, {}))
+                tab.player.history = History()
         self._followed: Setup | None = tab.player.setup  # the one that the text has taken in
         self._check: Job | None = None
         self._checks = self._kept = 0  # how many there were, and the length of the text as last kept
@@ -115,11 +122,16 @@ class ModelText(QObject):
             return
         self._check, self._followed = None, setup
         self._pane.show_mistake(None)
+        if self._page is self._own:
+            self._drafts.ran(setup["model"])
         if self._opening is not None:
             self._opening = None
             self._player.load(setup, m=OPENING_M, staging=Staging())
         elif setup != self._player.setup:
-            self._player.load(setup, keep_axes=True)
+            before, after = (parse(one["model"]).statements for one in (self._player.setup, setup))
+            if sum(isinstance(one, Watch) for one in before) < sum(isinstance(one, Watch) for one in after):
+                self._player.staging = replace(self._player.staging, panels=())  # or the new one would not show
+            self._player.load(setup, keep_axes=len(set(before) & set(after)) > len(after) / 2)
         else:
             self._followed = self._player.setup
 

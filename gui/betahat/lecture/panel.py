@@ -135,7 +135,8 @@ class LecturePanel(QWidget):
         if len(self._document.lecture.scenes) >= MAX_SCENES:
             self._toast.say(f"A lecture holds at most {MAX_SCENES} scenes.")
             return
-        shown = self._on_screen(self._tabs.current.player.setup.experiment.title)
+        setup = self._tabs.current.player.setup
+        shown = self._on_screen(setup.question[:MAX_TITLE] if setup.is_typed else setup.experiment.title)
         if scene := SceneDialog(shown, self._report_of(shown), self, is_new=True).ask():
             place = self.index + 1
             self._document.edit(self._document.lecture.spliced(place, place, scene))

@@ -35,7 +35,9 @@ class SceneDialog(QDialog):
         self._usual = param.key if (param := key_setting(scene.setup, scene.staging)) else ""
         self.setting.setCurrentIndex(self.setting.findData(self._usual))
         self.panels = {panel.key: tick_box(literal(panel.title)) for panel in report.all_panels} if report else {}
-        good = [panel.key for panel in focus_of(report)] if report and is_new else self.panels
+        good = (
+            [panel.key for panel in focus_of(report)] if report and is_new and not scene.setup.is_typed else self.panels
+        )
         grid = QGridLayout()
         for place, (key, box) in enumerate(self.panels.items()):
             box.setChecked(key in (scene.staging.panels or good))

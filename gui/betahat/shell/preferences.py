@@ -8,6 +8,7 @@ from typing import Any
 
 from betahat.system.paths import set_aside
 from simcore.errors import InputError
+from simcore.estimators.data.formulas import Formulas
 from simcore.files.atomic import make_folder, write_text
 from simcore.files.json_file import Record, read_json
 from simcore.study.experiment import Experiment, Setup
@@ -24,7 +25,8 @@ def _without_data(values: Any) -> Any:
     """Data are the settings that are objects. A process made from a fit goes whole, as all of it tells of the data."""
     if not isinstance(values, dict) or not any(isinstance(value, dict) for value in values.values()):
         return values
-    return {key: value for key, value in values.items() if key not in ("data", "term")} if "data" in values else {}
+    about_them = ("data", "term", *Formulas._fields)
+    return {k: v for k, v in values.items() if k not in about_them} if isinstance(values.get("data"), dict) else {}
 
 
 class Preferences:

@@ -84,12 +84,12 @@ class Window(QMainWindow):
         self.lecture_panel = LecturePanel(self.document, tabs, jobs, toast)
         self.presenter = Presenter(self, self.document, self.lecture_panel, tabs, toast, self.appearance.slide_style)
         self.importer = DataImporter(self, tabs, jobs, toast, dialogs, self.preferences.table)
-        self.truth = FitAsTruth(tabs, jobs, toast)
+        self.lab = Lab(tabs, jobs, toast, dialogs)
+        self.truth = FitAsTruth(tabs, jobs, toast, self.lab.open)
         self.exporter = Exporter(self, tabs, jobs, toast, dialogs)
         self.handout = Handout(self.document, self.exporter, toast, dialogs, self.worker.budget)
         self.code = CodeViewer(self, tabs, jobs, dialogs, self.exporter, lambda: self.appearance.style)
         self.sweeps = SweepLauncher(self, tabs, toast, dialogs, lambda: self.appearance.style)
-        self.lab = Lab(tabs, jobs, toast, dialogs)
         self.commands = ShellCommands(tabs, dialogs, self.document, self.importer, self.lab)
 
     def _lay_out(self) -> None:

@@ -9,7 +9,7 @@ from betahat.running.player import Player
 from betahat.widgets.controls import combo, control, label, row
 from simcore.study.settings import Choice
 
-_ONE_ROW = 62  # ems
+_ONE_ROW = 80  # ems
 
 
 class Bar(QWidget):
@@ -41,22 +41,24 @@ class Bar(QWidget):
             made.clicked.connect(partial(self._choose, views.key, value))
             group.addButton(made)
             parts.addWidget(made)
-        parts.addStretch(1)
         for param in others:
             self.boxes[param.key] = box = combo(param.label, [])
             box.setMinimumContentsLength(2)
             box.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
             box.activated.connect(lambda _, key=param.key, box=box: self._choose(key, box.currentData()))
-            boxes.addWidget(label(f" {param.label}"))
-            boxes.addWidget(box, 1)
-        self._both = row(parts, boxes, grow=boxes, gap=3)
+            line = parts if param is others[0] else boxes
+            line.addWidget(label(f" {param.label}"))
+            line.addWidget(box, 1)
+        self._both = row(gap=3)
+        self._both.addLayout(parts, 1)
+        self._both.addLayout(boxes, 1)
         self._both.setContentsMargins(10, 3, 10, 3)
         self.setLayout(self._both)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         if self.has_choices:
-            ways, wide = QBoxLayout.Direction, self.width() > _ONE_ROW * self.font().pixelSize()
+            ways, wide = QBoxLayout.Direction, self.width() > _ONE_ROW * self.fontInfo().pixelSize()
             self._both.setDirection(ways.LeftToRight if wide else ways.TopToBottom)
 
     def _choose(self, key: str, value: str, *_: object) -> None:

@@ -3,18 +3,21 @@
 import math
 from typing import Any
 
-from PySide6.QtCore import QEvent, Qt, Signal
-from PySide6.QtWidgets import QLabel, QLineEdit, QSlider, QWidget
+from PySide6.QtCore import QEvent, QSizeF, Qt, Signal
+from PySide6.QtGui import QFocusEvent, QKeyEvent
+from PySide6.QtWidgets import QLabel, QLineEdit, QPlainTextEdit, QSizePolicy, QSlider, QWidget
 
 from betahat.widgets.controls import button, column, combo, control, label, row, tick_box
 from simcore.errors import InputError
+from simcore.estimators.data.ticking import formula_of
 from simcore.model.datasets import Dataset
 from simcore.numbers import Range, typed
 from simcore.study.experiment import Setup
-from simcore.study.settings import Choice, DataParam, Flag, LawParam, NameChoice, Number, Param
+from simcore.study.settings import Choice, DataParam, Flag, FormulaParam, LawParam, NameChoice, Number, Param
 from simcore.theory.laws import ChosenLaw
 
 _POSITIONS = 400
+_MOST_LINES = 6
 _CHARACTERS = 8  # that a box shows
 
 
@@ -140,12 +143,73 @@ class DataField(Field):
         self.open = button("Open…", name="Open data")
         self.paste = button("Paste", name="Paste data")
         self.truth = button("Use as the truth")
-        self.setLayout(column(self.caption, row(self.open, self.paste), self.truth, gap=4))
+        for narrow in (self.open, self.paste):
+            narrow.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+            narrow.setMinimumWidth(10)
+        self.setLayout(column(self.caption, row(self.open, self.paste, self.truth, grow=self.truth, gap=3), gap=4))
 
     def show_value(self, value: Dataset) -> None:
-        y, *xs = (name[:30] for name in value.names)
-        more = ", …" if len(xs) > 6 else ""
-        self.caption.setText(f"{value.title[:32]}: {len(value.y):,} rows\ny: {y}\nx: {', '.join(xs[:6])}{more}")
+        self.caption.setText(f"{value.title[:60]}: {len(value.y):,} rows")
+
+
+class _Lines(QPlainTextEdit):
+    """One line of text, wrapped so that all of it is seen."""
+
+    finished = Signal()
+
+    def __init__(self) -> None:
+        super().__init__(tabChangesFocus=True)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setAcceptDrops(False)
+        self.document().setDocumentMargin(2)
+        self.document().documentLayout().documentSizeChanged.connect(self._fit)
+
+    def _fit(self, size: QSizeF) -> None:
+        self.setFixedHeight(min(round(size.height()), _MOST_LINES) * self.fontMetrics().lineSpacing() + 9)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.finished.emit()
+            event.ignore()  # the form takes the focus away
+        else:
+            super().keyPressEvent(event)
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        self.finished.emit()
+
+
+class FormulaField(Field):
+    def __init__(self, param: FormulaParam) -> None:
+        super().__init__(param.label)
+        self._shown = ""
+        self.entry = _Lines()
+        self.entry.setAccessibleName(param.label)
+        self.entry.setPlaceholderText(param.legal())
+        self.entry.finished.connect(self._typed)
+        line = row(self.caption, self.entry, grow=self.entry, gap=4)
+        if param.key == "formula":  # it needs the whole width
+            self.caption.hide()
+        self._rows = column(line, gap=3)
+        self.setLayout(self._rows)
+
+    def add_below(self, widget: QWidget) -> None:
+        self._rows.addWidget(widget)
+
+    def _typed(self) -> None:
+        if (text := self.entry.toPlainText()) != self._shown:
+            self._shown = text
+            self.edited.emit(text, False)
+
+    def show_value(self, value: str) -> None:
+        self._shown = value
+        if value != self.entry.toPlainText():
+            self.entry.setPlainText(value)
+
+    def follow(self, setup: Setup, key: str) -> None:
+        """Where the settings only imply a formula, it shows that."""
+        names = setup["data"].names
+        self.show_value(setup[key] or (formula_of(names[0], names[1:]) if key == "formula" else ""))
 
 
 class FlagField(Field):
@@ -220,6 +284,8 @@ def field_for(param: Param) -> Field | None:
             return ChoiceField(param.label, dict(param.options))
         case NameChoice():
             return NameField(param)
+        case FormulaParam():
+            return FormulaField(param)
         case DataParam():
             return DataField()
         case Flag():

@@ -1,5 +1,6 @@
 """The settings of one experiment, built from its parameters."""
 
+from collections.abc import Callable
 from functools import partial
 from html import escape
 from itertools import pairwise
@@ -16,7 +17,7 @@ from betahat.widgets.style import Style
 from simcore.engine.streams import new_seed
 from simcore.errors import InputError
 from simcore.study.experiment import Preset, Setup
-from simcore.study.settings import DataParam, ModelParam, Param
+from simcore.study.settings import DataParam, FormulaParam, ModelParam, Param
 from simcore.teaching.staging import Staging
 
 _LONGEST_NAME = 14  # characters
@@ -33,6 +34,7 @@ class Form(QScrollArea):
         self.errors: dict[str, QLabel] = {}
         self.equation = Passage(gap=0)
         self.extras = column()
+        self.editors: dict[str, Callable[[str], None]] = {}  # for the settings that take more than the player to change
         self._params: dict[str, Param] = {}  # those that have a field
         self._listed: list[Param] = []
         self._holders: dict[str, QWidget] = {}
@@ -127,6 +129,9 @@ class Form(QScrollArea):
             QWidget.setTabOrder(before, after)
 
     def edit(self, key: str, raw: object, dragging: bool = False) -> None:
+        if key in self.editors:
+            self.editors[key](str(raw))
+            return
         try:
             self._player.change({key: raw}, dragging)
         except InputError as error:
@@ -134,6 +139,11 @@ class Form(QScrollArea):
 
     def _refuse(self, key: str, message: str) -> None:
         self.fields[key].follow(self._player.setup, key)
+        self.show_error(key, message)
+
+    def show_error(self, key: str, message: str) -> None:
+        for other in self.errors.values():
+            other.hide()
         self.errors[key].setText(message)
         self.errors[key].show()
         self.ensureWidgetVisible(self.errors[key])
@@ -154,7 +164,11 @@ class Form(QScrollArea):
 
     def restore_defaults(self) -> None:
         setup = self._player.setup
-        data = {param.key: setup[param.key] for param in setup.own_params if isinstance(param, DataParam | ModelParam)}
+        data = {
+            param.key: setup[param.key]
+            for param in setup.own_params
+            if isinstance(param, DataParam | FormulaParam | ModelParam)
+        }
         self._player.load(setup.experiment.setup(data), staging=Staging(self._player.staging.pins))
 
     def _follow(self) -> None:

@@ -11,8 +11,8 @@ from simcore.engine.arrays import Floats, centred, dot
 from simcore.engine.cells import Cell
 from simcore.engine.draws import Draws
 from simcore.errors import InputError
+from simcore.estimators.data.regression import Anova, Coefficients, Regression
 from simcore.estimators.line import COEFFICIENTS
-from simcore.estimators.observed import Anova, Coefficients, Regression
 from simcore.figure.headline import rounded
 from simcore.figure.marks import Bars, Mark, Rule, Segments, Text
 from simcore.figure.report import Axis, BigNumber, Panel, Report, Table

@@ -55,10 +55,11 @@ def report(progress: Progress) -> Report:
     expected = expectations(draws.cell)
     results = [results_of(draws, one, progress["level"]) for one in expected]
     groups = grouped(list(zip(expected, results, strict=True))[:MOST_DRAWN])
-    watched = [panel_of(progress, draws, group) for group in groups]
+    watched = [panel_of(progress, draws, group, alone=len(groups) == 1) for group in groups]
     sample, lesson = scatter.sample_panel(progress, draws.count - 1)
     diagram = diagram_panel(progress.setup)
-    first = diagram if progress[settings.VIEW.key] == "diagram" else sample
+    # It takes the sample's place also where a scene has chosen its panels.
+    first = replace(diagram, key=sample.key) if progress[settings.VIEW.key] == "diagram" else sample
     notes = about_rows_and_moments(draws, expected)
     if progress[settings.VIEW.key] == "intervals" and not any(one.test for group in groups for one in group):
         notes.append("Only a watched coefficient with standard errors has intervals, as in: watch x truth 1.")
@@ -69,7 +70,7 @@ def report(progress: Progress) -> Report:
         [result for own in results for result in own],
         [result_table(one.title, own) for one, own in zip(expected, results, strict=True)],
         _words(progress, notes, lesson),
-        focus=(first.key, watched[0].key),
+        focus=(first.key, watched[0].key) if first.diagram or len(watched) == 1 else (watched[0].key, watched[1].key),
         headline=tuple(key for panel in watched for key in panel.results or ())[:MOST],
         overview=[overview(expected, results)],
         margin=[replace(diagram, title="")],
@@ -87,6 +88,7 @@ EXPERIMENT = Experiment(
         settings.LEVEL,
         shared.bins(),
         settings.VIEW,
+        settings.LEAD,
     ],
     10_000,
     settings.cells,
@@ -94,5 +96,5 @@ EXPERIMENT = Experiment(
     first_columns=(),
     brings=settings.params_of,
     undefined=about_replications,
-    sample_panel=lambda progress, row: scatter.sample_panel(progress, row)[0],
+    sample_panel=lambda progress, draws, row: scatter.sample_panel(progress, row)[0],
 )

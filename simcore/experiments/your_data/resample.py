@@ -6,51 +6,68 @@ import numpy as np
 
 from simcore.engine.cells import Cell
 from simcore.engine.summaries import Estimate
-from simcore.estimators.resampling import Method, Resampler
+from simcore.estimators.data.regression import Regression
+from simcore.estimators.data.resampling import Method, Resampler
 from simcore.figure.marks import Rule
 from simcore.figure.report import Axis, Panel, Report, in_rows
 from simcore.figure.results import Result
 from simcore.figure.tables import interval_table, result_table
 from simcore.figure.theme import Role
 from simcore.numbers import percent, readable
-from simcore.panels import observed
+from simcore.panels import fitted, observed
 from simcore.panels.words import Lesson, formula
 from simcore.study import shared, statistics
 from simcore.study.experiment import Counter, Experiment, Progress, Setup
 from simcore.theory import distributions
 from simcore.theory.resampling import resampling_limit
 
-_BOOTSTRAPS: tuple[Method, ...] = ("pairs", "residual", "wild")
+
+def _bootstraps(setup: Setup) -> tuple[Method, ...]:
+    """Residuals cannot move between clusters that differ in size."""
+    return ("pairs", "wild") if setup["cluster"] else ("pairs", "residual", "wild")
 
 
 def cells(setup: Setup) -> list[Cell[Resampler]]:
-    return [observed.resampling_cell(setup, method) for method in (*_BOOTSTRAPS, "permutation")]
+    return [observed.resampling_cell(setup, method) for method in (*_bootstraps(setup), "permutation")]
 
 
 def _permutation(progress: Progress, resampler: Resampler, t: float, p: float) -> tuple[Result, Panel]:
-    shuffled, df = progress.draws["permutation"], resampler.model.fit.df
+    shuffled, df = progress.draws["permutation"], resampler.model.fit.test_df
     extreme = statistics.column(shuffled, "abs(t) >= least", least=abs(t) * (1 - 1e-9))  # a tie must survive rounding
     share, count = extreme.moments.rate(), extreme.moments.count
     chance = Estimate((share.value * count + 1) / (count + 1), share.error)  # the observed order counts as one
     test = statistics.result(extreme, ("slope", "p"), "permutation p", chance, resampling_limit(resampler, p))
-    test = statistics.captioned(test, "p by permutation")
+    clustered = resampler.model.fit.clusters
+    test = statistics.captioned(test, "p by flipping clusters" if clustered else "p by permutation")
+    test = replace(test, subject=observed.subject_of(resampler))
     far = min(max(4.5, 1.1 * abs(np.nan_to_num(t))), 12)
     rule = Rule("x", t, role=Role.SAMPLE, label=f"Observed t = {readable(t, 3)}")
     x, null = Axis("t if there were no effect", (-far, far)), distributions.student(df) if df else None
-    panel = observed.resampled_panel(progress, shuffled["t"], "Permutation test", x, null, [rule], [test])
+    panel = observed.resampled_panel(
+        progress, shuffled["t"], "Flipping clusters" if clustered else "Permutation test", x, null, [rule], [test]
+    )
     return test, replace(panel, note="The observed t is off the axis.") if abs(t) > far else panel
 
 
-def _lesson(intercept: bool) -> Lesson:
+def _lesson(fit: Regression) -> Lesson:
+    chance, intercept = formula(r"p = \frac{1 + \text{as extreme}}{1 + m}"), fit.intercept or bool(fit.effects)
+    if fit.clusters:
+        return [
+            f"The bootstrap treats the {fit.clusters.size:,} clusters as the population. Pairs draws whole "
+            "clusters. Wild flips the signs of a cluster’s residuals together, which gives the clustered error.",
+            "The test flips in the same way what the model without this term leaves unexplained.",
+            chance,
+        ]
+    exact = intercept and not fit.is_weighted
     return [
         "The bootstrap treats the sample as the population. Pairs draws whole rows. Residual keeps x and draws the "
-        f"{'' if intercept else 'centred '}residuals with replacement, which assumes equal noise"
-        f"{' and gives the classical standard error' if intercept else ''}. "
+        f"{'' if exact else 'centred '}residuals with replacement, which assumes equal noise"
+        f"{' and gives the classical standard error' if exact else ''}. "
         "Wild keeps each residual with its x and flips its sign at random, which gives the HC1 error.",
         formula(r"y^* = \hat y \pm e\,\sqrt{\frac{n}{n - k}}"),
         "The permutation test shuffles what the model without this term leaves unexplained, "
         f"{'' if intercept else 'and with no intercept flips its signs at random too, '}so any effect is chance.",
-        formula(r"p = \frac{1 + \text{as extreme}}{1 + m}"),
+        chance,
     ]
 
 
@@ -59,12 +76,13 @@ def report(progress: Progress) -> Report:
     fit, term = resampler.model.fit, resampler.term
     classical = fit.coefficients(level)
     estimate, se, t, p = (float(v[term]) for v in (classical.estimate, classical.se, classical.t, classical.p))
-    errors = [observed.bootstrap_se(progress.draws[method]) for method in _BOOTSTRAPS]
+    methods = _bootstraps(progress.setup)
+    errors = [observed.bootstrap_se(progress.draws[method]) for method in methods]
     reach = 4.5 * max(error.theory.value or 0 for error in errors)
     x = Axis(f"coefficient of {fit.terms[term]}", (estimate - reach, estimate + reach), share="slope")
-    curve = distributions.student(fit.df).placed(estimate, se) if se > 0 else None
+    curve = distributions.student(fit.test_df).placed(estimate, se) if se > 0 else None
     intervals, panels, results = list[tuple[str, float, float]](), [], [*errors]
-    for method, error in zip(_BOOTSTRAPS, errors, strict=True):
+    for method, error in zip(methods, errors, strict=True):
         slopes = progress.draws[method]["slope"]
         low, high = ends = observed.percentile_interval(slopes, level)
         intervals.append((method, low.value, high.value))
@@ -72,13 +90,13 @@ def report(progress: Progress) -> Report:
         rules = [Rule("x", end.value, role=Role.SECOND, label=f"{percent(level)} interval") for end in ends]
         title = f"{method.capitalize()} bootstrap"
         panels.append(observed.resampled_panel(progress, slopes, title, x, curve, rules, [error]))
-    intervals.append(("classical", classical.low[term], classical.high[term]))
+    intervals.append((fit.kind_used("classical"), classical.low[term], classical.high[term]))
     test, shuffled = _permutation(progress, resampler, t, p)
     tables = [result_table("Method", [*errors, test]), interval_table(intervals, level, se)]
-    said = observed.data_words(resampler.model, _lesson(fit.intercept), fit.notes())
+    said = observed.data_words(resampler.model, _lesson(fit), fit.notes())
     headline = (errors[0].key, test.key)
     return Report(
-        in_rows(panels[:2], [panels[2], shuffled]), [*results, test], tables, said, ("pairs", "permutation"), headline
+        in_rows(panels[:2], [*panels[2:], shuffled]), [*results, test], tables, said, ("pairs", "permutation"), headline
     )
 
 
@@ -94,4 +112,5 @@ EXPERIMENT = Experiment(
     report,
     presets=observed.PRESETS,
     counter=Counter("m", "resamples"),
+    sample_panel=fitted.resample_panel,
 )

@@ -2,10 +2,7 @@
 
 import math
 import re
-import unicodedata
 from typing import NamedTuple
-
-from simcore.model.datasets import tidy
 
 Entry = str | float  # a workbook's numbers need no reading
 Row = tuple[int, list[Entry]]  # its number in the file, counted from 1
@@ -98,8 +95,3 @@ def is_word(cell: Entry) -> bool:
 
 def as_text(cell: Entry) -> str:
     return cell if isinstance(cell, str) else repr(cell).removesuffix(".0")
-
-
-def plain(name: str) -> str:
-    """Names match whatever their case, padding or way of composing accents."""
-    return unicodedata.normalize("NFKC", tidy(name)).casefold()

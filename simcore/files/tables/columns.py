@@ -1,21 +1,27 @@
-"""Turns the chosen columns into numbers, and accounts for every row that is left out."""
+"""Reads the chosen columns, and accounts for every row that is left out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from simcore.engine.arrays import Floats
 from simcore.engine.cancellation import part_of_progress
 from simcore.errors import InputError, quoted
-from simcore.files.tables.cells import plain
+from simcore.estimators.data.formulas import Formulas, needed
 from simcore.files.tables.header import split_number
 from simcore.files.tables.layout import Layout
 from simcore.files.tables.options import Options
 from simcore.files.tables.rows import Kind, gather
+from simcore.files.tables.stored import StoredSource, coded
 from simcore.files.tables.totals import Totals
-from simcore.files.tables.values import ColumnReader, listed
-from simcore.model.datasets import MAX_COLUMNS, Dataset, Values
+from simcore.files.tables.values import ColumnReader, check_codes
+from simcore.files.tables.words import WordReader
+from simcore.model.datasets import MAX_COLUMNS, Coding, Dataset, Values, codings_or_none, plain
+from simcore.numbers import listed
 
 _MOST_STRETCHES = 40
 
@@ -51,40 +57,108 @@ def _codes(layout: Layout, place: int, missing: Sequence[str]) -> list[str]:
     return codes
 
 
-def read_columns(layout: Layout, places: Sequence[int], options: Options) -> Reading:
-    """`places` are the columns of y and of the regressors."""
-    if layout.doubt:
-        raise layout.doubt
-    labels = tuple(layout.labels[place] for place in places)
-    if len(set(places)) < len(places):
-        raise InputError(f"The column {quoted(max(labels, key=labels.count))} is chosen twice.")
-    if not 2 <= len(places) <= MAX_COLUMNS:
-        raise InputError(f"Choose y and from 1 to {MAX_COLUMNS - 1} regressors.")
+def _read_one(reader: ColumnReader, as_category: bool) -> tuple[Floats, Coding]:
+    words = WordReader(reader.label, reader.cells, reader.rows, reader.options, reader.codes)
+    if words.holds_words():
+        return words.read(as_category)
+    try:
+        return reader.read(), Coding()
+    except InputError:
+        if not as_category:
+            raise
+        return words.read(as_category)
+
+
+class _Read(NamedTuple):
+    table: Floats  # a row for each column
+    codings: list[Coding]
+    rows: NDArray[np.intp]
+    skipped: Mapping[str, list[int]]
+
+
+def _from_cells(layout: Layout, places: Sequence[int], options: Options, categories: Collection[int]) -> _Read:
     commas = layout.part == "comma" and not options.separator
     if commas and (doubt := split_number(layout.body, len(layout.names), max(places))):
         raise doubt
     codes = [_codes(layout, place, options.missing) for place in places]
     with part_of_progress(0, 0.7):
         gathered = gather(layout, places, options, {plain(code) for own in codes for code in own})
-    readers = [
-        ColumnReader(layout, label, cells, gathered.rows, options, own)
-        for label, cells, own in zip(labels, gathered.columns, codes, strict=True)
-    ]
-    table, rows = np.empty((len(places), len(gathered.rows))), np.array(gathered.rows, int)
-    for index, reader in enumerate(readers):
+    if not gathered.rows:
+        raise InputError(f"{layout.source.name} has no rows of data.")
+    table, rows, codings = np.empty((len(places), len(gathered.rows))), np.array(gathered.rows, np.intp), []
+    for index, place in enumerate(places):
+        reader = ColumnReader(
+            layout, layout.labels[place], gathered.columns[index], gathered.rows, options, codes[index]
+        )
         with part_of_progress(0.7 + 0.3 * index / len(places), 0.7 + 0.3 * (index + 1) / len(places)):
-            table[index] = reader.read()
-    if totals := Totals(table, gathered.columns, gathered.labels, gathered.set_apart).to_skip(
-        options.totals, gathered.rows
+            table[index], coding = _read_one(reader, place in categories)
+        codings.append(coding)
+    summed = [index for index, place in enumerate(places) if codings[index] == Coding() and place not in categories]
+    cells = [gathered.columns[index] for index in summed]
+    if summed and (
+        totals := Totals(table[summed], cells, gathered.labels, gathered.set_apart).to_skip(
+            options.totals, gathered.rows
+        )
     ):
         gathered.skipped[Kind.SUMMARY] += rows[totals].tolist()
         table, rows = np.delete(table, totals, axis=1), np.delete(rows, totals)
-    for reader, values in zip(readers, table, strict=True):
-        reader.check_codes(values, rows)
-    complete = ~np.isnan(table).any(axis=0)
-    if not complete.any():
-        raise InputError(f"{layout.source.name} has no row with a number in each of {', '.join(map(quoted, labels))}.")
-    dropped = rows[~complete].tolist()
-    note = f"{len(dropped):,} dropped for a missing value: {listed(dropped)}." if dropped else ""
-    data = Dataset(layout.source.name, labels, tuple(Values(column[complete]) for column in table), note)
-    return Reading(data, dropped, {kind.value: found for kind, found in gathered.skipped.items()})
+    return _Read(table, codings, rows, {kind.value: found for kind, found in gathered.skipped.items()})
+
+
+def _from_stored(layout: Layout, source: StoredSource, places: Sequence[int], options: Options) -> _Read:
+    columns = [
+        coded(stored, layout.labels[place], options, _codes(layout, place, options.missing))
+        for place, stored in zip(places, source.columns(layout.part, places), strict=True)
+    ]
+    table = np.array([values for values, _ in columns])
+    return _Read(table, [coding for _, coding in columns], np.arange(1, table.shape[1] + 1), {})
+
+
+def _occurring(coding: Coding, values: Floats) -> Coding:
+    """So that a lecture holds no level of a row that was skipped."""
+    found = set(np.unique(values).tolist()) if coding.kind in ("text", "labelled") else None
+    return coding if found is None else coding._replace(levels=tuple(one for one in coding.levels if one[0] in found))
+
+
+def read_columns(
+    layout: Layout, places: Sequence[int], options: Options, categories: Collection[int] = (), gaps: bool = False
+) -> Reading:
+    """`categories` are those of the `places` that need not hold numbers. With `gaps`, no row is dropped."""
+    if layout.doubt:
+        raise layout.doubt
+    labels, source = tuple(layout.labels[place] for place in places), layout.source
+    if len(set(places)) < len(places):
+        raise InputError(f"The column {quoted(max(labels, key=labels.count))} is chosen twice.")
+    if not 1 <= len(places) <= MAX_COLUMNS:
+        raise InputError(f"Choose from 1 to {MAX_COLUMNS} columns.")
+    table, codings, rows, skipped = (
+        _from_stored(layout, source, places, options)
+        if isinstance(source, StoredSource)
+        else _from_cells(layout, places, options, categories)
+    )
+    for place, label, values, coding in zip(places, labels, table, codings, strict=True):
+        if coding == Coding() and place not in categories:
+            check_codes(label, values, rows, _codes(layout, place, options.missing))
+    kept = np.ones(len(rows), bool) if gaps else ~np.isnan(table).any(axis=0)
+    if not kept.any() or np.isnan(table).all(axis=1).any():
+        raise InputError(f"{source.name} has no row with a number in each of {', '.join(map(quoted, labels))}.")
+    dropped = rows[~kept].tolist()
+    data = Dataset(
+        source.name,
+        labels,
+        tuple(Values(column[kept], gaps) for column in table),
+        f"{len(dropped):,} dropped for a missing value: {listed(dropped)}." if dropped else "",
+        codings=codings_or_none(
+            [_occurring(coding, values[kept]) for coding, values in zip(codings, table, strict=True)]
+        ),
+        rows=Values(rows) if gaps else None,
+    )
+    return Reading(data, dropped, skipped)
+
+
+def read_for(layout: Layout, formulas: Formulas, options: Options) -> Reading:
+    """The columns that these use, with every row."""
+    if layout.doubt:
+        raise layout.doubt
+    wanted = {layout.labels.index(name): as_category for name, as_category in needed(formulas, layout.labels).items()}
+    return read_columns(layout, list(wanted), options, [place for place in wanted if wanted[place]], gaps=True)

@@ -46,6 +46,13 @@ def _explains(names: Sequence[str], above: Sequence[str]) -> bool:
     return all(map(UNIT.fullmatch, names)) or all(name.startswith("{") for name in names) or wordier
 
 
+def _is_full(cells: Sequence[Entry], numeric: Sequence[int]) -> bool:
+    """Whether it has enough numbers to be data. A lone one may be a year in a title, unless words stand beside it."""
+    if len(numeric) == 1:
+        return any(map(is_number, cells)) and sum(cell != "" for cell in cells) > 1
+    return sum(map(is_number, cells)) >= max(len(numeric) / 2, 2)
+
+
 def _row_of_words(sample: Sequence[Row], part: str, numeric: Sequence[int]) -> tuple[int, list[str]]:
     """The row with the most different words above the columns of numbers, and those words."""
     best = 0
@@ -55,7 +62,7 @@ def _row_of_words(sample: Sequence[Row], part: str, numeric: Sequence[int]) -> t
     for row, cells in sample[:-1]:
         own = header_cells(cells, part)
         words = list(dict.fromkeys(str(own[place]) for place in numeric if place < len(own) and is_word(own[place])))
-        data_rows += not words and sum(map(is_number, cells)) >= max(len(numeric) / 2, 2)
+        data_rows += not words and _is_full(cells, numeric)
         if data_rows > 1:
             break
         # Titles come above the header, and what explains it comes right below.
@@ -88,11 +95,7 @@ def find_header(sample: Sequence[Row], part: str) -> tuple[int, Ambiguous | None
     """Its number, or 0 if there is none; and the question to ask, if that is only a guess."""
     numeric = numeric_columns(sample)
     best, names = _row_of_words(sample, part, numeric)
-    full = (
-        i
-        for i, (row, cells) in enumerate(sample)
-        if row > best and sum(map(is_number, cells)) >= max(len(numeric) / 2, 2)
-    )
+    full = (i for i, (row, cells) in enumerate(sample) if row > best and _is_full(cells, numeric))
     if (first := next(full, None)) is None:
         return best, None
     row, cells = sample[first]

@@ -6,11 +6,14 @@ from dataclasses import dataclass
 from itertools import islice
 
 from simcore.errors import InputError, quoted
-from simcore.files.tables.cells import Entry, Row, as_text, is_number, is_word, plain
+from simcore.estimators.data.formulas import CONSTANTS, Formulas, parsed, refusal, uses
+from simcore.files.tables.cells import Entry, Row, as_text, is_number, is_word
 from simcore.files.tables.header import find_header, has_row_names, header_cells, numeric_columns
 from simcore.files.tables.options import SEPARATORS, Ambiguous, Answer, Options
 from simcore.files.tables.sources import Source, TextSource
-from simcore.model.datasets import tidy
+from simcore.files.tables.stored import StoredSource
+from simcore.lazy import lazy
+from simcore.model.datasets import plain, tidy
 
 _SAMPLE = 200  # rows
 _MOST_COLUMNS = 2000
@@ -30,7 +33,7 @@ class Layout:
     def body(self) -> list[Row]:
         return [row for row in self.sample if row[0] > self.header_row]
 
-    @property
+    @lazy
     def labels(self) -> list[str]:
         """The names, made different."""
         counts = Counter(map(plain, self.names))
@@ -85,6 +88,9 @@ def _sample(source: Source, part: str, header_row: int | None) -> tuple[list[Row
 
 def _layout(source: Source, part: str, options: Options, header_row: int | None) -> Layout:
     sample, broken = _sample(source, part, header_row)
+    if isinstance(source, StoredSource):
+        stored = [tidy(name) or f"column {i}" for i, name in enumerate(source.names(part), start=1)]
+        return Layout(source, part, 0, [], stored, sample)
     number, doubt = find_header(sample, part) if header_row is None else (header_row, None)
     header = next((cells for row, cells in sample if row == number), [])
     if number and not header:
@@ -124,7 +130,7 @@ def _tidiness(layout: Layout) -> float:
 
 def _with_names(layout: Layout, options: Options, wanted: Sequence[str]) -> Layout:
     """Names that stand in another row say which is the header, as choosing that row in the preview does."""
-    if options.header_row is None and not layout.holds(wanted):
+    if options.header_row is None and not (layout.holds(wanted) or isinstance(layout.source, StoredSource)):
         for row, cells in layout.sample:
             if set(map(plain, wanted)) <= {plain(as_text(cell)) for cell in header_cells(cells, layout.part)}:
                 return _layout(layout.source, layout.part, options, row)
@@ -160,8 +166,18 @@ def find_layout(source: Source, options: Options, wanted: Sequence[str] = ()) ->
             raise failures[0]
         return best
     layouts = [_with_names(layout, options, wanted) for layout in layouts]
-    fitting = [layout for layout in layouts if layout.holds(wanted) and len(layout.numeric()) > 1]
+    holding = [layout for layout in layouts if layout.holds(wanted) and layout.numeric()]
+    fitting = [layout for layout in holding if len(layout.numeric()) > 1] or holding
     if len(fitting) > 1 and wanted:
         answers = [Answer(layout.part, "sheet", layout.part) for layout in fitting[:5]]
         raise Ambiguous(f"{len(fitting)} sheets of {source.name} have these columns.", answers)
     return (fitting or layouts)[0]
+
+
+def layout_for(source: Source, options: Options, formulas: Formulas) -> Layout:
+    """Which of several sheets, or which row is the header, can follow from the names in a formula."""
+    try:
+        names = [name for name, _ in uses(parsed(formulas.formula)) if name not in CONSTANTS]
+    except InputError as error:
+        raise refusal("formula", error) from None
+    return find_layout(source, options, names)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from simcore.errors import InputError
@@ -17,6 +17,8 @@ CHOICES = {
     "signs": (("negative",), "what (1) and 1- mean"),
     "percent": (("fraction", "points"), "whether 12 per cent is 0.12 or 12"),
     "flags": (("ignore",), "marks after a number, such as 125 b"),
+    "dates": (("day-first", "month-first"), "whether 1/2/2020 is in February or in January"),
+    "case": (("same", "differs"), "whether Yes and yes are one level"),
 }
 
 
@@ -36,6 +38,8 @@ class Options:
     signs: str | None = None
     percent: str | None = None
     flags: str | None = None
+    dates: str | None = None
+    case: str | None = None
 
 
 class Answer(NamedTuple):
@@ -47,6 +51,11 @@ class Answer(NamedTuple):
     def flag(self) -> str:
         value = str(self.value)
         return f"--{self.option.replace('_', '-')} " + (value if re.fullmatch(r"[\w=.,+-]+", value) else f'"{value}"')
+
+
+def answered(options: Options, answer: Answer) -> Options:
+    value: Any = (*options.missing, answer.value) if answer.option == "missing" else answer.value
+    return replace(options, **{answer.option: value})
 
 
 class Ambiguous(InputError):

@@ -9,11 +9,11 @@ from itertools import chain, islice, pairwise
 
 from simcore.engine.cancellation import report_progress
 from simcore.errors import InputError
-from simcore.files.tables.cells import Entry, Row, as_text, is_number, is_text, is_word, plain
+from simcore.files.tables.cells import Entry, Row, as_text, is_number, is_text, is_word
 from simcore.files.tables.layout import Layout
 from simcore.files.tables.options import SEPARATORS, Ambiguous, Answer, Options
 from simcore.files.tables.totals import Label, label_of, may_hold_label
-from simcore.model.datasets import MAX_ROWS
+from simcore.model.datasets import MAX_ROWS, plain
 
 _MOST_SUMMARIES = 6
 _MOST_HEADER_LINES = 5
@@ -58,7 +58,9 @@ class _Sorter:
         self.layout, self.options, self.codes = layout, options, codes
         self.gathered = Gathered(places, [[] for _ in places])
         self.width, self.numeric = len(layout.names), layout.numeric()
-        self.first_place, self.last_place = min(places), max(places)
+        # A word in a column of words says nothing about its row.
+        self.counted = [place for place in places if place in self.numeric] or self.numeric[:1] or list(places)
+        self.first_place, self.last_place = min(self.counted), max(self.counted)
         self.first_name = layout.header[0] if layout.header else None
         self.titles = {_shape(cells) for row, cells in layout.sample if row < layout.header_row}
         self.step = min((b - a for (a, _), (b, _) in pairwise(layout.body)), default=1)  # 2 if every other row is empty
@@ -76,7 +78,7 @@ class _Sorter:
             return Kind.DATA
         if cells == self.layout.header:
             return Kind.SAME_HEADER
-        chosen = [cells[place] for place in self.gathered.places if place < len(cells)]
+        chosen = [cells[place] for place in self.counted if place < len(cells)]
         if _is_hashed(cells) and not (self.hashed_names and any(map(is_number, cells))):
             return Kind.COMMENT
         if not self.gathered.rows:

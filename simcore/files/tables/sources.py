@@ -12,8 +12,11 @@ from typing import Any, Protocol
 
 from simcore.errors import InputError, quoted
 from simcore.files.atomic import read_bytes
+from simcore.files.tables import formats
 from simcore.files.tables.cells import Row, is_number
 from simcore.files.tables.options import SEPARATORS
+from simcore.files.tables.r_files import RFile
+from simcore.files.tables.stata_spss import StataOrSpss
 from simcore.files.tables.workbooks import OldWorkbook, Workbook
 from simcore.model.datasets import tidy
 
@@ -107,10 +110,18 @@ def own_code_page() -> str:
 def open_source(path: Path, encoding: str | None = None) -> Source:
     import chardet
 
-    content, name = read_bytes(path, MAX_BYTES), tidy(path.name)
+    name = tidy(path.name)
+    content = formats.unpacked(name, read_bytes(path, MAX_BYTES), MAX_BYTES)
+    if formats.R.match(content):
+        return RFile(name, content, encoding)
+    if formats.STATA.match(content) or formats.SPSS.match(content):
+        return StataOrSpss(name, content, "Stata" if formats.STATA.match(content) else "SPSS", encoding)
+    formats.refuse_other(name, content)
     if content.startswith(b"PK\x03\x04"):
         return Workbook(name, content)
     if content.startswith(b"\xd0\xcf\x11\xe0"):
+        if "EncryptedPackage".encode("utf-16-le") in content:
+            raise InputError(f"{name} is locked with a password. Save a copy without one.")
         return OldWorkbook(name, content)
     known = [*_UNICODE, own_code_page()]
     encoding = (
@@ -124,7 +135,9 @@ def open_source(path: Path, encoding: str | None = None) -> Source:
         )["encoding"]
     )
     if encoding is None:
-        raise InputError(f"{name} is neither a workbook nor text.")
+        raise InputError(
+            f"{name} is neither a workbook nor text, nor a file of Stata, SPSS or R. Save its table as CSV."
+        )
     try:
         return TextSource(name, content.decode(encoding), encoding)
     except UnicodeError:

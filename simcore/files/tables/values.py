@@ -19,13 +19,13 @@ from simcore.files.tables.cells import (
     is_missing,
     is_number,
     number,
-    plain,
     with_suffix,
     written,
 )
 from simcore.files.tables.layout import Layout
 from simcore.files.tables.options import DECIMALS, Ambiguous, Answer, Options
-from simcore.numbers import typed
+from simcore.model.datasets import plain
+from simcore.numbers import listed, typed
 
 _CODE = re.compile(r"-9|-?(9+[6-9]|8{2,}|7{2,})(\.(9+|25))?|-?[\d.]+e\+(?:[2-9]\d|\d{3})")
 _ORDINARY = re.compile(r"(?:-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?\n)*", re.ASCII)
@@ -34,11 +34,6 @@ _FLAG = re.compile(r"[a-zA-Z]{1,3}|[*†‡§-]{1,3}|[⁰¹²³⁴-⁹]{1,2}\)?|
 _MULTIPLE = re.compile(r"k|m|mn|mio|mrd|bn|tn|B", re.ASCII)
 _FOOTNOTE = re.compile(r"[(\[]\d{1,2}[)\]]")
 _CHUNK = 4096
-
-
-def listed(rows: Sequence[int], most: int = 10) -> str:
-    more = f" and {len(rows) - most:,} more" if len(rows) > most else ""
-    return f"{'rows' if len(rows) > 1 else 'row'} {', '.join(map(str, rows[:most]))}{more}"
 
 
 def _without_unit(cells: list[Entry]) -> list[Entry]:
@@ -77,6 +72,10 @@ def _evidence(cells: Sequence[Entry]) -> tuple[dict[str, int], int | None]:
     return only, unclear
 
 
+def _means_missing(label: str, code: str, text: str = "It means missing") -> Answer:
+    return Answer(text, "missing", f"{label}={code[:100]}")
+
+
 @dataclass
 class ColumnReader:
     layout: Layout
@@ -88,9 +87,6 @@ class ColumnReader:
 
     def _where(self, index: int) -> str:
         return f"In the column {quoted(self.label)}, row {self.rows[index]}, {quoted(as_text(self.cells[index]))}"
-
-    def _means_missing(self, code: str, text: str = "It means missing") -> Answer:
-        return Answer(text, "missing", f"{self.label}={code[:100]}")
 
     def _decimal_mark(self) -> str:
         only, unclear = _evidence(self.cells)
@@ -120,7 +116,7 @@ class ColumnReader:
             return Ambiguous(question, [Answer("Use the numbers, and ignore flags", "flags", "ignore")])
         if any(map(str.isdigit, cell)) and not _FOOTNOTE.fullmatch(cell):
             return InputError(f"{problem} Write its value in the file as a plain number.")
-        return Ambiguous(problem, [self._means_missing(cell)])
+        return Ambiguous(problem, [_means_missing(self.label, cell)])
 
     def _numbers(self, mark: str) -> tuple[Floats, dict[int, Written]]:
         """NaN where a value is missing; and by index, the cells that are negative or per cent in a way of their own."""
@@ -161,7 +157,7 @@ class ColumnReader:
             index = (bare or signed)[0]
             cell, answers = as_text(self.cells[index]), [Answer("It is negative", "signs", "negative")]
             if _FOOTNOTE.fullmatch(cell):
-                answers.append(self._means_missing(cell, "It is a footnote, and the value is missing"))
+                answers.append(_means_missing(self.label, cell, "It is a footnote, and the value is missing"))
             elif _flagged(cell):
                 answers.append(Answer("The dash is only a mark", "flags", "ignore"))
             raise Ambiguous(f"{self._where(index)} could be a negative number, or carry a mark.", answers)
@@ -199,24 +195,23 @@ class ColumnReader:
             values[percents] = [float(f"{100 * value:.15g}") for value in values[percents]]
         return values
 
-    def check_codes(self, values: Floats, rows: NDArray[np.intp]) -> None:
-        """Asks about a value such as −9999 that lies far from the rest."""
-        distinct = np.unique(values[~np.isnan(values)])
-        suspects = [
-            value for value in {*distinct[:3].tolist(), *distinct[-3:].tolist()} if _CODE.fullmatch(typed(value))
-        ]
-        # The only negative value among many, whole and repeated, as surveys code a refusal
-        lone = len(distinct) > 5 and distinct[0] < 0 <= distinct[1] and distinct[1] - distinct[0] > 1
-        refusal = distinct[0] if lone and distinct[0] % 1 == 0 and np.sum(values == distinct[0]) > 1 else None
-        if refusal is not None:
-            suspects.append(float(refusal))
-        rest = distinct[~np.isin(distinct, suspects)]
-        for value in sorted(suspects) if len(rest) > 1 and "none" not in map(plain, self.codes) else []:
-            gap, span = max(rest[0] - value, value - rest[-1]), rest[-1] - rest[0]
-            far = gap > (1.5 if abs(value) > 900 else 3) * span
-            if far or value == refusal or (value < 0 <= rest[0] and (value <= -77 or gap > span)):
-                where = f"{typed(value)} ({listed(rows[values == value].tolist(), 3)})"
-                question = f"In the column {quoted(self.label)}, {where} stands apart and may mean “missing”."
-                raise Ambiguous(
-                    question, [self._means_missing(typed(value)), self._means_missing("none", "It is a real value")]
-                )
+
+def check_codes(label: str, values: Floats, rows: NDArray[np.intp], codes: Sequence[str]) -> None:
+    """Asks about a value such as −9999 that lies far from the rest."""
+    distinct = np.unique(values[~np.isnan(values)])
+    suspects = [value for value in {*distinct[:3].tolist(), *distinct[-3:].tolist()} if _CODE.fullmatch(typed(value))]
+    # The only negative value among many, whole and repeated, as surveys code a refusal
+    lone = len(distinct) > 5 and distinct[0] < 0 <= distinct[1] and distinct[1] - distinct[0] > 1
+    refusal = distinct[0] if lone and distinct[0] % 1 == 0 and np.sum(values == distinct[0]) > 1 else None
+    if refusal is not None:
+        suspects.append(float(refusal))
+    rest = distinct[~np.isin(distinct, suspects)]
+    for value in sorted(suspects) if len(rest) > 1 and "none" not in map(plain, codes) else []:
+        gap, span = max(rest[0] - value, value - rest[-1]), rest[-1] - rest[0]
+        far = gap > (1.5 if abs(value) > 900 else 3) * span
+        if far or value == refusal or (value < 0 <= rest[0] and (value <= -77 or gap > span)):
+            where = f"{typed(value)} ({listed(rows[values == value].tolist(), 3)})"
+            question = f"In the column {quoted(label)}, {where} stands apart and may mean “missing”."
+            raise Ambiguous(
+                question, [_means_missing(label, typed(value)), _means_missing(label, "none", "It is a real value")]
+            )

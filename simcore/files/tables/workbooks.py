@@ -12,23 +12,23 @@ from xml.parsers import expat
 from simcore.engine.cancellation import Cancelled, raise_if_cancelled
 from simcore.errors import InputError
 from simcore.files.tables.cells import Entry, Row
+from simcore.files.tables.formats import refuse_archive
+from simcore.files.tables.stored import MOST_CELLS, MOST_UNPACKED
 
-_MOST_CELLS = 30_000_000
-_MOST_UNPACKED = 1_200_000_000  # bytes
 _FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s(?:[^<>]*?\s)?r=["']([A-Za-z]+)(\d{1,12})["'][^<>]*(?<!/)>""")
 _FILLED_ROW = re.compile(rb"""<(?:\w+:)?row\s(?:[^<>]*?\s)?r=["'](\d{1,12})["'][^<>]*><(?:\w+:)?c>""")
 
 
 @contextmanager
-def _explained(name: str) -> Iterator[None]:
+def explained(name: str, what: str = "a workbook") -> Iterator[None]:
     try:
         yield
     except (InputError, Cancelled, KeyboardInterrupt):
         raise
+    except UnicodeError:
+        raise InputError(f"{name} has text in an unknown encoding. Name it, such as --encoding cp1252.") from None
     except BaseException as error:  # a parser fed with damage raises anything, and a Rust panic is no Exception
-        raise InputError(
-            f"{name} is damaged, locked, or not a workbook: {str(error)[:200] or 'no reason given'}"
-        ) from None
+        raise InputError(f"{name} is damaged, locked, or not {what}: {str(error)[:200] or 'no reason given'}") from None
 
 
 def _numbered(rows: Iterable[Iterable[object]]) -> Iterator[Row]:
@@ -86,7 +86,7 @@ class Workbook:
 
         self.name = name
         self._loaded: tuple[str, Any] = ("", None)
-        with _explained(name):
+        with explained(name):
             self._check(zipfile.ZipFile(io.BytesIO(content)))
             self._book = python_calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheets = [s for s in self._book.sheets_metadata if s.typ == python_calamine.SheetTypeEnum.WorkSheet]
@@ -97,22 +97,21 @@ class Workbook:
 
     def _check(self, archive: zipfile.ZipFile) -> None:
         """A small file can unpack to far more, and one stray cell makes a sheet as large as its corner says."""
-        if sum(entry.file_size for entry in archive.infolist()) > _MOST_UNPACKED:
-            raise InputError(f"{self.name} unpacks to more than the limit of {_MOST_UNPACKED // 10**6:,} MB.")
-        if "xl/workbook.bin" in archive.namelist():
-            raise InputError(f"{self.name} is a binary workbook. Save it as .xlsx.")
+        if sum(entry.file_size for entry in archive.infolist()) > MOST_UNPACKED:
+            raise InputError(f"{self.name} unpacks to more than the limit of {MOST_UNPACKED // 10**6:,} MB.")
+        refuse_archive(self.name, archive.namelist())
         for entry in archive.infolist():
             with archive.open(entry) as part:
                 columns, rows = (_ods_corner if entry.filename == "content.xml" else _corner)(part)
-            if rows * columns > _MOST_CELLS:
+            if rows * columns > MOST_CELLS:
                 raise InputError(
-                    f"A sheet of {self.name} reaches cell {_letters(columns)}{rows}; the limit is {_MOST_CELLS:,} "
+                    f"A sheet of {self.name} reaches cell {_letters(columns)}{rows}; the limit is {MOST_CELLS:,} "
                     "cells. If that is a stray entry, delete it."
                 )
 
     def _sheet(self, name: str) -> Any:
         if self._loaded[0] != name:
-            with _explained(self.name):
+            with explained(self.name):
                 self._loaded = (name, self._book.get_sheet_by_name(name, load_merged_cells=False))
         return self._loaded[1]
 
@@ -131,7 +130,7 @@ class OldWorkbook:
         import xlrd
 
         self.name = name
-        with _explained(name):
+        with explained(name):
             self._book = xlrd.open_workbook(file_contents=content, ragged_rows=True, logfile=io.StringIO())
         sheets = self._book.sheets()
         self.sheets = [sheet.name for sheet in [s for s in sheets if not s.visibility] or sheets]

@@ -1,0 +1,134 @@
+"""What the names in a formula stand for, when they are the columns of a table."""
+
+from collections.abc import Callable
+from datetime import datetime
+
+import numpy as np
+
+from simcore.engine.arrays import Floats
+from simcore.errors import InputError, quoted
+from simcore.estimators.data.formulas import CATEGORICAL, COMPARISONS, literal_text, typeable, typed_text
+from simcore.estimators.formulas import Column, Formula
+from simcore.model.datasets import Coding, Dataset, days_of, plain
+from simcore.model.expressions import Call, Expr, Name, Number, Varies, call, names_in
+from simcore.model.mistakes import MAX_COEFFICIENTS, suggestion
+from simcore.model.names import Names, Place, arguments
+
+Levels = list[tuple[float, str]]
+
+
+class ColumnNames(Names):
+    def __init__(self, data: Dataset) -> None:
+        super().__init__({}, {})
+        self.codings = {typeable(name): data.coding(name) for name in data.names}
+        self.known |= {name: Name(name, Varies.TIME) for name in self.codings}
+
+    def coding(self, expr: Expr) -> Coding:
+        return self.codings.get(expr.name, Coding()) if isinstance(expr, Name) else Coding()
+
+    def value_called(self, column: Expr, text: str) -> float:
+        """A level in any letter case, or a date."""
+        coding = self.coding(column)
+        for same in (str, plain):
+            if found := [value for value, name in coding.levels if same(typeable(name)) == same(text)]:
+                return found[0]
+        if coding.levels:
+            names = [name for _, name in coding.levels]
+            advice = (
+                suggestion(text, names) or f" It has {', '.join(map(quoted, names[:10]))}{', …' * (len(names) > 10)}."
+            )
+            raise InputError(f"{quoted(typed_text(column))} has no level {quoted(text)}.{advice}")
+        try:
+            return days_of(datetime.fromisoformat(text)) if coding.kind == "date" else float(text)
+        except ValueError:
+            holds = 'dates, so write one as "2020-01-31"' if coding.kind == "date" else "numbers"
+            raise InputError(f"{quoted(typed_text(column))} holds {holds}, and not {quoted(text)}.") from None
+
+    def _compared(self, sign: str, column: Expr, other: Expr, place: Place) -> Expr | None:
+        text, kind = literal_text(other), self.coding(column).kind
+        if kind == "date" and isinstance(other, Call | Number) and not any(map(self.known.get, names_in(other))):
+            raise InputError(f'{quoted(typed_text(column))} holds dates, so write one in quotes, as "2020-01-31".')
+        if kind == "text" and isinstance(other, Number):
+            text = typed_text(other)
+        if text is None:
+            return None
+        if kind == "text" and sign not in COMPARISONS[:2]:
+            raise InputError(f"{quoted(typed_text(column))} holds text, which only == and != can compare.")
+        value = Name(column.name, Varies.TIME) if isinstance(column, Name) else self.resolve(column, place)
+        return call(sign, value, Number(self.value_called(column, text)))
+
+    def resolve(self, expr: Expr, place: Place) -> Expr:
+        match expr:
+            case Call(sign, (left, right)) if sign in COMPARISONS:
+                mirrored = sign.translate(str.maketrans("<>", "><"))
+                if found := self._compared(sign, left, right, place) or self._compared(mirrored, right, left, place):
+                    return found
+            case Name(name) if self.coding(expr).kind == "text":
+                level = self.coding(expr).levels[-1][1]
+                example = f'{typed_text(expr)} == "{level}"'
+                raise InputError(f"{quoted(name)} holds text, which is no number. For a 0 or 1, write I({example}).")
+        return super().resolve(expr, place)
+
+    def categories(self, expr: Expr) -> Expr:
+        """The values that tell its categories apart, which those of a text column do too."""
+        while isinstance(expr, Call) and expr.name in CATEGORICAL:
+            expr = arguments(expr, ["x", "ref"] if expr.name == "relevel" else ["x"], {})[0]
+        return (
+            Name(expr.name, Varies.TIME)
+            if isinstance(expr, Name) and expr.name in self.codings
+            else self.resolve(expr, Place())
+        )
+
+
+class TableFormula(Formula):
+    """Text, logical and labelled columns are factors by themselves."""
+
+    def __init__(self, right: Expr, names: ColumnNames, response: Expr) -> None:
+        super().__init__(right, names, response)
+        self._columns = names
+        self.factors: dict[str, tuple[Expr, Levels]] = {}  # by name, once the columns are made
+
+    def _is_factor(self, variable: Expr) -> bool:
+        return bool(self._columns.coding(variable).levels) or (
+            isinstance(variable, Call) and variable.name in CATEGORICAL
+        )
+
+    def value_of(self, variable: Expr) -> Expr:
+        """What must be known in a row for it to be used."""
+        if isinstance(variable, Call) and variable.name == "poly":
+            variable = arguments(variable, ["x", "degree", "raw"], {"degree": 1, "raw": 0})[0]
+        elif self._is_factor(variable):
+            return self._columns.categories(variable)
+        return self._columns.resolve(variable, Place())
+
+    def _levels(self, variable: Expr, x: Expr, values: Floats) -> Levels:
+        """Those that occur, the base first."""
+        coding, found = self._columns.coding(x), np.unique(values).tolist()
+        if len(found) > MAX_COEFFICIENTS:
+            advice = "To hold it fixed without a coefficient for each, absorb it."
+            raise InputError(
+                f"{quoted(typed_text(x))} has {len(found):,} different values, "
+                f"and a fit at most {MAX_COEFFICIENTS} coefficients. {advice}"
+            )
+        levels = [level for level in coding.levels if level[0] in found] or [(v, coding.text_of(v)) for v in found]
+        if len(levels) < 2:
+            raise InputError(
+                f"{quoted(typed_text(x))} is {quoted(levels[0][1])} in every row that is used, so it has no effect."
+            )
+        if isinstance(variable, Call) and variable.name == "relevel":
+            ref = arguments(variable, ["x", "ref"], {})[1]
+            text = literal_text(ref) or typed_text(ref)
+            named = [value for value, name in levels if name == text]
+            if (base := named[0] if named else self._columns.value_called(x, text)) not in found:
+                raise InputError(f"No row that is used has the base level {quoted(text)}.")
+            levels.sort(key=lambda level: level[0] != base)
+        return levels
+
+    def _block(self, variable: Expr, typical: Callable[[Expr], Floats]) -> list[Column]:
+        if not self._is_factor(variable):
+            block = super()._block(variable, typical)
+            return [Column((typed_text(variable),), block[0].value)] if len(block) == 1 else block
+        x = self._columns.categories(variable)
+        name = typed_text(variable.args[0] if isinstance(variable, Call) and variable.name == "relevel" else variable)
+        self.factors[name] = (x, levels := self._levels(variable, x, typical(x)))
+        return [Column((name + label,), call("==", x, Number(value))) for value, label in levels]

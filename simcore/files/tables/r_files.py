@@ -1,0 +1,128 @@
+"""The data frames in R’s own files, through the parser of rdata. Nothing in one is ever run."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from simcore.engine.cancellation import cancellable
+from simcore.errors import InputError
+from simcore.files.tables.stored import MOST_CELLS, Stored, StoredSource, check_size
+from simcore.files.tables.workbooks import explained
+from simcore.model.datasets import MAX_ROWS, tidy
+
+_LATIN1, _UTF8 = 1 << 2, 1 << 3  # R's flags on a string
+_PER_DAY = {"Date": 1, "POSIXct": 86_400}
+
+
+def _kind(item: Any) -> str:
+    return item.info.type.name
+
+
+def _followed(item: Any) -> Any:
+    return item.referenced_object if _kind(item) == "REF" else item
+
+
+class RFile(StoredSource):
+    def __init__(self, name: str, content: bytes, encoding: str | None) -> None:
+        """`content` is not compressed."""
+        import rdata
+
+        self.name, self._unpacked = name, 0
+        constructors = {key: self._limited(key, make) for key, make in rdata.parser.DEFAULT_ALTREP_MAP.items()}
+        with explained(name, "a file of R"), warnings.catch_warnings(action="ignore"):
+            parsed = rdata.parser.parse_data(content, altrep_constructor_dict=constructors)
+            self._encoding = encoding or parsed.extra.encoding or "utf-8"
+            top = parsed.object
+            named = dict(self._pairs(top)) if _kind(top) == "LIST" else {name: top}
+            self._tables = {tidy(key): item for key, item in self._frames(named) if self._strings(item, "names")}
+        if not self._tables:
+            held = ", ".join(map(tidy, list(named)[:5])) if _kind(top) == "LIST" else "another kind of object"
+            raise InputError(f"{name} holds no data frame, only {held}. In R, save as.data.frame() of it.")
+        self.sheets = sorted(self._tables, key=lambda part: -self.length(part) * len(self.names(part)))
+
+    def _limited(self, key: bytes, make: Any) -> Any:
+        """R stores 1:n as three numbers."""
+
+        def limited(state: Any) -> Any:
+            self._unpacked += int(state.value[0]) if key.startswith(b"compact") else 0
+            if self._unpacked > MOST_CELLS:
+                raise InputError(f"{self.name} unpacks to more than the limit of {MOST_CELLS:,} cells.")
+            return make(state)
+
+        return limited
+
+    def _text(self, item: Any) -> str:
+        if item.value is None:
+            return ""
+        return item.value.decode(
+            "cp1252" if item.info.gp & _LATIN1 else "utf-8" if item.info.gp & _UTF8 else self._encoding
+        )
+
+    def _pairs(self, item: Any) -> Iterator[tuple[str, Any]]:
+        while item is not None and _kind(item) == "LIST":
+            yield self._text(_followed(item.tag).value), _followed(item.value[0])
+            item = item.value[1]
+
+    def _attribute(self, item: Any, name: str) -> Any:
+        return dict(self._pairs(item.attributes)).get(name)
+
+    def _strings(self, item: Any, name: str) -> list[str]:
+        found = self._attribute(item, name)
+        return list(map(self._text, found.value)) if found is not None and _kind(found) == "STR" else []
+
+    def _frames(self, named: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+        """Also those in a list."""
+        for key, item in named.items():
+            if _kind(item) == "VEC" and "data.frame" in self._strings(item, "class"):
+                yield key, item
+            elif _kind(item) == "VEC":
+                for name, inner in zip(self._strings(item, "names"), item.value, strict=False):
+                    if _kind(inner) == "VEC" and "data.frame" in self._strings(inner, "class"):
+                        yield f"{key}${name}", inner
+
+    def names(self, part: str) -> list[str]:
+        with explained(self.name, "a file of R"):
+            return self._strings(self._tables[part], "names")[: len(self._tables[part].value)]
+
+    def descriptions(self, part: str) -> list[str]:
+        with explained(self.name, "a file of R"):
+            table = self._tables[part]
+            listed = self._strings(table, "var.labels") + [""] * len(table.value)
+            return [
+                "".join(self._strings(item, "label")) or other for item, other in zip(table.value, listed, strict=False)
+            ]
+
+    def length(self, part: str) -> int:
+        sizes = [len(item.value) for item in self._tables[part].value if _kind(item) in ("REAL", "INT", "LGL", "STR")]
+        return min(sizes, default=0)
+
+    def _stored(self, item: Any, rows: int, most: int) -> Stored:
+        if (
+            _kind(item) not in ("REAL", "INT", "LGL", "STR")
+            or len(item.value) != rows
+            or "integer64" in (classes := self._strings(item, "class"))
+        ):
+            return Stored(np.full(most, np.nan), "other")
+        if _kind(item) == "STR":
+            return Stored(list(map(self._text, cancellable(item.value[:most]))))
+        with np.errstate(invalid="ignore"):
+            values = np.ma.filled(np.ma.asarray(item.value[:most]).astype(float), np.nan) + 0
+        if "factor" in classes:
+            return Stored(values, "factor", dict(enumerate(self._strings(item, "levels"), start=1)))
+        if per_day := next(filter(None, map(_PER_DAY.get, classes)), None):
+            return Stored(values / per_day, "date")
+        if (absent := self._attribute(item, "na_values")) is not None:  # as haven keeps them from SPSS
+            values[np.isin(values, absent.value)] = np.nan
+        if (ends := self._attribute(item, "na_range")) is not None:
+            values[(ends.value[0] <= values) & (values <= ends.value[1])] = np.nan
+        if (labels := self._attribute(item, "labels")) is not None and _kind(labels) in ("REAL", "INT"):
+            codes = np.ma.filled(np.ma.asarray(labels.value).astype(float), np.nan).tolist()
+            return Stored(values, labels=dict(zip(codes, self._strings(labels, "names"), strict=False)))
+        return Stored(values, "logical" if _kind(item) == "LGL" else "number")
+
+    def columns(self, part: str, places: Sequence[int], most: int = MAX_ROWS) -> list[Stored]:
+        check_size(self.name, rows := self.length(part), len(self.names(part)))
+        with explained(self.name, "a file of R"):
+            return [self._stored(self._tables[part].value[place], rows, min(most, rows)) for place in places]

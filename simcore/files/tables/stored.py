@@ -1,0 +1,99 @@
+"""Files that store typed columns, as statistics programs write them. Nothing in them has to be guessed."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from simcore.engine.arrays import Floats
+from simcore.errors import InputError, quoted
+from simcore.files.tables.cells import Entry, Row, number
+from simcore.files.tables.options import Options
+from simcore.files.tables.words import LOGICAL, WordReader
+from simcore.model.datasets import MAX_ROWS, Coding, plain, tidy
+from simcore.numbers import listed
+
+MOST_CELLS = 30_000_000
+MOST_UNPACKED = 1_200_000_000  # bytes
+_SAMPLE = 200  # rows
+
+
+class Stored(NamedTuple):
+    """A column as its file has it."""
+
+    values: Floats | list[str]  # NaN or an empty text is missing
+    kind: str = "number"  # of numbers; or date, logical, factor for the codes of its labels, or other
+    labels: Mapping[float, str] = {}
+
+
+def check_size(name: str, rows: int, columns: int) -> None:
+    if rows > MAX_ROWS or rows * columns > MOST_CELLS:
+        limits = f"the limits are {MAX_ROWS:,} rows and {MOST_CELLS:,} cells"
+        raise InputError(f"{name} has {rows:,} rows of {columns:,} columns, and {limits}. Save a part of it.")
+
+
+def _coding(stored: Stored, values: Floats) -> Coding:
+    """Labels make categories only if every value has one, and not if they only name the ends of a scale."""
+    found = np.unique(values[~np.isnan(values)])
+    if stored.kind in ("date", "logical"):
+        return LOGICAL if stored.kind == "logical" else Coding("date")
+    if not (len(found) and np.isin(found, list(stored.labels)).all()):
+        return Coding()
+    names = [tidy(stored.labels[value]) for value in found.tolist()]
+    counts = Counter(names)
+    names = [
+        name if name and counts[name] == 1 else f"{name} ({value:g})".strip()
+        for name, value in zip(names, found, strict=True)
+    ]
+    return Coding("text" if stored.kind == "factor" else "labelled", tuple(zip(found.tolist(), names, strict=True)))
+
+
+def coded(stored: Stored, label: str, options: Options, codes: Sequence[str]) -> tuple[Floats, Coding]:
+    """`codes` mean “missing”, and may be numbers or labels."""
+    if isinstance(stored.values, list):
+        # The file has its own mark for what is missing, so NA is a word like any other.
+        return WordReader(label, stored.values, range(1, len(stored.values) + 1), options, [*codes, "none"]).read(True)
+    if stored.kind == "other":
+        raise InputError(f"The column {quoted(label)} holds neither numbers nor text.")
+    words, values = set(map(plain, codes)) - {"none"}, stored.values.copy()
+    absent = [value for value, name in stored.labels.items() if plain(name) in words]
+    absent += [found for code in codes if (found := number(code, ".")) is not None and stored.kind != "factor"]
+    values[np.isin(values, absent)] = np.nan
+    if (infinite := np.isinf(values)).any():
+        raise InputError(
+            f"The column {quoted(label)} is infinite in {listed((np.flatnonzero(infinite) + 1).tolist())}."
+        )
+    return values, _coding(stored, values)
+
+
+def _cells(stored: Stored) -> list[Entry]:
+    if isinstance(stored.values, list):
+        return list(stored.values)
+    coding = _coding(stored, stored.values)
+    return ["" if np.isnan(v) else v if coding == Coding() else coding.text_of(v) for v in stored.values.tolist()]
+
+
+class StoredSource:
+    """Its sheets are its tables."""
+
+    name: str
+    sheets: list[str]
+
+    def names(self, part: str) -> list[str]:
+        raise NotImplementedError
+
+    def descriptions(self, part: str) -> list[str]:
+        """What the file says that each column is."""
+        raise NotImplementedError
+
+    def length(self, part: str) -> int:
+        raise NotImplementedError
+
+    def columns(self, part: str, places: Sequence[int], most: int = MAX_ROWS) -> list[Stored]:
+        raise NotImplementedError
+
+    def rows(self, part: str) -> Iterator[Row]:
+        """Only the first, to look at."""
+        columns = self.columns(part, range(len(self.names(part))), _SAMPLE)
+        return enumerate(map(list, zip(*map(_cells, columns), strict=True)), start=1)

@@ -1,0 +1,79 @@
+"""Several fits of observed data side by side."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import combinations
+
+from simcore.estimators.data.nested import nested_tests, same_response, same_rows
+from simcore.estimators.data.specification import Specification
+from simcore.figure.report import Table
+from simcore.figure.tables import number_table
+from simcore.numbers import readable
+
+Entry = str | float | None
+Fitted = tuple[Specification, str]  # with the kind of its errors
+
+
+def _side_by_side(fitted: Sequence[Fitted]) -> Table:
+    """Each estimate has its standard error in brackets beneath."""
+    models, fits = [model for model, _ in fitted], [model.fit for model, _ in fitted]
+    tables = [fit.coefficients(0.95, kind) for fit, (_, kind) in zip(fits, fitted, strict=True)]
+    header = ("Models", *(f"({place})" for place in range(1, len(fits) + 1)))
+    rows: list[tuple[str, ...]] = [("response", *(model.frame.response_name for model in models))]
+    exact: list[Sequence[Entry]] = [header, rows[0]]
+
+    def add(name: str, values: Sequence[Entry], form: str = "{}", digits: int = 4, shown: str | None = None) -> None:
+        texts = (form.format(readable(v, digits)) if isinstance(v, float | int) else v or "" for v in values)
+        rows.append((name if shown is None else shown, *texts))
+        exact.append((name, *values))
+
+    for term in dict.fromkeys(term for fit in fits for term in fit.terms):
+        places = [
+            (table, fit.terms.index(term) if term in fit.terms else None)
+            for fit, table in zip(fits, tables, strict=True)
+        ]
+        add(term, [None if place is None else table.estimate[place] for table, place in places])
+        add(f"{term} (se)", [None if place is None else table.se[place] for table, place in places], "({})", 3, "")
+    for name, key in (("filter", "where"), ("weights", "weights"), ("absorbed", "absorb")):
+        if any(texts := [getattr(model.formulas, key) for model in models]):
+            add(name, texts)
+    add(
+        "errors",
+        [f"by {fit.clusters.name}" if fit.clusters else kind for fit, (_, kind) in zip(fits, fitted, strict=True)],
+    )
+    add("n", [fit.n for fit in fits])
+    add("R²", [fit.r_squared for fit in fits], digits=3)
+    add("adjusted R²", [fit.adj_r_squared for fit in fits], digits=3)
+    return Table(header, rows, exact=exact)
+
+
+def _tests(fitted: Sequence[Fitted]) -> list[Table]:
+    rows = [
+        (f"({large}) adds nothing to ({small})", "{}, {}".format(*test.df), test.f, test.p, test.kind)
+        for small, large, test in nested_tests(fitted)
+    ]
+    return [number_table(("Nested models", "df", "F", "p", "Errors"), rows)] if rows else []
+
+
+def _differences(models: Sequence[Specification]) -> list[str]:
+    pairs = list(combinations(models, 2))
+    if not all(same_rows(*pair) for pair in pairs):
+        sizes = ", ".join(f"{model.fit.n:,}" for model in models)
+        return [
+            f"These models use different rows (n = {sizes}), so their R² do not compare. "
+            "Only those on the same rows are tested."
+        ]
+    if not all(same_response(*pair) for pair in pairs):
+        return ["These models differ in their response or weights, so their R² do not compare."]
+    return []
+
+
+def compared(fitted: Sequence[Fitted]) -> tuple[list[Table], list[str]]:
+    """The tables, and what must be said with them."""
+    models, table = [model for model, _ in fitted], _side_by_side(fitted)
+    if not all(same_rows(models[0], model) for model in models):  # so that it goes wherever the table does
+        sets = [next(i for i, other in enumerate(models, start=1) if same_rows(model, other)) for model in models]
+        texts = ("different" if first == place else f"as in ({first})" for place, first in enumerate(sets[1:], start=2))
+        row = ("rows", "", *texts)
+        table = replace(table, rows=[*table.rows, row], exact=[*table.exact, row])
+    return [table, *_tests(fitted)], _differences(models)
