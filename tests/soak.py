@@ -23,6 +23,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QSlider
 
 from betahat.app import prepare
+from betahat.data.columns import ColumnList
 from betahat.data.preview import DataPreview
 from betahat.lecture import document
 from betahat.lecture.scene_dialog import SceneDialog
@@ -37,6 +38,9 @@ CASES = sorted((Path(__file__).parent / "data" / "cases").iterdir())
 KEYS = [*"123RFNTPHOAD0BVSI", "Up", "Down", "Backspace", "F5", "PageUp", *["PageDown"] * 2, *["Space", "Escape"] * 3]
 TYPED = ["0", "-1", "3", "4", "0.5", "1e-9", "1e12", "999", "20000", "nan", "", "1,250", "<b>"]
 WORDS = ["log(x)", "lag(y)", "x*x", "factor(x > 0)", "cauchy(0, 1)", "logit", "huber", "time", "fixed", "(", "0 + x"]
+FORMULAS = [("formula", "{1} + " + term) for term in ("factor({0})", "poly({0}, 2)", "I({0} > 3)*{0}", "lag({0})")]
+FORMULAS += [(key, text) for key in ("weights", "absorb", "cluster") for text in ("{0}", "", "")]
+FORMULAS += [("where", text) for text in ("{0} > 2", "", "{0} ==")]
 LEFT, CONTROL = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ControlModifier
 
 
@@ -165,6 +169,15 @@ class Driver:
         for preview in self.window.findChildren(DataPreview):
             preview.accept()
 
+    def edit_formula(self):
+        if columns := self.pick(ColumnList):
+            name = f"`{columns.item(self.random.randrange(columns.rowCount()), 0).text()}`"
+            key, text = self.random.choice(FORMULAS)
+            if self.random.random() < 0.5:
+                self.window.tab.form.edit(key, text.format(name, self.window.tab.form.fields[key].entry.toPlainText()))
+            else:
+                columns.act(self.random.randrange(columns.rowCount()), self.random.randrange(4))
+
     def truth(self):
         self.window.truth.use(self.random.random() < 0.5)
 
@@ -253,7 +266,7 @@ class Driver:
         weights = {
             **{self.key: 300, self.slide: 130, self.tab: 80, self.choose: 80, self.mouse: 80, self.type: 60},
             **{self.check_frame: 80, self.shortcut: 50, self.tick: 30, self.preset: 30},
-            **{self.edit_model: 25, self.open_model: 20},
+            **{self.edit_model: 25, self.open_model: 20, self.edit_formula: 150},
             **{
                 self.resize: 10,
                 self.export: 10,

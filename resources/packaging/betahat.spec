@@ -10,7 +10,7 @@ from simcore.version import __version__
 
 HERE = Path(SPECPATH)
 UNUSED_MODULES = [
-    *("tkinter", "pandas", "statsmodels", "pytest", "hypothesis", "mypy", "IPython", "setuptools", "wx"),
+    *("tkinter", "statsmodels", "pytest", "hypothesis", "mypy", "IPython", "setuptools", "wx"),
     *("dask", "distributed", "readline", "sqlite3", "ssl", "_ssl", "_hashlib", "PIL.AvifImagePlugin", "PIL._avif", "PIL._webp"),
     *(f"PySide6.Qt{name}" for name in ("Network", "Qml", "Quick", "Test", "UiTools", "DBus", "Designer")),
     *(f"scipy.{name}" for name in "cluster datasets differentiate fft fftpack integrate interpolate io".split()),

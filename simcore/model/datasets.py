@@ -94,6 +94,9 @@ class Coding(NamedTuple):
         return {"kind": self.kind} | ({"values": list(values), "levels": list(names)} if values else {})
 
 
+LOGICAL = Coding("logical", ((0.0, "FALSE"), (1.0, "TRUE")))
+
+
 @dataclass(frozen=True)
 class Dataset:
     """Some columns of a table. Without a formula, the first is y and the others are its regressors."""

@@ -77,8 +77,13 @@ class View(NamedTuple):
 
 def _numbers_in(model: Specification, column: Expr) -> list[str]:
     """The columns that a regressor is made from, without those that are factors here."""
-    factors = names_in(*(x for x, _ in model.frame.factors.values()))
-    return [name for name in names_in(column) if name in model.frame.names.codings and name not in factors]
+    factors, codings = (
+        [x.name for x, _ in model.frame.factors.values() if isinstance(x, Name)],
+        model.frame.names.codings,
+    )
+    return [
+        name for name in names_in(column) if name in codings and codings[name].kind != "text" and name not in factors
+    ]
 
 
 def view_of(model: Specification, term: int, original: bool) -> View | None:
@@ -96,10 +101,9 @@ def view_of(model: Specification, term: int, original: bool) -> View | None:
         x = x if name in names_in(*bare) else logged
     factors = sorted(frame.factors, key=lambda one: frame.factors[one][0] not in walk(chosen))
     group = next((one for one in factors if len(frame.factors[one][1]) <= _MOST_LINES), "")
-    varied = {name, *(names_in(frame.factors[group][0]) if group else ())}
-    holds = bool(frame.absorbed) or any(
-        used not in varied for used in names_in(*columns) if used in frame.names.codings
-    )
+    varied = (Name(name, Varies.TIME), *frame.factors[group][:1]) if group else (Name(name, Varies.TIME),)
+    rest = (substituted(column, lambda part: Number(0) if part in varied else None) for column in columns)
+    holds = bool(frame.absorbed) or any(used in frame.names.codings for used in names_in(*rest))
     response = frame.response
     undone = original and isinstance(response, Call) and response.name in _UNDONE and isinstance(response.args[0], Name)
     return View(x, group, holds, response.name if undone and isinstance(response, Call) else "")

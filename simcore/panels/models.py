@@ -49,7 +49,7 @@ def _side_by_side(fitted: Sequence[Fitted]) -> Table:
 
 def _tests(fitted: Sequence[Fitted]) -> list[Table]:
     rows = [
-        (f"({large}) adds nothing to ({small})", "{}, {}".format(*test.df), test.f, test.p, test.kind)
+        (f"({large}) against ({small})", "{}, {}".format(*test.df), test.f, test.p, test.kind)
         for small, large, test in nested_tests(fitted)
     ]
     return [number_table(("Nested models", "df", "F", "p", "Errors"), rows)] if rows else []

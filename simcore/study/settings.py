@@ -219,9 +219,8 @@ class FormulaParam(Param):
         return value or "none"
 
     def contrast(self, value: str, others: Sequence[str]) -> str:
-        """A long one goes by its column in the table of models."""
-        if len(value) > _LONGEST_IN_A_LABEL:
-            return f"model ({others.index(value) + 1})"
+        if any(len(other) > _LONGEST_IN_A_LABEL for other in others):
+            return ""
         return value if "~" in value else f"{self.label.lower()}: {self.show(value)}"
 
     def legal(self) -> str:

@@ -10,6 +10,7 @@ from simcore.figure.report import Report, in_rows
 from simcore.figure.results import ResultKey, counterpart
 from simcore.figure.theme import PINS
 from simcore.study.experiment import Setup
+from simcore.study.settings import FormulaParam
 from simcore.teaching.comparison import changed_result, compared_numbers, compared_table
 from simcore.teaching.hide_theory import Guess, for_guessing, guessed_number, hide_theory
 from simcore.teaching.pins import with_pinned
@@ -43,6 +44,8 @@ def run_labels(setup: Setup, pins: Sequence[Pin]) -> list[str]:
                 )
 
     labels = [", ".join(dict.fromkeys(filter(None, contrasts(one)))) for one in setups]
+    if setup.experiment.compare and any(isinstance(param, FormulaParam) for param in params):
+        return [f"model ({place})" for place in range(1, len(setups) + 1)]  # as in the table of models
     plain = [
         *(f"pin {place} at {setup.experiment.counter.symbol} = {pin.m:,}" for place, pin in enumerate(pins, start=1)),
         "now",

@@ -27,6 +27,7 @@ PARTS = {
         screen.extremes,
         screen.long_runs,
         screen.big_file,
+        screen.big_model,
     )
 }
 os.environ["BETAHAT_HOME"] = (home := tempfile.TemporaryDirectory()).name

@@ -196,3 +196,30 @@ def big_file():
             "Open and fit a CSV file of a million rows",
             f"{time.perf_counter() - start:.1f} s, stall {1e3 * stall:.0f} ms",
         )
+
+
+def big_model():
+    """The peak of memory is that of the whole process, so run this part alone."""
+    import resource
+
+    with window() as shown, tempfile.TemporaryDirectory() as folder:
+        rng = np.random.default_rng(1)
+        with (path := Path(folder, "big.csv")).open("w") as file:
+            file.write("sector,firm,x,y\n")
+            for _ in range(100):
+                rows = zip(*rng.integers([[20], [1000]], size=(2, 10**4)), *rng.normal(size=(2, 10**4)), strict=True)
+                file.writelines(f"sector {sector},firm {firm},{x:.6f},{y:.6f}\n" for sector, firm, x, y in rows)
+
+        def timed(act):
+            start = time.perf_counter()
+            act()
+            stall = wait(lambda: shown.jobs.idle and not shown.tab.player.busy, ms=5)
+            return f"{time.perf_counter() - start:.1f} s, stall {1e3 * stall:.0f} ms"
+
+        yield "Open a million rows with two text columns", timed(partial(shown.open_file, path))
+        timed(shown.findChild(QDialog).accept)
+        edit = shown.tab.form.edit
+        took = timed(lambda: (edit("formula", "y ~ x + sector"), edit("absorb", "firm")))
+        assert shown.tab.player.outcome.setup["absorb"]
+        yield "Fit and draw a 20-level factor, 1,000 absorbed groups", took
+        yield "Peak memory", f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB"

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import simcore
+from simcore.model.datasets import Dataset, Values
 from simcore.scripts.languages import Python, R
 from simcore.scripts.writer import script
 
@@ -59,3 +60,14 @@ def test_prewhitening(language, tmp_path):
 )
 def test_every_law(language, tmp_path, x, noise):
     agree(simcore.run("variance", x=x, noise=noise, n=40, beta1=-1, m=3000), language, tmp_path)
+
+
+@LANGUAGES
+@pytest.mark.parametrize("others", [{"where": "x > -1"}, {"cluster": "firm", "absorb": "year", "weights": "exp(x)"}])
+def test_a_formula_on_data(language, tmp_path, others):
+    rng = np.random.default_rng(5)
+    x, noise, (firm, year, kind) = *rng.normal(size=(2, 200)), rng.integers([[30], [5], [3]], size=(3, 200))
+    columns = {"y": np.exp(x + noise), "x": x, "firm": firm, "year": year, "kind": kind}
+    data = Dataset("mine", tuple(columns), tuple(Values(values.astype(float)) for values in columns.values()))
+    given = {"formula": "log(y) ~ factor(kind) + x + I(x^2)", "term": "x", **others}
+    agree(simcore.run("resample", m=500, data=data, **given), language, tmp_path)

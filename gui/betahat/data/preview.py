@@ -27,7 +27,7 @@ from simcore.errors import InputError
 from simcore.estimators.data.formulas import Formulas
 from simcore.estimators.data.specification import Specification
 from simcore.estimators.data.ticking import formula_of
-from simcore.files.tables.cells import as_text
+from simcore.files.tables.cells import Entry, as_text
 from simcore.files.tables.columns import Reading
 from simcore.files.tables.layout import Layout, find_layout
 from simcore.files.tables.open_table import OpenTable
@@ -58,6 +58,11 @@ _ENCODINGS = {
     "mac-roman": "Old Mac",
 }
 _TICKED, _UNTICKED = Qt.CheckState.Checked, Qt.CheckState.Unchecked
+
+
+def _shown(cell: Entry) -> str:
+    """Stata keeps 3.1 in single precision, as 3.0999999."""
+    return f"{cell:.7g}" if isinstance(cell, float) and cell % 1 and abs(cell) < 1e6 else as_text(cell)[:60]
 
 
 def _tried(table: OpenTable, formulas: Formulas) -> tuple[Reading, str]:
@@ -236,7 +241,7 @@ class DataPreview(QDialog):
         self.grid.setVerticalHeaderLabels([str(number) for number, _ in rows])
         for down, (_, cells) in enumerate(rows):
             for across, cell in enumerate(cells[: self.grid.columnCount()]):
-                self.grid.setItem(down, across, QTableWidgetItem(as_text(cell)[:60]))
+                self.grid.setItem(down, across, QTableWidgetItem(_shown(cell)))
         self.grid.resizeColumnsToContents()
         self._read()
 

@@ -44,6 +44,7 @@ class Passage(QWidget):
         self._parts: list[str | QSvgRenderer] = []
         self._job: Future[list[str | bytes]] | None = None
         self._stale = False
+        self._reserved = 4.5  # ems, until its first items are typeset
         self._due = 0.0
         self._timer = QTimer(self, interval=60)
         self._timer.timeout.connect(self._catch_up)
@@ -60,7 +61,8 @@ class Passage(QWidget):
             self.items, self._stale = items, True
             self.setAccessibleDescription(" ".join(item for item in items if isinstance(item, str)))
             if not items:
-                self._job, self._parts = None, []
+                self._job, self._parts, self._reserved = None, [], 0
+                self.updateGeometry()
                 self.update()
             if not self._timer.isActive():
                 self._timer.start()
@@ -115,7 +117,7 @@ class Passage(QWidget):
         return [*boxes, QRectF(0, top, 0, 0)]
 
     def heightForWidth(self, width: int) -> int:
-        return round(self._boxes(width)[-1].top() if self._parts else 4.5 * self._em) + 2
+        return round(self._boxes(width)[-1].top() if self._parts else self._reserved * self._em) + 2
 
     def sizeHint(self) -> QSize:
         return QSize(100, 1)

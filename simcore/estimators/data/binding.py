@@ -9,7 +9,7 @@ from simcore.engine.arrays import Floats
 from simcore.errors import InputError, quoted
 from simcore.estimators.data.formulas import CATEGORICAL, COMPARISONS, literal_text, typeable, typed_text
 from simcore.estimators.formulas import Column, Formula
-from simcore.model.datasets import Coding, Dataset, days_of, plain
+from simcore.model.datasets import LOGICAL, Coding, Dataset, days_of, plain
 from simcore.model.expressions import Call, Expr, Name, Number, Varies, call, names_in
 from simcore.model.mistakes import MAX_COEFFICIENTS, suggestion
 from simcore.model.names import Names, Place, arguments
@@ -24,7 +24,14 @@ class ColumnNames(Names):
         self.known |= {name: Name(name, Varies.TIME) for name in self.codings}
 
     def coding(self, expr: Expr) -> Coding:
-        return self.codings.get(expr.name, Coding()) if isinstance(expr, Name) else Coding()
+        match expr:
+            case Name(name):
+                return self.codings.get(name, Coding())
+            case Call("I", (inside,)):
+                return self.coding(inside)
+            case Call(name) if name in (*COMPARISONS, "&", "|", "not"):
+                return LOGICAL
+        return Coding()
 
     def value_called(self, column: Expr, text: str) -> float:
         """A level in any letter case, or a date."""

@@ -10,13 +10,13 @@ from simcore.engine.arrays import Floats
 from simcore.errors import InputError, quoted
 from simcore.files.tables.cells import Entry, Row, number
 from simcore.files.tables.options import Options
-from simcore.files.tables.words import LOGICAL, WordReader
-from simcore.model.datasets import MAX_ROWS, Coding, plain, tidy
+from simcore.files.tables.words import WordReader
+from simcore.model.datasets import LOGICAL, MAX_ROWS, Coding, plain, tidy
 from simcore.numbers import listed
 
 MOST_CELLS = 30_000_000
 MOST_UNPACKED = 1_200_000_000  # bytes
-_SAMPLE = 200  # rows
+SAMPLE_ROWS = 200
 
 
 class Stored(NamedTuple):
@@ -95,5 +95,5 @@ class StoredSource:
 
     def rows(self, part: str) -> Iterator[Row]:
         """Only the first, to look at."""
-        columns = self.columns(part, range(len(self.names(part))), _SAMPLE)
+        columns = self.columns(part, range(len(self.names(part))), SAMPLE_ROWS)
         return enumerate(map(list, zip(*map(_cells, columns), strict=True)), start=1)

@@ -14,9 +14,8 @@ from simcore.files.tables.cells import Entry, as_text, is_missing, is_number, is
 from simcore.files.tables.dates import looks_like_date, read_dates
 from simcore.files.tables.options import Ambiguous, Answer, Options
 from simcore.lazy import lazy
-from simcore.model.datasets import Coding, plain, tidy
+from simcore.model.datasets import LOGICAL, Coding, plain, tidy
 
-LOGICAL = Coding("logical", ((0.0, "FALSE"), (1.0, "TRUE")))
 _TRUTHS = {"false": 0.0, "true": 1.0}
 _FEW_LEVELS = 12
 
