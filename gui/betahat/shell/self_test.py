@@ -12,11 +12,13 @@ from PySide6.QtWidgets import QMessageBox
 
 from betahat.shell.window import Window
 from betahat.widgets.controls import ask
-from betahat_resources import FOLDER, MANUAL
+from betahat_resources import MANUAL
+from simcore.estimators.data.formulas import Formulas
 from simcore.experiments import experiments
 from simcore.files import export
 from simcore.files.handout import write_handouts
 from simcore.files.lectures import read_lecture, shipped
+from simcore.files.tables.columns import read_for
 from simcore.files.tables.layout import find_layout
 from simcore.files.tables.options import Options
 from simcore.files.tables.sources import open_source
@@ -62,15 +64,34 @@ class SelfTest:
         if empty := [file for file in export.FILES if not (folder / file).stat().st_size]:
             raise OSError(f"{empty[0]} is empty")
 
+    def try_tables(self) -> None:
+        import pandas
+        import pyreadstat
+        import python_calamine  # noqa: F401 (it reads workbooks)
+        import rdata
+        import xlrd  # noqa: F401 (it reads old ones)
+
+        self.step = "writing tables"
+        table = pandas.DataFrame({"x": [1.0, 2.0, 4.0], "y": [2.0, 3.0, 7.0]})
+        writers: dict[str, Callable[[Path], object]] = {
+            "csv": table.to_csv,
+            "dta": lambda path: pyreadstat.write_dta(table, path),
+            "sav": lambda path: pyreadstat.write_sav(table, path),
+            "rds": lambda path: rdata.write_rds(path, table),
+        }
+        for ending, write in writers.items():
+            self.step = f"reading a .{ending} file"
+            write(path := self.folder / f"table.{ending}")
+            layout = find_layout(open_source(path), Options())
+            if read_for(layout, Formulas("y ~ x"), Options()).data.y.tolist() != [2, 3, 7]:
+                raise OSError("its values are wrong")
+
     def run(self) -> None:
         self.window.show()
         for name in experiments():
             self.try_tab(name)
             print(f"ok  {name}", file=sys.stderr)
-        self.step = "reading a table"
-        import python_calamine  # noqa: F401 (it reads workbooks)
-
-        find_layout(open_source(FOLDER / "class30.csv"), Options()).place("y")
+        self.try_tables()
         self.step = "reading the lectures"
         write_handouts(read_lecture(shipped()[0][1]).spliced(1, MAX_SCENES), self.folder / "handout.pdf")
         self.step = "reading the manual"

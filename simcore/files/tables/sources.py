@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import islice
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -61,7 +62,7 @@ class TextSource:
 
     def _lines(self, part: str) -> tuple[Iterator[str], str]:
         """And the one character that separates their cells."""
-        lines = (match[0] for match in _LINE.finditer(self._text))
+        lines = map(itemgetter(0), _LINE.finditer(self._text))
         if part == "wide-space":
             return (re.sub(r"[ \t]{2,}|\t", "\t", line.strip()) for line in lines), "\t"
         if part == "space":
@@ -92,7 +93,7 @@ class TextSource:
                     unclosed = not record[-1] and (delimiter in cells[-1] or any(map(str.strip, record[1:])))
                     if unclosed or _holds_rows(record, delimiter, len(cells)):
                         raise csv.Error
-                stripped: list[Any] = [cell.strip() for cell in cells]
+                stripped: list[Any] = [*map(str.strip, cells)]
                 if any(stripped):
                     yield number, stripped
                 number += len(record)

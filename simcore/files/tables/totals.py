@@ -38,8 +38,8 @@ _STATISTICS: dict[str, Callable[..., Any]] = {
     "max(?:imum)?": np.nanmax,
     "count": _count,
 }
-_LETTER = re.compile("[mstvMSTV]")
-_HINT = re.compile(r"tota|sum|gesamt|mean|av[eg]|mittelw|median|sd|std|\bsem?\b|min|max|count")
+_HINTS = ("tota", "sum", "gesamt", "mean", "ave", "avg", "mittelw", "median", "sd", "std", "min", "max", "count")
+_SE = re.compile(r"se(?<!\wse)m?\b")  # a pattern that starts with letters is searched for quickly
 _WHOLE = [(re.compile(rf"(?:{words})[:.]?"), statistic) for words, statistic in _STATISTICS.items()]
 _WITH_GROUP = [
     (re.compile(rf"(?:\S+ ){{1,3}}(?:{words}):?|(?:{words}):?(?: \S+){{1,3}}"), _STATISTICS[words])
@@ -55,8 +55,8 @@ class Label(NamedTuple):
 
 def may_hold_label(cells: Iterable[Entry]) -> bool:
     """Far quicker than looking for one."""
-    whole = " ".join(map(str, cells))
-    return bool(_LETTER.search(whole) and _HINT.search(whole.lower()))
+    whole = " ".join(map(str, cells)).lower()
+    return any(map(whole.__contains__, "mstv")) and (any(map(whole.__contains__, _HINTS)) or bool(_SE.search(whole)))
 
 
 def label_of(cells: Sequence[Entry]) -> Label | None:
@@ -95,7 +95,7 @@ class Totals:
         slack = np.minimum(0.51 * 10.0**-decimals, 0.005 * np.abs(values)) + 1e-9 * np.abs(values)
         with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # of a column that is all missing
             return not np.any(
-                ~(np.abs(values - statistic(self._table[:, members], axis=1)) <= slack) & ~np.isnan(values)
+                ~(np.abs(values - statistic(self._table.take(members, 1), axis=1)) <= slack) & ~np.isnan(values)
             )
 
     def _labelled(self) -> Iterator[tuple[int, Label, bool]]:

@@ -61,8 +61,10 @@ def _flagged(cell: Entry) -> tuple[str, str] | None:
 def _evidence(cells: Sequence[Entry]) -> tuple[dict[str, int], int | None]:
     """The first cell that only each mark can read, and the first that both read differently."""
     only: dict[str, int] = {}
-    unclear = None
+    unclear, marks = None, set(filter("".join(map(str, cells)).__contains__, ".,"))
     for index, cell in enumerate(cells):
+        if marks == only.keys():
+            break
         if isinstance(cell, str) and (("." in cell and "." not in only) or ("," in cell and "," not in only)):
             point, comma = number(cell, "."), number(cell, ",")
             if (point is None) != (comma is None):
@@ -171,7 +173,7 @@ class ColumnReader:
             raise Ambiguous(f"{self._where(percents[0])} has a per cent sign, and other cells have none.", answers)
 
     def _check_currency(self) -> None:
-        text = "".join(cell for cell in self.cells if isinstance(cell, str))
+        text = "".join(map(str, self.cells))
         if len(used := [symbol for symbol in "$€£¥" if symbol in text]) > 1:
             raise InputError(f"The column {quoted(self.label)} mixes currencies: {' and '.join(used)}.")
 
