@@ -35,7 +35,7 @@ from simcore.files.lectures import shipped
 from simcore.files.models import examples
 
 CASES = sorted((Path(__file__).parent / "data" / "cases").iterdir())
-KEYS = [*"123RFNTPHOAD0BVSI", "Up", "Down", "Backspace", "F5", "PageUp", *["PageDown"] * 2, *["Space", "Escape"] * 3]
+KEYS = [*"123RFNTPHOAD0BVSIM", "Up", "Down", "Backspace", "F5", "PageUp", *["PageDown"] * 2, *["Space", "Escape"] * 3]
 TYPED = ["0", "-1", "3", "4", "0.5", "1e-9", "1e12", "999", "20000", "nan", "", "1,250", "<b>"]
 WORDS = ["log(x)", "lag(y)", "x*x", "factor(x > 0)", "cauchy(0, 1)", "logit", "huber", "time", "fixed", "(", "0 + x"]
 FORMULAS = [("formula", "{1} + " + term) for term in ("factor({0})", "poly({0}, 2)", "I({0} > 3)*{0}", "lag({0})")]
@@ -215,6 +215,15 @@ class Driver:
             dialog.reject()
         self.window.activateWindow()
 
+    def contents(self):
+        self.window.contents.open()
+        QTest.keyClicks(self.window.contents.page.entry, self.random.choice(["bias", "RDD", "nothing", ""]))
+        turn_loop(100)
+        QTest.keyClick(self.window.contents.page.entry, Qt.Key.Key_Return)
+        if page := self.window.contents.page:
+            page.reject()
+        self.window.activateWindow()
+
     def wait(self, until):
         deadline = time.monotonic() + 120
         while not until():
@@ -273,6 +282,7 @@ class Driver:
                 self.open_file: 10,
                 self.truth: 10,
                 self.sweep: 3,
+                self.contents: 3,
                 self.plug: 8,
                 self.restart: 2,
             },

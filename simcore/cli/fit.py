@@ -62,8 +62,13 @@ def _fit(args: argparse.Namespace) -> None:
     if args.out and args.out.exists() and args.file.exists() and args.out.samefile(args.file):
         raise InputError(f"The table would replace {args.file}, which holds the data. Choose another name.")
     given = {field.name: getattr(args, field.name) for field in fields(Options)}
-    models = list(_models(args, replace(Options(**given), missing=tuple(args.missing)), degree))
-    notes = [[*model.frame.notes(), *model.fit.notes(kind)] for model in models]
+    models, notes = list[Specification](), list[list[str]]()
+    try:
+        for model in _models(args, replace(Options(**given), missing=tuple(args.missing)), degree):
+            notes.append([*model.frame.notes(), *model.fit.notes(kind)])
+            models.append(model)
+    except InputError as error:
+        raise InputError(f"Model {len(models) + 1}: {error}") if len(args.formula or ()) > 1 else error from None
     summaries = [_summary(m.fit, level, kind, m.frame.dropped, own) for m, own in zip(models, notes, strict=True)]
     if len(models) == 1:
         tables, said, summary = regression_tables(models[0].fit, level, kind), notes[0], summaries[0]

@@ -40,7 +40,7 @@ P = TypeVar("P")
 
 @dataclass(frozen=True)
 class Cell(Generic[P]):
-    name: str  # also names its random stream
+    name: str
     source: Source
     measure: Callable[[Sample], Columns]  # gives a value per replication
     seed: int
@@ -50,6 +50,7 @@ class Cell(Generic[P]):
     due: tuple[int, ...] = ()  # if given, the m at which each row appears; otherwise row i at m = i
     first: Source | None = None  # observed data that stand in for the first sample
     width: int = 1  # about how many arrays of a sample's size are alive at once
+    stream: str = ""  # that of its random numbers, if not its name
     origin: Any = field(default=None, compare=False, repr=False)  # what its source and its measure were made from
 
     def rows_at(self, m: int) -> int:
@@ -121,7 +122,8 @@ class Cell(Generic[P]):
 
     def draw(self, block: range, part: range | None = None, whole: bool = True) -> Sample:
         raise_if_cancelled()
-        streams = BlockStreams(self.seed, self.name, block.start, len(block), part, self._joined.get(block, ()))
+        name = self.stream or self.name
+        streams = BlockStreams(self.seed, name, block.start, len(block), part, self._joined.get(block, ()))
         return self.source_of(block.start).draw(streams, whole)
 
     def sample(self, row: int) -> Sample:

@@ -19,7 +19,7 @@ from simcore.model.variables import Variables
 _MOST_LAGS = 1000
 # By method. The first argument is required, if it is one that no other method takes.
 _OPTIONS = {
-    "ols": ("se", "weights", "where", "absorb"),
+    "ols": ("se", "weights", "where", "absorb", "screen"),
     "iv": ("instruments", "se", "weights", "where", "absorb"),
     "logit": ("se", "weights", "where"),
     "ridge": ("lambda", "weights", "where"),
@@ -49,6 +49,7 @@ class Problem:
     absorb: Varies = Varies.NEVER
     instruments: tuple[Expr, ...] = ()
     penalty: float = 0.0
+    screen: float | None = None  # it is fitted again on the regressors whose p is below this
 
     @lazy
     def inputs(self) -> list[Expr]:
@@ -131,6 +132,10 @@ def _check(estimator: Estimator, variables: Variables, options: Mapping[str, Exp
         raise ModelError("This formula leaves no coefficient to estimate.", estimator.at)
     if problem.penalty < 0:
         raise ModelError("lambda must be 0 or more.", options["lambda"].at)
+    if problem.screen is not None and not 0 < problem.screen <= 1:
+        raise ModelError("screen is a p-value, above 0 and at most 1.", options["screen"].at)
+    if problem.screen and (problem.weights or problem.where or problem.absorb):
+        raise ModelError("screen is for a fit on all rows, without weights or absorbed effects.", options["screen"].at)
     if problem.method == "iv" and len(problem.instruments) < len(problem.regressors):
         counts = f"There are {len(problem.instruments)} for {len(problem.regressors)} regressors."
         advice = "List those that need no instrument among them too."
@@ -174,6 +179,7 @@ def bind_fit(fit: Fit, variables: Variables, seed: int) -> Estimator:
         absorb,
         tuple(column.value for column in instruments),
         names.number(options["lambda"], "lambda") if "lambda" in options else 0.0,
+        names.number(options["screen"], "screen") if "screen" in options else None,
     )
     terms = [(INTERCEPT,), *(column.parts for column in columns)][0 if intercept else 1 :]
     errors = None if "lambda" in options else _errors(options.get("se", Name("classical")), variables)

@@ -93,7 +93,18 @@ class Fitted:
             return kernel(
                 list(map(values_of, columns)), values_of(response), rows.ones, problem.intercept, problem.penalty
             )
-        return self._least_squares(columns, response)
+        return self._screened(columns, response) if problem.screen else self._least_squares(columns, response)
+
+    def _screened(self, columns: Sequence[Prepared], y: Prepared) -> Solution:
+        """A regressor that fails the classical t test becomes a column of zeros, which has no coefficient."""
+        problem, first = self._problem, MultipleFit(self._design(columns), y)
+        df = _positive(self.rows.count - first.rank)
+        least = -scipy.special.stdtrit(df, (problem.screen or 1) / 2) * np.sqrt(first.rss / df)
+        kept = (
+            values_of(x) * (np.abs(first.coefficient(term)) > least * np.sqrt(first.variance_factor(term)))[..., None]
+            for term, x in enumerate(columns, start=problem.intercept)
+        )
+        return MultipleFit(self._design(list(kept)), y)
 
     @lazy
     def df(self) -> Floats:

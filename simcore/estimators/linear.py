@@ -98,10 +98,8 @@ class Design:
 
     def _along(self, contrast: Sequence[float | Floats]) -> list[Floats]:
         """The contrast Σcⱼβⱼ in terms of the basis."""
-        return [
-            sum((c * r for c, r in zip(contrast, combination, strict=False) if np.any(c)), np.zeros(()))
-            for combination in self.combinations
-        ]
+        parts = [(j, c) for j, c in enumerate(contrast) if (c if isinstance(c, float) else np.any(c))]
+        return [sum((c * own[j] for j, c in parts if j < len(own)), np.zeros(())) for own in self.combinations]
 
     def unit(self, term: int) -> list[float]:
         return [float(index == term) for index in range(len(self.basis))]

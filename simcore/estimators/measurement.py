@@ -174,8 +174,10 @@ class _Binder:
                     raise ModelError(f"predict cannot set {name}(…). Give that a line of its own.", asked.at)
             return part if isinstance(part, Call) and FUNCTIONS[part.name].over == "sample" else None
 
-        if problem.absorb:
-            raise ModelError("A fit that absorbs effects cannot predict.", asked.at)
+        if problem.absorb or problem.screen:
+            raise ModelError(
+                f"A fit that {'screens' if problem.screen else 'absorbs effects'} cannot predict.", asked.at
+            )
         columns = tuple(substituted(regressor, at_point) for regressor in problem.regressors)
         for column in columns:
             self._names.repeat(column, asked.at)

@@ -35,6 +35,7 @@ class Diagram(NamedTuple):
     nodes: tuple[Node, ...]
     arrows: tuple[Arrow, ...]
     captions: tuple[tuple[str, Role], ...] = ()
+    size: float = 1.0  # of its names, where there is room
 
 
 def _around(centre: complex, width: float, height: float) -> Box:
@@ -78,9 +79,9 @@ def _names(nodes: Sequence[Node], box: Box, measure: Measure, size: float, longe
     ]
 
 
-def _fitting_names(nodes: Sequence[Node], box: Box, measure: Measure) -> list[Letters]:
+def _fitting_names(nodes: Sequence[Node], box: Box, measure: Measure, largest: float) -> list[Letters]:
     """As large and as long as lets them stand apart. Nothing, if they cannot."""
-    for size, longest in ((1, 14), (0.85, 14), (_SMALLEST, 14), (_SMALLEST, 6), (_SMALLEST, 3.5)):
+    for size, longest in ((largest, 14), (1, 14), (0.85, 14), (_SMALLEST, 14), (_SMALLEST, 6), (_SMALLEST, 3.5)):
         names = _names(nodes, box, measure, size, longest)
         boxes = [_grown(name.box, _PAD * len(node.frames)) for name, node in zip(names, nodes, strict=True)]
         inside = all(_inside(one, box) for one in boxes)
@@ -138,7 +139,7 @@ def drawn(diagram: Diagram, box: Box, measure: Measure) -> tuple[list[Mark], lis
     """In ems. The marks count upwards, so their heights are negative."""
     captions = _captions(diagram, box, measure)
     room = box._replace(bottom=captions[0].box.top - 0.2) if captions else box
-    if not (names := _fitting_names(diagram.nodes, room, measure) if diagram.nodes else []):
+    if not (names := _fitting_names(diagram.nodes, room, measure, diagram.size) if diagram.nodes else []):
         lines = wrapped("There is no room here to draw all its variables.", room.width, measure, most=2)
         return [], [*paragraph(lines[: int(room.height / LINE)], room.left, room.top, measure, PLAIN), *captions]
     taken = [_grown(name.box, _PAD * (len(node.frames) + 1)) for node, name in zip(diagram.nodes, names, strict=True)]
@@ -155,6 +156,6 @@ def drawn(diagram: Diagram, box: Box, measure: Measure) -> tuple[list[Mark], lis
         for letters in _label(arrow.label, shaft, shafts, size, room, taken, measure)
     ]
     starts, ends = np.array([*shafts, *heads], complex).reshape(-1, 2).T
-    arrows = Segments(starts.real, -starts.imag, ends.real, -ends.imag, role=Role.DATA, weight=0.6)
+    arrows = Segments(starts.real, -starts.imag, ends.real, -ends.imag, role=Role.DATA, weight=0.6 * max(size, 1))
     frames = [mark for node, name in zip(diagram.nodes, names, strict=True) for mark in _frames(node, name)]
     return [arrows, *frames], [*names, *labels, *captions]

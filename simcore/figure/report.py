@@ -153,3 +153,8 @@ def in_rows(*rows: Sequence[Panel]) -> list[Panel]:
         for down, row in enumerate(rows)
         for across, panel in enumerate(row)
     ]
+
+
+def in_columns(*columns: Sequence[Panel]) -> list[Panel]:
+    """Places panels one above the other, each column stretched to the full height."""
+    return [replace(panel, at=panel.at[::-1], span=panel.span[::-1]) for panel in in_rows(*columns)]

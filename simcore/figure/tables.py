@@ -88,7 +88,7 @@ def wald_table(wald: Wald) -> Table:
 
 def fit_table(fit: Regression) -> Table:
     name = "R²" if fit.intercept or fit.effects else "R² (uncentred)"
-    rows = [("s", fit.residual_sd), (name, fit.r_squared), ("adjusted R²", fit.adj_r_squared)]
+    rows = [("n", fit.n), ("s", fit.residual_sd), (name, fit.r_squared), ("adjusted R²", fit.adj_r_squared)]
     return number_table(("Fit", ""), [*rows, ("within R²", fit.anova.r_squared)] if fit.effects else rows)
 
 

@@ -32,6 +32,7 @@ class Expected(NamedTuple):
     atom: float | None = None  # a value that it often takes exactly, as the lasso does 0
     centre: float = 0.0  # about where its values lie
     typical_truth: float = 0.0
+    uses_normal: bool = False  # for its intervals, although its fit would use t
 
     @property
     def title(self) -> str:
@@ -40,7 +41,7 @@ class Expected(NamedTuple):
 
 def _pilot(cell: Cell[BoundModel]) -> Columns:
     """From a stream of its own, so that no axis follows the run."""
-    pilot, blocks, done = replace(cell, name="pilot"), [], 0
+    pilot, blocks, done = replace(cell, stream="pilot"), [], 0
     while done < min(max(_PILOT_NUMBERS // (cell.source.cost * cell.width), 16), _PILOT):
         blocks.append(compute_block(pilot, block := pilot.block_of(done)))
         done = block.stop
@@ -67,7 +68,7 @@ def _view(values: Floats) -> tuple[Limits, float]:
     return (max(low - 3 * spread, least), min(high + 3 * spread, most)), spread
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=48)
 def expectations(cell: Cell[BoundModel]) -> list[Expected]:
     model, found = cell.process, []
     predictions, tail_index = [predict(model, one.value, cell.seed) for one in model.watched], TailIndex(model)

@@ -43,6 +43,7 @@ class _Text:
         self._model, self._rows = model, rows
         self._taken = {*_RESERVED, "sigma", "fit", "pi", "TRUE", "FALSE", "NA"}
         self._sources: dict[str, Name] = {}
+        self._named: dict[Expr, Expr] = {}  # so that a product is written with the regressors that it is made of
         self.data, self.derived = list[str](), list[str]()
 
     def name(self, wanted: str) -> str:
@@ -70,10 +71,13 @@ class _Text:
             return self.observed(wanted, frame.values(expr))
         for source in (source for source in names_in(expr) if source not in self._sources):
             self._sources[source] = Name(self.observed(source, frame.values(Name(source))))
-        expr = substituted(expr, lambda part: self._sources[part.name] if isinstance(part, Name) else None)
-        if isinstance(expr, Name):
-            return expr.name
-        self.derived.append(f"{(name := self.name(wanted))} = {text_of(expr)}")
+        own = substituted(
+            expr, lambda part: self._sources[part.name] if isinstance(part, Name) else self._named.get(part)
+        )
+        if isinstance(own, Name):
+            return own.name
+        self.derived.append(f"{(name := self.name(wanted))} = {text_of(own)}")
+        self._named[expr] = Name(name)
         return name
 
 

@@ -24,7 +24,7 @@ from simcore.study.experiment import Progress, about_undefined
 @lru_cache(maxsize=32)
 def _why_dropped(cell: Cell[BoundModel], estimator: Estimator) -> str:
     """The first variable that is undefined in a pilot."""
-    pilot, process = replace(cell, name="pilot"), cell.process.process
+    pilot, process = replace(cell, stream="pilot"), cell.process.process
     block = pilot.block_of(20)
     sample = pilot.draw(block, pilot.parts_of(block)[0])
     for name, expr, _, _ in process.needed_for(*estimator.problem.inputs).variables:
@@ -57,7 +57,7 @@ def about_rows_and_moments(draws: Draws, expected: Sequence[Expected]) -> list[s
 
 
 def about_replications(progress: Progress) -> list[str]:
-    (draws,) = progress.draws.values()
+    draws = progress.draws["model"]
     notes, fit_failed = [], False
     for one in expectations(draws.cell):
         estimate, error = (column_of(one.watched, what) for what in ("estimate", "se"))

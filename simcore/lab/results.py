@@ -39,25 +39,26 @@ def _is_indicator(expr: Expr) -> bool:
     return isinstance(expr, Call) and PRECEDENCE.get(expr.name, 99) <= PRECEDENCE["<"]
 
 
-def _interval(estimator: Estimator, watched: Watched, level: float) -> dict[str, float | str | Expr]:
+def _interval(estimator: Estimator, expected: Expected, level: float) -> dict[str, float | str | Expr]:
+    watched = expected.watched
     se = Name(column_of(watched, "se"))
     error = call("ifelse", call(">", se, Number(0)), se, MISSING)  # a perfect fit tests nothing
     quantile = call("qt", Number((1 + level) / 2, "upper"), Name(f"{watched.fit}.df"))
-    critical = normal_critical(level) if estimator.uses_normal else quantile
+    critical = normal_critical(level) if estimator.uses_normal or expected.uses_normal else quantile
     return {"estimate": column_of(watched), "error": error, "critical": critical}
 
 
 def half_widths(draws: Draws, expected: Expected, level: float) -> Column:
     estimator = estimator_of(draws, expected)
     assert estimator is not None
-    return statistics.column(draws, "critical*error", **_interval(estimator, expected.watched, level))
+    return statistics.column(draws, "critical*error", **_interval(estimator, expected, level))
 
 
 def _tests(draws: Draws, expected: Expected, truth: float | Expr | None, level: float) -> list[Result]:
     prediction, name, estimator = expected.prediction, expected.watched.name, estimator_of(draws, expected)
     if not (estimator and estimator.errors):
         return []
-    given = _interval(estimator, expected.watched, level)
+    given = _interval(estimator, expected, level)
     rejected = statistics.column(draws, "abs(estimate) > critical*error", **given)
     found = [statistics.rate(rejected, (name, "rejection"), "rejects 0", prediction.rejection(0, level))]
     if truth is not None:
@@ -80,21 +81,25 @@ def _errors(draws: Draws, expected: Expected, truth: float | Expr, tail: float) 
     ]
 
 
-def results_of(draws: Draws, expected: Expected, level: float) -> list[Result]:
-    """The first is the one to lead with."""
+def results_of(draws: Draws, expected: Expected, level: float, wanted: Sequence[str] = ()) -> list[Result]:
+    """The `wanted` statistics in that order, or else all, of which the first is the one to lead with."""
     watched, law, name = expected.watched, expected.law, expected.watched.name
     values = draws[column_of(watched)]
     mean = statistics.mean(values, name, law, "mean")
     if _is_indicator(watched.value):
-        mean = statistics.rate(values, (name, "mean"), "share", Theory())
-    median = statistics.quantile(values, (name, "median"), "median", 0.5, expected.prediction.median)
-    mean, median = (replace(result, truth=expected.truth) for result in (mean, median))
-    found = [mean, median] if law.tails.has(2) else [median, mean]
+        mean = statistics.rate(values, (name, "mean"), "share", expected.prediction.mean)
+    found = [mean]
+    if not wanted:
+        median = statistics.quantile(values, (name, "median"), "median", 0.5, expected.prediction.median)
+        found.insert(law.tails.has(2), median)
+    found = [replace(result, truth=expected.truth) for result in found]
     found.append(statistics.variance(values, name, law, "variance"))
     truth = Name(column_of(watched, "truth")) if watched.truth and expected.truth is None else expected.truth
-    if truth is not None:
+    if truth is not None and (not wanted or {"bias", "mse"} & {*wanted}):
         found += _errors(draws, expected, truth, min(law.tails.index, expected.truth_tail))
-    found += _tests(draws, expected, truth, level)
+    if not wanted or {"rejection", "coverage"} & {*wanted}:
+        found += _tests(draws, expected, truth, level)
+    found = [result for one in wanted for result in found if result.key.statistic == one] or found
     source, role = watched.fit or "watch", role_of(draws.cell.process, watched)
     terms = {one.name for one in draws.cell.process.watched if one.fit}
     title = f"{watched.fit}, {name}" if watched.fit and len(terms) > 1 else watched.fit or name

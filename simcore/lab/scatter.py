@@ -3,36 +3,30 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from simcore.engine.arrays import Floats
 from simcore.engine.cells import Cell
-from simcore.engine.sample import Sample
 from simcore.engine.streams import BlockStreams
 from simcore.estimators.estimator import Estimator, Problem
-from simcore.estimators.fitting import Fits
 from simcore.estimators.measurement import BoundModel
 from simcore.figure.marks import Line, Mark
 from simcore.figure.report import Axis, Limits, Panel
 from simcore.figure.theme import Role
 from simcore.lab import settings
-from simcore.lab.plottable import Axes, calculated, name_of, plottable, usual_axes
+from simcore.lab.plottable import Axes, name_of, plottable, usual_axes
+from simcore.lab.replication import Mask, Replication
 from simcore.lab.results import fit_role
-from simcore.model.curves import Along
 from simcore.model.evaluation import Scope
 from simcore.model.expressions import Expr, Name
-from simcore.model.functions import GROUP, TIME
 from simcore.model.variables import KEPT
 from simcore.numbers import readable
 from simcore.panels.samples import GOLDEN, data_points, padded, thinned
 from simcore.study.experiment import Progress, Setup
 
-Mask = NDArray[np.bool_]
 _PILOT_NUMBERS = 4000
-_CURVE_POINTS = 201
 _SHADES = 4
 _FEW_VALUES = 6
 _MOST_LINES = 6
@@ -49,8 +43,8 @@ def chosen_axes(setup: Setup, model: BoundModel) -> Axes:
     return Axes(x, y, "" if unwanted else colour)
 
 
-@lru_cache(maxsize=4)
-def _typical(cell: Cell[BoundModel], exprs: tuple[Expr, ...]) -> list[Floats]:
+@lru_cache(maxsize=16)
+def typical_values(cell: Cell[BoundModel], exprs: tuple[Expr, ...]) -> list[Floats]:
     """The values of each, in order, from a stream that no run uses. So axes and shades hold still."""
     process = cell.process.process.needed_for(*exprs)
     count = min(max(_PILOT_NUMBERS // process.n, 1 if process.n > 20_000 else 8), 200)
@@ -66,7 +60,7 @@ def _step(typical: Floats) -> float:
     return float(steps.min()) if 0 < len(steps) < _FEW_VALUES < len(typical) / 4 else 0.0
 
 
-def _limits(typical: Floats, n: int) -> Limits:
+def limits_of(typical: Floats, n: int) -> Limits:
     """They hold all of most samples. A few wild values do not set them."""
     if not len(typical):
         return 0.0, 1.0
@@ -79,61 +73,12 @@ def _limits(typical: Floats, n: int) -> Limits:
     return padded(max(least, low - reach), min(most, high + reach), 0.04)
 
 
-class Curve(NamedTuple):
-    x: Floats
-    y: Floats
-    holds_others: bool
-
-
-class _Rows:
-    """One replication."""
-
-    def __init__(self, model: BoundModel, sample: Sample) -> None:
-        self._formulas = calculated(model)
-        block = replace(sample, columns={name: values[None] for name, values in sample.columns.items()})
-        self._scope, self._fits = Scope(block.columns, sample.n, sample.groups), Fits(block, model.estimators)
-
-    def values(self, expr: Expr) -> Floats:
-        return self._scope.rows(self._scope.value(expr))[0]
-
-    def wanted_by(self, problem: Problem) -> Mask:
-        """The rows that it does not leave out on purpose."""
-        tests = (np.abs(self.values(expr)) > 0 for expr in (problem.where, problem.weights) if expr)
-        return np.all([np.ones(self._scope.n, bool), *tests], axis=0)
-
-    def depends_on(self, fit: Estimator, variable: Expr) -> bool:
-        return any(
-            map(Along({variable: np.zeros(1)}, self.values, np.mean, self._formulas).moves, fit.problem.regressors)
-        )
-
-    def curve(self, fit: Estimator, x: Expr, y: Expr, level: tuple[Expr, float] | None = None) -> Curve | None:
-        """Over the rows that it uses, at one `level` of a variable if given, and with all else at its mean."""
-        problem = fit.problem
-        used = self.wanted_by(problem) & np.isfinite(sum(map(self.values, (x, *problem.inputs))))
-        own = used & (self.values(level[0]) == level[1]) if level else used
-        if problem.response != y or not own.any():
-            return None
-        grid = np.linspace(self.values(x)[own].min(), self.values(x)[own].max(), _CURVE_POINTS)
-        settings = {x: grid} | ({level[0]: np.full(len(grid), level[1])} if level else {})
-        along = Along(settings, self.values, lambda values: values[used].mean(), self._formulas)
-        moving = list(map(along.moves, problem.regressors))
-        if (moving and not self.depends_on(fit, x)) or (problem.absorb and x in (TIME, GROUP)):
-            return None
-        solution, ones = self._fits.fitted(problem).solution, [np.ones(1)] if problem.intercept else []
-        columns = [np.broadcast_to(along(column), grid.shape) for column in problem.regressors]
-        fitted = np.broadcast_to(solution.at([*ones, *columns]), grid.shape)
-        if problem.absorb:
-            means = [self.values(column)[used].mean(keepdims=True) for column in problem.regressors]
-            fitted = fitted - solution.at(means) + self.values(y)[used].mean()
-        return Curve(grid, fitted, not all(moving))
-
-
 def _two_values(typical: Floats) -> list[float]:
     """Those of a variable that has just two."""
     return [typical[0], typical[-1]] if len(typical) and _step(typical) == typical[-1] - typical[0] > 0 else []
 
 
-def _shaded(x: Floats, y: Floats, shown: Mask, shade: tuple[Floats, Floats] | None, name: str = "") -> list[Mark]:
+def shaded(x: Floats, y: Floats, shown: Mask, shade: tuple[Floats, Floats] | None, name: str = "") -> list[Mark]:
     """`shade` has the colouring variable, and its typical values. The more there is of it, the bolder a point."""
     points, sparse = data_points(x, y, label=""), thinned(len(x))
 
@@ -159,7 +104,7 @@ def _shaded(x: Floats, y: Floats, shown: Mask, shade: tuple[Floats, Floats] | No
     ]
 
 
-def _dropped(rows: _Rows, fits: Sequence[Estimator], model: BoundModel, n: int) -> tuple[Mask, str]:
+def _dropped(rows: Replication, fits: Sequence[Estimator], model: BoundModel, n: int) -> tuple[Mask, str]:
     """The rows that any fit leaves out, and what to call them."""
     masks = {fit.name: ~rows.wanted_by(fit.problem) for fit in fits}
     if not fits:
@@ -171,7 +116,7 @@ def _dropped(rows: _Rows, fits: Sequence[Estimator], model: BoundModel, n: int) 
 
 
 def _lines(
-    rows: _Rows, model: BoundModel, x: Expr, y: Expr, levels: Sequence[tuple[Expr, float]]
+    rows: Replication, model: BoundModel, x: Expr, y: Expr, levels: Sequence[tuple[Expr, float]]
 ) -> tuple[list[Mark], bool]:
     """One for each different fit and each of the `levels`. Also whether any holds something at its mean."""
     alike: dict[Problem, list[int]] = {}
@@ -194,16 +139,16 @@ def _marks(
 ) -> tuple[list[Mark], bool]:
     """`exprs` are x, y and any colour."""
     model, sample = cell.process, cell.sample(row)
-    rows = _Rows(model, sample)
+    rows = Replication(model, sample)
     dropped, label = _dropped(rows, model.estimators, model, sample.n)
     columns = list(map(rows.values, exprs))
     defined = np.isfinite(columns[0]) & np.isfinite(columns[1])
     dropped, (x, y, *colour) = dropped[defined], (values[defined] for values in columns)
     if step := _step(typical[0]):
         x = x + 0.4 * step * (np.arange(len(x)) * GOLDEN % 1 - 0.5)
-    marks = _shaded(x, y, ~dropped, (colour[0], typical[2]) if colour else None, name_of(exprs[-1]))
+    marks = shaded(x, y, ~dropped, (colour[0], typical[2]) if colour else None, name_of(exprs[-1]))
     if dropped.any():
-        (grey,) = _shaded(x, y, dropped, None)
+        (grey,) = shaded(x, y, dropped, None)
         marks.insert(0, replace(grey, role=Role.DROPPED, label=label, named="beside"))
     levels = [(exprs[2], value) for value in _two_values(typical[2])] if colour and exprs[2] != exprs[0] else []
     lines, holds = _lines(rows, model, exprs[0], exprs[1], levels)
@@ -216,8 +161,10 @@ def sample_panel(progress: Progress, row: int) -> tuple[Panel, list[str]]:
     axes = chosen_axes(progress.setup, cell.process)
     exprs = tuple(map(plottable(cell.process).__getitem__, filter(None, axes)))
     with np.errstate(all="ignore"):
-        typical = _typical(cell, exprs)
-        x, y = (Axis(name, _limits(values, cell.source.cost)) for name, values in zip(axes[:2], typical, strict=False))
+        typical = typical_values(cell, exprs)
+        x, y = (
+            Axis(name, limits_of(values, cell.source.cost)) for name, values in zip(axes[:2], typical, strict=False)
+        )
         marks, holds = _marks(cell, row, exprs, typical) if row >= 0 else ([data_points(*np.empty((2, 0)))], False)
     title = f"Sample {row + 1:,}" if row >= 0 else "No sample yet"
     if axes.colour and not _two_values(typical[2]):

@@ -101,11 +101,15 @@ def _columns(model: BoundModel) -> dict[str, Expr]:
     return columns | {f"{fit}.dropped": FromFit("dropped", fit) for fit in asked}
 
 
+def cell_of(bound: BoundModel, seed: int) -> Cell[BoundModel]:
+    measure = Measurement(bound.estimators, tuple(_columns(bound).items()))
+    return Cell("model", bound.process, measure, seed, bound, width=bound.width)
+
+
 def cells(setup: Setup) -> list[Cell[BoundModel]]:
     model = parse(setup["model"])
     bound = bind(model, {setting.name: setup[setting.name] for setting in model.settings}, seed=setup["seed"])
-    measure = Measurement(bound.estimators, tuple(_columns(bound).items()))
-    return [Cell("model", bound.process, measure, setup["seed"], bound, width=bound.width)]
+    return [cell_of(bound, setup["seed"])]
 
 
 def numbers_of(setup: Setup) -> dict[str, float]:

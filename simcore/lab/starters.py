@@ -74,6 +74,8 @@ def has_model(setup: Setup) -> bool:
 def model_of(setup: Setup) -> str:
     """Raises InputError."""
     typed, starter = setup.cells[0].origin, setup.experiment.starter
+    if isinstance(typed, str):
+        return f"# {setup.question}\n{typed}"
     assert isinstance(typed, Typed)
     numbers = {key: param for key, param in setup.params.items() if isinstance(param, settings.Number)}
     given = {name: expr for name, expr in typed.given.items() if name not in numbers}

@@ -123,10 +123,10 @@ def _row_names(progress: Progress, group: Sequence[Member]) -> list[str]:
     return [member.name for member in group]
 
 
-def _histograms(progress: Progress, draws: Draws, group: Sequence[Member]) -> Panel:
+def histograms_panel(progress: Progress, draws: Draws, group: Sequence[Member], names: Sequence[str]) -> Panel:
     bins, goal, limits = progress["bins"], progress.setup.goal, _limits(group, progress["bins"])
     marks, rows = list[Mark](), list[Row]()
-    for row, (member, name) in enumerate(zip(group, _row_names(progress, group), strict=True)):
+    for row, (member, name) in enumerate(zip(group, names, strict=True)):
         law, values = member.expected.law, draws[member.column]
         marks.append(Histogram(values, bins, goal, role=member.role, label=member.name, named="", row=row))
         if law.shape:
@@ -171,7 +171,7 @@ def _running(progress: Progress, draws: Draws, group: Sequence[Member]) -> Panel
     return Panel("", f"The {' or '.join(kinds)} so far", curves.m_axis(progress), y, marks)
 
 
-def _intervals(progress: Progress, draws: Draws, member: Member) -> intervals.Intervals:
+def intervals_of(progress: Progress, draws: Draws, member: Member) -> intervals.Intervals:
     """Where the truth differs between samples, each is measured from its own."""
     own, level = member.expected, progress["level"]
     estimates, halves = draws[member.column].latest(intervals.SHOWN), half_widths(draws, own, level)
@@ -186,8 +186,8 @@ def _intervals(progress: Progress, draws: Draws, member: Member) -> intervals.In
     return found._replace(estimates=estimates - truths, limits=limits, origin=float(truths[-1]) if len(truths) else 0)
 
 
-def _intervals_panel(progress: Progress, draws: Draws, tested: Sequence[Member]) -> Panel:
-    kinds = [_intervals(progress, draws, member) for member in tested]
+def intervals_panel(progress: Progress, draws: Draws, tested: Sequence[Member]) -> Panel:
+    kinds = [intervals_of(progress, draws, member) for member in tested]
     ends = np.array([kind.limits for kind in kinds])
     kinds = [kind._replace(limits=(ends.min(), ends.max())) for kind in kinds]
     panel = intervals.intervals_panel(draws, kinds, progress["level"], ())
@@ -202,11 +202,11 @@ def panel_of(progress: Progress, draws: Draws, group: Sequence[Member], alone: b
     estimators = [estimator_of(draws, member.expected) for member in tested]
     same_estimates = len(tested) == len(group) > len({one and one.problem for one in estimators})
     if view == "intervals" and tested:
-        panel, leads = _intervals_panel(progress, draws, tested), [member.test for member in tested]
+        panel, leads = intervals_panel(progress, draws, tested), [member.test for member in tested]
     elif view == "means" or group[0].results[0].is_share:
         panel, leads = _running(progress, draws, group), [member.results[0] for member in group]
     else:
-        panel = _histograms(progress, draws, group)
+        panel = histograms_panel(progress, draws, group, _row_names(progress, group))
         leads = [member.test if same_estimates else member.results[0] for member in group]
     chosen = [
         result for member in group for result in member.results if result.key.statistic == progress[settings.LEAD.key]
@@ -216,7 +216,7 @@ def panel_of(progress: Progress, draws: Draws, group: Sequence[Member], alone: b
             panel, title=f"{panel.title}: {' and '.join(dict.fromkeys(m.expected.watched.name for m in group[:2]))}"
         )
     if draws.count == 1:
-        own = (_intervals(progress, draws, member) for member in tested)
+        own = (intervals_of(progress, draws, member) for member in tested)
         panel = replace(panel, newest=[intervals.newest_number(one, progress["level"]) for one in own])
     first = group[0].expected.watched
     key = f"{first.name}.{first.fit}" if first.fit else f"watch.{first.name}"

@@ -64,6 +64,9 @@ FUNCTIONS: Mapping[str, Function] = {
         for sign, operation in _COMPARISONS.items()
     },
     "log": _plain(np.log, "log"),
+    "log10": _plain(np.log10, "log10"),
+    "log2": _plain(np.log2, "log2"),
+    "is.na": Function("x", lambda x: np.isnan(x).astype(float), "(1 * is.na({0}))", "(1.0 * np.isnan({0}))"),
     "exp": _plain(np.exp, "exp"),
     "sqrt": _plain(np.sqrt, "sqrt", r"\sqrt{{{0}}}"),
     "abs": _plain(np.absolute, "abs", "|{0}|"),
@@ -85,6 +88,9 @@ FUNCTIONS: Mapping[str, Function] = {
     "max": Function("...", of.of_several(np.maximum), "pmax({all})", "largest({all})"),
     "pt": Function("q df", of.t_probability, "pt({all})", "special.stdtr({1}, {0})"),
     "qt": Function("p df", of.t_quantile, "qt({all})", "special.stdtrit({1}, {0})"),
+    "pf": Function(
+        "q df1 df2", lambda q, df1, df2: scipy.special.fdtr(df1, df2, np.maximum(q, 0)), "pf({all})", "pf({all})"
+    ),
     "pnorm": Function("q", lambda q: scipy.special.ndtr(q), "pnorm({0})", "special.ndtr({0})", r"\Phi({0})"),
     "qnorm": Function("p", lambda p: scipy.special.ndtri(p), "qnorm({0})", "special.ndtri({0})"),
     "dnorm": Function("x", of.normal_density, "dnorm({0})", "normal_density({0})", r"\phi({0})"),
@@ -185,6 +191,6 @@ def first_missing(expr: Expr) -> int:
             return first_missing(test)
         case Call("^", (x, Number(value))) if value:
             return first_missing(x)
-        case Call(name) if name in ("&", "|", "^") or FUNCTIONS[name].over != "row":
+        case Call(name) if name in ("&", "|", "^", "is.na") or FUNCTIONS[name].over != "row":
             return 0
     return max(map(first_missing, children(expr)), default=0)

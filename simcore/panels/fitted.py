@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import date
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 
 from simcore.engine.arrays import Floats, dot
 from simcore.engine.draws import Draws
+from simcore.estimators.data.binding import Levels
 from simcore.estimators.data.formulas import typed_text
 from simcore.estimators.data.regression import Regression
 from simcore.estimators.data.resampling import NOISE, TIMES
@@ -28,7 +30,12 @@ from simcore.panels.samples import MOST_POINTS, padded, replication_panel, strai
 from simcore.study.experiment import Progress
 
 _MOST_LINES = 60
-_UNDONE: Mapping[str, Callable[[Floats], Floats]] = {"log": np.exp, "sqrt": lambda root: np.maximum(root, 0) ** 2}
+_UNDONE: Mapping[str, Callable[[Floats], Floats]] = {
+    "log": np.exp,
+    "log10": lambda v: 10**v,
+    "log2": np.exp2,
+    "sqrt": lambda root: np.maximum(root, 0) ** 2,
+}
 
 
 def _shown(x: Floats, y: Floats) -> NDArray[np.intp]:
@@ -75,12 +82,22 @@ class View(NamedTuple):
     undo: str  # the function of y that is undone, if any
 
 
+@lru_cache(maxsize=5)
+def _factors(model: Specification) -> dict[str, tuple[Expr, Levels]]:
+    """Also the columns of 0 and 1, if there is another number to draw along."""
+    frame = model.frame
+    numbers = [Name(name, Varies.TIME) for name in names_in(*frame.columns.values()) if name in frame.names.codings]
+    numbers = [
+        x for x in numbers if not frame.names.coding(x).levels and all(x != own for own, _ in frame.factors.values())
+    ]
+    flags = [x for x in numbers if np.isin(frame.values(x), (0, 1)).all()]
+    levels = {x.name: (x, [(value, f"{x.name} = {value:g}") for value in (0.0, 1.0)]) for x in flags}
+    return frame.factors | levels if len(flags) < len(numbers) else frame.factors
+
+
 def _numbers_in(model: Specification, column: Expr) -> list[str]:
     """The columns that a regressor is made from, without those that are factors here."""
-    factors, codings = (
-        [x.name for x, _ in model.frame.factors.values() if isinstance(x, Name)],
-        model.frame.names.codings,
-    )
+    factors, codings = [x.name for x, _ in _factors(model).values() if isinstance(x, Name)], model.frame.names.codings
     return [
         name for name in names_in(column) if name in codings and codings[name].kind != "text" and name not in factors
     ]
@@ -99,9 +116,9 @@ def view_of(model: Specification, term: int, original: bool) -> View | None:
     if not original and any(logged in walk(column) for column in columns):
         bare = (substituted(column, lambda part: Number(0) if part == logged else None) for column in columns)
         x = x if name in names_in(*bare) else logged
-    factors = sorted(frame.factors, key=lambda one: frame.factors[one][0] not in walk(chosen))
-    group = next((one for one in factors if len(frame.factors[one][1]) <= _MOST_LINES), "")
-    varied = (Name(name, Varies.TIME), *frame.factors[group][:1]) if group else (Name(name, Varies.TIME),)
+    factors = sorted(_factors(model), key=lambda one: _factors(model)[one][0] not in walk(chosen))
+    group = next((one for one in factors if len(_factors(model)[one][1]) <= _MOST_LINES), "")
+    varied = (Name(name, Varies.TIME), *_factors(model)[group][:1]) if group else (Name(name, Varies.TIME),)
     rest = (substituted(column, lambda part: Number(0) if part in varied else None) for column in columns)
     holds = bool(frame.absorbed) or any(used in frame.names.codings for used in names_in(*rest))
     response = frame.response
@@ -149,7 +166,7 @@ def _one_curve(model: Specification, view: View, x: Floats, y: Floats, level: fl
 
 def _a_curve_each(model: Specification, view: View, x: Floats, y: Floats) -> list[Mark]:
     """Each runs over its own group’s values. Only a few groups can have a colour and a name."""
-    factor, levels = model.frame.factors[view.group]
+    factor, levels = _factors(model)[view.group]
     of_row, points, kept = model.frame.values(factor), _scatter(x, y), _shown(x, y)
     few = len(levels) <= len(GROUPS)
     clouds, lines = list[Mark](), list[Mark]()
@@ -195,7 +212,7 @@ def model_panel(model: Specification, view: View | None, level: float, kind: str
     x_axis = _with_dates(_axis(x_name or typed_text(view.x), x), frame.names.coding(view.x))
     y_axis = _axis(y_name or frame.response_name, np.array([y.min() - reach, y.max() + reach]))
     notes = ["All else is held at its mean."] if view.holds_others else []
-    if view.group and len(frame.factors[view.group][1]) > len(GROUPS):
+    if view.group and len(_factors(model)[view.group][1]) > len(GROUPS):
         notes.append(f"A line for each level of {view.group}.")
     return Panel("fit", model.data.title, x_axis, y_axis, marks, note=" ".join(notes))
 
@@ -220,8 +237,9 @@ def _added(key: str, title: str, model: Specification, term: int, x: Floats, y: 
 
 def added_variable_panel(model: Specification, term: int) -> Panel:
     fit, x = model.fit, _left_of_term(model.fit, term)
-    return _added(
-        "added", "Added variable", model, term, x, fit.estimates[term] * x + fit.residuals, fit.estimates[term]
+    slope = fit.estimates[term]
+    return replace(
+        _added("added", "Added variable", model, term, x, slope * x + fit.residuals, slope), takes_pins=False
     )
 
 
@@ -248,8 +266,9 @@ def diagnostics(fit: Regression) -> list[Panel]:
     quantiles = [Line(ends, ends, role=Role.DATA, weight=0.4), _scatter(normal, ordered)]
     pulls, pinned = [zero, _scatter(leverage, np.nan_to_num(standard))], int(np.isnan(fit.slack).sum())
     note = f"{pinned} at leverage 1, drawn at 0." if pinned else ""
-    return [
+    panels = [
         Panel("residuals", "Residuals", _axis("fitted", fitted), _axis("residual", fit.residuals), residuals),
         Panel("qq", "Normal Q–Q", _axis("normal quantile", normal), size, quantiles),
         Panel("leverage", "Leverage", _axis("leverage", leverage, np.zeros(1)), size, pulls, note=note),
     ]
+    return [replace(panel, takes_pins=False) for panel in panels]  # another model’s may be on another scale

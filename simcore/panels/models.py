@@ -1,5 +1,6 @@
 """Several fits of observed data side by side."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
@@ -14,6 +15,15 @@ Entry = str | float | None
 Fitted = tuple[Specification, str]  # with the kind of its errors
 
 
+def _padded(value: float, digits: int) -> str:
+    """With its trailing zeros, as in a journal."""
+    text = readable(value, digits)
+    lacking = digits - len(re.sub(r"\D", "", text).lstrip("0"))
+    if isinstance(value, int) or lacking <= 0 or not re.fullmatch(r"−?[\d.,]*[1-9][\d.,]*", text):
+        return text
+    return text + ("" if "." in text else ".") + "0" * lacking
+
+
 def _side_by_side(fitted: Sequence[Fitted]) -> Table:
     """Each estimate has its standard error in brackets beneath."""
     models, fits = [model for model, _ in fitted], [model.fit for model, _ in fitted]
@@ -23,15 +33,16 @@ def _side_by_side(fitted: Sequence[Fitted]) -> Table:
     exact: list[Sequence[Entry]] = [header, rows[0]]
 
     def add(name: str, values: Sequence[Entry], form: str = "{}", digits: int = 4, shown: str | None = None) -> None:
-        texts = (form.format(readable(v, digits)) if isinstance(v, float | int) else v or "" for v in values)
+        texts = (form.format(_padded(v, digits)) if isinstance(v, float | int) else v or "" for v in values)
         rows.append((name if shown is None else shown, *texts))
         exact.append((name, *values))
 
-    for term in dict.fromkeys(term for fit in fits for term in fit.terms):
-        places = [
-            (table, fit.terms.index(term) if term in fit.terms else None)
-            for fit, table in zip(fits, tables, strict=True)
-        ]
+    own = [{frozenset(term.split(":")): place for place, term in enumerate(fit.terms)} for fit in fits]  # a:b is b:a
+    names: dict[frozenset[str], str] = {}
+    for term in (term for fit in fits for term in fit.terms):
+        names.setdefault(frozenset(term.split(":")), term)
+    for parts, term in names.items():
+        places = [(table, known.get(parts)) for known, table in zip(own, tables, strict=True)]
         add(term, [None if place is None else table.estimate[place] for table, place in places])
         add(f"{term} (se)", [None if place is None else table.se[place] for table, place in places], "({})", 3, "")
     for name, key in (("filter", "where"), ("weights", "weights"), ("absorbed", "absorb")):

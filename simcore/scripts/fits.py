@@ -37,6 +37,8 @@ class FitCode:
         }
         args = [code.rows(problem.response), self._design(problem, problem.regressors)]
         data = f"observe({', '.join([*args, *(f'{key} = {value}' for key, value in options.items() if value)])})"
+        if problem.screen:
+            return f"fit_screened({data}, {code(Number(problem.screen))})"
         if problem.method not in ("ridge", "lasso"):
             return f"fit_{problem.method}({data})"
         return (

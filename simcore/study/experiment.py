@@ -13,9 +13,9 @@ from simcore.lazy import lazy
 from simcore.model.mistakes import MAX_N, suggestion
 from simcore.model.parser import parse
 from simcore.numbers import Range
-from simcore.study.settings import ModelParam, Number, Param
+from simcore.study.settings import ModelParam, Number, Param, Slide
 
-CHAPTERS = ("Estimates", "Inference", "Assumptions", "Your data", "Lab")
+CHAPTERS = ("Estimates", "Inference", "Assumptions", "Several regressors", "Causes", "Your data", "Lab")
 MAX_M = 10_000_000
 SEED = Number("seed", "Seed", 1, Range(0, 2**53 - 1, (1, 99), whole=True))
 
@@ -85,6 +85,7 @@ class Experiment:
     sample_panel: Callable[["Progress", Draws, int], Panel] | None = None  # of one row, if not its points and line
     compare: Callable[[Report, Sequence["Setup"]], Report] | None = None  # adds to it from the pins and the current one
     starter: Starter = Starter()  # noqa: RUF009 (immutable)
+    keywords: str = ""  # what textbooks call its subject, between commas, for the search
 
     @lazy
     def run_params(self) -> tuple[Param, Param]:
@@ -202,6 +203,14 @@ class Setup:
             ):
                 return preset.published
         return None
+
+    @lazy
+    def slide(self) -> Slide | None:
+        return next((param for param in self.own_params if isinstance(param, Slide)), None)
+
+    def slid(self, share: float) -> "Setup":
+        """With any points that slide at the start, for 0, or at the end, for 1."""
+        return self.changed({self.slide.key: share * self.slide.range.high}) if self.slide else self
 
     @property
     def is_typed(self) -> bool:

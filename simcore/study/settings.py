@@ -97,6 +97,11 @@ class Number(Param):
 
 
 @dataclass(frozen=True)
+class Slide(Number):
+    """How far the points of the panel with its key have moved. They rest at whole numbers."""
+
+
+@dataclass(frozen=True)
 class Choice(Param):
     options: Mapping[str, str]  # value → label
 

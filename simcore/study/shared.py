@@ -5,10 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 from simcore.numbers import Range
-from simcore.study.settings import Flag, Number, Param
+from simcore.study.settings import Choice, Flag, Number, Param
 
 LOG_M = Flag("log", "Log axis for m", True, display=True, shared=True)
 TEXTBOOK = Flag("textbook", "Large-sample formula too", False, display=True, shared=True)
+QUANTILE = Choice("quantile", "Critical value", "t", {"t": "From t", "normal": "From the normal"}, display=True)
 TEXTBOOK_LABEL = "Large-n formula"
 
 

@@ -45,7 +45,7 @@ class Scene:
         """A run that has not started is recorded as it will end."""
         pins = tuple(replace(pin, setup=pin.setup.trimmed()) for pin in staging.pins)
         kept = replace(staging, pins=pins, predicting=False, hidden=False, guess=None)
-        scene = cls(title, setup.trimmed(), m or setup.goal, kept)
+        scene = cls(title, (setup if m else setup.slid(1)).trimmed(), m or setup.goal, kept)
         return replace(scene, fingerprint=scene.draws_here())
 
     @property

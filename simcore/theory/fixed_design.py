@@ -4,6 +4,7 @@ The estimate is Σwᵢyᵢ. Carrying those weights back through the model gives 
 """
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -129,23 +130,25 @@ class _Moments:
             self.other_variance += float(dot(loads, loads))
 
 
-def _weights(process: Process, estimator: Estimator, term: int, seed: int) -> Floats:
+def _weights(process: Process, estimator: Estimator, parts: Mapping[int, Expr], seed: int) -> Floats:
     """They are the same in every sample, so any one will give them."""
-    fit = Fits(process.draw(BlockStreams(seed, "pilot", 0, 1)), [estimator]).fitted(estimator.problem)
-    if not np.isfinite(fit.solution.coefficient(term)).all():
+    sample = process.draw(BlockStreams(seed, "pilot", 0, 1))
+    fit, scope = Fits(sample, [estimator]).fitted(estimator.problem), Scope(sample.columns, sample.n, sample.groups)
+    if not all(np.isfinite(fit.solution.coefficient(term)).all() for term in parts):
         raise _NotLinear
-    weights = fit.rows.by_group(fit.solution.weights(term) * fit.rows.ones)[0]
-    return np.pad(weights, ((0, 0), (estimator.problem.skipped, 0)))
+    total = sum(fit.solution.weights(term) * scope.value(factor) for term, factor in parts.items())
+    return np.pad(fit.rows.by_group(total * fit.rows.ones)[0], ((0, 0), (estimator.problem.skipped, 0)))
 
 
-def weighted_sum(process: Process, estimator: Estimator, term: int, seed: int) -> Prediction | None:
+def weighted_sum(process: Process, estimator: Estimator, parts: Mapping[int, Expr], seed: int) -> Prediction | None:
+    """Of a sum of coefficients. `parts` has the factor of each."""
     problem = estimator.problem
     design = [*problem.regressors, *problem.instruments, *filter(None, (problem.weights, problem.where))]
-    if problem.method not in ("ols", "iv", "ridge") or not _fixed(*design):
+    if problem.method not in ("ols", "iv", "ridge") or problem.screen or not _fixed(*design, *parts.values()):
         return None
-    moments = _Moments(process := process.needed_for(*problem.inputs), seed)
+    moments = _Moments(process := process.needed_for(*problem.inputs, *parts.values()), seed)
     try:
-        moments.of(problem.response, _weights(process, estimator, term, seed))
+        moments.of(problem.response, _weights(process, estimator, parts, seed))
     except _NotLinear:
         return None
     variance, tolerance = moments.normal_variance + moments.other_variance, ROUNDING * moments.size

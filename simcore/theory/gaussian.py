@@ -71,7 +71,7 @@ def _system(process: Process, exprs: Sequence[Expr]) -> tuple[Floats, Floats] | 
 
 def _plain(estimator: Estimator, method: str) -> bool:
     problem = estimator.problem
-    unusual = problem.weights or problem.where or problem.absorb
+    unusual = problem.weights or problem.where or problem.absorb or problem.screen
     return problem.method == method and bool(problem.regressors) and not unusual
 
 

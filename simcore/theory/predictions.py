@@ -102,3 +102,12 @@ class Prediction:
             if misses.value is None
             else replace(misses, value=1 - misses.value if misses.value < 1 - 1e-12 else 0.0)
         )
+
+
+def unbiased(truth: float, exact_tests: bool = True) -> Prediction:
+    """For least squares under normal noise that is independent of the regressors."""
+
+    def rejects(distance: float, level: float) -> Theory:
+        return Theory(1 - level, "exact") if exact_tests and not distance else Theory()
+
+    return Prediction(Theory(truth, "exact"), Theory(truth, "exact"), rejects=rejects)

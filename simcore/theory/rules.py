@@ -3,15 +3,18 @@
 import numpy as np
 
 from simcore.estimators.measurement import BoundModel
-from simcore.model.expressions import Expr, FromFit
+from simcore.model.expressions import Expr, FromFit, Number
 from simcore.theory import fixed_design, gaussian
 from simcore.theory.predictions import Prediction
 
 
 def predict(model: BoundModel, watched: Expr, seed: int) -> Prediction:
-    if not (isinstance(watched, FromFit) and watched.what == "coef"):
+    if not (isinstance(watched, FromFit) and watched.what in ("coef", "predict")):
         return Prediction()
-    fit = (model.process, next(one for one in model.estimators if one.name == watched.fit), watched.term)
+    fit, term = (model.process, next(one for one in model.estimators if one.name == watched.fit)), watched.term
     with np.errstate(all="ignore"):
-        found = gaussian.least_squares(*fit) or gaussian.instrumental(*fit) or fixed_design.weighted_sum(*fit, seed)
+        if watched.what == "predict":
+            return fixed_design.weighted_sum(*fit, dict(enumerate(watched.args)), seed) or Prediction()
+        found = gaussian.least_squares(*fit, term) or gaussian.instrumental(*fit, term)
+        found = found or fixed_design.weighted_sum(*fit, {term: Number(1)}, seed)
     return found or Prediction()

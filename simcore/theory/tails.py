@@ -137,7 +137,7 @@ class TailIndex:
                 return _exponential(_product(b, _Reach(growth=a.growth and 1)))
             case "exp":
                 return _exponential(a)
-            case "log" | "qnorm":
+            case "log" | "log10" | "log2" | "qnorm":
                 return _Reach(order=INFINITE if a.order else 0, growth=2)
             case "abs":
                 return a._replace(low=0, high=max(-a.low, a.high), inverse=a.inverse_order)

@@ -22,6 +22,7 @@ PARTS = {
         engine.theory,
         launch.start,
         screen.sliders,
+        screen.key_sliders,
         screen.lab,
         screen.frames,
         screen.extremes,

@@ -116,9 +116,8 @@ def drag(shown, tab, key, moves=21):
 
 def sliders(names=None):
     # The others make many fits for each replication, or have no σ.
-    comparable = [
-        name for name in experiments() if name not in ("consistency", "rates", "clt", "data", "resample", "lab")
-    ]
+    others = ("consistency", "rates", "clt")
+    comparable = [name for name, one in experiments().items() if "noise" in one.defaults.params and name not in others]
     with window() as shown:
         for name in names or comparable:
             tab = ready(shown, name, n=30, m=10_000)
@@ -127,6 +126,15 @@ def sliders(names=None):
                 f"Slider to picture, n = 30, m = 10,000: {name}",
                 f"median {drag(shown, tab, 'sigma'):.0f} ms",
             )
+
+
+def key_sliders(names=None):
+    modelled = [name for name, one in experiments().items() if isinstance(one.defaults.cells[0].origin, str)]
+    with window() as shown:
+        for name in names or modelled:
+            (tab := ready(shown, name)).player.go_to(experiments()[name].m)
+            key = experiments()[name].params[0].key
+            yield f"Key slider to picture, default run: {name}", f"median {drag(shown, tab, key, moves=7):.0f} ms"
 
 
 def lab():
@@ -142,8 +150,9 @@ def lab():
 
 
 def largest(experiment):
-    if "n" in experiment.setup().params:
-        return {"n": MAX_N, "m": 10_000}
+    params = experiment.setup().params
+    if sizes := [key for key in ("n", "groups", "size", "units") if key in params]:
+        return {**{key: min(params[key].range.high, MAX_N) for key in sizes}, "m": 10_000}
     table = np.random.default_rng(1).normal(size=(2, MAX_ROWS))
     return {"data": Dataset("Largest", ("y", "x"), tuple(map(Values, table)))}
 
@@ -158,7 +167,7 @@ def extremes(names=None):
             player.set_pace(None)
             acts = {"pause": player.pause, "reset": player.reset}
             if "n" in setup.values:
-                acts["change to n = 30"] = partial(player.change, {"n": 30})
+                acts["change to a small n"] = partial(player.change, {"n": max(30, setup.params["n"].range.low)})
             for what, act in [*acts.items()] * 3:
                 player.load(setup, m=setup.experiment.start)
                 wait(lambda player=player: not player.busy, ms=5)

@@ -25,7 +25,7 @@ linux_only = pytest.mark.skipif(sys.platform != "linux", reason="tests what Beta
 
 def test_size_tab_and_settings_come_back(window, open_window):
     assert window.welcome.isVisible()
-    assert len(window.welcome.offers) == len(shipped()) >= 2
+    assert len(window.welcome.offers.actions()) == len(shipped()) >= 2
     window.open_tab("variance").player.change({"x": "class30", "n": 1000, "sigma": 6})
     mine = window.tab.player.setup
     window.lecture_panel.show_scene(Scene.record("", mine.changed({"noise": "cauchy"}), 5, Staging()))

@@ -50,6 +50,8 @@ CASES = [
     ("sqrt(pay) ~ region:age + factor(year)", {"se": "HC3"}, "", ""),
     ("pay ~ 0 + region*union + poly(hours, 3)", {}, "", ""),
     ('pay ~ age + I(region == "west") + I(hours > 20)', {}, "", ""),
+    ("log10(pay) ~ scale(age) + log(hours, 2) + as.factor(year) + is.na(region)", {}, "", ""),
+    ("pay ~ hours", {"where": "!is.na(age)"}, "", "subset = !is.na(age)"),
     ("I(pay/hours) ~ `Hired on` + union:age", {}, "", ""),
     (
         "pay ~ age + region",
@@ -142,8 +144,15 @@ def test_a_base_level_is_chosen_and_names_match_in_any_case(fit):
     assert (ours["coef"], ours["dropped_rows"]) == (pytest.approx(list(theirs.params)), [9])
 
 
-def test_a_filter_takes_a_date(fit):
-    assert fit("pay ~ hours", where='`hired on` < "2000-01-01"')["n_used"] == (STAFF["Hired on"] < "2000").sum()
+def test_a_dot_is_all_other_columns(fit):
+    assert (
+        fit("log(pay) ~ . - firm - `hired on`")["coef"] == fit("log(pay) ~ year + region + union + age + hours")["coef"]
+    )
+
+
+@pytest.mark.parametrize("day", ['"2000-01-01"', 'as.Date("2000-01-01")'])
+def test_a_filter_takes_a_date(fit, day):
+    assert fit("pay ~ hours", where=f"`hired on` < {day}")["n_used"] == (STAFF["Hired on"] < "2000").sum()
 
 
 def test_a_log_of_zero_is_refused_with_its_rows_until_a_filter_leaves_them_out(fit):
@@ -160,6 +169,16 @@ def test_a_log_of_zero_is_refused_with_its_rows_until_a_filter_leaves_them_out(f
     [
         ("pay ~ agge", {}, "“age”"),
         ("pay", {}, "then ~"),
+        ("pay ~ age + union#hours", {}, "write a:b"),
+        ("pay ~ i.year", {}, "factor(year)"),
+        ("pay = age + hours", {}, "~ in place of ="),
+        ("reg pay age hours", {}, "only the formula"),
+        ("lm(pay ~ age, data = staff)", {}, "only the formula"),
+        ("pay ~ age, hours", {}, "joined by +"),
+        ("pay ~ age | firm", {}, "--absorb"),
+        ("pay ~ Hired on", {}, "`Hired on`"),
+        ("pay ~ age", {"where": "union and age > 30"}, "Write &"),
+        ("pay ~ age", {"where": "age != NA"}, "is.na"),
         ("region ~ age", {}, "holds text"),
         ("pay ~ log(region)", {}, "holds text"),
         ("pay ~ age", {"where": "region == west"}, "goes in quotes"),
@@ -259,3 +278,16 @@ def test_a_fit_with_several_regressors_becomes_a_model_with_its_estimate_and_err
     for name, value in (("mean", table.estimate[4]), ("variance", table.se[4] ** 2)):
         ours = results[f"fit.age.{name}"]
         assert ours["value"] == pytest.approx(value, abs=3.5 * ours["mc_se"])
+
+
+def test_an_interaction_keeps_its_two_slopes_in_the_picture_and_in_the_lab(path):
+    observed = simcore.run("data", m=1, **settings(path, 'pay ~ age*I(region == "west")'))
+    (setup,) = setups_from(observed.setup, own_residuals=False)
+    lab = simcore.run("lab", model=setup["model"], m=1, sigma=1e-9)
+    theirs = [
+        smf.ols("pay ~ age", rows).fit().params["age"] for _, rows in STAFF.dropna().groupby(STAFF.region == "west")
+    ]
+    for outcome, key in ((observed, "fit"), (lab, "sample")):
+        assert sorted(np.polyfit(one.x, one.y, 1)[0] for one in marks_of(outcome, key, "Line")) == pytest.approx(
+            sorted(theirs)
+        )

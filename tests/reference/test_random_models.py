@@ -51,6 +51,10 @@ OPERATIONS = [
         "pnorm(@)",
         "qnorm(logistic(sin(@)))",
         "dnorm(@)",
+        "pf(@, 3, 7)",
+        "log10(abs(@) - -1.01)",
+        "log2(abs(@) - -0.51)",
+        "is.na(lag(@))",
     ),
 ]
 FORMULAS = ["x1", "x1 + x2", "0 + x1 + x3", "x1*x2", "x1 + I(x2^2)", "x1 + lag(x3)", "x1 + factor(k)", "x1 + j"]
@@ -90,11 +94,13 @@ class Writer(random.Random):
             options.append("where = x3 > quantile(x3, 0.1)")
         if absorbs := grouped and method in ("ols", "iv") and self.random() < 0.4:
             options.append(f"absorb = {self.choice(['group', 'time', 'group + time'])}")
+        if screens := method == "ols" and len(options) == 1 and self.random() < 0.3:
+            options.append("screen = 0.6")
         asked = {"ols": ["r2", "adj_r2", "sigma", "f", "df"], "iv": ["r2", "sigma"], "logit": []}.get(method, ["rss"])
         numbers = [f"{what}({name})" for what in [*asked, "dropped"]]
         numbers += [f"p({name}, x1)"] if method not in ("ridge", "lasso") else []
         numbers += [f"vif({name}, x1)"] if method == "ols" else []
-        if formula in ("x1 + x2", "x1*x2", "x1 + poly(x2, 3)") and not absorbs:
+        if formula in ("x1 + x2", "x1*x2", "x1 + poly(x2, 3)") and not (absorbs or screens):
             numbers += [f"predict({name}, x1 = 0.5, x2 = mean(x2) + s)"] * 3
         if method not in ("ridge", "lasso"):
             numbers = [f"se({name}, x1)", self.choice(numbers)]

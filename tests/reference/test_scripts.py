@@ -71,3 +71,19 @@ def test_a_formula_on_data(language, tmp_path, others):
     data = Dataset("mine", tuple(columns), tuple(Values(values.astype(float)) for values in columns.values()))
     given = {"formula": "log(y) ~ factor(kind) + x + I(x^2)", "term": "x", **others}
     agree(simcore.run("resample", m=500, data=data, **given), language, tmp_path)
+
+
+@LANGUAGES
+@pytest.mark.parametrize(
+    ("name", "settings"),
+    [
+        ("fishing", {"way": "screening", "tries": 8, "effect": 0.1}),
+        ("fishing", {"way": "peeking", "effect": 0.2}),
+        ("overfitting", {"adding": "junk", "n": 40, "k": 3, "spacing": "random"}),
+        ("panels", {"regressor": "past"}),
+        ("diff-in-diff", {"starts": "staggered", "growth": 1, "units": 4}),
+        ("discontinuity", {"curve": "elections", "kernel": "triangular", "quantile": "normal"}),
+    ],
+)
+def test_other_cases_of_a_tab(language, tmp_path, name, settings):
+    agree(simcore.run(name, m=500, **settings), language, tmp_path)

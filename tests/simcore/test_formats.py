@@ -215,3 +215,10 @@ def test_dates_that_could_be_either_way_round_are_asked_about(fit, tmp_path):
     assert [fit(path, "y ~ day", "--dates", f"{way}-first")["coef"][1] for way in ("day", "month")] == pytest.approx(
         [1, 30]
     )
+
+
+def test_years_under_a_preamble_are_the_header_however_widely_the_numbers_range(fit, tmp_path):
+    rows = [f"Land {k},{9**k},{9**k + k},{2 * 9**k + 5}" for k in range(1, 9)]
+    (path := tmp_path / "t.csv").write_text("\n".join(["INDIC,Population,,", "", "GEO,2008,2009,2010", *rows]))
+    assert "“GEO”, “2008”" in fit(path, "y ~ x")
+    assert "`2008`" in fit(path, "2010 ~ 2008")

@@ -246,7 +246,8 @@ class DataPreview(QDialog):
         self._read()
 
     def _offer_columns(self, labels: list[str], numeric: list[int]) -> None:
-        """Starts with columns called y and x, or else with the last two that hold numbers."""
+        """Starts with columns called y and x, or else with two that hold numbers: the last, or a data set’s first."""
+        numeric = numeric[::-1] if isinstance(self.source, StoredSource) else numeric
         named = {name.lower(): place for place, name in enumerate(labels)}
         y = named.get("y", numeric[-1] if numeric else 0)
         x = named.get("x", next((place for place in [*reversed(numeric), *range(len(labels))] if place != y), -1))

@@ -110,8 +110,8 @@ class LecturePanel(QWidget):
         tab = self._tabs.open(scene.setup.experiment.name)
         tab.stage.clear()
         tab.stage.strip.place = place
-        tab.mark_as_scene(scene.setup)
-        tab.player.load(scene.setup, m=scene.m if m is None else m, staging=scene.staging)
+        tab.mark_as_scene(setup := scene.setup.slid(0) if m == 0 else scene.setup)
+        tab.player.load(setup, m=scene.m if m is None else m, staging=scene.staging)
         self._jobs.start(scene.draws_differ, lambda differ: self._toast.say(OTHER_DRAWS) if differ else None)
 
     def commit_title(self) -> None:

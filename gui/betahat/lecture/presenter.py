@@ -209,11 +209,22 @@ class Presenter(QObject):
             count - 1 if shown and shown.staging.hidden and not (shown.report.hides or shown.staging.answer) else count
         )
 
+    def _slides(self, by: int) -> bool:
+        """The points of a first sample slide as far as the scene has them, a stage to a click, and back again."""
+        tab = self._tabs.current
+        slide = tab.player.setup.slide
+        if not (slide and tab.player.position and any(panel.key == slide.key for panel in tab.stage.canvas.panels)):
+            return False
+        end = self.scenes[self.scene].setup[slide.key] if self._from_lecture else slide.range.high
+        return tab.sliding.place < end if by > 0 else self.step <= 1 and tab.sliding.place > 0
+
     def move(self, by: int) -> None:
         step = self.step + by
         self.show_settings(False)
         if not self.blank.isHidden():
             self.toggle_blank()
+        elif self._slides(by):
+            self._tabs.current.sliding.step(by)
         elif 0 <= step < self._steps():
             self._show_step(step, forward=by > 0)
         elif 0 <= self.scene + by < len(self.scenes):

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
+from betahat.widgets.commands import Command, fill
 from betahat.widgets.controls import button, label, row
 from simcore.files.lectures import shipped
 
@@ -13,7 +14,9 @@ from simcore.files.lectures import shipped
 class Welcome(QWidget):
     def __init__(self, open_lecture: Callable[[Path], None]) -> None:
         super().__init__()
-        self.offers = [button(title, partial(open_lecture, path)) for title, path in shipped()]
+        commands = [Command(title, partial(open_lecture, path)) for title, path in shipped()]
+        self.offers, lectures = fill(QMenu(self), commands), button("Open a lecture")
+        lectures.setMenu(self.offers)
         close = button("✕", self.hide, "Hide the offer of lectures", "They stay in the Lecture menu")
         close.setFixedWidth(2 * close.sizeHint().height())
-        self.setLayout(row(label("Ready to teach:"), *self.offers, None, close, margin=6))
+        self.setLayout(row(label(f"{len(commands)} lectures are ready to teach:"), lectures, None, close, margin=6))

@@ -23,6 +23,7 @@ from betahat.running.progress import JobList
 from betahat.running.worker import Worker
 from betahat.shell.appearance import Appearance
 from betahat.shell.commands import ShellCommands
+from betahat.shell.contents import Contents
 from betahat.shell.help import help_commands
 from betahat.shell.menus import Menus
 from betahat.shell.navigator import Navigator
@@ -90,6 +91,7 @@ class Window(QMainWindow):
         self.handout = Handout(self.document, self.exporter, toast, dialogs, self.worker.budget)
         self.code = CodeViewer(self, tabs, jobs, dialogs, self.exporter, lambda: self.appearance.style)
         self.sweeps = SweepLauncher(self, tabs, toast, dialogs, lambda: self.appearance.style)
+        self.contents = Contents(self, jobs, self.open_tab, lambda: self.appearance.style)
         self.commands = ShellCommands(tabs, dialogs, self.document, self.importer, self.lab)
 
     def _lay_out(self) -> None:
@@ -132,6 +134,7 @@ class Window(QMainWindow):
                 SEPARATOR,
                 *self.appearance.commands(),
                 SEPARATOR,
+                *self.contents.commands(),
                 *self.commands.tab_commands(),
             ],
             "&Help": help_commands(self, self.jobs, self.toast),
@@ -141,6 +144,7 @@ class Window(QMainWindow):
         self.appearance.changed.connect(self._apply_style)
         self.jobs.failed.connect(self.toast.show_error)
         self.navigator.chosen.connect(self.open_tab)
+        self.navigator.contents_wanted.connect(self.contents.open)
         self.tabs.created.connect(self._connect_tab)
         self.tabs.switched.connect(self._follow_tab)
         self.document.changed.connect(self._show_title)

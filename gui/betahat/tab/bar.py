@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QBoxLayout, QButtonGroup, QComboBox, QSizePolicy, 
 
 from betahat.running.player import Player
 from betahat.widgets.controls import combo, control, label, row
+from simcore.errors import InputError
 from simcore.study.settings import Choice
 
 _ONE_ROW = 80  # ems
@@ -49,6 +50,8 @@ class Bar(QWidget):
             line = parts if param is others[0] else boxes
             line.addWidget(label(f" {param.label}"))
             line.addWidget(box, 1)
+        if not others:
+            parts.addStretch(1)
         self._both = row(gap=3)
         self._both.addLayout(parts, 1)
         self._both.addLayout(boxes, 1)
@@ -62,7 +65,11 @@ class Bar(QWidget):
             self._both.setDirection(ways.LeftToRight if wide else ways.TopToBottom)
 
     def _choose(self, key: str, value: str, *_: object) -> None:
-        self._player.load(self._player.setup.changed({key: value}))
+        try:
+            self._player.load(self._player.setup.changed({key: value}))
+        except InputError as error:
+            self._player.failed.emit(error)
+            self._follow()
 
     def next_view(self) -> None:
         if self.has_choices:

@@ -38,7 +38,8 @@ def view_commands(tabs: Tabs) -> list[Entry]:
     return [
         Command("The full table of &values", lambda: tabs.current.stage.table_button.toggle(), ["V"]),
         Command("The &theory", lambda: tabs.current.stage.theory_button.toggle(), ["T"]),
-        Command("The Lab’s next v&iew", lambda: tabs.current.bar.next_view(), ["I"]),
+        Command("The next v&iew or case", lambda: tabs.current.bar.next_view(), ["I"]),
+        Command("&Slide the points on", lambda: tabs.current.sliding.step(1), ["M"]),
         Command("&Reset view", lambda: tabs.current.reset_view(), ["0"]),
         Command("&One panel at a time", lambda: tabs.current.next_panel(), ["O"]),
         Command("&All panels", lambda: tabs.current.show_only(), ["A"]),

@@ -105,7 +105,7 @@ class NumberField(Field):
             self.entry.setCursorPosition(0)
         if not (self.slider.isSliderDown() or self.slider.hasFocus()):
             low, high = map(self._scale, self._range.typical)
-            share = min(max((self._scale(value) - low) / (high - low), 0), 1)
+            share = min((self._scale(max(value, self._range.typical[0])) - low) / (high - low), 1)
             self.slider.blockSignals(True)
             self.slider.setValue(round(share * self.slider.maximum()))
             self.slider.blockSignals(False)

@@ -17,7 +17,7 @@ from betahat.widgets.style import Style
 from simcore.engine.streams import new_seed
 from simcore.errors import InputError
 from simcore.study.experiment import Preset, Setup
-from simcore.study.settings import DataParam, FormulaParam, ModelParam, Param
+from simcore.study.settings import DataParam, FormulaParam, ModelParam, Param, Slide
 from simcore.teaching.staging import Staging
 
 _LONGEST_NAME = 14  # characters
@@ -25,6 +25,7 @@ _LONGEST_NAME = 14  # characters
 
 class Form(QScrollArea):
     entered = Signal()  # a box is done with
+    slide_wanted = Signal()
 
     def __init__(self, player: Player) -> None:
         super().__init__()
@@ -94,6 +95,9 @@ class Form(QScrollArea):
         if key == "seed" and isinstance(field, NumberField):
             field.slider.hide()
             first.addWidget(button("New seed", self.new_seed, tip="N"))
+        if isinstance(param, Slide) and isinstance(field, NumberField):
+            field.entry.hide()
+            first.addWidget(button("Slide ▸", self.slide_wanted.emit, "Slide the points on", "M"))
         if self._is_typed and not (param.display or param in self._player.setup.experiment.run_params):
             field.caption.setText(param.name if len(param.name) <= _LONGEST_NAME else f"{param.name[:_LONGEST_NAME]}…")
             field.caption.setToolTip(f"<qt>{escape(param.label)}</qt>")
@@ -108,7 +112,8 @@ class Form(QScrollArea):
 
     def _follow_params(self, setup: Setup) -> None:
         """A typed model brings its own. A field whose setting is as it was stays, with any drag or focus."""
-        params = {param.key: param for param in sorted(setup.params.values(), key=lambda param: param.display)}
+        ordered = sorted(setup.params.values(), key=lambda param: param.display and param is not setup.slide)
+        params = {param.key: param for param in ordered}
         if list(params.values()) == self._listed:
             return
         self._listed = list(params.values())

@@ -9,6 +9,7 @@ from betahat.running.player import Player
 from betahat.running.worker import Worker
 from betahat.tab.bar import Bar
 from betahat.tab.form import Form
+from betahat.tab.sliding import Sliding
 from betahat.tab.stage import Stage
 from betahat.tab.teaching_bar import TeachingBar
 from betahat.tab.transport import Transport
@@ -40,6 +41,8 @@ class Tab(QWidget):
         self._side_rows = column(self.form, self.teaching, grow=self.form, gap=0)
         self._side.setLayout(self._side_rows)
         self.bar = Bar(self.player)
+        self.sliding = Sliding(self.player, self._load_slid)
+        self.form.slide_wanted.connect(lambda: self.sliding.step(1))
         self._style: Style | None = None
         self.stand_in: QWidget | None = None  # for the stage, while that is on another screen
         middle = column(self.bar, self.stage, grow=self.stage, gap=0)
@@ -57,6 +60,12 @@ class Tab(QWidget):
             self.player.change({key: value}, dragging)
         except InputError as error:
             self.player.failed.emit(error)
+
+    def _load_slid(self, setup: Setup, moving: bool) -> None:
+        """A scene whose points have moved is still that scene."""
+        if self.player.setup is self._scene_setup:
+            self._scene_setup = setup
+        self.player.load(setup, keep_axes=True, dragging=moving)
 
     def _show(self) -> None:
         assert self.player.outcome is not None
@@ -118,6 +127,7 @@ class Tab(QWidget):
 
     def mark_as_scene(self, setup: Setup) -> None:
         self._own, self._scene_setup, self.shows_scene = self.own_setup, setup, True
+        self.sliding.stop()
         self.scene_coming.emit()
 
     def show_only(self, *keys: str) -> None:

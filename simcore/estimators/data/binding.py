@@ -29,7 +29,7 @@ class ColumnNames(Names):
                 return self.codings.get(name, Coding())
             case Call("I", (inside,)):
                 return self.coding(inside)
-            case Call(name) if name in (*COMPARISONS, "&", "|", "not"):
+            case Call(name) if name in (*COMPARISONS, "&", "|", "not", "is.na"):
                 return LOGICAL
         return Coding()
 
@@ -70,6 +70,16 @@ class ColumnNames(Names):
                 mirrored = sign.translate(str.maketrans("<>", "><"))
                 if found := self._compared(sign, left, right, place) or self._compared(mirrored, right, left, place):
                     return found
+            case Call("is.na", (x,)):
+                return call("is.na", self.categories(x))
+            case Call("as.numeric", (x,)):  # R counts levels from 1
+                from_zero = self.coding(x).kind == "text" and self.coding(x).levels[0][0] == 0
+                return call("+", self.categories(x), Number(int(from_zero)))
+            case Call("scale", (x,)):
+                return self.resolve(call("/", call("-", x, call("mean", x)), call("sd", x)), place)
+            case Call("log", (x, base)):
+                base = base.args[1] if isinstance(base, Call) and base.name == "=" else base
+                return self.resolve(call("/", call("log", x), call("log", base)), place)
             case Name(name) if self.coding(expr).kind == "text":
                 level = self.coding(expr).levels[-1][1]
                 example = f'{typed_text(expr)} == "{level}"'

@@ -6,16 +6,19 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from simcore.errors import InputError, quoted
+from simcore.estimators.data.habits import for_prefix, refuse_habits
 from simcore.model.datasets import plain
-from simcore.model.expressions import Call, Expr, Name, children, with_children
+from simcore.model.expressions import Call, Expr, Name, Number, call, children, substituted, summed, walk, with_children
 from simcore.model.mistakes import ModelError, suggestion
 from simcore.model.parser import parse_expression
 from simcore.model.text import text_of
+from simcore.model.tokens import is_plain_name
 
 _QUOTED = re.compile(r"""`[^`]*`|"([^"]*)"|'([^']*)'|[“„]([^“”]*)[“”]""")
 CONSTANTS = ("pi", "TRUE", "FALSE", "NA")
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=")
-CATEGORICAL = ("factor", "relevel")
+CATEGORICAL = ("factor", "as.factor", "relevel")
+_ALL_OTHERS = Name(".")
 _WHAT = {
     "formula": "formula",
     "where": "filter",
@@ -56,11 +59,14 @@ def typed_text(expr: Expr) -> str:
 
 
 @lru_cache(maxsize=64)
-def parsed(text: str) -> Expr:
+def parsed(text: str, is_formula: bool = False) -> Expr:
     def kept(match: re.Match[str]) -> str:
-        return match[0] if match[0][0] == "`" else f"`{literal(match[match.lastindex or 0]).name}`"
+        if match[0][0] in "`.":
+            return "`.`" if match[0] == "." else match[0]
+        return f"`{literal(match[match.lastindex or 0]).name}`"
 
-    return parse_expression(_QUOTED.sub(kept, " ".join(text.split())))
+    refuse_habits(text, is_formula)
+    return parse_expression(re.sub(rf"{_QUOTED.pattern}|(?<![\w.])\.(?![\w.])", kept, " ".join(text.split())))
 
 
 def typeable(column: str) -> str:
@@ -91,10 +97,13 @@ def _spelt(expr: Expr, columns: Sequence[str], may_be_text: bool = False) -> Exp
                     f"{len(twins)} columns are called {quoted(name)}. Write `{twins[0]}` or `{twins[-1]}`."
                 )
             advice = (
-                suggestion(name, columns)
+                for_prefix(name)
+                or suggestion(name, columns)
                 or f" There are {', '.join(map(quoted, columns[:20]))}{', …' * (len(columns) > 20)}."
             )
             raise InputError(f"There is no column {quoted(name)}.{advice}{' A level goes in quotes.' * may_be_text}")
+        case Call("as.Date", (day,)) if literal_text(day) is not None:
+            return day
         case Call("=", (key, value)):
             return Call("=", (key, _spelt(value, columns, key == Name("ref"))))
         case Call(name, (first, second)) if name in (*COMPARISONS, "relevel"):
@@ -116,17 +125,42 @@ def _as_columns(text: str, columns: Sequence[str]) -> Expr:
     return parsed("+".join(f"`{typeable(name)}`" for name in filter(None, found)) if all(found) else text)
 
 
+def _with_all_others(formula: Expr, columns: Sequence[str]) -> Expr:
+    """A dot stands for every column that is not in the response."""
+    if not (isinstance(formula, Call) and formula.name == "~" and _ALL_OTHERS in walk(formula.args[1])):
+        return formula
+    taken = {column_called(name, columns) for name, _ in uses(formula.args[0])}
+    others = summed([Name(typeable(column)) for column in columns if column not in taken] or [Number(1)])
+    return call(
+        "~", formula.args[0], substituted(formula.args[1], lambda part: others if part == _ALL_OTHERS else None)
+    )
+
+
+def _about_backquotes(text: str, columns: Sequence[str]) -> str:
+    bare = plain(_QUOTED.sub("", text))
+    odd = (
+        name
+        for name in columns
+        if not is_plain_name(name) and re.search(rf"(?<![\w.]){re.escape(plain(name))}(?![\w.])", bare)
+    )
+    return next((f"Put this name in backquotes: `{typeable(name)}`." for name in odd), "")
+
+
+def _expression(key: str, text: str, columns: Sequence[str]) -> Expr:
+    try:
+        typed = parsed(text, key == "formula") if key in ("formula", "where") else _as_columns(text, columns)
+        found = _spelt(_with_all_others(typed, columns), columns)
+        if key == "formula" and isinstance(found, Call) and found.name == "~" and not any(uses(found.args[0])):
+            raise InputError("The response must be a column.")
+    except InputError as error:
+        advice = _about_backquotes(text, columns)
+        raise refusal(key, InputError(advice) if advice else error) from None
+    return found
+
+
 def expressions(formulas: Formulas, columns: Sequence[str]) -> dict[str, Expr]:
     """By key, for those that are given. Raises InputError."""
-    found = {}
-    for key, text in formulas._asdict().items():
-        try:
-            if text.strip():
-                found[key] = _spelt(
-                    parsed(text) if key in ("formula", "where") else _as_columns(text, columns), columns
-                )
-        except InputError as error:
-            raise refusal(key, error) from None
+    found = {key: _expression(key, text, columns) for key, text in formulas._asdict().items() if text.strip()}
     if "formula" in found and not (isinstance(whole := found["formula"], Call) and whole.name == "~"):
         raise InputError("A formula has the response, then ~, then the regressors, as in y ~ x + z.", "formula")
     return found
@@ -142,7 +176,7 @@ def uses(expr: Expr, as_category: bool = False) -> Iterator[tuple[str, bool]]:
         case Call(name, args):
             texts = name in COMPARISONS[:2] and any(literal_text(arg) is not None for arg in args)
             for arg in children(expr):
-                yield from uses(arg, name in CATEGORICAL or texts or (as_category and name in ("+", ":")))
+                yield from uses(arg, name in (*CATEGORICAL, "is.na") or texts or (as_category and name in ("+", ":")))
 
 
 def needed(formulas: Formulas, columns: Sequence[str]) -> dict[str, bool]:

@@ -20,7 +20,7 @@ from simcore.model.names import Place
 from simcore.numbers import listed
 
 Mask = NDArray[np.bool_]
-_NEEDS = {"log": "> 0", "sqrt": ">= 0"}
+_NEEDS = {"log": "> 0", "log10": "> 0", "log2": "> 0", "sqrt": ">= 0"}
 
 
 @contextmanager
@@ -146,7 +146,7 @@ class Frame:
         if part.name not in _NEEDS or _looks_back(part):
             return InputError(f"{said}. Leave those rows out with a filter.")
         inside = typed_text(part.args[0])
-        there = "0 or less" if part.name == "log" else "negative"
+        there = "negative" if part.name == "sqrt" else "0 or less"
         return InputError(
             f"{said}, where {inside} is {there}. To leave those rows out, add the filter {inside} {_NEEDS[part.name]}."
         )

@@ -171,4 +171,5 @@ EXPERIMENT = Experiment(
     report,
     presets=[Preset("Uncorrelated", {"rho": 0}), _hanck(0.25, 0.057), _hanck(0.85, 0.19)],
     starter=Starter(("both",), "watch x truth beta1\nwatch z truth beta2"),
+    keywords="multicollinearity, variance inflation factor, VIF, correlated regressors",
 )

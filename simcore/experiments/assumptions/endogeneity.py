@@ -130,4 +130,6 @@ EXPERIMENT = Experiment(
         ),
     ],
     starter=Starter(("line", "instrumented")),
+    keywords="instrumental variables, IV, 2SLS, two-stage least squares, weak instruments, measurement error, "
+    "attenuation, errors in variables, simultaneity",
 )

@@ -96,4 +96,5 @@ EXPERIMENT = Experiment(
         Preset("Cauchy noise", {"outliers": 0, "noise": "cauchy"}),
     ],
     starter=Starter(("line", "robust", "halves")),
+    keywords="robust regression, Huber, Gauss–Markov, BLUE, heavy tails, efficiency",
 )

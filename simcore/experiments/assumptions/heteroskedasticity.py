@@ -191,4 +191,6 @@ EXPERIMENT = Experiment(
         ),
     ],
     starter=Starter(("line", "HC3", "weighted")),
+    keywords="heteroscedasticity, homoskedasticity, homoscedasticity, robust standard errors, White, sandwich, HC3, "
+    "weighted least squares, WLS, GLS",
 )

@@ -78,4 +78,5 @@ EXPERIMENT = Experiment(
     report,
     presets=[Preset("z unrelated to x", {"rho": 0}), Preset("An irrelevant z put in", {"beta2": 0, "rho": 0.9})],
     starter=Starter(("line", "both")),
+    keywords="omitted variable bias, OVB, confounding, irrelevant regressor, misspecification",
 )

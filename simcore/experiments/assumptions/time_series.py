@@ -221,4 +221,5 @@ EXPERIMENT = Experiment(
         ),
     ],
     starter=Starter(("line", "robust", "changes"), "watch x truth beta1\nwatch diff(x) truth beta1"),
+    keywords="autocorrelation, serial correlation, Newey–West, HAC, spurious regression, random walk, unit root",
 )

@@ -89,4 +89,5 @@ EXPERIMENT = Experiment(
     counter=Counter("k", "means"),
     opening="Beta(1.1, 9) noise",
     seed=27,  # its five x are lopsided, which passes the skew of the noise on to the slope
+    keywords="central limit theorem, CLT, asymptotic normality, skewness",
 )

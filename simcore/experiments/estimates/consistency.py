@@ -66,4 +66,5 @@ EXPERIMENT = Experiment(
     counter=Counter("m", "fits"),
     key_setting="sigma",
     starter=Starter(largest_n=1000),
+    keywords="consistent, law of large numbers, convergence in probability, plim, asymptotics",
 )

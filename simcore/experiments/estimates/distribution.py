@@ -42,4 +42,5 @@ EXPERIMENT = Experiment(
     line.cells,
     report,
     presets=[line.SMALL_SAMPLE, Preset("Skewed noise, n = 5", {"n": 5, "noise": "exponential"}), line.HEAVY_TAILS],
+    keywords="normality, sampling distribution, Q–Q plot, QQ, histogram",
 )

@@ -85,4 +85,5 @@ EXPERIMENT = Experiment(
     cells,
     report,
     presets=[Preset("Both in one panel", {"overlay": True, "fresh": True})],
+    keywords="root n, rate of convergence, sample size, Monte Carlo error",
 )

@@ -61,4 +61,5 @@ EXPERIMENT = Experiment(
         Preset("Well-spread x", {"x": "uniform(0,10)"}),
         Preset("Outliers: t(2) noise", {"noise": "t(2)"}),
     ],
+    keywords="sampling variation, sampling distribution, repeated samples, OLS, standard error",
 )

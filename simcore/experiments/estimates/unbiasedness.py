@@ -66,4 +66,5 @@ EXPERIMENT = Experiment(
         Preset("Fresh runs on a linear axis", {"fresh": True, "log": False}),
         line.HEAVY_TAILS,
     ],
+    keywords="unbiased, bias, expected value, expectation",
 )

@@ -60,4 +60,5 @@ EXPERIMENT = Experiment(
     curves.running_cells,
     report,
     presets=[line.SMALL_SAMPLE, Preset("Fresh runs on a linear axis", {"fresh": True, "log": False}), line.HEAVY_TAILS],
+    keywords="precision, efficiency, variance of the slope, Sxx",
 )

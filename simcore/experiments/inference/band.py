@@ -165,4 +165,5 @@ EXPERIMENT = Experiment(
     key_setting="x0",
     presets=[Preset("Far outside the data", {"x0": 20}), Preset("Plenty of data", {"n": 500})],
     starter=Starter(watches="watch at_x0 = predict(line, x = x0) truth beta0 + beta1*x0"),
+    keywords="prediction interval, confidence band, forecast, extrapolation",
 )

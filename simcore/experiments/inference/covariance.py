@@ -87,4 +87,5 @@ EXPERIMENT = Experiment(
     report,
     presets=[Preset("x below zero", {"x_offset": -10}), Preset("x far from zero", {"x_offset": 50})],
     starter=Starter(watches="watch x truth beta1\nwatch intercept truth beta0"),
+    keywords="centring, centering, correlation of the estimates, joint distribution, confidence ellipse",
 )

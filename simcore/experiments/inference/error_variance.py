@@ -166,4 +166,5 @@ EXPERIMENT = Experiment(
     report,
     presets=[Preset("Four observations", {"n": 4}), Preset("A hundred observations", {"n": 100})],
     starter=Starter(watches="watch s2 = rss(line)/(n - 2) truth sigma^2\nwatch over_n = rss(line)/n truth sigma^2"),
+    keywords="degrees of freedom, residual variance, s squared, RSS, chi-square, maximum likelihood",
 )

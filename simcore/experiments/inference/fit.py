@@ -228,4 +228,5 @@ EXPERIMENT = Experiment(
     opening="A weak relation",
     key_setting="sigma",
     step_name="Draw another",
+    keywords="ANOVA, regression table, residuals, leverage, influence, R squared, sums of squares",
 )

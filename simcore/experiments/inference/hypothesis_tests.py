@@ -212,4 +212,5 @@ EXPERIMENT = Experiment(
     key_setting="beta1",
     presets=[Preset("A real slope", {"beta1": 0.75}), Preset("Heavy t tails at n = 4", {"n": 4})],
     starter=Starter(watches="watch x truth beta1\nwatch t = (coef(line, x) - null)/se(line, x)"),
+    keywords="hypothesis test, t test, F test, p-value, power, type I error, type II error, significance",
 )

@@ -191,4 +191,5 @@ EXPERIMENT = Experiment(
         Preset("Normal quantile at n = 5", {"n": 5, "quantile": "normal", "m": 10_000}),
         Preset("Random x, n = 10", {"x": "exponential(2)", "n": 10, "design": "random"}),
     ],
+    keywords="confidence interval, coverage, CI, margin of error",
 )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from simcore.figure.headline import MOST
-from simcore.figure.report import Panel, Report, Words
+from simcore.figure.report import Panel, Report, Words, in_columns
 from simcore.figure.tables import result_table
 from simcore.lab import scatter, settings
 from simcore.lab.causes import diagram_panel
@@ -30,14 +30,8 @@ _LESSON = (
 def _beside(first: Panel, others: Sequence[Panel]) -> list[Panel]:
     """The others stand in columns of up to three."""
     columns = math.ceil(len(others) / 3)
-    stacks = [others[index::columns] for index in range(columns)]
-    height = math.lcm(*map(len, stacks))
-    placed = {
-        panel.key: replace(panel, at=(down * height // len(stack), across), span=(height // len(stack), 1))
-        for across, stack in enumerate(stacks, start=1)
-        for down, panel in enumerate(stack)
-    }
-    return [replace(first, span=(height, 1)), *(placed[panel.key] for panel in others)]
+    placed = {panel.key: panel for panel in in_columns([first], *(others[index::columns] for index in range(columns)))}
+    return [placed[panel.key] for panel in (first, *others)]
 
 
 def _words(progress: Progress, notes: Sequence[str], lesson: Sequence[str]) -> Words:
@@ -97,4 +91,5 @@ EXPERIMENT = Experiment(
     brings=settings.params_of,
     undefined=about_replications,
     sample_panel=lambda progress, draws, row: scatter.sample_panel(progress, row)[0],
+    keywords="type a model, simulation, logit, linear probability, regression to the mean, lagged dependent variable",
 )

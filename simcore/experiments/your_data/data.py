@@ -165,4 +165,5 @@ EXPERIMENT = Experiment(
     is_observed=True,
     sample_panel=fitted.resample_panel,
     compare=compare,
+    keywords="CSV, Excel, Stata, SPSS, RData, formula, diagnostics, residual plot, compare models, real data",
 )

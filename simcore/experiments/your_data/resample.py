@@ -113,4 +113,5 @@ EXPERIMENT = Experiment(
     presets=observed.PRESETS,
     counter=Counter("m", "resamples"),
     sample_panel=fitted.resample_panel,
+    keywords="bootstrap, permutation test, randomization test, wild bootstrap",
 )

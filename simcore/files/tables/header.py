@@ -91,6 +91,19 @@ def _as_names(cells: Sequence[Entry], below: Sequence[Row], numeric: Sequence[in
     return values
 
 
+def _are_years(cells: Sequence[Entry], below: Sequence[Row], numeric: Sequence[int]) -> bool:
+    """Several in order, above numbers that mostly are none, however widely those range."""
+
+    def years(own: Sequence[Entry]) -> list[float]:
+        values = (_value(own, place) for place in numeric)
+        return [value for value in values if value and value.is_integer() and 1800 <= value <= 2100]
+
+    found = years(cells)
+    in_order = found in (sorted(set(found)), sorted(set(found))[::-1])
+    others = sum(len(years(own)) for _, own in below if own != cells)
+    return len(found) == len(numeric) > 2 and in_order and others < len(below) * len(numeric) / 10
+
+
 def find_header(sample: Sequence[Row], part: str) -> tuple[int, Ambiguous | None]:
     """Its number, or 0 if there is none; and the question to ask, if that is only a guess."""
     numeric = numeric_columns(sample)
@@ -101,7 +114,7 @@ def find_header(sample: Sequence[Row], part: str) -> tuple[int, Ambiguous | None
     row, cells = sample[first]
     values, named = _as_names(cells, sample[first + 1 :], numeric), len(names) == len(numeric)
     years = bool(values) and all(1800 <= value <= 2100 for value in values)
-    if years and not named:
+    if not named and (years or _are_years(cells, sample[first + 1 :], numeric)):
         return row, None
     if years or (values and not named and len(names) < 2):
         answers = [

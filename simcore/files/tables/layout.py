@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from simcore.errors import InputError, quoted
-from simcore.estimators.data.formulas import CONSTANTS, Formulas, parsed, refusal, uses
+from simcore.estimators.data.formulas import CONSTANTS, Formulas, parsed, uses
 from simcore.files.tables.cells import Entry, Row, as_text, is_number, is_word
 from simcore.files.tables.header import find_header, has_row_names, header_cells, numeric_columns
 from simcore.files.tables.options import SEPARATORS, Ambiguous, Answer, Options
@@ -42,6 +42,8 @@ class Layout:
         ]
 
     def numeric(self) -> list[int]:
+        if isinstance(self.source, StoredSource):
+            return self.source.numeric(self.part)
         return [place for place in numeric_columns(self.body) if place < len(self.names)]
 
     def place(self, name: str) -> int:
@@ -177,7 +179,7 @@ def find_layout(source: Source, options: Options, wanted: Sequence[str] = ()) ->
 def layout_for(source: Source, options: Options, formulas: Formulas) -> Layout:
     """Which of several sheets, or which row is the header, can follow from the names in a formula."""
     try:
-        names = [name for name, _ in uses(parsed(formulas.formula)) if name not in CONSTANTS]
-    except InputError as error:
-        raise refusal("formula", error) from None
+        names = [name for name, _ in uses(parsed(formulas.formula, True)) if name not in (*CONSTANTS, ".")]
+    except InputError:  # it is told of once the columns are known
+        names = []
     return find_layout(source, options, names)

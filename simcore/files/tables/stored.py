@@ -93,6 +93,14 @@ class StoredSource:
     def columns(self, part: str, places: Sequence[int], most: int = MAX_ROWS) -> list[Stored]:
         raise NotImplementedError
 
+    def numeric(self, part: str) -> list[int]:
+        """The places of the columns that have no levels."""
+        columns = self.columns(part, range(len(self.names(part))), SAMPLE_ROWS)
+        numbers = ((place, one) for place, one in enumerate(columns) if one.kind != "other")
+        return [
+            place for place, one in numbers if not (isinstance(one.values, list) or _coding(one, one.values).levels)
+        ]
+
     def rows(self, part: str) -> Iterator[Row]:
         """Only the first, to look at."""
         columns = self.columns(part, range(len(self.names(part))), SAMPLE_ROWS)

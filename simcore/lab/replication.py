@@ -1,0 +1,77 @@
+"""One sample of a model: the values of any expression in it, and the curve of any fit."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simcore.engine.arrays import Floats
+from simcore.engine.sample import Sample
+from simcore.estimators.estimator import Estimator, Problem
+from simcore.estimators.fitting import Fits, Fitted
+from simcore.estimators.measurement import BoundModel
+from simcore.lab.plottable import calculated
+from simcore.model.curves import Along
+from simcore.model.evaluation import Scope
+from simcore.model.expressions import Draw, Expr, substituted
+from simcore.model.functions import GROUP, TIME
+from simcore.model.process import Variable
+
+Mask = NDArray[np.bool_]
+_CURVE_POINTS = 201
+
+
+class FittedCurve(NamedTuple):
+    x: Floats
+    y: Floats
+    holds_others: bool
+
+
+class Replication:
+    def __init__(self, model: BoundModel, sample: Sample) -> None:
+        self._formulas = calculated(model)
+        block = replace(sample, columns={name: values[None] for name, values in sample.columns.items()})
+        self._scope, self._fits = Scope(block.columns, sample.n, sample.groups), Fits(block, model.estimators)
+
+    def values(self, expr: Expr) -> Floats:
+        return self._scope.rows(self._scope.value(expr))[0]
+
+    def fitted(self, fit: Estimator) -> Fitted:
+        return self._fits.fitted(fit.problem)
+
+    def wanted_by(self, problem: Problem) -> Mask:
+        """The rows that it does not leave out on purpose."""
+        tests = (np.abs(self.values(expr)) > 0 for expr in (problem.where, problem.weights) if expr)
+        return np.all([np.ones(self._scope.n, bool), *tests], axis=0)
+
+    def depends_on(self, fit: Estimator, variable: Expr) -> bool:
+        return any(
+            map(Along({variable: np.zeros(1)}, self.values, np.mean, self._formulas).moves, fit.problem.regressors)
+        )
+
+    def without_noise(self, variable: Variable, x: Expr, grid: Floats) -> Floats:
+        """Along x, for a variable whose draws are centred on their first argument."""
+        centre = substituted(variable.expr, lambda part: part.args[0] if isinstance(part, Draw) else None)
+        return np.broadcast_to(Along({x: grid}, self.values, np.mean, self._formulas)(centre), grid.shape)
+
+    def curve(self, fit: Estimator, x: Expr, y: Expr, level: tuple[Expr, float] | None = None) -> FittedCurve | None:
+        """Over the rows that it uses, at one `level` of a variable if given, and with all else at its mean."""
+        problem = fit.problem
+        used = self.wanted_by(problem) & np.isfinite(sum(map(self.values, (x, *problem.inputs))))
+        own = used & (self.values(level[0]) == level[1]) if level else used
+        if problem.response != y or not own.any():
+            return None
+        grid = np.linspace(self.values(x)[own].min(), self.values(x)[own].max(), _CURVE_POINTS)
+        settings = {x: grid} | ({level[0]: np.full(len(grid), level[1])} if level else {})
+        along = Along(settings, self.values, lambda values: values[used].mean(), self._formulas)
+        moving = list(map(along.moves, problem.regressors))
+        if (moving and not self.depends_on(fit, x)) or (problem.absorb and x in (TIME, GROUP)):
+            return None
+        solution, ones = self.fitted(fit).solution, [np.ones(1)] if problem.intercept else []
+        columns = [np.broadcast_to(along(column), grid.shape) for column in problem.regressors]
+        fitted = np.broadcast_to(solution.at([*ones, *columns]), grid.shape)
+        if problem.absorb:
+            means = [self.values(column)[used].mean(keepdims=True) for column in problem.regressors]
+            fitted = fitted - solution.at(means) + self.values(y)[used].mean()
+        return FittedCurve(grid, fitted, not all(moving))

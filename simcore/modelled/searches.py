@@ -1,0 +1,51 @@
+"""Three ways to keep trying until p is small, as models.
+
+Each watches the estimate and p of the one test that was planned, those that the search ends on, and whether it
+claims an effect for that estimate.
+"""
+
+_OUTCOMES = """
+a = normal(0, sigma)
+b = effect + normal(0, sigma)
+gap = group_mean(b) - group_mean(a)  # a group of rows is one outcome
+score = gap/sqrt(group_mean((a - group_mean(a))^2 + (b - group_mean(b))^2)/(size - 1))
+
+watch planned = mean(gap, where = group == 1) truth effect
+watch planned_p = 2*pt(-abs(mean(score, where = group == 1)), 2*size - 2)
+watch found = mean(gap, where = abs(score) == quantile(abs(score), 1)) truth effect
+watch found_p = 2*pt(-quantile(abs(score), 1), 2*size - 2)
+watch claimed = found_p < 1 - level
+"""
+_PEEKING = """
+a = normal(0, sigma)
+b = effect + normal(0, sigma)
+sum_a = lag(sum_a) + a start 0
+sum_b = lag(sum_b) + b start 0
+squares = lag(squares) + a^2 + b^2 start 0
+gap = (sum_b - sum_a)/time
+score = gap/sqrt((squares - (sum_a^2 + sum_b^2)/time)/(time*(time - 1)))
+first = ceiling(n/5)
+look = time >= first & floor((n - time)*(tries - 1)/(n - first)) > floor((n - time - 1)*(tries - 1)/(n - first))
+stop = quantile(ifelse(look & abs(score) > qt((1 + level)/2, 2*time - 2), time, n), 0)
+
+watch planned = last(gap) truth effect
+watch planned_p = 2*pt(-abs(last(score)), 2*n - 2)
+watch found = mean(gap, where = time == stop) truth effect
+watch found_p = 2*pt(-abs(mean(score, where = time == stop)), 2*stop - 2)
+watch claimed = found_p < 1 - level
+"""
+_SCREENING = """
+x = normal(0, 1) times tries
+y = effect*x1 + normal(0, sigma)
+
+first = ols(y ~ x)
+second = ols(y ~ x, screen = 0.25)
+watch planned = coef(first, x1) truth effect
+watch planned_p = 1 - pf(f(first), tries, df(first))
+watch found = ifelse(p(first, x1) < 0.25, coef(second, x1), 0) truth effect
+watch found_p = ifelse(df(second) < n - 1, 1 - pf(f(second), n - 1 - df(second), df(second)), 1)
+watch claimed = p(first, x1) < 0.25 & p(second, x1) < 1 - level
+watch first_r2 = r2(first)
+watch second_r2 = r2(second)
+"""
+SEARCHES = {"outcomes": _OUTCOMES, "peeking": _PEEKING, "screening": _SCREENING}
