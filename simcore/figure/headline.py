@@ -77,7 +77,7 @@ def big_number(result: Result) -> BigNumber:
         return f"{readable(round(100 * (value or 0), 1))}%" if result.is_share else readable(value, 3)
 
     value = as_percent(result.value) if result.is_share else rounded(result.value, result.mc_se)
-    error = result.mc_se * (100 if result.is_share else 1)
+    error = result.mc_se * (100 if result.is_share else result.mc_se > 1e-14 * abs(result.value))  # or it is rounding
     detail = "± " + readable(float(f"{error:.1g}")) + ("%" if result.is_share else "") if error > 0 else result.detail
     foot, colour = about_theory(result.theory, small(result.theory.value)), Role.THEORY
     if result.detail:

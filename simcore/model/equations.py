@@ -50,7 +50,8 @@ def _as_sum(expr: Expr) -> _Sum:
         case Draw(law, (centre, scale)) if (
             law in _SCALED and (size := constant(scale)) is not None and constant(centre) is not None
         ):
-            return _Sum(constant(centre) or 0, [(size, Draw(law, (Number(0), Number(1)), "", expr.level))])
+            standard = Draw(law, (Number(0), Number(1)), "", expr.level)
+            return _Sum(constant(centre) or 0, [(size, standard)] if size else [])
     return _Sum(0, [(1, with_children(expr, lambda child: _written(_as_sum(child))))])
 
 

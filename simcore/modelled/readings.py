@@ -12,6 +12,7 @@ from simcore.lab import watched
 from simcore.lab.expectations import expectations
 from simcore.lab.results import results_of
 from simcore.lab.watched import Member
+from simcore.numbers import readable
 from simcore.panels.intervals import newest_number
 from simcore.panels.samples import latest_value
 from simcore.panels.words import Lesson, printed
@@ -68,11 +69,17 @@ class Readings:
         if rival.test:
             return newest_number(watched.intervals_of(self.progress, self.draws, rival), self._level)
         value = rounded(latest_value(self.draws, rival.column))
-        return BigNumber(f"{rival.name}: this\xa0estimate", value, role=rival.role)
+        truth = f"truth {readable(rival.expected.truth, 3)}"
+        return BigNumber(f"{rival.name}: this\xa0estimate", value, "", truth, rival.role, Role.TRUTH)
+
+    def with_newest(self, panel: Panel, rivals: Sequence[Member]) -> Panel:
+        """After a single step the large numbers are those of that sample."""
+        return replace(panel, newest=list(map(self._newest, rivals))) if self.draws.count == 1 else panel
 
     def _finished(self, panel: Panel, key: str, rivals: Sequence[Member], statistic: str) -> Panel:
-        newest = list(map(self._newest, rivals)) if self.draws.count == 1 else ()
-        return replace(panel, key=key, newest=newest, results=statistics.keys(*statistic_of(rivals, statistic)))
+        return replace(
+            self.with_newest(panel, rivals), key=key, results=statistics.keys(*statistic_of(rivals, statistic))
+        )
 
     def histograms(self, rivals: Sequence[Member], statistic: str = "mean") -> Panel:
         """It leads with that statistic."""

@@ -4,6 +4,18 @@ Each watches the estimate and p of the one test that was planned, those that the
 claims an effect for that estimate.
 """
 
+import numpy as np
+
+from simcore.engine.arrays import Floats
+from simcore.engine.draws import Draws
+from simcore.estimators.inference import t_critical
+from simcore.figure.marks import Line, Mark, Points, Rule
+from simcore.figure.report import Axis, Panel
+from simcore.figure.theme import Role
+from simcore.lab.replication import Replication
+from simcore.panels.samples import padded
+from simcore.study.experiment import Progress
+
 _OUTCOMES = """
 a = normal(0, sigma)
 b = effect + normal(0, sigma)
@@ -49,3 +61,44 @@ watch first_r2 = r2(first)
 watch second_r2 = r2(second)
 """
 SEARCHES = {"outcomes": _OUTCOMES, "peeking": _PEEKING, "screening": _SCREENING}
+
+
+def _tries(progress: Progress, draws: Draws, row: int) -> tuple[Floats, Floats, list[int], str]:
+    """Where each stands, its t, its degrees of freedom, and what the first of those is."""
+    sample, n, count = draws.cell.sample(row), progress["n"], progress["tries"]
+    places = np.arange(1.0, count + 1)
+    if progress["way"] == "outcomes":
+        return places, sample["score"][::n], [2 * n - 2] * count, "outcome"
+    if progress["way"] == "peeking":
+        sizes = np.flatnonzero((sample["look"] > 0) | (np.arange(n) == n - 1)) + 1
+        return sizes.astype(float), sample["score"][sizes - 1], (2 * sizes - 2).tolist(), "size of each group"
+    first = draws.cell.process.estimators[0]
+    fit = Replication(draws.cell.process, sample).fitted(first)
+    t = [fit.solution.coefficient(j) / fit.standard_error(j, first.errors) for j in range(1, count + 1)]
+    return places, np.ravel(t), [n - count - 1] * count, "regressor"
+
+
+def one_study(progress: Progress, draws: Draws, row: int) -> Panel:
+    """Every test that it tried."""
+    with np.errstate(all="ignore"):
+        x, t, dfs, name = _tries(progress, draws, row)
+    bounds = np.array([t_critical(progress["level"], df) for df in dfs])
+    beyond, limits = np.abs(t) > bounds, padded(x[0] - 0.5, x[-1] + 0.5, 0.02)
+    across, reach = np.array([limits[0], *x, limits[1]]), 1.15 * max(np.abs(t).max(), 1.5 * bounds.max())
+    marks: list[Mark] = [
+        Rule("y", 0, role=Role.DATA, weight=0.3),
+        *(
+            Line(
+                across,
+                side * np.pad(bounds, 1, "edge"),
+                role=Role.MISS,
+                label="Significant",
+                named="beside",
+                weight=0.6,
+            )
+            for side in (1, -1)
+        ),
+        Points(x[~beyond], t[~beyond], role=Role.DATA, label="Tests", named=""),
+        Points(x[beyond], t[beyond], role=Role.MISS, label="Significant", named="", weight=1.5),
+    ]
+    return Panel("replication", f"Study {row + 1:,}", Axis(name, limits), Axis("t", (-reach, reach)), marks)

@@ -39,7 +39,9 @@ def settle(qtbot, window):
     """Waits until the last request is on screen, and returns its outcome."""
 
     def wait():
-        qtbot.waitUntil(lambda: not window.tab.player.busy and window.jobs.idle, timeout=60_000)
+        qtbot.waitUntil(
+            lambda: window.jobs.idle and not (window.tab.player.busy or window.tab.sliding.moving), timeout=60_000
+        )
         return window.tab.player.outcome
 
     return wait

@@ -68,7 +68,6 @@ def test_a_clicker_steps_through_the_slide_and_back(qtbot, window, settle, press
     window.tab.player.shown.connect(lambda: seen.add(window.tab.player.outcome.setup["slide"]))
     for key in [Qt.Key.Key_PageDown] * 4 + [Qt.Key.Key_PageUp] * 4:
         press(key)
-        qtbot.waitUntil(lambda: not window.tab.sliding.moving)
         outcome = settle()
         steps.append((outcome.m, outcome.setup["slide"]))
         assert outcome.question == window.presenter.scenes[0].question
@@ -81,6 +80,5 @@ def test_a_key_slides_the_points_and_one_undo_takes_them_back(qtbot, window, set
     monkeypatch.setattr(sliding, "MILLISECONDS", 120)
     window.open_tab("panels").player.step(1)
     press(Qt.Key.Key_M)
-    qtbot.waitUntil(lambda: not window.tab.sliding.moving)
     assert settle().setup["slide"] == 1
     assert press(Qt.Key.Key_Z, Qt.KeyboardModifier.ControlModifier).setup["slide"] == 0

@@ -222,6 +222,7 @@ def test_the_first_step_shows_a_sample_and_its_interval(window, press, experimen
             for p in panels
             for m in p.marks
         )
+    if experiment.chapter != "Your data" and experiment.name not in ("curves", "overfitting", "fishing"):  # have none
         assert "% interval" in shown.report.numbers[0].detail
         assert shown.report.numbers[0].foot.split()[0] in ("catches", "misses", "rejects", "does")
 

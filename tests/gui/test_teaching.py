@@ -22,6 +22,7 @@ from PySide6.QtWidgets import (
 
 from betahat.lecture import crash_copy, document, presenter
 from betahat.lecture.scene_dialog import SceneDialog
+from betahat.tab import sliding
 from simcore.figure.marks import Bars
 from simcore.figure.theme import Role
 from simcore.files.lectures import read_lecture, shipped
@@ -57,7 +58,13 @@ def test_a_shipped_lecture_is_given_to_its_end_and_back_with_the_clicker_alone(
     monkeypatch.setattr(presenter, "_RUN_SECONDS", 0.05)
     window.open_file(path)
     settle()
-    expected = [(scene.setup, *step) for scene in read_lecture(path).scenes for step in scene.steps()]
+    monkeypatch.setattr(sliding, "MILLISECONDS", 1)
+    expected = []
+    for scene in read_lecture(path).scenes:
+        steps = [(scene.setup, *step) for step in scene.steps()]
+        if scene.setup.values.get("slide"):
+            steps[:1] = [(scene.setup.slid(share), m, True) for m, share in ((0, 0), (1, 0), (1, 0.5))]
+        expected += steps
 
     pictures = []
 

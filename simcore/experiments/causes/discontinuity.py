@@ -24,14 +24,10 @@ from simcore.study.experiment import Experiment, Preset, Progress, Published, Se
 from simcore.study.settings import Choice, Number
 from simcore.theory.predictions import Theory
 
-_DESIGNS = {
-    "wave": ("grid(-1, 1)", "bend*sin(2.5*x)"),
-    "elections": (
-        "2*beta(2, 4) - 1",
-        "0.48 + bend*ifelse(treated, 0.84*x - 3*x^2 + 7.99*x^3 - 9.01*x^4 + 3.56*x^5, "
-        "1.27*x + 7.18*x^2 + 20.21*x^3 + 21.54*x^4 + 7.33*x^5)",
-    ),
-}
+_QUINTICS = """left = 1.27*x + 7.18*x^2 + 20.21*x^3 + 21.54*x^4 + 7.33*x^5
+right = 0.84*x - 3*x^2 + 7.99*x^3 - 9.01*x^4 + 3.56*x^5
+curve = 0.48 + bend*ifelse(x >= 0, right, left)"""
+_DESIGNS = {"wave": ("grid(-1, 1)", "bend*sin(2.5*x)"), "elections": (f"2*beta(2, 4) - 1\n{_QUINTICS}", "curve")}
 _KERNELS = {"equal": "where = abs(x) <= window", "triangular": "weights = max(1 - abs(x)/window, 0)"}
 MODEL = """
 x = {x}

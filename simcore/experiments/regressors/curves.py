@@ -74,6 +74,7 @@ def report(progress: Progress) -> Report:
     names = zip(("by_line", "by_square", "by_log"), _FITS.values(), strict=True)
     rivals = [run.rival(f"watch.{name}", label, wanted=("bias", "variance")) for name, label in names]
     biases = [replace(one, caption=f"{one.label}: bias at the largest\xa0x") for one in statistic_of(rivals, "bias")]
+    at_end = [rival._replace(name=f"{rival.name}, at the largest\xa0x") for rival in rivals]
     slope = run.mean("watch.slope", "Mean slope of the line")
     lesson: Lesson = [
         "A line through a curve is the best straight summary of the x that were sampled. Another range of x gives "
@@ -82,7 +83,7 @@ def report(progress: Progress) -> Report:
         "and so no bias at any x. All three are linear in their coefficients, so least squares fits each.",
     ]
     sample, residuals, slopes = _fits(cloud, progress["top"]), _residuals(progress, cloud), _slopes(progress, slope)
-    panels = in_columns([sample], [residuals, slopes])
+    panels = in_columns([run.with_newest(sample, at_end)], [residuals, slopes])
     tables = {"Bias at the largest x": biases, "Its variance": statistic_of(rivals, "variance"), "The line": [slope]}
     return report_of(panels, tables, run.words(lesson), biases, ("sample", "residuals"))
 

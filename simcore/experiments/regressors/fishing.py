@@ -17,7 +17,7 @@ from simcore.modelled import params
 from simcore.modelled.cells import Modelled, main_cell, rung
 from simcore.modelled.ladder import Ladder
 from simcore.modelled.readings import Readings, report_of
-from simcore.modelled.searches import SEARCHES
+from simcore.modelled.searches import SEARCHES, one_study
 from simcore.numbers import Range, percent, readable
 from simcore.panels.samples import latest_value
 from simcore.panels.words import Lesson, formula
@@ -252,6 +252,7 @@ EXPERIMENT = Experiment(
             ),
         ),
     ],
+    sample_panel=one_study,
     keywords="p-hacking, multiple testing, multiple comparisons, data dredging, optional stopping, stepwise, "
     "winner’s curse, publication bias, type M error, type S error, Freedman’s paradox, false positives",
 )

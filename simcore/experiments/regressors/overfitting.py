@@ -166,7 +166,7 @@ def report(progress: Progress) -> Report:
     )
     panels = in_columns([_fan(progress, progress.m - 1), fits], [_errors(progress, ladder, x, errors[:2])])
     tables = {"Mean squared error": errors, "Fit": shares, "At x = 0.9": point}
-    return report_of(panels, tables, run.words(_lesson(progress)), errors[:2], ("sample", "errors"))
+    return report_of(panels, tables, run.words(_lesson(progress)), errors[1::-1], ("sample", "errors"))
 
 
 _DALPIAZ = {"truth": "square", "spacing": "random", "n": 100, "sigma": 0.3}

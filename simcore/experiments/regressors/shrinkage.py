@@ -12,7 +12,7 @@ from simcore.figure.report import Axis, Panel, Report, in_rows
 from simcore.figure.theme import Role
 from simcore.modelled import params
 from simcore.modelled.cells import Modelled, main_cell, rungs
-from simcore.modelled.cloud import of_any_row
+from simcore.modelled.cloud import Cloud, of_any_row
 from simcore.modelled.ladder import Ladder
 from simcore.modelled.readings import Readings, report_of
 from simcore.numbers import Range
@@ -81,6 +81,12 @@ def _paths(progress: Progress, fit: str, row: int) -> Panel:
     return replace(panel, note="Crosses: truth." + (" Grey: truly 0." if 0 in truths else ""))
 
 
+def _sample(progress: Progress, row: int) -> Panel:
+    cloud = Cloud(progress, row, "x1")
+    lines = (mark for fit, label in _FITS.items() for mark in cloud.curves(fit, label))
+    return cloud.panel([*cloud.points(), *lines], note="The other x at their means.")
+
+
 def report(progress: Progress) -> Report:
     run, ladder = Readings(progress), Ladder(progress)
     exact = Theory(progress["sigma"] ** 2 * len(_XS) / (progress["n"] - len(_XS) - 2), "exact")
@@ -88,7 +94,9 @@ def report(progress: Progress) -> Report:
         replace(run.mean(f"watch.{fit}_error", f"{label}: error", exact if fit == "plain" else None), label=label)
         for fit, label in _FITS.items()
     ]
-    rivals = [run.rival(f"{fit}.x1", label, wanted=("mean", "variance", "mse")) for fit, label in _FITS.items()]
+    rivals = [
+        run.rival(f"{fit}.x1", label, wanted=("mean", "variance", "mse", "coverage")) for fit, label in _FITS.items()
+    ]
     marks: list[Mark] = [Rule("y", errors[0].value, role=Role.SIMULATED, label=_FITS["plain"], weight=1.2)]
     marks.append(Rule("y", exact.value or 0, role=Role.THEORY, label="Theory", named="beside", weight=0.6))
     for fit, error in zip(("ridge", "lasso"), errors[1:], strict=True):
@@ -120,12 +128,13 @@ EXPERIMENT = Experiment(
         Number("rho", "Neighbours, ρ", 0.5, Range(-0.99, 0.99, (0, 0.95)), symbol="ρ", in_words=True),
         params.noise(3),
         params.sample_size(20, least=14, most=10_000, typical=200),
+        shared.level(0.95),
         shared.bins(),
     ],
     1000,
     cells,
     report,
     presets=[Preset("Tibshirani (1996), example 1", {}), Preset("Eight small slopes", {"truth": "many"})],
-    sample_panel=of_any_row(lambda progress, row: _paths(progress, "lasso", row)),
+    sample_panel=of_any_row(_sample),
     keywords="ridge, lasso, regularization, regularisation, penalty, penalized regression, sparsity, machine learning",
 )
