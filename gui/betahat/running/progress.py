@@ -84,4 +84,5 @@ def wait_for(parent: QWidget, title: str, work: Callable[[], T]) -> T:
             job.cancel()  # in case the dialog was closed
             timer.stop()
             dialog.deleteLater()
+            parent.activateWindow()  # or a clicker’s keys may go nowhere
         return future.result()
