@@ -1,12 +1,13 @@
 """A run and its finished report: what the window shows, and what is exported."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from simcore.figure.report import Panel, Report
+from simcore.figure.destinations import FigureChoice
+from simcore.figure.report import Panel, Report, focus_of, in_rows, only_panel
 from simcore.lazy import lazy
 from simcore.study.experiment import Progress, Setup
 from simcore.teaching.staging import Staging
@@ -89,15 +90,40 @@ class Outcome:
     def count(self) -> str:
         return f"{self.setup.experiment.counter.symbol} = {self.m:,}"
 
-    def caption(self) -> str:
-        """All that it takes to make the same picture again."""
-        setup, noun = self.setup, self.setup.experiment.counter.noun
+    def caption(self, m: int | None = None) -> str:
+        """All that it takes to make the same picture again, or that at another m."""
+        setup, (symbol, noun), m = self.setup, self.setup.experiment.counter, self.m if m is None else m
         own = [p for p in setup.own_params if not (p.shared or p.in_words)]
         parts = [self.report.words.process, *(f"{p.name} = {p.show(setup[p.key])}" for p in own)]
-        return "; ".join([*parts, f"{self.count()} {noun if self.m != 1 else noun[:-1]}", f"seed {setup['seed']}"])
+        return "; ".join([*parts, f"{symbol} = {m:,} {noun if m != 1 else noun[:-1]}", f"seed {setup['seed']}"])
 
-    def figure(self, panel: str | None = None) -> "Figure":
+    def for_a_slide(self) -> list[Panel]:
+        """Those that were chosen, or else the two that matter most. A first sample takes the place of one."""
+        report, keys = self.report, [panel.key for panel in focus_of(self.report)]
+        panels = list(report.panels)
+        if len(panels) > 2 and not self.staging.panels:
+            panels = in_rows([panel for panel in panels if panel.key in keys])
+        return in_rows([self.detail, panels[-1]]) if self.detail else panels
+
+    def gist(self) -> str:
+        """For the foot of a slide."""
+        return ",  ".join([*self.report.words.gist, self.count()])
+
+    def figure(self, panel: str | None = None, choice: FigureChoice | None = None) -> "Figure":
         """The whole report, or the panel with this key, as a matplotlib Figure."""
+        from simcore.figure.printing.paper import draw_for_paper
         from simcore.figure.printing.sheet import draw_report
+        from simcore.figure.printing.slide import SlideContent, SlideDrawer
 
-        return draw_report(self.question, self.report, self.caption(), panel)
+        if choice is None:
+            return draw_report(self.question, self.report, self.caption(), panel)
+        report = self.report if panel is None else replace(self.report, panels=[only_panel(self.report, panel)])
+        if choice.destination != "slide":
+            return draw_for_paper(choice, self.question, report, self.caption())
+        content = SlideContent(
+            report.panels if panel else replace(self, detail=None).for_a_slide(),
+            report.numbers if choice.numbers else (),
+            self.question if choice.title else "",
+            foot=f"{self.gist()},  seed {self.setup['seed']}" if choice.caption else "",
+        )
+        return SlideDrawer()(content)

@@ -90,11 +90,14 @@ class Session:
         detail = detail and resolve(replace(report, panels=[detail])).panels[0]
         return Outcome(progress, report, self.staging, detail, inspected)
 
-    def play(self, m: int, pool: Pool, on_progress: Callable[[int], None] = lambda m: None) -> Outcome:
+    def reach(self, m: int, pool: Pool, on_progress: Callable[[int], None] = lambda m: None) -> None:
         self.finish_pins(pool)
         while (reached := self.run.advance(m, pool, stop=lambda: True)) < m:
             report_progress(reached / m)
             on_progress(reached)
+
+    def play(self, m: int, pool: Pool, on_progress: Callable[[int], None] = lambda m: None) -> Outcome:
+        self.reach(m, pool, on_progress)
         return self.outcome(m)
 
 

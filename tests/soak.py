@@ -25,6 +25,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QSlider
 from betahat.app import prepare
 from betahat.data.columns import ColumnList
 from betahat.data.preview import DataPreview
+from betahat.export.figure_dialog import FigureDialog
 from betahat.lecture import document
 from betahat.lecture.scene_dialog import SceneDialog
 from betahat.running.worker import IDLE_SECONDS
@@ -159,6 +160,10 @@ class Driver:
         if self.window.jobs.idle and self.window.tab.player.m <= 20_000:
             exporter = self.window.exporter
             self.random.choice([exporter.figure, exporter.series, exporter.tables, exporter.draws, exporter.copy])()
+            for dialog in self.window.findChildren(FigureDialog):
+                dialog.destination.setCurrentIndex(self.random.randrange(3))
+                dialog.accept()
+            self.window.activateWindow()
 
     def open_file(self):
         with self.ledger.leaving(self.window):
@@ -193,7 +198,8 @@ class Driver:
 
     def handout(self):
         if self.window.jobs.idle and sum(scene.m for scene in self.window.document.lecture.scenes) < 200_000:
-            self.window.handout.save()
+            exports = self.window.lecture_exports
+            self.random.choice([exports.handout, exports.students_copy])()
 
     def cancel(self):
         for job in self.window.jobs.unfinished:

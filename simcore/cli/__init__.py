@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from simcore.cli import fit, handout, running, sweep
+from simcore.cli import fit, lectures, running, sweep, takeaways
 from simcore.errors import InputError
 from simcore.version import __version__
 
@@ -21,7 +21,7 @@ def _parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="betahat-cli", description="Monte Carlo experiments on least squares.")
     parser.add_argument("--version", action="version", version=__version__)
     commands = parser.add_subparsers(dest="command", required=True)
-    for module in (running, fit, sweep, handout):
+    for module in (running, fit, sweep, takeaways, lectures):
         module.add_to(commands)
     return parser
 

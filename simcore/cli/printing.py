@@ -4,8 +4,10 @@ import json
 import sys
 import time
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
+from simcore.engine.cancellation import progress_to
 from simcore.figure.report import Table
 
 
@@ -32,3 +34,9 @@ def progress(total: int) -> Callable[[int], None]:
             print(f"{done:,} of {total:,}", file=sys.stderr)
 
     return tell
+
+
+def with_progress() -> AbstractContextManager[None]:
+    """Tells how far the work inside is, in per cent."""
+    tell = progress(100)
+    return progress_to(lambda share: tell(round(100 * share)))

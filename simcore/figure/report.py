@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
+from simcore.errors import InputError, quoted
 from simcore.figure.diagram import Diagram
 from simcore.figure.marks import Mark, Points
 from simcore.figure.results import Result, ResultKey
@@ -139,6 +140,13 @@ class Report:
 def focus_of(report: Report) -> list[Panel]:
     panels = report.all_panels or report.panels
     return [panel for panel in panels if panel.key in report.focus] or list(panels[-2:])
+
+
+def only_panel(report: Report, key: str) -> Panel:
+    """Placed by itself. Raises InputError."""
+    if not (chosen := [panel for panel in report.panels if panel.key == key]):
+        raise InputError(f"There is no panel {quoted(key)}. There are {', '.join(p.key for p in report.panels)}.")
+    return replace(chosen[0], at=(0, 0), span=(1, 1))
 
 
 def grid_size(panels: Sequence[Panel]) -> tuple[int, int]:

@@ -14,6 +14,7 @@ from simcore.theory.predictions import HIDDEN
 _ENOUGH_TO_MEASURE = 100
 # With fewer, a variance that comes out low has too small an error as well, and alarms are three times too common.
 _ENOUGH_TO_JUDGE = 1000
+_ROWS_ON_A_SLIDE = 4
 
 
 def is_called_out(result: Result) -> bool:
@@ -126,3 +127,11 @@ def _gap(result: Result) -> str:
         return ""
     size = f"{result.gap:+z.{1 if abs(result.gap) < 10 else 0}f}".replace("-", "−")
     return f"{size} SE" + (" !" if is_called_out(result) else "")
+
+
+def shortened_table(table: Table, where_else: str) -> Table:
+    """For a slide. It says how many rows it leaves out, and where they are."""
+    if (more := len(table.rows) - _ROWS_ON_A_SLIDE) < 2:
+        return table
+    last = (f"{more} more:", where_else, *[""] * (len(table.header) - 2))
+    return replace(table, rows=[*table.rows[:_ROWS_ON_A_SLIDE], last])

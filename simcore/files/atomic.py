@@ -57,8 +57,9 @@ def writing_together(folder: Path) -> Iterator[Path]:
         (drafts := _draft_in(folder)).mkdir()
         try:
             yield drafts
-            for draft in sorted(drafts.iterdir()):
-                draft.replace(folder / draft.name)
+            for draft in sorted(drafts.rglob("*")):
+                target = folder / draft.relative_to(drafts)
+                target.mkdir(exist_ok=True) if draft.is_dir() else draft.replace(target)
         finally:
             shutil.rmtree(drafts, ignore_errors=True)
 

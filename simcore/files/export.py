@@ -13,6 +13,7 @@ from simcore.engine.cancellation import part_of_progress, progress_to, report_pr
 from simcore.engine.sample import Sample
 from simcore.engine.store import CHUNK
 from simcore.errors import InputError
+from simcore.figure.destinations import FigureChoice
 from simcore.figure.series import COLUMNS, series
 from simcore.files.atomic import explained, make_folder, read_bytes, write_text, writing, writing_together
 from simcore.files.csv_text import line, marker, write_columns
@@ -41,8 +42,8 @@ def write_drawing(draw: Callable[[], "Figure"], path: Path) -> str:
         return save(draw(), file, kind)
 
 
-def write_figure(outcome: Outcome, path: Path, panel: str | None = None) -> str:
-    return write_drawing(lambda: outcome.figure(panel), path)
+def write_figure(outcome: Outcome, path: Path, panel: str | None = None, choice: FigureChoice | None = None) -> str:
+    return write_drawing(lambda: outcome.figure(panel, choice), path)
 
 
 def write_summary(outcome: Outcome, path: Path) -> None:

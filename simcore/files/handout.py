@@ -13,24 +13,26 @@ from simcore.engine.budget import Budget
 from simcore.engine.cancellation import part_of_progress
 from simcore.engine.runs import Pool
 from simcore.errors import InputError, LostInRounding
+from simcore.figure.destinations import PAPERS, Paper
+from simcore.figure.marks import Points, Segments
 from simcore.figure.printing.fonts import about_missing
 from simcore.figure.printing.panels import FONT
+from simcore.figure.printing.paper import height_on_a_page, two_abreast
 from simcore.figure.printing.sheet import Sheet, styled, text_of
-from simcore.figure.report import grid_size, in_rows
+from simcore.figure.report import Panel
 from simcore.figure.theme import LIGHT, Role
 from simcore.files.atomic import explained, writing
 from simcore.files.export import teacher_path
-from simcore.model.datasets import Dataset
+from simcore.frames import Filming
 from simcore.outcome import Outcome
-from simcore.session import Session
-from simcore.teaching.lecture import OTHER_DRAWS, Lecture
+from simcore.teaching.lecture import OTHER_DRAWS, Lecture, Scene
+from simcore.teaching.staging import run_labels
 
-_A4 = (8.27, 11.69)
 _LINE = 0.35  # inches, for handwriting
 
 
-def _heading(lecture: Lecture, number: int, student: bool) -> Sheet:
-    scene, sheet = lecture.scenes[number - 1], Sheet(_A4[0], margin=0.65, height=_A4[1])
+def _heading(lecture: Lecture, number: int, student: bool, paper: Paper) -> Sheet:
+    scene, sheet = lecture.scenes[number - 1], Sheet(paper.width, margin=0.65, height=paper.height)
     version = "" if student else "  ·  Teacher’s version"
     sheet.text(f"{lecture.title}  ·  {number} of {len(lecture.scenes)}{version}", colour=LIGHT.muted)
     sheet.text(f"{number}. {scene.title}", FONT + 6, bold=True)
@@ -39,23 +41,39 @@ def _heading(lecture: Lecture, number: int, student: bool) -> Sheet:
     return sheet
 
 
-def _sheet(lecture: Lecture, number: int, outcome: Outcome, scale: float) -> Sheet:
-    scene, report, student = lecture.scenes[number - 1], outcome.report, outcome.staging.hidden
-    sheet = _heading(lecture, number, student)
-    panels = report.panels
-    if len(panels) > 4 or grid_size(panels) == (1, 3):  # a page is too narrow for more than two abreast
-        panels = in_rows(*(panels[start : start + 2] for start in range(0, len(panels), 2)))
-    rows = grid_size(panels)[0]
-    sheet.panels(panels, scale * (3.4 if rows == 1 else min(2.25 * rows, 6.4)), () if student else report.numbers)
+def _emptied(panel: Panel, keeps_data: bool) -> Panel:
+    """The true line is one of the settings, and so are observed points."""
+    data = [mark for mark in panel.marks if keeps_data and isinstance(mark, Points)]
+    marks = [*data, *(mark for mark in panel.marks if mark.role == Role.TRUTH and not isinstance(mark, Segments))]
+    title = "One sample" if panel.shows_data and not keeps_data and panel.results == () else panel.title
+    return replace(panel, marks=marks, title=title, note="")
+
+
+def _worksheet(sheet: Sheet, scene: Scene, outcome: Outcome, paper: Paper, scale: float) -> None:
+    """`outcome` is that before any sample."""
+    setup, first = outcome.setup, outcome.report.all_panels[0].key
+    sheet.text("The data" if setup.experiment.is_observed else "The process", FONT + 2, bold=True)
+    sheet.text(f"{outcome.caption(scene.m)}.")
+    if scene.staging.pins:
+        *pinned, own = run_labels(setup, scene.staging.pins)
+        sheet.text(f"Compare {own} with {' and with '.join(pinned)}.")
+    sheet.top += 0.1
+    sheet.text("Sketch what you expect", FONT + 2, bold=True)
+    panels = two_abreast([_emptied(p, setup.experiment.is_observed and p.key == first) for p in outcome.report.panels])
+    sheet.panels(panels, scale * height_on_a_page(panels))
+    sheet.top += 0.15
+    sheet.make_room(4 * _LINE)
+    sheet.text("Your answer", FONT + 2, bold=True)
+    sheet.ruled_lines(min(6, int((paper.height - sheet.top - 0.7) / _LINE)), _LINE)
+
+
+def _solution(sheet: Sheet, scene: Scene, outcome: Outcome, paper: Paper, scale: float) -> None:
+    report = outcome.report
+    sheet.panels(panels := two_abreast(report.panels), scale * height_on_a_page(panels), report.numbers)
     sheet.tables(report.tables)
     notes = [*report.words.notes, OTHER_DRAWS] if scene.draws_differ() else report.words.notes
     sheet.text(" ".join([f"Settings: {outcome.caption()}.", *notes]), FONT - 1, colour=LIGHT.muted)
     sheet.top += 0.15
-    if student:
-        sheet.make_room(4 * _LINE)
-        sheet.text("Your answer", FONT + 2, bold=True)
-        sheet.ruled_lines(min(6, int((_A4[1] - sheet.top - 0.7) / _LINE)), _LINE)
-        return sheet
     if scene.staging.answer:
         sheet.make_room(0.5)
         sheet.text("Answer", FONT + 2, bold=True)
@@ -65,36 +83,27 @@ def _sheet(lecture: Lecture, number: int, outcome: Outcome, scale: float) -> She
     sheet.text("Background", FONT + 2, bold=True)
     for part in report.words.lesson:
         sheet.text(part) if isinstance(part, str) else sheet.formula(part)
-    return sheet
 
 
-def _pages(lecture: Lecture, number: int, outcome: Outcome) -> list[Figure]:
+def _pages(lecture: Lecture, number: int, student: bool, paper: Paper, filming: Filming) -> list[Figure]:
     """One, if smaller plots make that possible."""
-    sheet = _sheet(lecture, number, outcome, 1)
-    if sheet.earlier_pages and not (smaller := _sheet(lecture, number, outcome, 0.8)).earlier_pages:
-        sheet = smaller
-    return [*sheet.earlier_pages, sheet.finished()]
-
-
-def _pages_of_refusal(lecture: Lecture, number: int, student: bool, error: InputError) -> list[Figure]:
-    sheet = _heading(lecture, number, student)
-    sheet.text(f"This scene cannot be run. {error}", colour=LIGHT.alert)
-    return [*sheet.earlier_pages, sheet.finished()]
-
-
-def _own_words(lecture: Lecture) -> str:
-    words = [lecture.title]
-    for scene in lecture.scenes:
-        words += [scene.title, scene.question, scene.staging.answer]
-        for setup in (scene.setup, *(pin.setup for pin in scene.staging.pins)):
-            words += [
-                text
-                for v in setup.values.values()
-                if isinstance(v, Dataset)
-                for text in (v.title, v.note, *v.names, *(name for one in v.codings for _, name in one.levels))
-            ]
-            words += [value for value in setup.values.values() if isinstance(value, str)]
-    return "".join(words)
+    scene, sheets = lecture.scenes[number - 1], list[Sheet]()
+    try:
+        if student:
+            outcome = filming.outcome(scene.setup.slid(0), 0, replace(scene.asking().staging, pins=()))
+        else:
+            outcome = filming.outcome(scene.setup, scene.m, scene.staging)
+    except LostInRounding as error:
+        (sheet := _heading(lecture, number, student, paper)).text(
+            f"This scene cannot be run. {error}", colour=LIGHT.alert
+        )
+        return [*sheet.earlier_pages, sheet.finished()]
+    for scale in (1, 0.8):
+        sheets.append(sheet := _heading(lecture, number, student, paper))
+        (_worksheet if student else _solution)(sheet, scene, outcome, paper, scale)
+        if not sheet.earlier_pages:
+            return [sheet.finished()]
+    return [*sheets[0].earlier_pages, sheets[0].finished()]
 
 
 def _mark_in(path: Path) -> str:
@@ -111,6 +120,7 @@ def write_handouts(
     on_scene: Callable[[int], None] = lambda number: None,
     confirmed: bool = False,
     budget: Budget | None = None,
+    paper: Paper = PAPERS["a4"],
 ) -> str:
     """The students' version goes to `path`, and the teacher's beside it. Returns a message if a character is lacking.
 
@@ -123,24 +133,20 @@ def write_handouts(
     mark, twin = "betahat-handout-" + hashlib.sha256(lecture.title.encode()).hexdigest()[:16], teacher_path(path)
     if not confirmed and twin.is_file() and _mark_in(twin) not in (mark, _mark_in(path) or mark):
         raise InputError(f"The teacher's version would replace {twin}. Choose another name, or delete that file.")
-    about, texts, session = {"Title": lecture.title, "Keywords": mark}, [], None
+    about, texts = {"Title": lecture.title, "Keywords": mark}, []
     with (
         Pool() as pool,
         writing(path, binary=True) as student_file,
         writing(twin, binary=True) as teacher_file,
-        styled(_own_words(lecture)),
+        styled(lecture.own_words()),
         PdfPages(student_file, metadata=about) as student,
         PdfPages(teacher_file, metadata=about) as teacher,
     ):
-        for number, scene in enumerate(lecture.scenes, start=1):
+        filming = Filming(pool, budget)
+        for number in range(1, len(lecture.scenes) + 1):
             for half, pages in enumerate((student, teacher), start=2 * number - 2):
-                try:
-                    session = Session(scene.setup, replace(scene.staging, hidden=pages is student), session, budget)
-                except LostInRounding as error:
-                    figures = _pages_of_refusal(lecture, number, pages is student, error)
-                else:
-                    with part_of_progress(half / (2 * len(lecture.scenes)), (half + 1) / (2 * len(lecture.scenes))):
-                        figures = _pages(lecture, number, session.play(scene.m, pool))
+                with part_of_progress(half / (2 * len(lecture.scenes)), (half + 1) / (2 * len(lecture.scenes))):
+                    figures = _pages(lecture, number, pages is student, paper, filming)
                 for figure in figures:
                     pages.savefig(figure)
                     texts.append(text_of(figure))

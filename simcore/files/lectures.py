@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from betahat_resources import FOLDER
 from simcore.engine.cancellation import report_progress
 from simcore.errors import InputError
 from simcore.experiments import find
-from simcore.files.atomic import read_bytes, writing
+from simcore.files.atomic import explained, read_bytes, writing
 from simcore.files.json_file import Record, parse_json
 from simcore.study.experiment import MAX_M, Experiment, Setup
 from simcore.teaching.lecture import MAX_NOTES, MAX_SCENES, MAX_TEXT, MAX_TITLE, Lecture, Scene
@@ -102,7 +103,8 @@ def _pieces(lecture: Lecture) -> Iterator[bytes]:
 
     writer = _Writer()
     scenes = list(map(writer.scene, lecture.scenes))
-    fields = {"format": FORMAT, "version": VERSION, "title": lecture.title, **lecture.unknown, "scenes": scenes}
+    fields = {"format": FORMAT, "version": VERSION, "title": lecture.title, **lecture.unknown}
+    fields |= {"for_students": True, "scenes": scenes} if lecture.for_students else {"scenes": scenes}
     yield encoded(json.dumps(fields, indent=2, ensure_ascii=False).removesuffix("\n}") + ',\n  "data": [')
     entries = [
         {**entry, **lecture.unknown_of_data.get(value, {})}
@@ -212,6 +214,17 @@ def read_with_digest(path: Path, limited: bool = True) -> tuple[Lecture, str]:
             scenes.append(reader.scene(Record(scene, "the scene")))
         except InputError as error:
             raise InputError(f"{path.name}, scene {number}: {error}") from None
-    unknown = record.unknown("format", "version", "title", "scenes", "data")
+    unknown = record.unknown("format", "version", "title", "scenes", "data", "for_students")
     lecture = Lecture(record.text("title", MAX_TITLE), tuple(scenes), unknown, reader.unknown_of_data)
+    lecture = replace(lecture, for_students=record.fields.get("for_students") is True)
     return lecture, hashlib.sha256(content).hexdigest()
+
+
+def write_students_copy(lecture: Lecture, source: Path | None, path: Path) -> None:
+    """`source` is the file that the lecture came from."""
+    if path.suffix.lower() != ".json":
+        raise InputError(f"Cannot write {path}: a lecture's name must end in .json.")
+    with explained("write", path):
+        if source and source.exists() and path.exists() and path.samefile(source):
+            raise InputError(f"The students’ copy would replace {source}, and its answers. Choose another name.")
+    write_lecture(lecture.students_copy(), path)

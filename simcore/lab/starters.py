@@ -1,6 +1,6 @@
 """A tab’s model as text that stands alone, with the tab’s current settings."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from simcore.errors import InputError
@@ -69,6 +69,14 @@ def _rewritten(statement: Statement, given: Mapping[str, Expr]) -> Statement:
 
 def has_model(setup: Setup) -> bool:
     return setup.experiment.chapter not in ("Your data", "Lab")
+
+
+def fits_of(setup: Setup) -> Sequence[str]:
+    """The names of those that its model has in the Lab."""
+    text = setup["model"] if setup.is_typed else setup.cells[0].origin
+    if isinstance(text, str):
+        return [one.name for one in parse(text).statements if isinstance(one, Fit)]
+    return setup.experiment.starter.fits
 
 
 def model_of(setup: Setup) -> str:

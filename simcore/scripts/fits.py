@@ -1,12 +1,13 @@
 """Prints the fits of a model, and what is asked of them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from simcore.estimators.estimator import Errors, Estimator, Problem
 from simcore.estimators.linear import ERROR_KINDS
 from simcore.model.expressions import Expr, FromFit, Number, Varies
 from simcore.scripts.expressions import Code
+from simcore.scripts.library import LibraryFit
 
 _DIMENSIONS = {Varies.GROUP: "group", Varies.TIME: "time"}
 
@@ -14,7 +15,9 @@ _DIMENSIONS = {Varies.GROUP: "group", Varies.TIME: "time"}
 class FitCode:
     """Fits that differ only in their errors are solved once."""
 
-    def __init__(self, code: Code, estimators: Sequence[Estimator]) -> None:
+    def __init__(self, code: Code, estimators: Sequence[Estimator], by_library: Collection[Problem] = ()) -> None:
+        """Any other problem is solved by the script’s own functions."""
+        self._by_library, self._library = by_library, dict[Problem, LibraryFit]()
         self._code, self._words = code, code.language.words
         self._estimators = {estimator.name: estimator for estimator in estimators}
         self._names: dict[Problem, str] = {}
@@ -66,6 +69,11 @@ class FitCode:
 
     def __call__(self, asked: FromFit) -> str:
         estimator = self._estimators[asked.fit]
+        if estimator.problem in self._by_library:
+            if estimator.problem not in self._library:
+                self._library[estimator.problem] = LibraryFit(self._code, estimator)
+                self.steps += self._library[estimator.problem].steps
+            return self._library[estimator.problem].answer(estimator, asked)
         fit, errors = self._fit(estimator), estimator.errors or Errors("classical")
         coefficient = f"{fit}, {asked.term + self._code.language.first}"
         error = self._error(coefficient, errors, estimator.problem)

@@ -100,6 +100,17 @@ class Language:
         """Imports and the seed."""
         raise NotImplementedError
 
+    def shown(self, fit: str) -> str:
+        """Prints the library’s own table of it. Standard output is kept for the results."""
+        raise NotImplementedError
+
+    def column(self, draws: str, place: int) -> str:
+        raise NotImplementedError
+
+    def histogram(self, values: str, label: str, file: str) -> str:
+        """With a short summary. `file` is where it goes if it is not put on the screen."""
+        raise NotImplementedError
+
 
 class R(Language):
     name = "R"
@@ -155,6 +166,19 @@ class R(Language):
     def opening(self, seed: int, code: str) -> str:
         return f"set.seed({seed % 2**31})"
 
+    def shown(self, fit: str) -> str:
+        return f"capture.output(summary({fit}), file = stderr())"
+
+    def column(self, draws: str, place: int) -> str:
+        return f"do.call(rbind, {draws})[, {place + 1}]"
+
+    def histogram(self, values: str, label: str, file: str) -> str:
+        return (
+            f"values <- defined(as.numeric({values}))\n"
+            f'if (length(values)) hist(values, breaks = 40, freq = FALSE, main = "", xlab = {text_literal(label)})\n'
+            "capture.output(c(summary(values), sd = sd(values)), file = stderr())"
+        )
+
 
 class Python(Language):
     name = "Python"
@@ -203,13 +227,33 @@ class Python(Language):
 
     def opening(self, seed: int, code: str) -> str:
         imports = {
-            "SimpleNamespace(": "from types import SimpleNamespace\n",
+            "sys.": "import sys",
+            "SimpleNamespace(": "from types import SimpleNamespace",
+            "plt.": "\nimport matplotlib.pyplot as plt",
             "": "import numpy as np",
+            "pd.": "import pandas as pd",
+            "sm.": "import statsmodels.api as sm",
+            "smf.": "import statsmodels.formula.api as smf",
             "special.": "from scipy import special",
         }
         lines = [line for sign, line in imports.items() if sign in code]
         setup = ['np.seterr(all="ignore")  # an undefined value is NaN', f"rng = np.random.default_rng({seed})"]
         return "\n".join([*lines, "", *setup])
+
+    def shown(self, fit: str) -> str:
+        return f"print({fit}.summary().tables[1], file=sys.stderr)"
+
+    def column(self, draws: str, place: int) -> str:
+        return f"np.array({draws}, float)[:, {place}]"
+
+    def histogram(self, values: str, label: str, file: str) -> str:
+        return (
+            f"values = defined({values})\n"
+            "plt.hist(values, bins=40 if np.std(values) > 1e-9 * np.max(abs(values), initial=0) else 1, density=True)\n"
+            f"plt.xlabel({text_literal(label)}, parse_math=False)\n"
+            f"plt.savefig({text_literal(file)})\n"
+            "print(pd.Series(values).describe().to_string(), file=sys.stderr)"
+        )
 
 
 LANGUAGES = (R(), Python())

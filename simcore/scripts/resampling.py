@@ -7,7 +7,7 @@ from simcore.engine.arrays import Floats
 from simcore.engine.cells import Cell
 from simcore.estimators.data.resampling import Resampler
 from simcore.estimators.data.specification import Specification
-from simcore.scripts.languages import Language, R
+from simcore.scripts.languages import Language, R, text_literal
 
 _R = """\
 # The coefficient under study comes last, so it is NA only if a resample does not determine it.
@@ -41,7 +41,7 @@ wild <- function() coefficient(X, fitted + noise * signs())
 permutation <- function() abs(t_ratio(y - rest + {shuffled})) >= abs(t_ratio(y)) * (1 - 1e-9)
 
 cat("data.slope.estimate", format(coefficient(X, y), digits = 15), "\\n")"""
-_R_SE = 'cat("{0}.slope.se", sd(replicate(m, {0}()), na.rm = TRUE), "\\n")'
+_R_SE = 'draws_{0} <- replicate(m, {0}())\ncat("{0}.slope.se", sd(draws_{0}, na.rm = TRUE), "\\n")'
 _R_P = 'cat("permutation.slope.p", (1 + sum(replicate(m, permutation()))) / (1 + m), "\\n")'
 
 _PYTHON = """\
@@ -88,7 +88,7 @@ def permutation():
     return abs(t_ratio(y - rest + {shuffled})) >= abs(t_ratio(y)) * (1 - 1e-9)
 
 print("data.slope.estimate", coefficient(X, y))"""
-_PYTHON_SE = 'print("{0}.slope.se", np.nanstd([{0}() for _ in range(m)], ddof=1))'
+_PYTHON_SE = 'draws_{0} = np.array([{0}() for _ in range(m)])\nprint("{0}.slope.se", np.nanstd(draws_{0}, ddof=1))'
 _PYTHON_P = 'print("permutation.slope.p", (1 + np.sum([permutation() for _ in range(m)])) / (1 + m))'
 
 
@@ -120,7 +120,32 @@ def _data(model: Specification, language: Language) -> tuple[list[str], list[str
     return blocks, columns
 
 
-def resampling_blocks(cells: Sequence[Cell[Resampler]], goal: int, language: Language) -> list[str]:
+def _table(model: Specification, language: Language) -> str:
+    """The fit as the library reports it."""
+    frame, in_r, degrees = model.frame, isinstance(language, R), list(model.degrees.values())
+    xs, gs = (
+        [f"{letter}{place + 1}" for place in range(count)]
+        for letter, count in (("x", len(degrees)), ("g", len(frame.absorbed)))
+    )
+    terms = [
+        x if power == 1 else f"I({x}{'^' if in_r else '**'}{power})"
+        for x, degree in zip(xs, degrees, strict=True)
+        for power in range(1, degree + 1)
+    ]
+    terms = [*([] if frame.intercept or gs else ["0"]), *terms, *(f"{'factor' if in_r else 'C'}({g})" for g in gs)]
+    formula, weighted = f"y ~ {' + '.join(terms)}", frame.weights is not None
+    if in_r:
+        fit = f"observed <- lm({formula}{', weights = w' if weighted else ''}, tol = 1e-11)"
+    else:
+        data = ", ".join(f'"{name}": {name}' for name in ("y", *xs, *gs))
+        call = (
+            f'{"wls" if weighted else "ols"}("{formula}", pd.DataFrame({{{data}}}){", weights=w" if weighted else ""})'
+        )
+        fit = f"observed = smf.{call}.fit({'' if gs else 'method=' + text_literal('qr')})"
+    return f"# The fit, with classical errors\n{fit}\n{language.shown('observed')}"
+
+
+def resampling_blocks(cells: Sequence[Cell[Resampler]], goal: int, language: Language, file: str) -> list[str]:
     resampler, in_r = cells[-1].process, isinstance(language, R)
     fit, (blocks, columns) = resampler.model.fit, _data(resampler.model, language)
     columns.append(columns.pop(resampler.term))
@@ -133,4 +158,7 @@ def resampling_blocks(cells: Sequence[Cell[Resampler]], goal: int, language: Lan
     body, se, p = (_R, _R_SE, _R_P) if in_r else (_PYTHON, _PYTHON_SE, _PYTHON_P)
     body = body.format(columns=", ".join(columns), variance=variance, factor=factor, shuffled=shuffled, df=fit.df)
     reports = [p if cell.name == "permutation" else se.format(cell.name) for cell in cells]
-    return [language.assign("m", str(goal)), *blocks, "\n".join([body, *reports])]
+    picture = language.histogram("draws_pairs", f"coefficient of {fit.terms[resampler.term]}", file)
+    table = [_table(resampler.model, language)] if fit.df else []
+    ending = [*language.helpers_for(picture), f"# A histogram, and a short summary\n{picture}"]
+    return [language.assign("m", str(goal)), *blocks, *table, "\n".join([body, *reports]), *ending]

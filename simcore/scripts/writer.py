@@ -8,10 +8,15 @@ import numpy as np
 
 from simcore.engine.cells import Cell
 from simcore.engine.runs import Run
+from simcore.estimators.estimator import Problem
 from simcore.estimators.measurement import Measurement
+from simcore.figure.headline import headline
+from simcore.figure.report import Report
 from simcore.figure.results import Result
+from simcore.lazy import lazy
 from simcore.model.expressions import Draw, Expr, FromFit, Varies, names_in, walk
 from simcore.model.process import Process, Variable
+from simcore.scripts import library
 from simcore.scripts.expressions import Code
 from simcore.scripts.fits import FitCode
 from simcore.scripts.languages import Language, text_literal
@@ -19,6 +24,8 @@ from simcore.scripts.resampling import resampling_blocks
 from simcore.study.experiment import Progress, Setup
 
 DIFFERENT_NUMBERS = "Its random numbers differ from Betahat's, so its results agree within Monte Carlo error."
+_PATIENCE = 30  # seconds
+_MOST_SHOWN = 3  # fits
 
 
 def _definition(variable: Variable, process: Process, cell: Cell[Any], code: Code) -> str:
@@ -35,69 +42,126 @@ def _definition(variable: Variable, process: Process, cell: Cell[Any], code: Cod
     return code.language.assign(code.identifier("variable", variable.name), listed)
 
 
-def _steps(
-    process: Process, cell: Cell[Any], kept: Sequence[tuple[str, Expr]], code: Code
-) -> tuple[list[str], dict[str, str]]:
-    """What it takes to draw one sample and fit it, and the values that are kept of it."""
-    assert isinstance(cell.measure, Measurement)
-    asked = {part.fit for _, expr in kept for part in walk(expr) if isinstance(part, FromFit)}
-    inputs = [expr for one in cell.measure.estimators if one.name in asked for expr in one.problem.inputs]
-    needed = process.needed_for(*inputs, *(expr for _, expr in kept))
-    code.kind, code.from_fit = "variable", (fits := FitCode(code, cell.measure.estimators))
-    steps = [_definition(variable, process, cell, code) for variable in needed.variables]
-    values = {code.identifier("column", name): code(expr) for name, expr in kept}
-    used = set(re.findall(r"\w+", " ".join([*steps, *fits.steps, *values.values()])))
-    counters = [
-        code.language.assign(name, value) for name, value in code.language.counters(code.groups).items() if name in used
-    ]
-    return [*counters, *steps, *fits.steps], values
+def _counters(lines: Sequence[str], code: Code) -> list[str]:
+    used, counters = set(re.findall(r"\w+", " ".join(lines))), code.language.counters(code.groups)
+    return [code.language.assign(name, value) for name, value in counters.items() if name in used]
 
 
-def _simulated(setup: Setup, results: Sequence[Result], language: Language) -> list[str]:
-    sources = {cell.name: cell.first if cell.first and setup.goal == 1 else cell.source for cell in setup.cells}
-    main = sources[setup.cells[0].name]
-    assert isinstance(main, Process)
+def _definitions(process: Process, cell: Cell[Any], exprs: Sequence[Expr], code: Code) -> list[str]:
+    code.kind = "variable"
+    return [_definition(variable, process, cell, code) for variable in process.needed_for(*exprs).variables]
+
+
+class _Loop:
+    """What a script does with one cell."""
+
+    def __init__(self, cell: Cell[Any], results: Sequence[Result], goal: int) -> None:
+        source = cell.first if cell.first and goal == 1 else cell.source
+        assert isinstance(source, Process) and isinstance(cell.measure, Measurement)
+        self.cell, self.process, self.estimators = cell, source, cell.measure.estimators
+        self.statistics = {r.name: r.statistic.value for r in results if r.statistic and r.statistic.cell == cell.name}
+        wanted = names_in(*self.statistics.values())
+        self.kept = {name: expr for name, expr in cell.measure.columns if name in wanted}
+        by_name = {one.name: one for one in self.estimators}
+        parts = (part for expr in self.kept.values() for part in walk(expr) if isinstance(part, FromFit))
+        self.asked = [(by_name[part.fit], part) for part in parts]
+        self.problems = list(dict.fromkeys(estimator.problem for estimator, _ in self.asked))
+        # A longer run only repeats the ladder.
+        self.sizes = cell.sizes[: (cell.rows_at(goal) - 1) % len(cell.sizes) + 1] if cell.sizes else ()
+        self.samples = cell.fits_for(len(self.sizes) or goal) if self.statistics else 0
+
+    @lazy
+    def regular(self) -> list[Problem]:
+        smallest = self.process.resized(min(self.sizes)) if self.sizes else self.process
+        shown = (problem for problem in self.problems if library.can_show(problem, self.process))
+        return [problem for problem in shown if library.is_regular(problem, smallest, self.cell.seed)]
+
+    @lazy
+    def by_library(self) -> list[Problem]:
+        beyond = {one.problem for one, asked in self.asked if not library.can_answer(one, asked, self.process)}
+        return [problem for problem in self.regular if problem not in beyond]
+
+    def seconds(self, code: Code) -> float:
+        """That the library would take."""
+        n = sum(self.sizes) // len(self.sizes) if self.sizes else self.process.n
+        return self.samples * sum(library.seconds(code, problem, n) for problem in self.by_library)
+
+    def steps(self, code: Code, in_a_hurry: bool) -> tuple[list[str], dict[str, str]]:
+        """What it takes to draw one sample and fit it, and the values that are kept of it."""
+        code.from_fit = fits = FitCode(code, self.estimators, () if in_a_hurry else self.by_library)
+        inputs = [expr for problem in self.problems for expr in problem.inputs]
+        steps = _definitions(self.process, self.cell, [*inputs, *self.kept.values()], code)
+        values = {code.identifier("column", name): code(expr) for name, expr in self.kept.items()}
+        return [*_counters([*steps, *fits.steps, *values.values()], code), *steps, *fits.steps], values
+
+    def one_sample(self, code: Code) -> list[str]:
+        """With the library’s own tables."""
+        inputs = [expr for problem in self.regular[:_MOST_SHOWN] for expr in problem.inputs]
+        steps = _definitions(self.process, self.cell, inputs, code)
+        for problem in self.regular[:_MOST_SHOWN]:
+            fit = library.LibraryFit(code, next(one for one, _ in self.asked if one.problem == problem))
+            steps += [*fit.steps, code.language.shown(fit.name)]
+        return ["\n".join(["# One sample", *_counters(steps, code), *steps])] if inputs else []
+
+
+def _histogram(loops: Sequence[_Loop], report: Report, code: Code, file: str) -> list[str]:
+    """Of the first estimate that the headline is made from."""
+    leads = [r.statistic for r in [*headline(report), *report.results] if r.statistic]
+    for lead in leads:
+        loop = next(loop for loop in loops if loop.cell.name == lead.cell)
+        if name := next((name for name in names_in(lead.value) if name in loop.kept), None):
+            values = code.language.column(code.identifier("draws", f"draws {lead.cell}"), list(loop.kept).index(name))
+            return [f"# A histogram, and a short summary\n{code.language.histogram(values, name, file)}"]
+    return []
+
+
+def _simulated(setup: Setup, report: Report, language: Language, file: str) -> list[str]:
+    loops = [loop for cell in setup.cells if (loop := _Loop(cell, report.results, setup.goal)).statistics]
+    main = loops[0].process
     code = Code(language, main.n, main.groups)
-    samplers = dict[str, str]()
-    blocks = []
-    runs = []
-    for cell in setup.cells:
-        statistics = {r.name: r.statistic.value for r in results if r.statistic and r.statistic.cell == cell.name}
-        if not statistics:
-            continue
-        process, wanted = sources[cell.name], names_in(*statistics.values())
-        assert isinstance(process, Process) and isinstance(cell.measure, Measurement) and isinstance(cell.pooled, int)
-        steps, values = _steps(process, cell, [pair for pair in cell.measure.columns if pair[0] in wanted], code)
-        sampler = samplers.setdefault(str((steps, values)), own := code.identifier("function", f"sample {cell.name}"))
+    in_a_hurry = sum(loop.seconds(code) for loop in loops) > _PATIENCE
+    samplers, functions, runs = dict[str, str](), list[str](), ["# The loop, and its results"]
+    for loop in loops:
+        name, pooled, (steps, values) = loop.cell.name, loop.cell.pooled, loop.steps(code, in_a_hurry)
+        assert isinstance(pooled, int)
+        sampler = samplers.setdefault(str((steps, values)), own := code.identifier("function", f"sample {name}"))
         if sampler == own:
-            blocks.append(language.sampler(sampler, steps, values))
-        code.kind, reporter = "column", code.identifier("function", f"report {cell.name}")
-        blocks.append(
-            language.reporter(reporter, list(values), {name: code(expr) for name, expr in statistics.items()})
+            functions.append(f"# Draws one sample and fits it\n{language.sampler(sampler, steps, values)}")
+        code.kind, reporter = "column", code.identifier("function", f"report {name}")
+        functions.append(
+            language.reporter(reporter, list(values), {k: code(expr) for k, expr in loop.statistics.items()})
         )
-        sizes = None
-        if cell.sizes:  # a longer run only repeats the ladder
-            reached = cell.sizes[: (cell.rows_at(setup.goal) - 1) % len(cell.sizes) + 1]
-            sizes = code.listed(reached, "sample sizes", np.array(reached, float))
-        runs.append(f"{reporter}({language.repeated(sampler, sizes, cell.pooled)})")
+        sizes = code.listed(loop.sizes, "sample sizes", np.array(loop.sizes, float)) if loop.sizes else None
+        draws = code.identifier("draws", f"draws {name}")
+        runs += [language.assign(draws, language.repeated(sampler, sizes, pooled)), f"{reporter}({draws})"]
+    if in_a_hurry:
+        count = sum(loop.samples for loop in loops)
+        functions[0] = (
+            f"# Its fits are written out, since the library would be slow for {count:,} samples.\n{functions[0]}"
+        )
+    running = [*loops[0].one_sample(code), "\n".join(runs), *_histogram(loops, report, code, file)]
     settings = {"m": setup.goal, "n": main.n, **code.settings}
+    lists = [language.vector(name, language.numbers(values)) for name, values in code.lists.items()]
     return [
-        "\n".join(language.assign(name, language.number(value)) for name, value in settings.items()),
-        *blocks,
-        *language.helpers_for("\n".join(blocks)),
-        *(language.vector(name, language.numbers(values)) for name, values in code.lists.items()),
-        "\n".join(runs),
+        "\n".join(["# Settings", *(language.assign(name, language.number(value)) for name, value in settings.items())]),
+        *functions,
+        *language.helpers_for("\n".join([*functions, *running])),
+        *(["# The same in every sample, and just as in Betahat\n" + "\n\n".join(lists)] if lists else []),
+        *running,
     ]
 
 
 def script(setup: Setup, language: Language) -> str:
+    file, notes = f"betahat-{setup.experiment.name}-histogram.png", [DIFFERENT_NUMBERS]
     if isinstance(setup.cells[0].source, Process):
         report = setup.experiment.report(Progress(setup, 0, Run(setup.cells).draws(0)))
-        blocks = _simulated(setup, report.results, language)
+        blocks = _simulated(setup, report, language, file)
+        if {cell.name for cell in setup.cells} - {r.statistic.cell for r in report.results if r.statistic}:
+            notes.append("It leaves out the further runs that only a plot uses.")
     else:
-        blocks = resampling_blocks(setup.cells, setup.goal, language)
+        blocks = resampling_blocks(setup.cells, setup.goal, language, file)
     body = "\n\n".join(blocks)
     # The question is a user's text, and Python takes a comment in the first two lines for the name of an encoding.
     what = "A model from Betahat" if setup.is_typed else f"Betahat's experiment {text_literal(setup.experiment.name)}"
-    header = f"# {what}.\n# {DIFFERENT_NUMBERS}\n# {setup.question}"
+    header = "\n".join(f"# {line}" for line in (f"{what}.", *notes, setup.question))
     return f"{header}\n\n{language.opening(setup['seed'], body)}\n\n{body}\n"

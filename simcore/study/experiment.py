@@ -10,6 +10,7 @@ from simcore.engine.draws import Draws
 from simcore.errors import InputError, LostInRounding, quoted
 from simcore.figure.report import Panel, Report
 from simcore.lazy import lazy
+from simcore.model.datasets import Dataset
 from simcore.model.mistakes import MAX_N, suggestion
 from simcore.model.parser import parse
 from simcore.numbers import Range
@@ -242,6 +243,14 @@ def about_data(setups: Iterable[Setup]) -> str:
     """What to say of a file that these settings go into."""
     names = list(dict.fromkeys(name for setup in setups for name in setup.own_data()))
     return f"It holds your data: {', '.join(names[:4])}{' and more' if len(names) > 4 else ''}." if names else ""
+
+
+def own_words(*setups: Setup) -> str:
+    """All the text that a user has put in them."""
+    values = [value for setup in setups for value in setup.values.values()]
+    tables = (value for value in values if isinstance(value, Dataset))
+    words = (text for v in tables for text in (v.title, v.note, *v.names, *(n for c in v.codings for _, n in c.levels)))
+    return "".join([*words, *(value for value in values if isinstance(value, str))])
 
 
 @dataclass(frozen=True)

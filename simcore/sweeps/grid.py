@@ -37,7 +37,8 @@ def suggestion(param: Param, count: int) -> str:
             low, high = param.range.typical
             count = int(high - low) + 1 if param.range.whole and high - low <= count else count
             return ", ".join(
-                f"{value:.3g}" if value < 1000 else f"{value:.0f}" for value in _values(param, f"{low}:{high}:{count}")
+                f"{value:.3g}" if value < 1000 else f"{value:.0f}"
+                for value in values_of(param, f"{low}:{high}:{count}")
             )
         case Choice():
             return ", ".join(param.options)
@@ -46,7 +47,7 @@ def suggestion(param: Param, count: int) -> str:
     return "false, true"
 
 
-def _values(param: Param, text: str) -> list[Any]:
+def values_of(param: Param, text: str) -> list[Any]:
     """A list with commas, or LOW:HIGH:COUNT spaced like the setting's slider."""
     if isinstance(param, Number) and text.count(":") == 2:
         *ends, count = text.split(":")
@@ -74,7 +75,7 @@ class Sweep:
                 raise InputError(f"{setup.experiment.name} cannot vary {quoted(key)}. It can vary {', '.join(params)}.")
         if len(named := {setup.key_of(key): text for key, text in texts.items()}) < len(texts):
             raise InputError("The same setting is varied twice.")
-        sweep = cls(setup, {key: _values(params[key], text) for key, text in named.items()})
+        sweep = cls(setup, {key: values_of(params[key], text) for key, text in named.items()})
         if not 1 <= len(sweep) <= MAX_COMBINATIONS:
             raise InputError(
                 f"This sweep has {len(sweep):,} combinations, and must have from 1 to {MAX_COMBINATIONS:,}."

@@ -1,6 +1,7 @@
 """A lecture is a list of scenes, and a scene is all it takes to show a picture again."""
 
 import hashlib
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
@@ -9,7 +10,7 @@ import numpy as np
 
 from simcore.engine.cells import Cell
 from simcore.estimators.data.resampling import Resampler
-from simcore.study.experiment import Setup, about_data
+from simcore.study.experiment import Setup, about_data, own_words
 from simcore.teaching.staging import Pin, Staging
 
 MAX_SCENES = 200
@@ -61,6 +62,14 @@ class Scene:
         early = (0,) if self.setup.experiment.is_observed else (0, 1, 10)
         return [*(Step(m, True) for m in early if m < self.m), Step(self.m, True), Step(self.m, False)]
 
+    def clicks(self) -> list[tuple[Setup, Step]]:
+        """Its steps, and between them any stages through which the first sample slides."""
+        slide, (first, *steps) = self.setup.slide, self.steps()
+        if not slide or (self.staging.panels and slide.key not in self.staging.panels):
+            return [(self.setup, step) for step in (first, *steps)]
+        stages = [self.setup.changed({slide.key: far}) for far in range(math.ceil(self.setup[slide.key]))]
+        return [(self.setup.slid(0), first), *((one, steps[0]) for one in stages), *((self.setup, s) for s in steps)]
+
     def draws_here(self) -> str:
         """A digest of the first and last samples. Single precision ignores a platform's last bits."""
         digest = hashlib.sha256()
@@ -82,9 +91,24 @@ class Lecture:
     scenes: tuple[Scene, ...] = ()
     unknown: Mapping[str, Any] = field(default_factory=dict)
     unknown_of_data: Mapping[object, Mapping[str, Any]] = field(default_factory=dict)  # by the setting's value
+    for_students: bool = False  # every scene then opens on its question
+
+    def students_copy(self) -> "Lecture":
+        """Without answers or notes, and without the keys that we do not know, since those could hold either."""
+
+        def asked(scene: Scene) -> Scene:
+            pins = tuple(replace(pin, unknown={}) for pin in scene.staging.pins)
+            return replace(scene, staging=replace(scene.staging, answer="", pins=pins), notes="", unknown={})
+
+        return Lecture(self.title, tuple(map(asked, self.scenes)), for_students=True)
 
     def about_data(self) -> str:
         return about_data(run.setup for scene in self.scenes for run in (Pin(scene.setup, 0), *scene.staging.pins))
+
+    def own_words(self) -> str:
+        said = (text for scene in self.scenes for text in (scene.title, scene.question, scene.staging.answer))
+        setups = (run.setup for scene in self.scenes for run in (Pin(scene.setup, 0), *scene.staging.pins))
+        return "".join([self.title, *said, own_words(*setups)])
 
     def spliced(self, start: int, stop: int, *scenes: Scene) -> "Lecture":
         return replace(self, scenes=(*self.scenes[:start], *scenes, *self.scenes[stop:]))

@@ -2,12 +2,16 @@
 
 import math
 
+import numpy as np
+
+from simcore.errors import InputError
 from simcore.numbers import Range
 from simcore.study.experiment import Setup
 from simcore.study.settings import Number
 from simcore.teaching.staging import Staging
 
 _LEVELS = (0.5, 0.68, 0.8, 0.9, 0.95, 0.99)
+_FRAMES = 21
 
 
 def movable(setup: Setup) -> dict[str, Number]:
@@ -38,3 +42,21 @@ def stops(param: Number, *also: float) -> list[float]:
     low, high = param.range.typical
     rungs = _LEVELS if param.key == "level" else _rungs(param.range)
     return sorted({low, high, *also, *(value for value in rungs if low <= value <= high)})
+
+
+def _is_legal(setup: Setup, key: str, value: float) -> bool:
+    try:
+        setup.changed({key: value})
+    except InputError:
+        return False
+    return True
+
+
+def travel(setup: Setup, param: Number) -> list[float]:
+    """From one end of its slider to the other, as far as the other settings allow."""
+    limits = param.range
+    values = (np.geomspace if limits.log else np.linspace)(*limits.typical, _FRAMES).tolist()
+    decimals = 0 if limits.whole else 2 - math.floor(math.log10(limits.typical[1] - limits.typical[0]))
+    near = (float(f"{value:.2g}") if limits.log else value for value in values)
+    rounded = {round(value, decimals) if limits.whole or not limits.log else value for value in near}
+    return [value for value in sorted(rounded) if _is_legal(setup, param.key, value)]

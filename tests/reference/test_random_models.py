@@ -144,7 +144,7 @@ def printed_by(language, outcomes, folder):
         found = done.stdout.split("@")[:-1]
     for text in scripts[len(found) :]:
         with contextlib.redirect_stdout(io.StringIO()) as out, np.errstate(), warnings.catch_warnings(action="ignore"):
-            exec(text, {})
+            exec(text.partition("# A histogram")[0], {})
         found.append(out.getvalue())
     lines = [[line.rsplit(maxsplit=1) for line in text.splitlines()] for text in found]
     return [{name: float(value.replace("NA", "nan")) for name, value in own} for own in lines]

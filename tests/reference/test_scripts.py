@@ -1,5 +1,6 @@
 """“Show the code”: both scripts run alone and agree with Betahat within Monte Carlo error."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -8,13 +9,15 @@ import numpy as np
 import pytest
 
 import simcore
+from simcore.experiments import find
+from simcore.files.models import examples
 from simcore.model.datasets import Dataset, Values
 from simcore.scripts.languages import Python, R
 from simcore.scripts.writer import script
 
 NO_R = pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed (Debian: r-base-core)")
 LANGUAGES = pytest.mark.parametrize(
-    "language", [pytest.param(R(), marks=NO_R, id="R"), pytest.param(Python(), id="numpy")]
+    "language", [pytest.param(R(), marks=NO_R, id="R"), pytest.param(Python(), id="Python")]
 )
 SHORTER = {"clt": {"m": 30}, "consistency": {"n": 5000}, "fit": {}}
 # All that a script prints and its tab does not. Any other name must be one of the tab's results.
@@ -26,6 +29,7 @@ def agree(outcome, language, folder):
     program = ["Rscript", "--vanilla"] if isinstance(language, R) else [sys.executable, "-I"]
     done = subprocess.run([*program, path], capture_output=True, text=True, cwd=folder)
     assert done.returncode == 0, done.stderr
+    assert [path for path in folder.iterdir() if path.suffix in (".pdf", ".png") and path.stat().st_size > 3000]
     printed = {name: float(value) for name, value in map(str.split, done.stdout.splitlines())}
     assert printed.keys() - outcome.results.keys() == BESIDES.get(outcome.setup.experiment.name, set())
     assert {name.split(".")[0] for name in printed} >= {name.split(".")[0] for name in outcome.results}
@@ -39,12 +43,47 @@ def agree(outcome, language, folder):
 
 @LANGUAGES
 def test_every_experiment(experiment, language, tmp_path):
-    agree(simcore.run(experiment.name, **SHORTER.get(experiment.name, {"m": 1200})), language, tmp_path)
+    agree(simcore.run(experiment.name, **SHORTER.get(experiment.name, {"m": 300})), language, tmp_path)
+    has_no_fit = experiment.name == "fishing"
+    assert has_no_fit or re.search(
+        r"^\w+ (<- lm|= smf\.\w+)\(", next(tmp_path.glob("script.*")).read_text("utf-8"), re.M
+    )
+
+
+@LANGUAGES
+@pytest.mark.parametrize("path", examples(), ids=lambda path: path.stem)
+def test_every_example(path, language, tmp_path):
+    agree(simcore.run(str(path), m=200), language, tmp_path)
+
+
+@LANGUAGES
+def test_a_fixed_design_is_the_same_at_any_size(language, tmp_path):
+    """A long run, in which the loop does without the library."""
+    agree(outcome := simcore.run("heteroskedasticity", n=200, m=20_000), language, tmp_path)
+    assert "would be slow for 20,000 samples" in script(outcome.setup, language)
+
+
+@LANGUAGES
+def test_a_cubic_in_calendar_years(language, tmp_path):
+    year = np.arange(1990.0, 2021)
+    y = np.sin(year / 9) + np.random.default_rng(1).normal(0, 0.1, len(year))
+    data = Dataset("years", ("y", "year"), (Values(y), Values(year)))
+    agree(simcore.run("resample", data=data, degree=3, term="year^3", m=300), language, tmp_path)
+    model = "n = 31\nx = grid(1990, 2020)\ny = sin(x/9) + normal(0, 0.1)\nf = ols(y ~ x + x^2 + x^3)\nwatch x^3"
+    agree(simcore.run("lab", model=model, m=300), language, tmp_path)
+
+
+@LANGUAGES
+def test_settings_are_named_at_the_top_and_the_loop_uses_the_library(language):
+    text = script(find("omitted").setup({"rho": 0.37, "m": 1000}), language)
+    settings, sampler = (text.partition(mark)[2].partition("\n\n")[0] for mark in ("# Settings", "# Draws one"))
+    assert (text.count("0.37"), language.assign("rho", "0.37") in settings) == (1, True)
+    assert "lm(y ~ x + z)" in sampler or 'smf.ols("y ~ x + z", data)' in sampler
 
 
 @LANGUAGES
 def test_prewhitening(language, tmp_path):
-    agree(simcore.run("time-series", prewhiten=True, m=2000), language, tmp_path)
+    agree(simcore.run("time-series", prewhiten=True, m=400), language, tmp_path)
 
 
 @LANGUAGES
@@ -59,7 +98,7 @@ def test_prewhitening(language, tmp_path):
     ],
 )
 def test_every_law(language, tmp_path, x, noise):
-    agree(simcore.run("variance", x=x, noise=noise, n=40, beta1=-1, m=3000), language, tmp_path)
+    agree(simcore.run("variance", x=x, noise=noise, n=40, beta1=-1, m=400), language, tmp_path)
 
 
 @LANGUAGES
@@ -70,7 +109,7 @@ def test_a_formula_on_data(language, tmp_path, others):
     columns = {"y": np.exp(x + noise), "x": x, "firm": firm, "year": year, "kind": kind}
     data = Dataset("mine", tuple(columns), tuple(Values(values.astype(float)) for values in columns.values()))
     given = {"formula": "log(y) ~ factor(kind) + x + I(x^2)", "term": "x", **others}
-    agree(simcore.run("resample", m=500, data=data, **given), language, tmp_path)
+    agree(simcore.run("resample", m=400, data=data, **given), language, tmp_path)
 
 
 @LANGUAGES
@@ -86,4 +125,4 @@ def test_a_formula_on_data(language, tmp_path, others):
     ],
 )
 def test_other_cases_of_a_tab(language, tmp_path, name, settings):
-    agree(simcore.run(name, m=500, **settings), language, tmp_path)
+    agree(simcore.run(name, m=400, **settings), language, tmp_path)

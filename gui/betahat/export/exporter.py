@@ -1,6 +1,5 @@
 """Saves and copies. Each export takes the outcome on screen at once, so a file matches it even in mid-run."""
 
-import io
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -8,12 +7,14 @@ from pathlib import Path
 from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtWidgets import QApplication, QWidget
 
+from betahat.export.figure_dialog import FigureDialog, png_of
 from betahat.running.jobs import Jobs
 from betahat.tab.tabs import Tabs
 from betahat.widgets.controls import choose
 from betahat.widgets.file_dialogs import FileDialogs
 from betahat.widgets.messages import Toast
 from simcore.engine.cancellation import Cancelled
+from simcore.figure.destinations import FigureChoice
 from simcore.files import export
 from simcore.files.table_text import TABLE_FORMATS
 from simcore.outcome import Outcome
@@ -22,13 +23,6 @@ from simcore.study.experiment import about_data
 _FIGURES = {".png": "PNG image", ".svg": "SVG drawing", ".pdf": "PDF document"}
 FINISH, QUIT_NOW, STAY = "Finish, then quit", "Quit now", "Do not quit"
 Write = Callable[[Path], str | None]  # may return something that the user should know
-
-
-def _png(outcome: Outcome, panel: str | None) -> tuple[bytes, str]:
-    from simcore.figure.printing.sheet import save
-
-    missing = save(outcome.figure(panel), buffer := io.BytesIO(), "png")
-    return buffer.getvalue(), missing
 
 
 def _about_data(outcome: Outcome) -> str:
@@ -45,6 +39,7 @@ class Exporter:
         self._dialogs = dialogs
         self._writing: list[Path] = []
         self._then_close = False
+        self._choice = FigureChoice()
 
     def write(self, path: Path | None, write: Write, also: str = "", note: str = "", lane: str = "figures") -> None:
         """Figures share a lane, since matplotlib draws one at a time."""
@@ -79,17 +74,23 @@ class Exporter:
             self._toast.say("Betahat closes as soon as the file is written.", stay=True)
         return self._then_close or answer == STAY
 
-    def _save(
-        self, title: str, part: str | None, kinds: dict[str, str], write: Callable[[Outcome, Path], str | None]
-    ) -> None:
+    def _save(self, title: str, part: str, kinds: dict[str, str], write: Callable[[Outcome, Path], str | None]) -> None:
         if outcome := self._tabs.current.as_seen():
-            stem = "-".join(filter(None, [outcome.setup.experiment.name, part])).replace(".", "-")
+            stem = f"{outcome.setup.experiment.name}-{part}"
             note = _about_data(outcome) if part == "series" else ""
-            lane = "figures" if kinds is _FIGURES else str(part)
-            self.write(self._dialogs.to_save(title, stem, kinds), partial(write, outcome), note=note, lane=lane)
+            self.write(self._dialogs.to_save(title, stem, kinds), partial(write, outcome), note=note, lane=part)
 
     def figure(self, panel: str | None = None) -> None:
-        self._save("Save figure", panel, _FIGURES, partial(export.write_figure, panel=panel))
+        def save(outcome: Outcome) -> None:
+            self._choice = dialog.choice
+            stem = "-".join(filter(None, [outcome.setup.experiment.name, panel])).replace(".", "-")
+            path = self._dialogs.to_save("Save figure", stem, _FIGURES)
+            self.write(path, partial(export.write_figure, outcome, panel=panel, choice=self._choice))
+
+        if outcome := self._tabs.current.as_seen():
+            dialog = FigureDialog(self._window, self._jobs, outcome, panel, self._choice)
+            dialog.accepted.connect(partial(save, outcome))
+            dialog.open()
 
     def draws(self) -> None:
         self._save("Save draws", "draws", {".csv": "CSV"}, export.write_draws)
@@ -121,4 +122,4 @@ class Exporter:
             self._toast.say(f"Copied the figure. {missing}".strip(), stay=bool(missing))
 
         if outcome := self._tabs.current.as_seen():
-            self._jobs.start(partial(_png, outcome, panel), paste, title="Copying the figure", lane="figures")
+            self._jobs.start(partial(png_of, outcome, panel), paste, title="Copying the figure", lane="figures")

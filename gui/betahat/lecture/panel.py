@@ -103,7 +103,8 @@ class LecturePanel(QWidget):
 
     def _show(self) -> None:
         if self.index >= 0:
-            self.show_scene(self._document.lecture.scenes[self.index])
+            scene = self._document.lecture.scenes[self.index]
+            self.show_scene(scene.asking(), m=0) if self._document.lecture.for_students else self.show_scene(scene)
             self.scene_chosen.emit(self.index)
 
     def show_scene(self, scene: Scene, m: int | None = None, place: str = "") -> None:

@@ -18,10 +18,13 @@ from betahat.widgets.controls import button
 
 
 class Menus:
-    def __init__(self, window: QMainWindow, tabs: Tabs, exporter: Exporter, truth: FitAsTruth) -> None:
+    def __init__(
+        self, window: QMainWindow, tabs: Tabs, exporter: Exporter, truth: FitAsTruth, exports: Sequence[Entry]
+    ) -> None:
+        """`exports` are further entries for the menu of that name."""
         self._window = window
         self._exporter = exporter
-        self.export = fill(QMenu("&Export", window), export_commands(exporter, tabs))
+        self.export = fill(QMenu("&Export", window), [*export_commands(exporter, tabs), *exports])
         self.truth = fill(QMenu("&Use the fit as the truth", window), truth.commands())
 
     def fill_bar(self, menus: Mapping[str, Sequence[Entry]]) -> None:

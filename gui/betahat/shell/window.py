@@ -10,9 +10,11 @@ from PySide6.QtWidgets import QDialog, QMainWindow, QWidget
 
 from betahat.data.importer import DataImporter
 from betahat.data.truth import FitAsTruth
+from betahat.export.animation import Animations
 from betahat.export.code import CodeViewer
 from betahat.export.exporter import Exporter
-from betahat.export.handout import Handout
+from betahat.export.homework import HomeworkExport
+from betahat.export.lectures import LectureExports
 from betahat.lab.lab import Lab
 from betahat.lecture.document import LectureDocument
 from betahat.lecture.panel import LecturePanel
@@ -54,7 +56,9 @@ class Window(QMainWindow):
         self._make_services(size)
         self._make_features()
         self._lay_out()
-        self.menus = Menus(self, self.tabs, self.exporter, self.truth)
+        self.menus = Menus(
+            self, self.tabs, self.exporter, self.truth, [*self.animations.commands(), *self.homework.commands()]
+        )
         self.menus.fill_bar(self._menu_bar())
         self._connect()
         self._show_title()
@@ -88,7 +92,9 @@ class Window(QMainWindow):
         self.lab = Lab(tabs, jobs, toast, dialogs)
         self.truth = FitAsTruth(tabs, jobs, toast, self.lab.open)
         self.exporter = Exporter(self, tabs, jobs, toast, dialogs)
-        self.handout = Handout(self.document, self.exporter, toast, dialogs, self.worker.budget)
+        self.lecture_exports = LectureExports(self.document, self.exporter, toast, dialogs, self.worker.budget)
+        self.animations = Animations(tabs, self.exporter, dialogs, self.worker.budget)
+        self.homework = HomeworkExport(self, tabs, self.exporter, toast, dialogs)
         self.code = CodeViewer(self, tabs, jobs, dialogs, self.exporter, lambda: self.appearance.style)
         self.sweeps = SweepLauncher(self, tabs, toast, dialogs, lambda: self.appearance.style)
         self.contents = Contents(self, jobs, self.open_tab, lambda: self.appearance.style)
@@ -125,7 +131,7 @@ class Window(QMainWindow):
                 *self.lecture_panel.commands(),
                 SEPARATOR,
                 *self.document.commands(),
-                *self.handout.commands(),
+                *self.lecture_exports.commands(),
                 SEPARATOR,
                 *self.document.shipped_commands(),
             ],

@@ -1,7 +1,6 @@
 """What the room looks at: the question and its answer, the plots, the numbers and the theory."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPalette, QResizeEvent
@@ -16,7 +15,8 @@ from betahat.widgets.formulas import Passage
 from betahat.widgets.prose import Prose
 from betahat.widgets.style import Style
 from betahat.widgets.table_view import TableView
-from simcore.figure.report import Panel, Report, Table, grid_size, in_rows
+from simcore.figure.report import Panel, Report, grid_size, in_rows
+from simcore.figure.tables import shortened_table
 from simcore.figure.theme import Role
 from simcore.outcome import Outcome
 
@@ -24,7 +24,6 @@ _SMALLEST_PANEL = {False: (13, 10.5), True: (17, 11)}  # ems of width and height
 _FOR_A_ROW, _AROUND_ROWS = 2.5, 4.5  # ems of height
 _FOR_NUMBERS = 11  # ems of width
 _WIDE = 50  # ems, from which the numbers stand beside the plots
-_ROWS_ON_A_SLIDE = 4
 
 
 def _scrolling(content: QWidget, name: str) -> QScrollArea:
@@ -34,14 +33,6 @@ def _scrolling(content: QWidget, name: str) -> QScrollArea:
     frame.setFrameShape(QFrame.Shape.NoFrame)
     frame.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     return frame
-
-
-def _on_a_slide(table: Table) -> Table:
-    if (more := len(table.rows) - _ROWS_ON_A_SLIDE) < 2:
-        return table
-    return replace(
-        table, rows=[*table.rows[:_ROWS_ON_A_SLIDE], (f"{more} more:", "press V", *[""] * (len(table.header) - 2))]
-    )
 
 
 class Stage(QWidget):
@@ -148,7 +139,11 @@ class Stage(QWidget):
 
     def _show_numbers(self, report: Report, afresh: bool) -> None:
         room = (self.width() - (self.drawer.maximumWidth() if self.theory_button.isChecked() else 0)) / self._style.em
-        brief = [_on_a_slide(table) for table in report.brief if self._style.presenting and len(table.rows) > 2]
+        brief = [
+            shortened_table(table, "press V")
+            for table in report.brief
+            if self._style.presenting and len(table.rows) > 2
+        ]
         tables = [*report.overview, *report.tables] if self.table_button.isChecked() else brief
         self.beside.setVisible(room > _WIDE or bool(tables))
         self.below.setVisible(room <= _WIDE and not tables)

@@ -1,6 +1,7 @@
 """Asks for files and folders, starting where the user last was."""
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -8,7 +9,10 @@ from PySide6.QtCore import QStandardPaths
 from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
 
 from betahat.system.paths import unused_path
-from betahat.widgets.controls import ask
+from betahat.widgets.controls import ask, choose
+
+_ENDING = re.compile(r"\.[A-Za-z][A-Za-z0-9]{0,4}")  # unlike the end of “Week 3.1”
+_AGAIN = "Choose another name"
 
 
 class FileDialogs:
@@ -22,16 +26,19 @@ class FileDialogs:
         """`kinds` maps endings to their names. A file typed without one gets that of the chosen kind."""
         filters = {f"{name} (*{ending})": ending for ending, name in kinds.items()}
         start = self.folder / (stem + (next(iter(kinds)) if len(kinds) == 1 else ""))
-        name, chosen = QFileDialog.getSaveFileName(self._parent, title, str(start), ";;".join(filters))
-        if not name:
-            return None
-        path = Path(name)
-        self.folder = path.parent
-        if not name.lower().endswith(tuple(map(str.lower, kinds))):
-            path = Path(name + filters.get(chosen, next(iter(kinds))))
-            if not self.may_replace(path):
+        while True:
+            name, chosen = QFileDialog.getSaveFileName(self._parent, title, str(start), ";;".join(filters))
+            if not name:
                 return None
-        return path
+            self.folder = (start := Path(name)).parent
+            if name.lower().endswith(tuple(map(str.lower, kinds))):
+                return start
+            if not _ENDING.fullmatch(start.suffix):
+                path = Path(name + filters.get(chosen, next(iter(kinds))))
+                return path if self.may_replace(path) else None
+            said = f"This cannot be saved as {start.suffix}. Its name must end in {' or '.join(kinds)}."
+            if choose(self._parent, said, _AGAIN, "Cancel") != _AGAIN:
+                return None
 
     def may_replace(self, path: Path) -> bool:
         """For a name that the dialog itself did not see."""

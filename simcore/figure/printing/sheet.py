@@ -7,7 +7,6 @@ import unicodedata
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import IO, Any
 
 import matplotlib
@@ -20,14 +19,14 @@ from matplotlib.text import Text
 from matplotlib.transforms import Affine2D, Bbox, ScaledTranslation
 
 from simcore.engine.cancellation import raise_if_cancelled
-from simcore.errors import InputError, quoted
 from simcore.figure.headline import set_numbers
-from simcore.figure.lettering import BASELINE
+from simcore.figure.lettering import BASELINE, Letters
 from simcore.figure.mathematics import Step, flowed
+from simcore.figure.naming import Spots
 from simcore.figure.placing import place
 from simcore.figure.printing.fonts import about_missing, families, pdf_font_type
 from simcore.figure.printing.panels import FONT, draw_panel, measure
-from simcore.figure.report import BigNumber, Formula, Panel, Report, Table, grid_size
+from simcore.figure.report import BigNumber, Formula, Panel, Report, Table, grid_size, only_panel
 from simcore.figure.theme import LIGHT
 
 _EM = FONT / 72  # inches
@@ -94,10 +93,14 @@ class Sheet:
     Placing things by hand is ten times as fast as matplotlib's layout engine.
     """
 
-    def __init__(self, width: float, margin: float = 0.12, height: float | None = None) -> None:
+    def __init__(
+        self, width: float, margin: float = 0.12, height: float | None = None, turns_pages: bool = True
+    ) -> None:
         """With a `height` it is paper, and what does not fit goes on another page. Otherwise it grows."""
         self.left, self.width, self._height = margin, width - 2 * margin, height
+        self._turns_pages = turns_pages
         self.earlier_pages: list[Figure] = []
+        self.spots: dict[str, Spots] = {}  # where the names in each panel stand, for a next frame to keep
         self._start_page()
 
     def _start_page(self) -> None:
@@ -107,7 +110,7 @@ class Sheet:
         self._corner = self.figure.dpi_scale_trans + ScaledTranslation(0, 1, self.figure.transFigure)  # type: ignore[arg-type]
 
     def make_room(self, inches: float) -> None:
-        if self._height and self.top + inches > self._height - self.left:
+        if self._height and self._turns_pages and self.top + inches > self._height - self.left:
             self.earlier_pages.append(self.finished())
             self._start_page()
 
@@ -155,16 +158,31 @@ class Sheet:
         """The numbers stand at their right."""
         self.make_room(height)
         width = self.width / _EM - (_FOR_NUMBERS if numbers else 0)
-        for placed in place(panels, width, height / _EM, measure):
+        for placed in place(panels, width, height / _EM, measure, self.spots):
+            self.spots[placed.panel.key] = placed.spots
             cell, box = placed.cell, placed.box
             corner = self.left + (cell.left + box.left) * _EM, -self.top - (cell.top + box.bottom) * _EM
             self._boxes.append(Bbox.from_bounds(*corner, box.width * _EM, box.height * _EM))
             draw_panel(self.figure.add_axes((0, 0, 1, 1)), placed)
-        for letters in set_numbers(numbers, _FOR_NUMBERS - 0.5, height / _EM, measure) if numbers else []:
-            left, baseline = width + 0.5 + letters.box.left, letters.box.top + BASELINE * letters.size
-            at = self.left + left * _EM, self.top + baseline * _EM
-            self._write(*at, letters.text, FONT * letters.size, letters.bold, letters.colour(LIGHT))
+        if numbers:
+            self._letters(set_numbers(numbers, _FOR_NUMBERS - 0.5, height / _EM, measure), width + 0.5)
         self.top += height + 0.05
+
+    def _letters(self, letters: Sequence[Letters], left: float) -> None:
+        for one in letters:
+            at = self.left + (left + one.box.left) * _EM, self.top + (one.box.top + BASELINE * one.size) * _EM
+            self._write(*at, one.text, FONT * one.size, one.bold, one.colour(LIGHT))
+
+    def numbers(self, numbers: Sequence[BigNumber]) -> None:
+        """Side by side."""
+        self._letters(letters := set_numbers(numbers, self.width / _EM, None, measure), 0)
+        self.top += _EM * max((one.box.bottom for one in letters), default=0) + 0.05
+
+    def height_of_words(self, text: str, size: float, bold: bool = False) -> float:
+        return flowed(text, self.width * 72 / size, _measure_with_spaces, bold)[1] * size / 72 + 0.07 if text else 0
+
+    def height_of_text(self, text: str, size: float) -> float:
+        return len(wrapped(text, self.width, size).splitlines()) * 1.35 * size / 72 + 0.05 if text else 0
 
     def tables(self, tables: Sequence[Table], places: int = 0) -> None:
         """As many side by side as fit, or in so many `places`."""
@@ -217,10 +235,7 @@ def draw_report(question: str, report: Report, caption: str, key: str | None = N
         sheet.panels(report.panels, 3.8 if rows == 1 else 2.4 * rows, report.numbers)
         sheet.tables(report.tables)
     else:
-        chosen = [replace(panel, at=(0, 0), span=(1, 1)) for panel in report.panels if panel.key == key]
-        if not chosen:
-            raise InputError(f"There is no panel {quoted(key)}. There are {', '.join(p.key for p in report.panels)}.")
         sheet = Sheet(5.5)
-        sheet.panels(chosen, 3.6)
+        sheet.panels([only_panel(report, key)], 3.6)
     sheet.text(" ".join([f"{caption}.", *report.words.notes]), FONT - 1.5, colour=LIGHT.muted)
     return sheet.finished()

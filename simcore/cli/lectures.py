@@ -1,0 +1,56 @@
+"""The commands that take a lecture: `handout`, `slides` and `share`."""
+
+import argparse
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from simcore.cli.options import Commands
+from simcore.cli.printing import progress, with_progress
+from simcore.figure.destinations import PAPERS
+from simcore.files.export import teacher_path
+from simcore.files.lectures import read_lecture, shipped, write_students_copy
+
+
+def _source(args: argparse.Namespace) -> Path:
+    return dict(shipped()).get(args.lecture, Path(args.lecture))
+
+
+def _handout(args: argparse.Namespace) -> None:
+    from simcore.files.handout import write_handouts
+
+    lecture = read_lecture(_source(args))
+    if missing := write_handouts(lecture, args.out, progress(len(lecture.scenes)), paper=PAPERS[args.paper]):
+        print(missing, file=sys.stderr)
+    print(args.out, teacher_path(args.out), sep="\n")
+
+
+def _slides(args: argparse.Namespace) -> None:
+    from simcore.files.slides import write_slides
+
+    lecture = read_lecture(_source(args))
+    with with_progress():
+        if missing := write_slides(lecture, args.out):
+            print(missing, file=sys.stderr)
+    print(args.out)
+
+
+def _share(args: argparse.Namespace) -> None:
+    write_students_copy(lecture := read_lecture(_source(args)), _source(args), args.out)
+    if said := lecture.about_data():
+        print(said, file=sys.stderr)
+    print(args.out)
+
+
+def add_to(commands: Commands) -> None:
+    def add(name: str, about: str, out: str, act: Callable[[argparse.Namespace], None]) -> argparse.ArgumentParser:
+        command = commands.add_parser(name, help=about)
+        command.add_argument("lecture", help="a file, or the title of a lecture that comes with Betahat")
+        command.add_argument("--out", type=Path, required=True, metavar=out)
+        command.set_defaults(act=act)
+        return command
+
+    handout = add("handout", "write a worksheet, and FILE-teacher.pdf with the results", "FILE.pdf", _handout)
+    handout.add_argument("--paper", type=str.lower, choices=PAPERS, default="a4")
+    add("slides", "write a PowerPoint deck, or a PDF with a page for each click", "FILE.pptx|FILE.pdf", _slides)
+    add("share", "write the students' copy, without answers or notes", "FILE.json", _share)
