@@ -135,7 +135,7 @@ def _check(estimator: Estimator, variables: Variables, options: Mapping[str, Exp
     if problem.screen is not None and not 0 < problem.screen <= 1:
         raise ModelError("screen is a p-value, above 0 and at most 1.", options["screen"].at)
     if problem.screen and (problem.weights or problem.where or problem.absorb):
-        raise ModelError("screen is for a fit on all rows, without weights or absorbed effects.", options["screen"].at)
+        raise ModelError("screen is for a fit without where, keep, weights or absorb.", options["screen"].at)
     if problem.method == "iv" and len(problem.instruments) < len(problem.regressors):
         counts = f"There are {len(problem.instruments)} for {len(problem.regressors)} regressors."
         advice = "List those that need no instrument among them too."

@@ -42,7 +42,7 @@ class Letters(NamedTuple):
         return self._replace(box=Box(left + across, top + down, right + across, bottom + down))
 
     def colour(self, theme: Theme) -> str:
-        return theme.colour(self.role) if self.role else theme.muted if self.size < 1 else theme.text
+        return theme.colour(self.role) if self.role else theme.muted if self.size < 1 and not self.bold else theme.text
 
 
 def shortened(text: str, width: float, measure: Measure, bold: bool = False) -> str:

@@ -38,9 +38,15 @@ def _y_label(panel: Panel, height: float, measure: Measure) -> list[str]:
     return wrapped(panel.y.label, height - 2.2, measure, most=2)
 
 
+def _title_size(panel: Panel, width: float, measure: Measure) -> float:
+    """A little smaller, if that keeps it on one line: a plot must not jump when its title gains a digit."""
+    fitting = 0.99 * (width - 0.4) / max(measure(panel.title, True), 1)
+    return fitting if SMALL <= fitting < 1 else 1
+
+
 def _heights(panel: Panel, width: float, height: float, measure: Measure) -> tuple[list[str], float, float]:
     """The lines of its title, and the top and bottom of its plot."""
-    title = wrapped(panel.title, width - 0.4, measure, bold=True, most=2)
+    title = wrapped(panel.title, (width - 0.4) / _title_size(panel, width, measure), measure, bold=True, most=2)
     top = _OVER_TITLE + LINE * max(len(title), 1) + _UNDER_TITLE
     below = (_FOR_TICKS if panel.x.ticks != () else 0.4) + (LINE if panel.x.label else 0) + 0.15
     return title, top, max(height - below, top + 0.5)
@@ -60,8 +66,9 @@ def _margins(panel: Panel, width: float, height: float, measure: Measure) -> _Ma
 
 def _heading(panel: Panel, lines: list[str], box: Box, width: float, measure: Measure) -> tuple[list[Letters], str]:
     """The title, and beside it what fits of the note and the tag. Also the note, if that did not fit."""
-    left = max(min(box.left, width - 0.2 - widest(lines, measure, bold=True)), 0.1)
-    title = paragraph(lines, left, _OVER_TITLE, measure, PLAIN._replace(bold=True))
+    size = _title_size(panel, width, measure)
+    left = max(min(box.left, width - 0.2 - size * widest(lines, measure, bold=True)), 0.1)
+    title = paragraph(lines, left, _OVER_TITLE, measure, PLAIN._replace(bold=True, size=size))
     end, top = (title[-1].box.right, title[-1].box.top) if title else (left, _OVER_TITLE)
     tags = (panel.tag, panel.short_tag)
     choices = [*((f"{panel.note}  {tag}", "") for tag in (*tags, "")), *((tag, panel.note) for tag in tags)]

@@ -24,10 +24,13 @@ from simcore.figure.theme import LIGHT, Role
 from simcore.files.atomic import explained, writing
 from simcore.files.export import teacher_path
 from simcore.frames import Filming
+from simcore.model.process import Process
 from simcore.outcome import Outcome
+from simcore.panels.words import printed
 from simcore.teaching.lecture import OTHER_DRAWS, Lecture, Scene
 from simcore.teaching.staging import run_labels
 
+_MOST_EQUATIONS = 7  # on lines of their own
 _LINE = 0.35  # inches, for handwriting
 
 
@@ -45,7 +48,7 @@ def _emptied(panel: Panel, keeps_data: bool) -> Panel:
     """The true line is one of the settings, and so are observed points."""
     data = [mark for mark in panel.marks if keeps_data and isinstance(mark, Points)]
     marks = [*data, *(mark for mark in panel.marks if mark.role == Role.TRUTH and not isinstance(mark, Segments))]
-    title = "One sample" if panel.shows_data and not keeps_data and panel.results == () else panel.title
+    title = "One sample" if panel.title in ("No sample yet", "The true line") else panel.title
     return replace(panel, marks=marks, title=title, note="")
 
 
@@ -53,7 +56,12 @@ def _worksheet(sheet: Sheet, scene: Scene, outcome: Outcome, paper: Paper, scale
     """`outcome` is that before any sample."""
     setup, first = outcome.setup, outcome.report.all_panels[0].key
     sheet.text("The data" if setup.experiment.is_observed else "The process", FONT + 2, bold=True)
-    sheet.text(f"{outcome.caption(scene.m)}.")
+    source = setup.cells[0].source
+    typeset, plain = printed(source) if isinstance(source, Process) else ([], [])
+    for formula in typeset[:_MOST_EQUATIONS]:
+        sheet.words(f"${formula.tex}$", FONT + 2)
+    said = [part for part in outcome.caption(scene.m).split("; ") if part not in (*plain, "…")]
+    sheet.text("; ".join([*plain[_MOST_EQUATIONS:][:20], *["…"] * (len(plain) > _MOST_EQUATIONS + 20), *said]) + ".")
     if scene.staging.pins:
         *pinned, own = run_labels(setup, scene.staging.pins)
         sheet.text(f"Compare {own} with {' and with '.join(pinned)}.")

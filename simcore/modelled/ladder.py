@@ -40,7 +40,7 @@ class Ladder:
         """`now` is the value of the setting itself."""
         here = [Rule("x", now, role=Role.DATA, label="Now", named="beside", weight=0.4)]
         marks = [*here, *marks] if x.limits[0] <= now <= x.limits[1] else marks
-        return Panel(key, title, x, y, marks, results=statistics.keys(*results), takes_pins=False)
+        return Panel(key, title, x, y, marks, results=statistics.keys(*results))
 
     def axis(self, label: str, log: bool = False) -> Axis:
         low, high = (np.log(self.values) if log else self.values)[[0, -1]]

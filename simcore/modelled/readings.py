@@ -12,7 +12,7 @@ from simcore.lab import watched
 from simcore.lab.expectations import expectations
 from simcore.lab.results import results_of
 from simcore.lab.watched import Member
-from simcore.numbers import readable
+from simcore.numbers import digits_for, readable
 from simcore.panels.intervals import newest_number
 from simcore.panels.samples import latest_value
 from simcore.panels.words import Lesson, printed
@@ -68,7 +68,8 @@ class Readings:
     def _newest(self, rival: Member) -> BigNumber:
         if rival.test:
             return newest_number(watched.intervals_of(self.progress, self.draws, rival), self._level)
-        value = rounded(latest_value(self.draws, rival.column))
+        latest, spread = latest_value(self.draws, rival.column), rival.expected.law.variance.value
+        value = readable(latest, max(digits_for(latest, 2 * spread**0.5), 1)) if spread else rounded(latest)
         truth = f"truth {readable(rival.expected.truth, 3)}"
         return BigNumber(f"{rival.name}: this\xa0estimate", value, "", truth, rival.role, Role.TRUTH)
 

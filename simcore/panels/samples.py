@@ -67,7 +67,8 @@ def fan(draws: Draws, limits: Limits, lines: int = 80) -> Segments:
     left, right = (np.full(len(slopes), end) for end in limits)
     link = Link.latest(draws.cell.name, draws.count, len(slopes))
     ends = (left, intercepts + slopes * left, right, intercepts + slopes * right)
-    return Segments(*ends, True, link, role=Role.SIMULATED, label="Earlier fits", weight=0.4, opacity=0.4)
+    lines_so_far = Segments(*ends, True, link, role=Role.SIMULATED, label="Earlier fits", weight=0.4, opacity=0.4)
+    return lines_so_far if len(slopes) != 1 else replace(lines_so_far, named="")
 
 
 def latest_sample(draws: Draws) -> Sample:

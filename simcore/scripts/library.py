@@ -53,9 +53,8 @@ def is_regular(problem: Problem, process: Process, seed: int) -> bool:
         used = (weights > 0) & ~np.isnan(tables).any(axis=-1)
         if used.sum(axis=1).min() < (_RARE / 2 if np.ptp(used.sum(axis=1)) else 1) or np.isinf(weights).any():
             return False
-        return all(
-            _is_sound(t[u], w[u], problem.intercept, random) for t, w, u in zip(tables, weights, used, strict=True)
-        )
+        has_level = problem.intercept or bool(problem.absorb)
+        return all(_is_sound(t[u], w[u], has_level, random) for t, w, u in zip(tables, weights, used, strict=True))
 
 
 def can_show(problem: Problem, process: Process) -> bool:

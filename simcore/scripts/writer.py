@@ -24,7 +24,7 @@ from simcore.scripts.resampling import resampling_blocks
 from simcore.study.experiment import Progress, Setup
 
 DIFFERENT_NUMBERS = "Its random numbers differ from Betahat's, so its results agree within Monte Carlo error."
-_PATIENCE = 30  # seconds
+_PATIENCE = 60  # seconds
 _MOST_SHOWN = 3  # fits
 
 

@@ -56,7 +56,7 @@ def travel(setup: Setup, param: Number) -> list[float]:
     """From one end of its slider to the other, as far as the other settings allow."""
     limits = param.range
     values = (np.geomspace if limits.log else np.linspace)(*limits.typical, _FRAMES).tolist()
-    decimals = 0 if limits.whole else 2 - math.floor(math.log10(limits.typical[1] - limits.typical[0]))
+    decimals = 0 if limits.whole else -math.floor(math.log10(abs(values[1] - values[0])) + 1e-9)
     near = (float(f"{value:.2g}") if limits.log else value for value in values)
     rounded = {round(value, decimals) if limits.whole or not limits.log else value for value in near}
     return [value for value in sorted(rounded) if _is_legal(setup, param.key, value)]

@@ -200,6 +200,7 @@ def test_one_panel_is_saved_and_copied_and_a_bad_path_is_explained(window, settl
             QFileDialog, "getSaveFileName", lambda *args, f=folder: (str(f / "slope"), "SVG drawing (*.svg)")
         )
         window.exporter.figure("fixed.slope")
+        QApplication.activeModalWidget().accept()
         settle()
     assert (tmp_path / "slope.svg").read_text().count('id="axes_') == 1
     assert "Cannot write" in window.toast.text.text()

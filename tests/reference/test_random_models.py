@@ -77,7 +77,7 @@ class Writer(random.Random):
             return [f"n = {self.randint(50, 70)}"], ["", " per sample"]
         return [f"groups = {self.randint(7, 9)}", "size = 8"], ["", " per group", " per time", " per sample"]
 
-    def fit(self, name, grouped):
+    def fit(self, name, grouped, selected):
         method = self.choice([*METHODS, "ols", "ols"])
         formula, options = self.choice(FORMULAS[:3] if method in ("iv", "logit") else FORMULAS), []
         errors = ["classical", "HC0", "HC1", "HC2", "HC3", "newey_west(2)"]
@@ -94,7 +94,7 @@ class Writer(random.Random):
             options.append("where = x3 > quantile(x3, 0.1)")
         if absorbs := grouped and method in ("ols", "iv") and self.random() < 0.4:
             options.append(f"absorb = {self.choice(['group', 'time', 'group + time'])}")
-        if screens := method == "ols" and len(options) == 1 and self.random() < 0.3:
+        if screens := method == "ols" and len(options) == 1 and self.random() < 0.3 and not selected:
             options.append("screen = 0.6")
         asked = {"ols": ["r2", "adj_r2", "sigma", "f", "df"], "iv": ["r2", "sigma"], "logit": []}.get(method, ["rss"])
         numbers = [f"{what}({name})" for what in [*asked, "dropped"]]
@@ -124,10 +124,10 @@ def any_model(seed, fixed=False):
     lines.append(f"c = {past} start {writer.choice(['1', 's' if fixed else 'normal(0, 1)'])}")
     lines.append(f"d = {'e' if fixed else writer.filled(writer.choice(DEPENDENT), ['x2', 'j1', 'sin(b)'])}")
     lines += ["y = 1 + x1 + a + b + c + d + e", "won = o < logistic(0.5*(x1 - mean(x1)))"]
-    if writer.random() < 0.3:
+    if selected := writer.random() < 0.3:
         lines.append("keep j1 > -1.3")
     for name in ("first", "second", "third"):
-        lines += writer.fit(name, len(rows) > 1)
+        lines += writer.fit(name, len(rows) > 1, selected)
     lines += [f"watch other = mean({writer.filled('@', [*names, 'c', 'd'], 2)}) truth mean(a)", "watch x1 truth 1"]
     return "\n".join(lines)
 

@@ -20,6 +20,8 @@ Method = Literal["pairs", "residual", "wild", "permutation"]
 TIMES, NOISE = "`times", "`noise"  # how often each observed row is drawn, and what is added to its fitted value
 _LARGEST_T = 1e15
 _DEPENDENT = 1e-11
+_WELL_SPREAD = 1e-3  # the least eigenvalue at which the normal equations keep 12 digits; the data's own are all 1
+_MOST_PRODUCTS = 2_000_000
 
 
 def _shuffled(rng: Generator, shape: tuple[int, ...]) -> Floats:
@@ -114,9 +116,7 @@ def _triangles(fit: Regression, times: Floats) -> Floats:
     return np.array(found)
 
 
-def _shifts(fit: Regression, times: Floats, directions: Floats) -> Floats:
-    """How far each resample moves each of these combinations of the loads; NaN if it does not determine one."""
-    raise_if_cancelled()
+def _shifts_by_qr(fit: Regression, times: Floats, directions: Floats) -> Floats:
     count, triangles = len(fit.terms), _triangles(fit, times)
     r, loads = triangles[:, :count, :count], triangles[:, :count, count:]
     full = np.abs(np.diagonal(r, axis1=1, axis2=2)).min(axis=1) > _DEPENDENT
@@ -128,6 +128,33 @@ def _shifts(fit: Regression, times: Floats, directions: Floats) -> Floats:
         lost = np.linalg.norm(along[:, ~kept], axis=1) > 1e-7 * np.linalg.norm(along, axis=1)
         shifts[place] = np.where(lost, np.nan, along[:, kept] @ ((left.T @ loads[place])[kept, 0] / sizes[kept]))
     return shifts
+
+
+def _shifts(fit: Regression, times: Floats, directions: Floats) -> Floats:
+    """How far each resample moves each of these combinations of the loads; NaN if it does not determine one."""
+    raise_if_cancelled()
+    count, vectors = len(fit.terms), fit.basis.vectors
+    if fit.effects or vectors.size * (count + 1) > _MOST_PRODUCTS:
+        return _shifts_by_qr(fit, times, directions)
+    products = vectors[:, None] * np.vstack([vectors, fit.residuals * fit.root])
+    solutions, least = _eliminated(np.einsum("ijn,mn->ijm", products, times))
+    shifts = solutions @ directions.T
+    if (doubtful := ~(least > _WELL_SPREAD)).any():
+        shifts[doubtful] = _shifts_by_qr(fit, times[doubtful], directions)
+    return shifts
+
+
+@np.errstate(all="ignore")
+def _eliminated(equations: Floats) -> tuple[Floats, Floats]:
+    """Solves normal equations, whose last axis runs over the resamples. Also a lower bound of their eigenvalues."""
+    count = len(equations)
+    least = (np.trace(equations) / max(count - 1, 1)) ** (1 - count)  # the others' product is at most its inverse
+    for index in range(count):
+        least *= np.maximum(equations[index, index], 0)
+        row = equations[index, index:] / equations[index, index]
+        equations[:, index:] -= equations[:, index, None] * row
+        equations[index, index:] = row
+    return np.nan_to_num(equations[:, count].T, posinf=0, neginf=0), least
 
 
 def _errors(fit: Regression, term: int, noise: Floats, loads: Floats) -> Floats:

@@ -78,7 +78,7 @@ def _paths(progress: Progress, fit: str, row: int) -> Panel:
     reach = 2.2 * progress["sigma"] / math.sqrt((progress["n"] - 10) * (1 - progress["rho"] ** 2))
     y, title = Axis("slopes", (-reach, max(truths) + reach), share="paths"), f"{_FITS[fit]}, in one sample"
     panel = ladder.panel(f"{fit}-path", title, ladder.axis("penalty λ", log=True), y, progress["penalty"], marks, ())
-    return replace(panel, note="Crosses: truth." + (" Grey: truly 0." if 0 in truths else ""))
+    return replace(panel, note="Crosses: truth." + (" Grey: truly 0." if 0 in truths else ""), takes_pins=False)
 
 
 def _sample(progress: Progress, row: int) -> Panel:
