@@ -5,10 +5,14 @@ import signal
 import sys
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from betahat.system import display
 from simcore.errors import InputError
 from simcore.version import __version__
+
+if TYPE_CHECKING:
+    from betahat.system.application import Application
 
 
 @cache
@@ -17,6 +21,7 @@ def prepare() -> object:
     from PySide6.QtGui import QIcon
     from PySide6.QtWidgets import QApplication
 
+    from betahat.system import fonts
     from betahat.system.collector import Collector
     from betahat.system.linux import share_one_heap
     from betahat_resources import FOLDER
@@ -26,7 +31,8 @@ def prepare() -> object:
     QApplication.setDesktopFileName("Betahat")
     QApplication.setWindowIcon(QIcon(str(FOLDER / "icon.png")))
     QApplication.setStyle("Fusion")
-    if sys.platform == "win32":  # or the task bar shows Python's name and icon
+    fonts.load()
+    if sys.platform == "win32" and not hasattr(sys, "frozen"):  # or the task bar shows Python's name and icon
         import ctypes
 
         ctypes.windll.shell32.SetCurrentProcessExplicitAppUserModelID("Betahat")
@@ -46,9 +52,7 @@ def _arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def _open_window(file: Path | None) -> int:
-    from PySide6.QtWidgets import QApplication
-
+def _open_window(application: "Application", file: Path | None) -> int:
     from betahat.shell.window import Window
 
     window = Window()
@@ -60,7 +64,8 @@ def _open_window(file: Path | None) -> int:
         window.open_file(file)
     else:
         window.reopen_lecture()
-    return QApplication.exec()
+    application.opener = window.open_file
+    return application.exec()
 
 
 def main() -> int:
@@ -71,7 +76,7 @@ def main() -> int:
 
             print(desktop_icon.install() if args.install_shortcut else desktop_icon.remove())
             return 0
-        _application = display.connect()
+        application = display.connect()
     except InputError as error:
         display.report_failure(str(error))
         return 2
@@ -80,4 +85,4 @@ def main() -> int:
         from betahat.shell import self_test
 
         return self_test.main()
-    return _open_window(args.file)
+    return _open_window(application, args.file)

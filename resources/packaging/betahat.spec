@@ -1,4 +1,5 @@
 # The PyInstaller recipe. build.py runs it.
+import plistlib
 import re
 import sys
 from pathlib import Path
@@ -11,7 +12,7 @@ from simcore.version import __version__
 HERE = Path(SPECPATH)
 UNUSED_MODULES = [
     *("tkinter", "statsmodels", "pytest", "hypothesis", "mypy", "IPython", "setuptools", "wx"),
-    *("dask", "distributed", "readline", "sqlite3", "ssl", "_ssl", "_hashlib", "PIL.AvifImagePlugin", "PIL._avif", "PIL._webp"),
+    *("dask", "distributed", "readline", "sqlite3", "ssl", "_ssl", "PIL.AvifImagePlugin", "PIL._avif", "PIL._webp"),
     *(f"PySide6.Qt{name}" for name in ("Network", "Qml", "Quick", "Test", "UiTools", "DBus", "Designer")),
     *(f"scipy.{name}" for name in "cluster datasets differentiate fft fftpack integrate interpolate io".split()),
     *(f"scipy.{name}" for name in "ndimage odr optimize signal sparse spatial stats".split()),
@@ -26,11 +27,13 @@ analysis = Analysis(
     [str(HERE / "entry.py")],
     datas=[
         *collect_data_files("betahat_resources"),
-        *(data for name in ("ziamath", "ziafont", "latex2mathml") for data in collect_data_files(name)),
+        *(data for name in ("ziamath", "ziafont", "latex2mathml", "pptx") for data in collect_data_files(name)),
         (str(MANUAL), "betahat_resources/manual"),
     ],
     hiddenimports=[
         *collect_submodules("simcore"),
+        *collect_submodules("betahat"),
+        *collect_submodules("wakepy"),
         *(f"matplotlib.backends.backend_{name}" for name in ("agg", "svg", "pdf")),
         *("scipy.special", "ziamath.fonts", "ziafont.fonts"),
     ],
@@ -46,7 +49,8 @@ def used(entries):
 def from_the_desktop(entry):
     """Every Linux desktop has its own build of these, and its graphics drivers need that one."""
     return entry[1].startswith(("/lib/", "/usr/lib/")) and not re.search(
-        r"python|libxcb-(cursor|icccm|image|keysyms|render-util|util|xkb|shape)|libxkbcommon|libffi|libbz2|liblzma",
+        r"python|libxcb-(cursor|icccm|image|keysyms|render-util|util|xkb|shape)|libxkbcommon|libffi|libbz2|liblzma"
+        r"|libcrypto",
         entry[1],
     )
 
@@ -55,10 +59,12 @@ archive = PYZ(analysis.pure)
 icon = str(FOLDER / ("icon.icns" if sys.platform == "darwin" else "icon.ico"))
 programs = [
     EXE(archive, analysis.scripts, exclude_binaries=True, name=name, console=console, icon=icon)
-    for name, console in [("betahat", False), *[("betahat-cli", True)] * (sys.platform == "win32")]
+    for name, console in [("betahat", False), *[("betahat-cli", True)] * (sys.platform != "linux")]
 ]
 binaries = [entry for entry in used(analysis.binaries) if not from_the_desktop(entry)]
 folder = COLLECT(*programs, binaries, used(analysis.datas), name="betahat")
 if sys.platform == "darwin":
-    BUNDLE(folder, name="Betahat.app", icon=icon, bundle_identifier="betahat", version=__version__,
-           info_plist={"CFBundleExecutable": "betahat", "LSBackgroundOnly": False})
+    with (HERE / "Info.plist").open("rb") as file:
+        about = plistlib.load(file)
+    BUNDLE(folder, name="Betahat.app", icon=icon, bundle_identifier="org.betahat.Betahat", version=__version__,
+           info_plist=about)

@@ -1,4 +1,7 @@
-"""Builds dist/betahat, a folder that runs with no Python installed, and puts the licences in it."""
+"""Builds dist/betahat, a folder that runs with no Python installed, with the licences in it.
+
+With the argument `installer` it also packs that into the one file that this system’s users download.
+"""
 
 import re
 import shutil
@@ -9,11 +12,13 @@ from importlib import metadata
 from pathlib import Path
 
 import PyInstaller.__main__
+from downloads import packer
 from packaging.requirements import Requirement
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 LICENCE = re.compile(r"LICEN[CS]E|COPYING|NOTICE", re.IGNORECASE)
+LARGEST = 350e6  # bytes
 
 
 def required_by(name: str) -> set[str]:
@@ -64,15 +69,20 @@ def strip_symbols(bundle: Path) -> None:
 
 
 def main() -> None:
+    pack = packer() if sys.argv[1:] == ["installer"] else None  # a missing tool is better found before the build
     places = ["--distpath", str(ROOT / "dist"), "--workpath", str(ROOT / "build")]
     PyInstaller.__main__.run([str(HERE / "betahat.spec"), "--noconfirm", "--log-level=WARN", *places])
     bundle = ROOT / "dist" / "betahat"
-    if sys.platform != "win32":  # only Windows needs another program for the console
+    if sys.platform == "linux":  # where one program serves for the window and the console
         (bundle / "betahat-cli").symlink_to("betahat")
     strip_symbols(bundle)
     gather_licences(bundle, bundle / "licences")
     size = sum(file.lstat().st_size for file in bundle.rglob("*") if not file.is_dir())
     print(f"Built {bundle}: {size / 1e6:.0f} MB")
+    if size > LARGEST:
+        sys.exit(f"That is more than {LARGEST / 1e6:.0f} MB. Leave more out in betahat.spec.")
+    if pack:
+        print(f"Built {(download := pack(bundle))}: {download.stat().st_size / 1e6:.0f} MB")
 
 
 if __name__ == "__main__":

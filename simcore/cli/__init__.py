@@ -1,6 +1,7 @@
 """betahat-cli: Betahat's experiments from a terminal. It imports no Qt."""
 
 import argparse
+import errno
 import io
 import os
 import sys
@@ -10,6 +11,8 @@ from typing import NoReturn
 from simcore.cli import fit, lectures, running, sweep, takeaways
 from simcore.errors import InputError
 from simcore.version import __version__
+
+_CLOSED_PIPE = (errno.EPIPE, errno.EINVAL) if sys.platform == "win32" else (errno.EPIPE,)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -42,7 +45,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 130
     except OSError as error:  # files explain themselves, so this is standard output
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if not isinstance(error, BrokenPipeError):
+        if error.errno not in _CLOSED_PIPE:  # a reader such as `head` may stop when it has enough
             print(f"betahat-cli: cannot write the results: {error.strerror}.", file=sys.stderr)
-        return 1
+            return 1
     return 0

@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -13,6 +14,7 @@ from simcore.engine.cancellation import raise_if_cancelled
 from simcore.errors import InputError
 
 _REPLACING = threading.Lock()
+_IN_USE = 32  # Windows’ code for a sharing violation
 
 
 @contextmanager
@@ -28,15 +30,33 @@ def _draft_in(folder: Path) -> Path:
     return folder / f".{secrets.token_hex(6)}.part"
 
 
+def _check_replaceable(path: Path) -> None:
+    if not path.is_file():
+        return
+    if not path.stat().st_mode & 0o222:
+        raise InputError(f"Cannot replace {path}: it is read-only. Choose another name.")
+    if sys.platform == "win32":
+        try:
+            path.replace(path)  # which changes nothing, but fails while a program holds it
+        except PermissionError as error:
+            if error.winerror != _IN_USE:
+                raise
+            raise InputError(
+                f"Cannot replace {path}: it is open in another program, such as Excel. Close it there, or choose "
+                "another name."
+            ) from error
+
+
 @contextmanager
 def writing(path: Path, binary: bool = False, check: Callable[[], None] = lambda: None) -> Iterator[IO[Any]]:
     """`check` comes at the last moment, and may raise to leave the old file."""
     with explained("write", path):
         target = path.resolve()  # through a link, to the file it names
         draft = _draft_in(target.parent)
+        _check_replaceable(target)
         try:
             with draft.open("xb") if binary else draft.open("x", encoding="utf-8", newline="") as file:
-                if target.exists():
+                if target.is_file():
                     shutil.copymode(target, draft)
                 yield file
                 file.flush()
@@ -44,6 +64,7 @@ def writing(path: Path, binary: bool = False, check: Callable[[], None] = lambda
             raise_if_cancelled()
             with _REPLACING:
                 check()
+                _check_replaceable(target)
                 draft.replace(target)
         finally:
             with suppress(OSError):
@@ -57,8 +78,10 @@ def writing_together(folder: Path) -> Iterator[Path]:
         (drafts := _draft_in(folder)).mkdir()
         try:
             yield drafts
-            for draft in sorted(drafts.rglob("*")):
-                target = folder / draft.relative_to(drafts)
+            targets = {draft: folder / draft.relative_to(drafts) for draft in sorted(drafts.rglob("*"))}
+            for target in targets.values():  # or the folder would be left half old and half new
+                _check_replaceable(target)
+            for draft, target in targets.items():
                 target.mkdir(exist_ok=True) if draft.is_dir() else draft.replace(target)
         finally:
             shutil.rmtree(drafts, ignore_errors=True)

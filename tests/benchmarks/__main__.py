@@ -20,6 +20,7 @@ PARTS = {
         engine.defaults,
         engine.growth,
         engine.theory,
+        engine.animation,
         launch.start,
         screen.sliders,
         screen.key_sliders,

@@ -4,9 +4,11 @@ import importlib.util
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 
@@ -183,3 +185,12 @@ def theory():
     sizes = iter(range(5, 1000))
     (seconds,) = best(lambda: RandomDesign(StandardExponential(), next(sizes)).slope_shape)
     yield "Exact theory for random x at a new n", f"{1e3 * seconds:.0f} ms"
+
+
+def animation():
+    with tempfile.TemporaryDirectory() as folder:
+        for name in ("sampling", "intervals", "heteroskedasticity", "shrinkage"):
+            path, start = Path(folder, "run.gif"), time.perf_counter()
+            command = [sys.executable, "-m", "simcore.cli", "animate", name, "--out", path]
+            subprocess.run(command, check=True, capture_output=True)
+            yield f"a GIF of {name}", f"{time.perf_counter() - start:.1f} s, {path.stat().st_size / 1e6:.1f} MB"

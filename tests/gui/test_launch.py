@@ -107,6 +107,7 @@ def test_no_display_gives_advice_and_no_core_dump():
     assert (done.returncode, "there is no display" in done.stderr, "Traceback" in done.stderr) == (2, True, False)
 
 
+@linux_only
 def test_a_missing_library_is_named_with_the_command_that_installs_it():
     message = display.missing_library(ImportError("libEGL.so.1: cannot open shared object file"))
     assert re.search(r"\(libEGL\.so\.1\).*apt-get install libegl1", message, re.DOTALL)

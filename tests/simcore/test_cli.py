@@ -86,3 +86,25 @@ def test_an_unwritable_folder_is_refused_before_the_run(tmp_path, command):
         [sys.executable, "-c", code, *command, "--out", "."], cwd=tmp_path, capture_output=True, text=True
     )
     assert (done.returncode, done.stderr.count("\n"), "Permission denied" in done.stderr) == (2, 1, True), done.stderr
+
+
+@pytest.mark.parametrize("obstacle", ["read-only", "open in another program"])
+def test_a_file_that_cannot_be_replaced_is_named_and_its_folder_stays_whole(cli, tmp_path, obstacle):
+    if obstacle != "read-only" and sys.platform != "win32":
+        pytest.skip("only Windows holds an open file")
+    assert cli("run", "sampling", "--m", 3, "--out", tmp_path)[0] == 0
+    before, path = {one.name: one.read_bytes() for one in tmp_path.iterdir()}, tmp_path / "series.csv"
+    with path.open("rb"):
+        path.chmod(0o444 if obstacle == "read-only" else 0o644)
+        code, _, message = cli("run", "sampling", "--m", 4, "--out", tmp_path)
+        with pytest.raises(simcore.InputError, match=obstacle), writing(path) as file:
+            file.write("new")
+    assert (code, obstacle in message, path.name in message) == (2, True, True)
+    assert {one.name: one.read_bytes() for one in tmp_path.iterdir()} == before
+
+
+def test_a_reader_that_stops_early_is_no_failure():
+    command = [sys.executable, "-m", "simcore.cli", "code", "consistency"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)

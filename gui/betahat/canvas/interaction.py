@@ -96,7 +96,7 @@ class Interaction(QObject):
         return True
 
     def key(self, spot: Spot, key: int) -> bool:
-        """Home and End choose a point, arrows move it, Delete removes it and Insert adds one."""
+        """Home and End choose a point, arrows move it, Delete or Backspace removes it, and Insert or + adds one."""
         if (points := spot.editable()) is None:
             return False
         index, plane = min(self.selected or 0, len(points.x) - 1), spot.plane
@@ -107,9 +107,9 @@ class Interaction(QObject):
             at = QPointF(plane.x.pixel(points.x[index]), plane.y.pixel(points.y[index]))
             x, y = Spot(spot.panel, plane, at + _NUDGES[key] * spot.reach, 0).values()
             self._replace(points, index, [(x, points.y[index]) if _NUDGES[key].x() else (points.x[index], y)])
-        elif key == Qt.Key.Key_Delete:
+        elif key in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
             self._replace(points, index, [])
-        elif key == Qt.Key.Key_Insert:
+        elif key in (Qt.Key.Key_Insert, Qt.Key.Key_Plus):
             self._replace(
                 points, index := len(points.x), [Spot(spot.panel, plane, rectangle(plane.box).center(), 0).values()]
             )

@@ -12,6 +12,7 @@ from betahat.canvas.picking import readout
 from betahat.canvas.plot import Plot
 from betahat.widgets.controls import button
 from betahat.widgets.style import Style
+from simcore.figure.marks import Points
 from simcore.figure.placing import Placed
 from simcore.figure.report import Limits, Panel
 from simcore.figure.scales import Plane
@@ -118,7 +119,8 @@ class PanelView(pg.GraphicsView):
     def _ring_selected(self) -> None:
         index, ring = self._interaction.selected, None
         if self.placed and self.hasFocus() and (points := self._spot(QPointF()).editable()):
-            ring = None if index is None or index >= len(points.x) else (points.x[index], points.y[index])
+            index = index and min(index, len(points.x) - 1)  # as the keys take it
+            ring = None if index is None else (points.x[index], points.y[index])
         self.plot.marks.ring = ring
         self.viewport().update()
 
@@ -138,6 +140,9 @@ class PanelView(pg.GraphicsView):
             self.setFocus()
         self._guessing = left and self._interaction.guessing and spot.panel.takes_guess
         self._interaction.held = spot.handle() if left and not self._guessing else None
+        if (held := self._interaction.held) and isinstance(held.mark, Points):
+            self._interaction.selected = held.element
+            self._ring_selected()
         if self._guessing:
             self._interaction.guess(spot, spot)
         elif left and not self._interaction.held:
@@ -175,6 +180,14 @@ class PanelView(pg.GraphicsView):
             super().mouseReleaseEvent(event)
             if not self._moved:
                 self._interaction.click(self._spot(event.position()))
+
+    def event(self, event: QEvent) -> bool:
+        """Backspace is the delete key of a Mac. While a point is ringed it does not go back a sample."""
+        is_backspace = isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Backspace
+        if is_backspace and event.type() == QEvent.Type.ShortcutOverride and self.plot.marks.ring:
+            event.accept()
+            return True
+        return super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         event.setAccepted(self._interaction.key(self._spot(QPointF()), event.key()))

@@ -4,11 +4,12 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QFontDatabase, QGuiApplication
+from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QDialog, QPlainTextEdit, QTabWidget, QWidget
 
 from betahat.export.exporter import Exporter
 from betahat.running.jobs import Jobs
+from betahat.system.fonts import fixed_width
 from betahat.tab.tabs import Tabs
 from betahat.widgets.commands import Command, Entry
 from betahat.widgets.controls import button, column, label, row
@@ -34,8 +35,7 @@ class CodeDialog(QDialog):
         self._name, self._scripts = setup.experiment.name, scripts
         self.pages = QTabWidget()
         self.pages.setAccessibleName("Language")
-        font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
-        font.setPixelSize(style.em)
+        font = fixed_width(style.em)
         for language, text in zip(LANGUAGES, scripts, strict=True):
             half = _LONGEST_SHOWN // 2
             shown = (

@@ -8,7 +8,6 @@ from PySide6.QtGui import (
     QColor,
     QContextMenuEvent,
     QFocusEvent,
-    QFontDatabase,
     QKeyEvent,
     QKeySequence,
     QResizeEvent,
@@ -20,6 +19,7 @@ from PySide6.QtWidgets import QListWidget, QPlainTextDocumentLayout, QPlainTextE
 
 from betahat.lab.highlighting import Highlighter, from_qt, to_qt
 from betahat.lab.line_numbers import LineNumbers
+from betahat.system.fonts import fixed_width
 from betahat.widgets.style import Style
 from simcore.lab.editing import Change, as_setting, completions
 from simcore.model.mistakes import MAX_CHARACTERS
@@ -223,9 +223,7 @@ class Editor(QPlainTextEdit):
 
     def set_style(self, style: Style, pixels: int) -> None:
         self._style = style
-        font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
-        font.setFamilies(["DejaVu Sans Mono", "Consolas", "Menlo", font.family()])
-        font.setPixelSize(pixels)
+        font = fixed_width(pixels)
         self.setFont(font)
         self._numbers.fit()
         self.offer_list.setFont(font)

@@ -16,6 +16,7 @@ from betahat.lecture.crash_copy import CrashCopy, abandoned, with_origin, withou
 from betahat.running.history import History
 from betahat.running.jobs import Jobs
 from betahat.running.progress import wait_for
+from betahat.system.keys import with_own_keys
 from betahat.system.paths import set_aside, unused_path
 from betahat.widgets.commands import Command, Entry, Submenu, literal
 from betahat.widgets.controls import ask, choose
@@ -147,7 +148,7 @@ class LectureDocument(QObject):
             self.opened.emit(True)
             what = f"unsaved changes to {self.path.name}" if self.path else "a lecture that was not saved"
             more = " Another unsaved lecture is kept, and opens when you next start Betahat." if others else ""
-            self._toast.say(f"Betahat has recovered {what}. Save with Ctrl+S.{more}", stay=True)
+            self._toast.say(f"Betahat has recovered {what}. Save with {with_own_keys('Ctrl+S')}.{more}", stay=True)
 
     def save(self, choose: bool = False) -> bool:
         """Returns whether it is saved."""

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QListWidget, QWidget
 from betahat.lecture.document import LectureDocument
 from betahat.lecture.scene_dialog import SceneDialog, entry
 from betahat.running.jobs import Jobs
+from betahat.system.keys import with_own_keys
 from betahat.tab.tabs import Tabs
 from betahat.widgets.commands import Command, Entry
 from betahat.widgets.controls import button, column, row
@@ -45,7 +46,7 @@ class LecturePanel(QWidget):
             button("Up", lambda: self.move_scene(-1), "Move the scene up"),
             button("Down", lambda: self.move_scene(1), "Move the scene down"),
             button("Delete", self.delete, "Delete the scene"),
-            button("▶ Present (F5)", self.present_wanted.emit),
+            button(with_own_keys("▶ Present (F5)"), self.present_wanted.emit),
         ]
         self.undo = button("Undo", self._document.undo, "Undo the last change to the lecture")
         edit, update, up, down, delete, present = self.need_scene

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QWidget
 from betahat.lecture import second_screen
 from betahat.lecture.document import LectureDocument
 from betahat.lecture.panel import LecturePanel
+from betahat.system.awake import Awake
 from betahat.tab.tabs import Tabs
 from betahat.widgets.commands import Command, Entry, shortcut
 from betahat.widgets.messages import Toast
@@ -38,6 +39,7 @@ class Presenter(QObject):
         self._panel = panel
         self._tabs = tabs
         self._toast = toast
+        self._awake = Awake()
         self.active = self.in_window = False
         self.scenes: Sequence[Scene] = ()
         self.scene = self.step = 0
@@ -59,6 +61,7 @@ class Presenter(QObject):
         assert isinstance(application, QGuiApplication)
         for signal in (application.screenAdded, application.screenRemoved):
             signal.connect(self._follow_screens)
+        application.aboutToQuit.connect(self._awake.release)
         panel.present_wanted.connect(self.start)
         panel.scene_chosen.connect(self._follow_list)
         document.opened.connect(self.stop)
@@ -118,6 +121,7 @@ class Presenter(QObject):
         if self.active:
             return
         self.active, self._from_lecture = True, lecture and bool(self._document.lecture.scenes)
+        self._awake.hold()
         self.choose_screen()
         if self._from_lecture:
             self._enter(max(self._panel.index, 0), 0)
@@ -190,6 +194,7 @@ class Presenter(QObject):
         """An answer that the room has not seen stays hidden."""
         if self.active:
             self.active, self.scenes = False, ()
+            self._awake.release()
             self.choose_screen()
             player = self._tabs.current.player
             if self._from_lecture and not player.staging.hidden:

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QDialog, QFrame, QGridLayout, QLineEdit, QPushButt
 
 from betahat.canvas.thumbnail import thumbnail
 from betahat.running.jobs import Jobs
+from betahat.system.keys import with_own_keys
 from betahat.widgets.commands import Command, Entry
 from betahat.widgets.controls import column, label
 from betahat.widgets.style import Style
@@ -96,7 +97,9 @@ class ContentsPage(QDialog):
         across = max((self.width() - 40) // (next(iter(self.cards.values())).width() + self._grid.spacing()), 1)
         while self._grid.takeAt(0):
             pass
-        self._headings[""].setText("Enter opens the first" if self.found else "No tab has that. Try it in the Lab.")
+        self._headings[""].setText(
+            with_own_keys("Enter opens the first" if self.found else "No tab has that. Try it in the Lab.")
+        )
         shown, down = list[QWidget](), 0
         for chapter, members in [("", iter(self.found))] if searching else groupby(self.found, lambda e: e.chapter):
             self._grid.addWidget(self._headings[chapter], down, 0, 1, across + 1)

@@ -3,11 +3,12 @@
 from functools import partial
 
 from PySide6 import QtCore
-from PySide6.QtCore import QProcess, Qt, QUrl
-from PySide6.QtGui import QTextCursor
+from PySide6.QtCore import QByteArray, QProcess, Qt, QUrl
+from PySide6.QtGui import QTextCursor, QTextDocument
 from PySide6.QtWidgets import QDialog, QMessageBox, QTextBrowser, QWidget
 
 from betahat.running.jobs import Jobs
+from betahat.system.keys import with_own_keys
 from betahat.widgets.commands import SEPARATOR, Command, Entry
 from betahat.widgets.controls import button, column, row
 from betahat.widgets.messages import Toast
@@ -15,12 +16,19 @@ from betahat_resources import MANUAL
 from simcore.version import __version__
 
 
+class _Browser(QTextBrowser):
+    def loadResource(self, kind: int, name: QUrl | str) -> object:
+        found = super().loadResource(kind, name)
+        is_page = kind == QTextDocument.ResourceType.MarkdownResource and isinstance(found, QByteArray)
+        return with_own_keys(bytes(found.data()).decode()) if is_page else found
+
+
 class Manual(QDialog):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Betahat manual")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.browser = QTextBrowser(openExternalLinks=True)
+        self.browser = _Browser(openExternalLinks=True)
         self.browser.setAccessibleName("Manual")
         self.browser.document().setDocumentMargin(18)
         self.browser.sourceChanged.connect(self._space_paragraphs)
@@ -45,7 +53,7 @@ class Manual(QDialog):
 def about(parent: QWidget) -> None:
     text = (
         f"<h3>Betahat {__version__}</h3><p>Shows a room how least squares behaves.</p>"
-        f"<p>Built on NumPy, SciPy, Matplotlib, pyqtgraph and ziamath, and on Qt {QtCore.qVersion()} "
+        f"<p>Built on NumPy, SciPy, Matplotlib, pyqtgraph, python-pptx and ziamath, and on Qt {QtCore.qVersion()} "
         "with PySide6 under the LGPL, version 3.</p>"
     )
     QMessageBox.about(parent, "About Betahat", text)
@@ -61,7 +69,8 @@ def test_this_computer(parent: QWidget, toast: Toast) -> None:
     from betahat.system import desktop_icon
 
     def ended() -> None:
-        verdict = bytes(process.readAllStandardOutput().data()).decode(errors="replace").strip()
+        printed = bytes(process.readAllStandardOutput().data()).decode(errors="replace")
+        verdict = printed[max(printed.find("Self-test "), 0) :].strip()  # a library may have printed first
         toast.say(verdict or f"The self-test ended with code {process.exitCode()}.", stay=True)
         process.deleteLater()
 
@@ -69,7 +78,7 @@ def test_this_computer(parent: QWidget, toast: Toast) -> None:
     process = QProcess(parent)
     process.finished.connect(ended)
     process.start(program, [*arguments, "--self-test"])
-    toast.say("Testing in a second window. It takes about a minute.", stay=True)
+    toast.say("Testing in a second window. It takes a minute or two.", stay=True)
 
 
 def help_commands(parent: QWidget, jobs: Jobs, toast: Toast) -> list[Entry]:

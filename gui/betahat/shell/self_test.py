@@ -1,28 +1,42 @@
-"""`betahat --self-test`: every tab, through the real worker, into every export format."""
+"""`betahat --self-test`: every module, every tab through the real worker, and every format in and out."""
 
+import importlib
 import os
+import pkgutil
 import sys
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from time import monotonic
 
 from PySide6.QtCore import QEventLoop, QTimer
+from PySide6.QtGui import QFontInfo
 from PySide6.QtWidgets import QMessageBox
 
+import betahat
+import simcore
+from betahat.shell.help import Manual
 from betahat.shell.window import Window
+from betahat.system import fonts
 from betahat.widgets.controls import ask
-from betahat_resources import MANUAL
+from betahat_resources import FOLDER
+from simcore import frames
 from simcore.estimators.data.formulas import Formulas
 from simcore.experiments import experiments
 from simcore.files import export
+from simcore.files.animation import write_animation
 from simcore.files.handout import write_handouts
-from simcore.files.lectures import read_lecture, shipped
+from simcore.files.homework import write_homework
+from simcore.files.lectures import read_lecture, shipped, write_lecture
+from simcore.files.models import examples, setup_named
+from simcore.files.slides import write_slides
 from simcore.files.tables.columns import read_for
 from simcore.files.tables.layout import find_layout
 from simcore.files.tables.options import Options
 from simcore.files.tables.sources import open_source
-from simcore.teaching.lecture import MAX_SCENES
+from simcore.teaching.lecture import Lecture, Scene
+from simcore.teaching.staging import Staging
 
 _TIMEOUT = 120  # seconds for any one step, on a slow machine
 
@@ -56,46 +70,72 @@ class SelfTest:
         tab.player.go_to(20)
         self.wait(lambda: tab.player.m == 20 and tab.stage.lesson.settled and tab.form.equation.settled)
         tab.grab()
-        self.step = f"exporting {name}"
         outcome, folder = tab.player.outcome, self.folder / name
         assert outcome is not None
-        self.window.jobs.start(lambda: export.write_all(outcome, folder), lambda _: None)
-        self.wait(lambda: self.window.jobs.idle)
+        self.attempt(f"exporting {name}", partial(export.write_all, outcome, folder))
         if empty := [file for file in export.FILES if not (folder / file).stat().st_size]:
             raise OSError(f"{empty[0]} is empty")
 
-    def try_tables(self) -> None:
-        import pandas
-        import pyreadstat
-        import python_calamine  # noqa: F401 (it reads workbooks)
-        import rdata
-        import xlrd  # noqa: F401 (it reads old ones)
+    def attempt(self, step: str, work: Callable[[], object]) -> None:
+        """In the background, as the window would."""
+        self.step = step
+        self.window.jobs.start(work, lambda _: None)
+        self.wait(lambda: self.window.jobs.idle)
 
-        self.step = "writing tables"
-        table = pandas.DataFrame({"x": [1.0, 2.0, 4.0], "y": [2.0, 3.0, 7.0]})
+    def try_modules(self) -> None:
+        """A bundle leaves out what seems unused, and some of ours load only when their command is chosen."""
+        for package in (simcore, betahat):
+            for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+                self.step = f"importing {module.name}"
+                if not module.name.endswith("__main__"):
+                    importlib.import_module(module.name)
+        self.step = "importing wakepy"
+        importlib.import_module("wakepy")
+
+    def try_reading(self) -> None:
+        for path in sorted((FOLDER / "self-test").iterdir()):
+            self.attempt(f"reading {path.name}", partial(_read_table, path))
+        for path in examples():
+            self.attempt(f"reading {path.name}", partial(setup_named, path, {}))
+        for _, path in shipped():
+            self.attempt(f"reading {path.name}", partial(read_lecture, path))
+        self.step = "reading the manual"
+        if "Betahat" not in Manual(self.window).browser.toPlainText():
+            raise OSError("it is empty")
+        self.step = "loading the font"
+        if QFontInfo(self.window.appearance.style.font()).family() != fonts.FAMILY:
+            raise OSError(f"{fonts.FAMILY} is missing")
+
+    def try_writing(self) -> None:
+        setup, folder = experiments()["sampling"].setup(), self.folder
+        lecture = Lecture("Test", (Scene.record("Test", setup, 3, Staging(question=r"Is $\beta_1$ near 2?")),))
         writers: dict[str, Callable[[Path], object]] = {
-            "csv": table.to_csv,
-            "dta": lambda path: pyreadstat.write_dta(table, path),
-            "sav": lambda path: pyreadstat.write_sav(table, path),
-            "rds": lambda path: rdata.write_rds(path, table),
+            "lecture.json": partial(write_lecture, lecture),
+            "handout.pdf": partial(write_handouts, lecture),
+            "slides.pptx": partial(write_slides, lecture),
+            "slides.pdf": partial(write_slides, lecture),
+            "run.gif": partial(write_animation, frames.of_run(setup, 3), Staging()),
+            "homework": partial(write_homework, setup, ["1", "2"]),
         }
-        for ending, write in writers.items():
-            self.step = f"reading a .{ending} file"
-            write(path := self.folder / f"table.{ending}")
-            layout = find_layout(open_source(path), Options())
-            if read_for(layout, Formulas("y ~ x"), Options()).data.y.tolist() != [2, 3, 7]:
-                raise OSError("its values are wrong")
+        for name, write in writers.items():
+            self.attempt(f"writing {name}", partial(write, folder / name))
 
     def run(self) -> None:
         self.window.show()
+        self.try_modules()
+        self.try_reading()
+        self.try_writing()
         for name in experiments():
             self.try_tab(name)
-            print(f"ok  {name}", file=sys.stderr)
-        self.try_tables()
-        self.step = "reading the lectures"
-        write_handouts(read_lecture(shipped()[0][1]).spliced(1, MAX_SCENES), self.folder / "handout.pdf")
-        self.step = "reading the manual"
-        (MANUAL / "manual.md").read_bytes()
+            if sys.stderr:
+                print(f"ok  {name}", file=sys.stderr)
+
+
+def _read_table(path: Path) -> None:
+    """All hold the same one."""
+    layout = find_layout(open_source(path), Options())
+    if read_for(layout, Formulas("y ~ x"), Options()).data.y.tolist() != [2, 3, 7]:
+        raise OSError("its values are wrong")
 
 
 def main() -> int:

@@ -4,11 +4,14 @@ import re
 import shlex
 import shutil
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import pyshortcuts
 
 from betahat_resources import FOLDER
+from simcore.errors import InputError
 from simcore.files.atomic import explained, write_text
 
 
@@ -25,6 +28,22 @@ def desktop_quoted(word: str) -> str:
     return '"' + re.sub(r'(["`$\\])', r"\\\1", word).replace("\\", "\\\\").replace("%", "%%") + '"'
 
 
+@contextmanager
+def _talking_to_the_shell(action: str) -> Iterator[None]:
+    """Windows makes shortcuts through COM, which each thread must start for itself."""
+    if sys.platform == "win32":
+        import pythoncom
+
+        pythoncom.CoInitialize()
+        try:
+            yield
+        except pythoncom.com_error as error:
+            cause = (error.excepinfo and error.excepinfo[2]) or error.strerror
+            raise InputError(f"Cannot {action} the shortcut: Windows refused ({cause}).") from error
+    else:
+        yield
+
+
 def _places() -> list[Path]:
     folders = pyshortcuts.get_folders()
     return [
@@ -32,6 +51,7 @@ def _places() -> list[Path]:
     ]
 
 
+@_talking_to_the_shell("make")
 def install() -> str:
     program, *arguments = command()
     if sys.platform == "win32":
@@ -50,6 +70,7 @@ def install() -> str:
     return "Made " + " and ".join(map(str, _places()))
 
 
+@_talking_to_the_shell("remove")
 def remove() -> str:
     found = [place for place in _places() if place.exists()]
     for place in found:

@@ -7,14 +7,25 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from betahat_resources import FOLDER
 from simcore.errors import InputError
 
+if TYPE_CHECKING:
+    from betahat.system.application import Application
+
+_NEEDS = {"win32": "64-bit Windows 10 or newer", "darwin": "macOS 14 or newer"}
+_ALERT = ["-e", "on run given", "-e", 'display alert "Betahat" message (item 1 of given)', "-e", "end run"]
 _OFFSCREEN = "To run --self-test without a screen, set QT_QPA_PLATFORM=offscreen."
 
 
-def missing_library(error: Exception) -> str:
+def missing_library(error: object) -> str:
+    if needed := _NEEDS.get(sys.platform):
+        return (
+            f"Betahat cannot start, since Qt does not load ({error}).\nIt needs {needed}. "
+            "If this computer has that, install Betahat again. In a clone, delete the folder .venv."
+        )
     packages = " ".join((FOLDER / "debian-packages.txt").read_text(encoding="utf-8").split())
     name = re.search(r"lib[\w.+-]+\.so[\d.]*(?=: cannot open)", str(error))
     return (
@@ -26,13 +37,22 @@ def missing_library(error: Exception) -> str:
 def report_failure(message: str) -> None:
     """After a double click nobody sees standard error, so the desktop is told too."""
     print(message, file=sys.stderr)
-    if not (sys.stderr and sys.stderr.isatty()) and (notifier := shutil.which("notify-send")):
+    if (sys.stderr and sys.stderr.isatty()) or "CI" in os.environ:
+        return
+    if sys.platform == "win32":
+        if sys.stderr is None:
+            ctypes.windll.user32.MessageBoxW(None, message, "Betahat", 0x10)  # with the sign for an error
+    elif sys.platform == "darwin":
+        subprocess.run(["osascript", *_ALERT, message], capture_output=True)
+    elif notifier := shutil.which("notify-send"):
         subprocess.run([notifier, "--urgency=critical", "Betahat", message], capture_output=True)
 
 
 def _diagnosis(details: list[str]) -> str:
     from PySide6.QtCore import QLibraryInfo
 
+    if sys.platform in _NEEDS:
+        return missing_library(details[0])
     plugin = Path(QLibraryInfo.path(QLibraryInfo.LibraryPath.PluginsPath), "platforms", "libqxcb.so")
     try:
         if plugin.exists():
@@ -41,16 +61,16 @@ def _diagnosis(details: list[str]) -> str:
         return missing_library(error)
     screen = os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
     cause = f"it cannot connect to the display {screen}" if screen else "there is no display"
-    if sys.platform != "linux" or os.environ.get("QT_QPA_PLATFORM", "xcb") not in ("xcb", "wayland"):
+    if os.environ.get("QT_QPA_PLATFORM", "xcb") not in ("xcb", "wayland"):
         cause = details[0]
     return f"Betahat cannot start: {cause}. Start it from a desktop, or use ssh -X, or install xvfb.\n{_OFFSCREEN}"
 
 
-def connect() -> object:
-    """Returns the QApplication."""
+def connect() -> "Application":
     try:
         from PySide6.QtCore import QtMsgType, qInstallMessageHandler
-        from PySide6.QtWidgets import QApplication
+
+        from betahat.system.application import Application
     except ImportError as error:
         raise InputError(missing_library(error)) from error
     details: list[str] = []
@@ -62,6 +82,6 @@ def connect() -> object:
             os._exit(2)
 
     qInstallMessageHandler(listen)
-    application = QApplication(["Betahat"])
+    application = Application(["Betahat", *sys.argv[1:]])  # or macOS would send a file in them once more
     qInstallMessageHandler(None)
     return application

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QFrame, QScrollArea, QSizePolicy, QWidget
 
 from betahat.canvas.grid import Canvas
 from betahat.running.player import Player
+from betahat.system.keys import with_own_keys
 from betahat.tab.headline import Headline
 from betahat.tab.strip import Strip
 from betahat.widgets.controls import button, column, label, row, with_plot_background
@@ -126,7 +127,7 @@ class Stage(QWidget):
         prompt = "▶ Press Run (Space) to test the theory, or +1 to take one step."
         if staging.hidden:
             prompt = "▶ Mark the class’s guess: click or drag on a plot, or press G. Then Run, then Reveal."
-        hint = "Press A to show all panels again." if staging.panels else words.hint
+        hint = "Press A to show all panels again." if staging.panels else with_own_keys(words.hint)
         lead = "" if presenting else hint if outcome.m else prompt
         if panels < len(outcome.report.panels) and (staging.panels if presenting else outcome.m) and not outcome.detail:
             lead = f"There is room for {panels} of {len(outcome.report.panels)} panels. Press O to see each in turn."

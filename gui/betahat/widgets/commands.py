@@ -8,6 +8,8 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QMenu, QWidget
 
+from betahat.system.keys import bound
+
 SEPARATOR = None
 
 
@@ -32,10 +34,14 @@ def literal(text: str) -> str:
     return text.replace("&", "&&")
 
 
+def _sequences(command: Command) -> list[QKeySequence]:
+    return [QKeySequence(key) for key in bound(list(command.keys))]
+
+
 def _add_command(menu: QMenu, command: Command) -> None:
     action = menu.addAction(command.text)
     action.triggered.connect(lambda: command.act())
-    action.setShortcuts([QKeySequence(key) for key in command.keys])
+    action.setShortcuts(_sequences(command))
 
 
 def _add_submenu(menu: QMenu, submenu: Submenu) -> None:
@@ -75,6 +81,6 @@ def pop_up(parent: QWidget, entries: Iterable[Entry], at: QPoint) -> None:
 def shortcut(parent: QWidget, command: Command) -> QShortcut:
     """For a command that is in no menu."""
     made = QShortcut(parent)
-    made.setKeys([QKeySequence(key) for key in command.keys])
+    made.setKeys(_sequences(command))
     made.activated.connect(command.act)
     return made

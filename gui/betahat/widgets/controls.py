@@ -7,6 +7,8 @@ from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QColor, QFocusEvent, QKeyEvent, QPalette
 from PySide6.QtWidgets import QBoxLayout, QCheckBox, QComboBox, QLabel, QLayout, QMessageBox, QPushButton, QWidget
 
+from betahat.system.keys import with_own_keys
+
 W = TypeVar("W", bound=QWidget)
 
 
@@ -35,7 +37,7 @@ def control(widget: W, name: str) -> W:
 
 def button(text: str, on_click: Callable[[], object] | None = None, name: str = "", tip: str = "") -> QPushButton:
     made = control(QPushButton(text), name or text)
-    made.setToolTip(tip)
+    made.setToolTip(with_own_keys(tip))
     made.setAutoDefault(False)
     if on_click:
         made.clicked.connect(lambda: on_click())

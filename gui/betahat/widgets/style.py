@@ -7,6 +7,7 @@ from PySide6.QtCore import QSize
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPalette
 from PySide6.QtWidgets import QApplication
 
+from betahat.system.fonts import FAMILY
 from simcore.figure.lettering import Letters, Measure
 from simcore.figure.theme import DARK, LIGHT, Role, Theme
 
@@ -15,7 +16,7 @@ _EIGHTEEN_POINTS = 24  # pixels, which Qt counts at 96 to the inch on any screen
 
 @lru_cache(maxsize=64)
 def _font(pixels: int, bold: bool) -> QFont:
-    font = QFont(QApplication.font().family())
+    font = QFont(FAMILY)
     font.setPixelSize(pixels)
     font.setBold(bold)
     font.setHintingPreference(QFont.HintingPreference.PreferVerticalHinting)  # so that widths scale with the size
