@@ -39,7 +39,7 @@ def beside_published(report: Report, source: str, figures: Mapping[str, float]) 
     plain = result_table(old.header[0], old.results, with_gap=False)
     published = [figures.get(r.name) for r in old.results]
     rows = [
-        (*row, "" if figure is None else readable(figure)) for row, figure in zip(plain.rows, published, strict=True)
+        (*row, "" if figure is None else readable(figure, 7)) for row, figure in zip(plain.rows, published, strict=True)
     ]
     exact = [(*plain.exact[0], "Published"), *((*row, f) for row, f in zip(plain.exact[1:], published, strict=True))]
     new = replace(plain, header=(*plain.header, "Published"), rows=rows, exact=exact)

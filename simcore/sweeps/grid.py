@@ -107,7 +107,8 @@ class Sweep:
     @lazy
     def descriptions(self) -> dict[str, Description]:
         """Of every result, by name."""
-        return describe([result.key for result in self._first_report.results], self.setup.is_typed)
+        captioned = isinstance(self.setup.cells[0].origin, str)
+        return describe(self._first_report.results, self.setup.is_typed, captioned)
 
     def unit_of(self, key: ResultKey) -> str:
         """A tab's quantities are all slopes, or are like them, except an intercept."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from simcore.figure.results import ResultKey
+from simcore.figure.results import Result, ResultKey
 
 _CELLS = {
     "fixed": "fixed x",
@@ -78,10 +78,15 @@ def _what(key: ResultKey, typed: bool) -> tuple[str, str]:
     return f"{statistic} of {of}", statistic
 
 
-def describe(keys: Sequence[ResultKey], typed: bool) -> dict[str, Description]:
-    """By name. The source is mentioned only where there are several. A `typed` model's names stay as they are."""
-    several, described = len({key.source for key in keys}) > 1, {}
-    for key in keys:
+def describe(results: Sequence[Result], typed: bool, captioned: bool) -> dict[str, Description]:
+    """By name. The source is mentioned only where there are several. A `typed` model's names stay as they are.
+
+    `captioned` results come from a tab's own model, whose names are not meant to be read.
+    """
+    several, described = len({result.key.source for result in results}) > 1, {}
+    for result in results:
+        key = result.key
         (title, axis), source = _what(key, typed), key.source if typed else _CELLS.get(key.source, key.source)
-        described[str(key)] = Description(key, title[0].upper() + title[1:] + (f", {source}" if several else ""), axis)
+        title = title[0].upper() + title[1:] + (f", {source}" if several else "")
+        described[str(key)] = Description(key, result.caption.replace("\xa0", " ") if captioned else title, axis)
     return described

@@ -106,19 +106,21 @@ def test_published_results_are_reproduced_and_shown(owner, preset):
     outcome = simcore.run(owner.name, **preset.values)
     for name, figure in preset.published.figures.items():
         ours = outcome.results[name]
-        # Their figure has a Monte Carlo error of about the size of ours, and is rounded.
+        # Their figure has a Monte Carlo error of about the size of ours, unless it says so, and is rounded.
         rounding = (
             0.5 * 10.0 ** -len(str(figure).partition(".")[2]) if "rejection" not in name and figure != 0.25 else 0
         )
-        assert ours["value"] == pytest.approx(figure, abs=3 * np.sqrt(2) * ours["mc_se"] + rounding), name
+        fewer = outcome.m / 250 if "250 runs" in preset.published.source else 1
+        assert ours["value"] == pytest.approx(figure, abs=3 * np.sqrt(1 + fewer) * ours["mc_se"] + rounding), name
     (table,) = [table for table in outcome.report.tables if table.header[-1] == "Published"]
     assert [float(row[-1]) for row in table.rows if row[-1]] == list(preset.published.figures.values())
     assert preset.published.source in outcome.all_notes()[0]
-    assert outcome.setup.changed({"n": 77}).published is None
+    size = next(key for key in ("n", "groups", "units") if key in outcome.setup.params)
+    assert outcome.setup.changed({size: outcome.setup[size] + 1}).published is None
 
 
-def test_all_six_published_designs_are_offered_and_hancks_exact_variances_hold():
-    assert len(PUBLISHED) == 6
+def test_all_published_designs_are_offered_and_hancks_exact_variances_hold():
+    assert len(PUBLISHED) == 15
     exact = [
         simcore.run("collinearity", **p.values | {"m": 2}).results["random.slope.variance"]["theory"]
         for p in find("collinearity").presets[1:]

@@ -129,7 +129,7 @@ def any_model(seed, fixed=False):
     for name in ("first", "second", "third"):
         lines += writer.fit(name, len(rows) > 1, selected)
     lines += [f"watch other = mean({writer.filled('@', [*names, 'c', 'd'], 2)}) truth mean(a)", "watch x1 truth 1"]
-    return "\n".join(lines)
+    return "\n".join(lines).replace("group_mean(", "group_mean(" if len(rows) > 1 else "mean(")
 
 
 def printed_by(language, outcomes, folder):
@@ -151,7 +151,7 @@ def printed_by(language, outcomes, folder):
 
 
 def test_the_random_models_use_the_whole_language():
-    text = "\n".join(any_model(seed) for seed in range(60))
+    text = "\n".join(any_model(seed, fixed=True) + any_model(seed) for seed in range(120))
     typed = [name for name, function in FUNCTIONS.items() if function.typed and name not in ("negative", "not")]
     assert [name for name in [*typed, *LAWS, *METHODS] if name + "(" * name[0].isalpha() not in text] == []
 

@@ -1,10 +1,15 @@
 """“Show the code”: both scripts run alone and agree with Betahat within Monte Carlo error."""
 
+import io
 import re
+import runpy
 import shutil
 import subprocess
 import sys
+from contextlib import chdir, redirect_stdout
+from warnings import catch_warnings
 
+import matplotlib
 import numpy as np
 import pytest
 
@@ -12,25 +17,36 @@ import simcore
 from simcore.experiments import find
 from simcore.files.models import examples
 from simcore.model.datasets import Dataset, Values
+from simcore.scripts import writer
 from simcore.scripts.languages import Python, R
 from simcore.scripts.writer import script
 
+matplotlib.use("agg")
 NO_R = pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed (Debian: r-base-core)")
 LANGUAGES = pytest.mark.parametrize(
     "language", [pytest.param(R(), marks=NO_R, id="R"), pytest.param(Python(), id="Python")]
 )
-SHORTER = {"clt": {"m": 30}, "consistency": {"n": 5000}, "fit": {}}
+SHORTER = {"clt": {"m": 30}, "consistency": {"n": 5000}, "fit": {}, "tests": {"m": 120}}
 # All that a script prints and its tab does not. Any other name must be one of the tab's results.
 BESIDES = {"resample": {"data.slope.estimate"}}
 
 
-def agree(outcome, language, folder):
+def printed_by(path, alone):
+    """A Python script runs in this process unless `alone`, since its imports take longer than its work."""
+    if alone or path.suffix == ".R":
+        program = ["Rscript", "--vanilla"] if path.suffix == ".R" else [sys.executable, "-I"]
+        done = subprocess.run([*program, path], capture_output=True, text=True, cwd=path.parent)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+    with chdir(path.parent), redirect_stdout(io.StringIO()) as out, np.errstate(), catch_warnings(action="ignore"):
+        runpy.run_path(str(path))["plt"].close("all")
+    return out.getvalue()
+
+
+def agree(outcome, language, folder, alone=False):
     (path := folder / f"script{language.ending}").write_text(script(outcome.setup, language), "utf-8")
-    program = ["Rscript", "--vanilla"] if isinstance(language, R) else [sys.executable, "-I"]
-    done = subprocess.run([*program, path], capture_output=True, text=True, cwd=folder)
-    assert done.returncode == 0, done.stderr
+    printed = {name: float(value) for name, value in map(str.split, printed_by(path, alone).splitlines())}
     assert [path for path in folder.iterdir() if path.suffix in (".pdf", ".png") and path.stat().st_size > 3000]
-    printed = {name: float(value) for name, value in map(str.split, done.stdout.splitlines())}
     assert printed.keys() - outcome.results.keys() == BESIDES.get(outcome.setup.experiment.name, set())
     assert {name.split(".")[0] for name in printed} >= {name.split(".")[0] for name in outcome.results}
     for name in printed.keys() & outcome.results.keys():
@@ -57,10 +73,11 @@ def test_every_example(path, language, tmp_path):
 
 
 @LANGUAGES
-def test_a_fixed_design_is_the_same_at_any_size(language, tmp_path):
+def test_a_fixed_design_is_the_same_at_any_size(language, tmp_path, monkeypatch):
     """A long run, in which the loop does without the library."""
-    agree(outcome := simcore.run("heteroskedasticity", n=200, m=20_000), language, tmp_path)
-    assert "would be slow for 20,000 samples" in script(outcome.setup, language)
+    monkeypatch.setattr(writer, "_PATIENCE", 5)
+    agree(outcome := simcore.run("heteroskedasticity", n=200, m=8000), language, tmp_path, alone=True)
+    assert "would be slow for 8,000 samples" in script(outcome.setup, language)
 
 
 @LANGUAGES
@@ -83,7 +100,7 @@ def test_settings_are_named_at_the_top_and_the_loop_uses_the_library(language):
 
 @LANGUAGES
 def test_prewhitening(language, tmp_path):
-    agree(simcore.run("time-series", prewhiten=True, m=400), language, tmp_path)
+    agree(simcore.run("time-series", prewhiten=True, m=400), language, tmp_path, alone=True)
 
 
 @LANGUAGES

@@ -183,9 +183,15 @@ def test_the_text_decides_every_number_and_an_edit_keeps_the_axes_that_still_exi
 def test_every_simulated_tab_and_preset_gives_a_model_with_the_same_process(name):
     experiment = find(name)
     for setup in (experiment.setup(), *(experiment.setup().with_preset(one) for one in experiment.presets)):
-        setup = setup.changed({"n": min(setup["n"], 200)} if setup["n"] > 200 else {})
+        setup = setup.changed({"n": 200} if setup.values.get("n", 0) > 200 else {})
         typed = LAB.setup({"model": model_of(setup), "seed": setup["seed"]})
         theirs, ours = setup.cells[0], typed.cells[0]
+        if isinstance(theirs.origin, str):  # the tab is a model, and so has the Lab's streams
+            own, same = theirs.sample(5), ours.sample(5)
+            assert same.observed
+            for variable in set(same.observed) & set(own.columns):
+                assert same[variable] == pytest.approx(own[variable], rel=1e-9, abs=1e-9, nan_ok=True)
+            continue
         # On the tab's own streams it must give the tab's own sample.
         streams = [d.stream for v in theirs.source.needed_for(Name("y"), Name("x")).variables for d in draws_in(v.expr)]
         own = iter(streams)
