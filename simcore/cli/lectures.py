@@ -1,19 +1,24 @@
 """The commands that take a lecture: `handout`, `slides` and `share`."""
 
 import argparse
+import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
 
 from simcore.cli.options import Commands
 from simcore.cli.printing import progress, with_progress
+from simcore.errors import InputError, quoted
 from simcore.figure.destinations import PAPERS
 from simcore.files.export import teacher_path
 from simcore.files.lectures import read_lecture, shipped, write_students_copy
 
 
 def _source(args: argparse.Namespace) -> Path:
-    return dict(shipped()).get(args.lecture, Path(args.lecture))
+    titles = dict(shipped())
+    if not ((path := titles.get(args.lecture, Path(args.lecture))).suffix or os.path.exists(path)):  # noqa: PTH110
+        raise InputError(f"There is no lecture {quoted(args.lecture)}. Name a file, or one of: {'; '.join(titles)}.")
+    return path
 
 
 def _handout(args: argparse.Namespace) -> None:

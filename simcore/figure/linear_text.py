@@ -1,5 +1,6 @@
 """A lecturer’s words as runs of plain text, for programs that cannot take TeX."""
 
+import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 from xml.etree import ElementTree
@@ -29,9 +30,11 @@ def _runs(element: ElementTree.Element, level: int = 0) -> Iterator[Run]:
             yield Run(f" {text} " if spaced else text, level, tag == "mi" and len(text) == 1 and text.isalpha())
         case "mspace", _:
             yield Run(" ", level)
-        case "mover", [base, mark] if mark.text in _ACCENTS:
+        case "mover", [base, mark] if mark.text and unicodedata.combining(
+            accent := _ACCENTS.get(mark.text, mark.text[0])
+        ):
             *first, last = _runs(base, level)
-            yield from (*first, last._replace(text=last.text + _ACCENTS[mark.text]))
+            yield from (*first, last._replace(text=last.text + accent))
         case "msub" | "msup" | "msubsup" | "munder" | "mover" | "munderover", [base, *scripts]:
             yield from _runs(base, level)
             for script, own in zip(scripts, (1,) if tag in ("msup", "mover") else (-1, 1), strict=False):

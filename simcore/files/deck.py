@@ -25,13 +25,15 @@ from simcore.outcome import Outcome
 from simcore.teaching.lecture import Lecture, Scene
 
 _ACROSS, _DOWN, _MARGIN = 40 / 3, 7.5, 0.3  # inches
+_INSET = 0.1  # of the text in its box
 _MOST_FOR_WORDS = 2.6
 _TITLE_SLIDE, _TITLE_ONLY = 0, 5  # among the layouts
 
 
 def _height(text: str, points: int, bold: bool) -> float:
-    """In inches. Our own font is wider than the deck’s, so this leaves enough."""
-    return flowed(text, (_ACROSS - 2 * _MARGIN) * 72 / points, measure, bold)[1] * points / 72 + 0.1 if text else 0
+    """In inches. Our own font is wider than the deck’s, and is what LibreOffice may put in its place."""
+    width = 0.94 * (_ACROSS - 2 * _MARGIN - 2 * _INSET)
+    return flowed(text, width * 72 / points, measure, bold)[1] * points / 72 + _INSET if text else 0
 
 
 def _fill(

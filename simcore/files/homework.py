@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from simcore.engine.cancellation import report_progress
@@ -12,7 +13,7 @@ from simcore.files.atomic import explained, make_folder, read_bytes, writing_tog
 from simcore.files.csv_text import line, marker, write_columns
 from simcore.homework import Homework
 from simcore.lab.settings import text_of
-from simcore.model.datasets import plain
+from simcore.lab.starters import model_of
 from simcore.study.experiment import Setup
 
 _UNSAFE = re.compile(r'[\\/:*?"<>|%]|^[.~]|^(?=(con|prn|aux|nul|com\d|lpt\d)\s*(\.|$)).', re.IGNORECASE)
@@ -28,8 +29,8 @@ def file_name(student: str) -> str:
     return name
 
 
-def _earlier_files(folder: Path) -> list[Path]:
-    """Those of an earlier homework there. The user named the folder and not its files, so nothing else is replaced."""
+def _check_folder(folder: Path, names: Sequence[str]) -> None:
+    """The user named the folder and not its files, so only an earlier homework is replaced, and only all of it."""
     with explained("read", folder):
         present = sorted((folder / STUDENTS).iterdir()) if (folder / STUDENTS).exists() else []
         taken = [*(folder / name for name in (KEY, SETTINGS) if (folder / name).exists()), *present]
@@ -45,14 +46,18 @@ def _earlier_files(folder: Path) -> list[Path]:
             f"The homework would replace {taken[0]}, which is not from an earlier one. Choose another folder."
         )
     listed = {file_name(text) for row in others for cell in row[:1] for text in (cell, cell.removeprefix("'"))}
-    return [path for path in present if path.name in listed]
+    if left := sorted({path.name for path in present} & listed - set(names)):
+        raise InputError(
+            f"{folder} holds homework for students who are not on this list, such as {left[0]}, and the new key would "
+            "lose them. List them too, or choose another folder."
+        )
 
 
 def write_homework(setup: Setup, students: Sequence[str], folder: Path) -> None:
     """Raises InputError."""
     homework = Homework(setup)
     homework.check_size(len(students))
-    names, earlier = list(map(file_name, students)), _earlier_files(folder)
+    _check_folder(folder, names := list(map(file_name, students)))
     make_folder(folder)
     with writing_together(folder) as drafts, (drafts / KEY).open("w", encoding="utf-8", newline="") as key:
         (drafts / STUDENTS).mkdir()
@@ -66,18 +71,16 @@ def write_homework(setup: Setup, students: Sequence[str], folder: Path) -> None:
             with (drafts / STUDENTS / name).open("x", encoding="utf-8", newline="") as file:
                 file.write(marker(table) + line(table))
                 write_columns(file, [], list(table.values()))
-        (drafts / SETTINGS).write_text(_settings(setup), "utf-8")
-    wanted = set(map(plain, names))
-    with explained("write in", folder):
-        for path in (path for path in earlier if plain(path.name) not in wanted):  # the key no longer covers them
-            path.unlink()
+        (drafts / SETTINGS).write_text(_settings(setup, homework.process.n), "utf-8")
 
 
-def _settings(setup: Setup) -> str:
-    """For the teacher, who may have to add a student later."""
-    given = "\n".join(
-        f"{key} = {param.show(setup[key])}"
-        for key, param in setup.params.items()
-        if key not in ("m", "model") and not param.shared
-    )
-    return f"Betahat’s {setup.experiment.name}\n{given}\n" + (f"\n{text_of(setup)}" if setup.is_typed else "")
+def _settings(setup: Setup, n: int) -> str:
+    """For the teacher, who needs to know what each fit in the key is, and may have to add a student later."""
+    values = {**setup.values, "n": n}
+    shown = {key: param for key, param in setup.params.items() if key not in ("m", "model") and not param.shared}
+    text = "\n".join([f"Betahat’s {setup.experiment.name}", *(f"{k} = {p.show(values[k])}" for k, p in shown.items())])
+    with suppress(InputError):  # it may be too long
+        text += (
+            f"\n\nThe process and the fits, as in the Lab:\n\n{text_of(setup) if setup.is_typed else model_of(setup)}"
+        )
+    return text + "\n"

@@ -78,8 +78,10 @@ def read_roster(path: Path, column: str = "") -> list[str]:
     source, rows = open_source(path), dict[str, int]()
     listed = _listed(source, column)
     for row, student in listed:
-        if not student or len(student) > _LONGEST or not student.isprintable():
-            raise InputError(f"{source.name}, row {row}: an ID has 1 to {_LONGEST} printable characters.")
+        if not student:
+            raise InputError(f"{source.name}: row {row} has no ID. Fill it in, or delete the row if it is no student.")
+        if len(student) > _LONGEST or not student.isprintable():
+            raise InputError(f"{source.name}, row {row}: an ID has at most {_LONGEST} printable characters.")
         if (first := rows.setdefault(plain(student), row)) != row:
             raise InputError(f"{source.name} has the ID {quoted(student)} twice, in rows {first} and {row}.")
     if not listed:

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from simcore.engine.draws import Column, Draws
 from simcore.estimators.estimator import Estimator
-from simcore.estimators.inference import normal_critical
 from simcore.estimators.measurement import BoundModel, Watched
 from simcore.figure.report import Table
 from simcore.figure.results import Result
@@ -43,8 +42,8 @@ def _interval(estimator: Estimator, expected: Expected, level: float) -> dict[st
     watched = expected.watched
     se = Name(column_of(watched, "se"))
     error = call("ifelse", call(">", se, Number(0)), se, MISSING)  # a perfect fit tests nothing
-    quantile = call("qt", Number((1 + level) / 2, "upper"), Name(f"{watched.fit}.df"))
-    critical = normal_critical(level) if estimator.uses_normal or expected.uses_normal else quantile
+    df = None if estimator.uses_normal or expected.uses_normal else Name(f"{watched.fit}.df")
+    critical = statistics.critical(level, df)
     return {"estimate": column_of(watched), "error": error, "critical": critical}
 
 
@@ -94,7 +93,7 @@ def results_of(draws: Draws, expected: Expected, level: float, wanted: Sequence[
         found.insert(law.tails.has(2), median)
     found = [replace(result, truth=expected.truth) for result in found]
     found.append(statistics.variance(values, name, law, "variance"))
-    truth = Name(column_of(watched, "truth")) if watched.truth and expected.truth is None else expected.truth
+    truth = Name(column_of(watched, "truth")) if watched.truth and expected.truth is None else watched.truth
     if truth is not None and (not wanted or {"bias", "mse"} & {*wanted}):
         found += _errors(draws, expected, truth, min(law.tails.index, expected.truth_tail))
     if not wanted or {"rejection", "coverage"} & {*wanted}:

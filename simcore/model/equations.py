@@ -45,6 +45,8 @@ def _as_sum(expr: Expr) -> _Sum:
             return _as_sum(a).times(1 / divisor)
         case Call("^", (a, b)) if constant(b) in (0, 1):
             return _as_sum(a) if constant(b) else _Sum(1, [])
+        case Call("ceiling" | "floor"):  # a rounded factor inside would move its steps
+            return _Sum(0, [(1, expr)])
         case Call("ar1", (a, b)) if constant(b) == 0:
             return _as_sum(a)
         case Draw(law, (centre, scale)) if (

@@ -29,24 +29,23 @@ KEPT = "`kept"  # begins the name of each keep's variable
 _BETWEEN = {Varies.SAMPLE: "samples", Varies.GROUP: "groups", Varies.TIME: "the rows of a group"}
 
 
-def _past_factor(expr: Expr) -> float | None:
-    """c, if it is c times its last value plus something else."""
+def _past_factor(expr: Expr) -> Expr | None:
+    """c, if it is c times its last value plus something else. It keeps the settings that it is made of."""
+    none, one = Number(0), Number(1)
     if not uses_past(expr):
-        return 0.0
+        return none
     if not isinstance(expr, Call):
-        return 1.0 if expr == Past(1) else None
-    factors, values = list(map(_past_factor, expr.args)), list(map(constant, expr.args))
-    match expr.name, factors, values:
-        case "+" | "-", [float(a), float(b)], _:
-            return a + b if expr.name == "+" else a - b
-        case "negative", [float(a)], _:
-            return -a
-        case "*", [float(a), _], [_, c] if c is not None:
-            return a * c
-        case "*", [_, float(a)], [c, _] if c is not None:
-            return a * c
-        case "/", [float(a), _], [_, c] if c:
-            return a / c
+        return one if expr == Past(1) else None
+    factors, given = list(map(_past_factor, expr.args)), [a if constant(a) is not None else None for a in expr.args]
+    match expr.name, factors, given:
+        case "+" | "-", [Expr() as a, Expr() as b], _:
+            return a if b == none else b if a == none and expr.name == "+" else call(expr.name, a, b)
+        case "negative", [Expr() as a], _:
+            return call("negative", a)
+        case ("*", [Expr() as a, _], [_, Expr() as c]) | ("*", [_, Expr() as a], [Expr() as c, _]):
+            return c if a == one else call("*", a, c)
+        case "/", [Expr() as a, _], [_, Expr() as c] if constant(c):
+            return call("/", a, c)
     return None
 
 
@@ -172,9 +171,9 @@ class Variables:
 
     def _recursion(self, name: str, expr: Expr, start: Expr, at: Position) -> tuple[Expr, Expr | None]:
         """A linear one needs no loop. Any other loops over only the parts that use the past."""
-        if (factor := _past_factor(expr)) is not None and math.isfinite(factor):
+        if (factor := _past_factor(expr)) is not None and math.isfinite(constant(factor) or 0):
             rest = substituted(expr, lambda part: Number(0) if isinstance(part, Past) else None)
-            return call("recursion", rest, Number(factor), start), None
+            return call("recursion", rest, factor, start), None
 
         def hoisted(part: Expr) -> Expr:
             if uses_past(part):

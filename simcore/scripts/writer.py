@@ -1,5 +1,6 @@
 """Prints an experiment's cells and statistics as one script."""
 
+import hashlib
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -17,6 +18,7 @@ from simcore.lazy import lazy
 from simcore.model.expressions import Draw, Expr, FromFit, Varies, names_in, walk
 from simcore.model.process import Process, Variable
 from simcore.scripts import library
+from simcore.scripts.editable import Outline, editable
 from simcore.scripts.expressions import Code
 from simcore.scripts.fits import FitCode
 from simcore.scripts.languages import Language, text_literal
@@ -26,6 +28,7 @@ from simcore.study.experiment import Progress, Setup
 DIFFERENT_NUMBERS = "Its random numbers differ from Betahat's, so its results agree within Monte Carlo error."
 _PATIENCE = 60  # seconds
 _MOST_SHOWN = 3  # fits
+_HELD = "# These belong with other parts of the script. To change one, do so in Betahat and show the code again."
 
 
 def _definition(variable: Variable, process: Process, cell: Cell[Any], code: Code) -> str:
@@ -115,8 +118,44 @@ def _histogram(loops: Sequence[_Loop], report: Report, code: Code, file: str) ->
     return []
 
 
+def _loops(setup: Setup, report: Report) -> list[_Loop]:
+    return [loop for cell in setup.cells if (loop := _Loop(cell, report.results, setup.goal)).statistics]
+
+
+def _report(setup: Setup) -> Report:
+    return setup.experiment.report(Progress(setup, 0, Run(setup.cells).draws(0)))
+
+
+def _numbers(setup: Setup, code: Code, main: Process) -> dict[str, float]:
+    """All that have a name. With groups, n follows from two of them."""
+    size = {code.identifier(main.n / main.groups, "size"): main.n // main.groups} if main.groups > 1 else {"n": main.n}
+    return {"m": setup.goal, **size, **code.settings}
+
+
+def _outline(setup: Setup, language: Language) -> Outline:
+    loops = _loops(setup, _report(setup))
+    code, parts = Code(language, loops[0].process.n, loops[0].process.groups), list[object]()
+    for loop in loops:
+        parts += [loop.steps(code, in_a_hurry=True), loop.sizes, loop.cell.pooled]
+        code.kind = "column"
+        parts += map(code, loop.statistics.values())
+    parts += (hashlib.sha256(values.tobytes()).digest() for values in code.lists.values())
+    return Outline(parts, _numbers(setup, code, loops[0].process))
+
+
+def _settings(setup: Setup, code: Code, main: Process) -> list[str]:
+    language, numbers = code.language, _numbers(setup, code, main)
+    free = editable(setup, lambda other: _outline(other, language))
+    lines = {name: language.assign(name, language.number(value)) for name, value in numbers.items()}
+    own, others = ([line for name, line in lines.items() if (name in free) == kind] for kind in (True, False))
+    blocks = [[heading, *block] for heading, block in (("# Settings", own), (_HELD, others)) if block]
+    if main.groups > 1:
+        blocks[-1].append(language.assign("n", f"{code.groups} * {code.identifier(main.n / main.groups, 'size')}"))
+    return ["\n".join(block) for block in blocks]
+
+
 def _simulated(setup: Setup, report: Report, language: Language, file: str) -> list[str]:
-    loops = [loop for cell in setup.cells if (loop := _Loop(cell, report.results, setup.goal)).statistics]
+    loops = _loops(setup, report)
     main = loops[0].process
     code = Code(language, main.n, main.groups)
     in_a_hurry = sum(loop.seconds(code) for loop in loops) > _PATIENCE
@@ -140,10 +179,9 @@ def _simulated(setup: Setup, report: Report, language: Language, file: str) -> l
             f"# Its fits are written out, since the library would be slow for {count:,} samples.\n{functions[0]}"
         )
     running = [*loops[0].one_sample(code), "\n".join(runs), *_histogram(loops, report, code, file)]
-    settings = {"m": setup.goal, "n": main.n, **code.settings}
     lists = [language.vector(name, language.numbers(values)) for name, values in code.lists.items()]
     return [
-        "\n".join(["# Settings", *(language.assign(name, language.number(value)) for name, value in settings.items())]),
+        *_settings(setup, code, main),
         *functions,
         *language.helpers_for("\n".join([*functions, *running])),
         *(["# The same in every sample, and just as in Betahat\n" + "\n\n".join(lists)] if lists else []),
@@ -154,7 +192,7 @@ def _simulated(setup: Setup, report: Report, language: Language, file: str) -> l
 def script(setup: Setup, language: Language) -> str:
     file, notes = f"betahat-{setup.experiment.name}-histogram.png", [DIFFERENT_NUMBERS]
     if isinstance(setup.cells[0].source, Process):
-        report = setup.experiment.report(Progress(setup, 0, Run(setup.cells).draws(0)))
+        report = _report(setup)
         blocks = _simulated(setup, report, language, file)
         if {cell.name for cell in setup.cells} - {r.statistic.cell for r in report.results if r.statistic}:
             notes.append("It leaves out the further runs that only a plot uses.")

@@ -10,7 +10,6 @@ import numpy as np
 from simcore.engine.arrays import Columns, Floats
 from simcore.engine.draws import Column, Draws
 from simcore.engine.summaries import Estimate
-from simcore.estimators.inference import t_critical
 from simcore.figure.results import Result, ResultKey, Statistic
 from simcore.figure.theme import Role
 from simcore.model.evaluation import Scope
@@ -41,9 +40,20 @@ def column(draws: Draws, text: str, **given: float | str | Expr) -> Column:
     return draws.derive(_evaluated, _filled_in(text, tuple(given.items())))
 
 
-def rejects(draws: Draws, estimate: str, error: str, null: float, level: float, df: int) -> Column:
-    test = "abs(estimate - tested) > critical*error"
-    return column(draws, test, estimate=estimate, error=error, tested=null, critical=t_critical(level, df))
+def critical(level: float, df: Expr | None = None) -> Expr:
+    """Of t, or else of the normal law. As an expression, so that in a script it follows the settings."""
+    upper = call("/", call("+", Number(1), Number(level, "level")), Number(2))
+    return call("qt", upper, df) if df else call("qnorm", upper)
+
+
+def df_of(draws: Draws, df: int) -> Expr:
+    n = draws.cell.process.n
+    return call("-", Number(n, "n"), Number(n - df))
+
+
+def rejects(draws: Draws, estimate: str, error: str, null: Number, level: float, df: int) -> Column:
+    test, beyond = "abs(estimate - tested) > critical*error", critical(level, df_of(draws, df))
+    return column(draws, test, estimate=estimate, error=error, tested=null, critical=beyond)
 
 
 def covers(draws: Draws, estimate: str, error: str, truth: float | Expr, critical: float | Expr) -> Column:

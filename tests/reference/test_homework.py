@@ -103,14 +103,17 @@ def test_every_simulated_tab_gives_each_student_their_own_answer(homework, exper
     else:
         assert len(set(files(folder).values())) == 3
         assert len(pd.read_csv(folder / "key.csv", index_col="student").drop_duplicates()) == 3
+        fits = {name.split(".")[0] for name in pd.read_csv(folder / "key.csv").columns[1:]} - {"watch"}
+        assert all(f"\n{fit} = " in (folder / "settings.txt").read_text("utf-8") for fit in fits)
 
 
-def test_a_student_s_data_depend_on_the_seed_and_their_id_alone(homework):
+def test_a_student_s_data_depend_on_the_seed_and_their_id_alone(homework, tmp_path):
     first = files(homework("sampling", "id\nb2\nc3\n"))
     later = files(homework("sampling", "id\nc3\na1\nb2\n", "--m", 7))
     assert (later.items() > first.items(), len(set(later.values()))) == (True, 3)
-    assert not set(files(homework("sampling", "id\nb2\n", "--seed", 2)).items()) & later.items()
-    assert list(files(homework("sampling", "id\nc3\n"))) == ["c3.csv"]
+    assert not set(files(homework("sampling", "id\nb2\n", "--seed", 2, out="other")).items()) & later.items()
+    assert "not on this list" in homework("sampling", "id\nc3\n")
+    assert files(tmp_path / "out") == later
 
 
 def test_ids_stay_text_and_inside_the_folder(homework, tmp_path):
@@ -148,14 +151,14 @@ def test_a_roster_in_a_workbook_or_with_its_column_named(homework, tmp_path):
         book.active.append(row)
     book.save(tmp_path / "r.xlsx")
     assert ids(homework("sampling", tmp_path / "r.xlsx")) == ["007", "20270012"]
-    assert ids(homework("sampling", "a,b\nx,y\n", "--id-column", "B")) == ["y"]
+    assert ids(homework("sampling", "a,b\nx,y\n", "--id-column", "B", out="other")) == ["y"]
 
 
 @pytest.mark.parametrize(
     ("students", "said"),
     [
         ("id\nab\nAB\n", "twice, in rows 2 and 3"),
-        ("id,name\n1,A\n,B\n", "row 3"),
+        ("id,name\n1,A\n,B\n", "row 3 has no ID"),
         ("a,b\n1,2\n", "Which column"),
         ("id,Student ID\n1,2\n", "Several columns"),
         ("Spring class\ns1\ns2\n", "title or a student"),
@@ -171,6 +174,6 @@ def test_a_bad_roster_is_explained_and_nothing_is_written(homework, tmp_path, st
 
 def test_homework_replaces_only_an_earlier_one(homework, tmp_path):
     (mine := homework() / "students" / "marks.txt").write_text("mine")
-    assert (sorted(files(homework("sampling", 1))), mine.read_text()) == (["1.csv", "marks.txt"], "mine")
+    assert (len(files(homework("sampling", 4))), mine.read_text()) == (5, "mine")
     (theirs := tmp_path / "out" / "key.csv").write_text("student,mark\n1,70\n")
     assert ("would replace" in homework(), theirs.read_text()) == (True, "student,mark\n1,70\n")

@@ -43,8 +43,8 @@ def printed_by(path, alone):
     return out.getvalue()
 
 
-def agree(outcome, language, folder, alone=False):
-    (path := folder / f"script{language.ending}").write_text(script(outcome.setup, language), "utf-8")
+def agree(outcome, language, folder, alone=False, text=""):
+    (path := folder / f"script{language.ending}").write_text(text or script(outcome.setup, language), "utf-8")
     printed = {name: float(value) for name, value in map(str.split, printed_by(path, alone).splitlines())}
     assert [path for path in folder.iterdir() if path.suffix in (".pdf", ".png") and path.stat().st_size > 3000]
     assert printed.keys() - outcome.results.keys() == BESIDES.get(outcome.setup.experiment.name, set())
@@ -96,6 +96,33 @@ def test_settings_are_named_at_the_top_and_the_loop_uses_the_library(language):
     settings, sampler = (text.partition(mark)[2].partition("\n\n")[0] for mark in ("# Settings", "# Draws one"))
     assert (text.count("0.37"), language.assign("rho", "0.37") in settings) == (1, True)
     assert "lm(y ~ x + z)" in sampler or 'smf.ols("y ~ x + z", data)' in sampler
+
+
+@LANGUAGES
+@pytest.mark.parametrize(
+    ("name", "changes"),
+    [
+        ("intervals", {"beta1": 3, "n": 5}),
+        ("heteroskedasticity", {"beta1": 2, "gamma": 0.2}),
+        ("collinearity", {"n": 8, "rho": 0.2, "level": 0.7}),
+        ("nickell.model", {"rho": 0.9, "groups": 30}),
+        ("partialling", {"beta1": 3}),
+    ],
+)
+def test_a_student_who_edits_the_settings_gets_what_betahat_gives(language, tmp_path, name, changes):
+    given = {"m": 200} | ({"design": "random"} if name == "intervals" else {})
+    text = script(simcore.run(name, **given).setup, language)
+    offered = text.partition("# Settings\n")[2].partition("\n\n")[0].splitlines()
+    for key, value in changes.items():
+        (line,) = (line for line in offered if line.split()[0] == key)
+        text = text.replace(f"\n{line}\n", f"\n{language.assign(key, value)}\n")
+    agree(simcore.run(name, **given, **changes), language, tmp_path, text=text)
+
+
+@pytest.mark.parametrize(("name", "held"), [("variance", "n"), ("omitted", "sd_x"), ("tests", "sigma")])
+def test_a_number_that_cannot_be_changed_alone_is_not_offered(name, held):
+    offered, others = script(find(name).setup(), R()).partition("# Settings")[2].split("\n\n")[:2]
+    assert (f"\n{held} <- " in offered, f"\n{held} <- " in others, "in Betahat" in others) == (False, True, True)
 
 
 @LANGUAGES

@@ -26,7 +26,7 @@ from simcore.teaching.lecture import Lecture, Scene
 from simcore.teaching.staging import Pin, Staging
 
 POPPLER = pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs poppler-utils")
-QUESTION, ANSWER, NOTES = "Is <b>$5</b> & $\\beta_1$ fair?", "Rosebud", "Mind the clock"
+QUESTION, ANSWER, NOTES = "Is <b>$5</b> & $\\hat\\beta_1$ fair?", "Rosebud", "Mind the clock"
 
 
 def pages(path):
@@ -104,7 +104,7 @@ def test_a_deck_has_real_text_alt_text_and_notes(cli, lecture, tmp_path):
     deck = Presentation(tmp_path / "d.pptx")
     opening, *slides = deck.slides
     assert (opening.shapes.title.text, round(9 * deck.slide_width / deck.slide_height)) == ("Intervals", 16)
-    assert [slide.shapes.title.text for slide in slides] == ["Is <b>$5</b> & β1 fair?"] * 3
+    assert [slide.shapes.title.text for slide in slides] == ["Is <b>$5</b> & β\u03021 fair?"] * 3
     assert [ANSWER in [getattr(shape, "text", "") for shape in one.shapes] for one in slides] == [False, False, True]
     assert all(NOTES in slide.notes_slide.notes_text_frame.text for slide in slides)
     pictures = [slide.shapes[-1] for slide in slides]

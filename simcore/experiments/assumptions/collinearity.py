@@ -6,10 +6,11 @@ from functools import lru_cache
 
 from simcore.engine.cells import Cell
 from simcore.engine.draws import Draws
-from simcore.estimators.inference import f_critical, t_critical
+from simcore.estimators.inference import t_critical
 from simcore.figure.report import Axis, Panel, Report, in_rows
 from simcore.figure.tables import result_table
 from simcore.figure.theme import Role
+from simcore.model import expressions
 from simcore.numbers import readable
 from simcore.panels import clouds, comparisons, intervals, samples
 from simcore.panels.words import Lesson, formula, words
@@ -45,8 +46,10 @@ def _powers(theory: TwoRegressors, level: float) -> tuple[Theory, Theory, Theory
 
 def _tests(draws: Draws, theory: TwoRegressors, level: float) -> list[comparisons.Test]:
     df, powers = theory.process.n - 3, _powers(theory, level)
-    of_x, of_z = (statistics.rejects(draws, name, f"{name}_se", 0, level, df) for name in ("slope", "slope_z"))
-    of_both = statistics.column(draws, "f > critical_f", critical_f=f_critical(level, 2, df))
+    of_x, of_z = (
+        statistics.rejects(draws, name, f"{name}_se", expressions.Number(0), level, df) for name in ("slope", "slope_z")
+    )
+    of_both = statistics.column(draws, "pf(f, 2, df) > level", df=statistics.df_of(draws, df), level=level)
     return [
         comparisons.Test(("slope", "rejection"), "t of x", of_x, powers[0], Role.SIMULATED, "0"),
         comparisons.Test(("slope_z", "rejection"), "t of z", of_z, powers[1], Role.THIRD, "0"),

@@ -13,6 +13,7 @@ from simcore.figure.report import Panel, Report, in_rows
 from simcore.figure.results import Result
 from simcore.figure.tables import result_table
 from simcore.figure.theme import Role
+from simcore.model import expressions
 from simcore.numbers import Range
 from simcore.panels import comparisons, designs, samples
 from simcore.panels.intervals import intervals_panel
@@ -67,7 +68,9 @@ def _verdict(cell: Cell[LineProcess], gamma: float, shift: float) -> noise.Verdi
 
 def _tests(setup: Setup, draws: Draws, verdict: noise.Verdict) -> list[comparisons.Test]:
     process, level = draws.cell.process, setup["level"]
-    rejects = partial(statistics.rejects, draws, null=process.beta1, level=level, df=process.n - 2)
+    rejects = partial(
+        statistics.rejects, draws, null=expressions.Number(process.beta1, "beta1"), level=level, df=process.n - 2
+    )
     theories = dict.fromkeys(ERROR_KINDS, verdict.robust_rejection(level))
     theories["classical"] = verdict.classical_rejection(process, level)
     weighted = Theory() if verdict.degenerate else t_theory(process, 1 - level)

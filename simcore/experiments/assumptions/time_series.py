@@ -12,6 +12,7 @@ from simcore.figure.report import Axis, Panel, Report, Row, in_rows
 from simcore.figure.results import Result
 from simcore.figure.tables import result_table
 from simcore.figure.theme import Role
+from simcore.model import expressions
 from simcore.numbers import Range
 from simcore.panels import comparisons, designs, samples
 from simcore.panels.intervals import intervals_panel
@@ -55,7 +56,7 @@ def _verdict(cell: Cell[LineProcess], rho_x: float, rho_noise: float) -> noise.V
 
 def _tests(setup: Setup, draws: Draws, verdict: noise.Verdict) -> list[comparisons.Test]:
     process, level, df = draws.cell.process, setup["level"], setup["n"] - 2
-    rejects = partial(statistics.rejects, draws, null=process.beta1, level=level)
+    rejects = partial(statistics.rejects, draws, null=expressions.Number(process.beta1, "beta1"), level=level)
     # A fixed number of lags is right in the limit only if the scores are uncorrelated.
     lags = 3 if setup["prewhiten"] else setup["lags"]
     hac = verdict.robust_rejection(level, lags) if setup["rho_noise"] == 0 else Theory()

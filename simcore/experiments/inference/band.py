@@ -125,7 +125,8 @@ def report(progress: Progress) -> Report:
     process, x0, level = draws.cell.process, progress["x0"], progress["level"]
     critical = t_critical(level, process.n - 2)
     panels, results, kinds = [], [], []
-    numbers = {key: progress[key] for key in ("n", "beta0", "beta1", "x0")} | {"critical": critical}
+    numbers = {key: progress[key] for key in ("n", "beta0", "beta1", "x0")}
+    numbers["critical"] = statistics.critical(level, statistics.df_of(draws, process.n - 2))
     line_sd = float(_line_sd(draws.cell, np.array([x0]))[0]) if tails_of(process).has(2) else 3 * process.sigma
     for name, (title, target, role, (noise, wider)) in _BANDS.items():
         miss, half = _MISS.format(noise), f"critical*{_ERROR.format(wider)}"

@@ -15,6 +15,7 @@ from simcore.figure.marks import Link, Mark, Points, Rule, Segments, Text
 from simcore.figure.report import Axis, Panel, Report, in_rows
 from simcore.figure.results import Result, ResultKey
 from simcore.figure.theme import Role
+from simcore.model import expressions
 from simcore.numbers import digits_for, percent, readable
 from simcore.panels import curves, designs, histograms, intervals
 from simcore.panels.words import Lesson, formula, words
@@ -38,7 +39,10 @@ def _critical(setup: Setup) -> float:
 def _coverage(setup: Setup, draws: Draws, name: str) -> tuple[Column, Theory]:
     process, critical = draws.cell.process, _critical(setup)
     share = setup["level"] if setup["quantile"] == "t" else 1 - float(two_sided_p(np.array(critical), process.n - 2))
-    return statistics.covers(draws, name, f"{name}_se", process.truth[name], critical), t_theory(process, share)
+    truth = expressions.Number(process.truth[name], "beta1" if name == "slope" else "beta0")
+    df = statistics.df_of(draws, process.n - 2) if setup["quantile"] == "t" else None
+    covers = statistics.covers(draws, name, f"{name}_se", truth, statistics.critical(setup["level"], df))
+    return covers, t_theory(process, share)
 
 
 @lru_cache(maxsize=8)
