@@ -41,6 +41,9 @@ class Letters(NamedTuple):
         left, top, right, bottom = self.box
         return self._replace(box=Box(left + across, top + down, right + across, bottom + down))
 
+    def scaled(self, by: float) -> "Letters":
+        return self._replace(box=Box(*(by * edge for edge in self.box)), size=by * self.size)
+
     def colour(self, theme: Theme) -> str:
         return theme.colour(self.role) if self.role else theme.muted if self.size < 1 and not self.bold else theme.text
 

@@ -110,13 +110,12 @@ def test_settings_are_named_at_the_top_and_the_loop_uses_the_library(language):
     ],
 )
 def test_a_student_who_edits_the_settings_gets_what_betahat_gives(language, tmp_path, name, changes):
-    given = {"m": 200} | ({"design": "random"} if name == "intervals" else {})
-    text = script(simcore.run(name, **given).setup, language)
+    text = script(simcore.run(name, m=200).setup, language)
     offered = text.partition("# Settings\n")[2].partition("\n\n")[0].splitlines()
     for key, value in changes.items():
         (line,) = (line for line in offered if line.split()[0] == key)
         text = text.replace(f"\n{line}\n", f"\n{language.assign(key, value)}\n")
-    agree(simcore.run(name, **given, **changes), language, tmp_path, text=text)
+    agree(simcore.run(name, m=200, **changes), language, tmp_path, text=text)
 
 
 @pytest.mark.parametrize(("name", "held"), [("variance", "n"), ("omitted", "sd_x"), ("tests", "sigma")])

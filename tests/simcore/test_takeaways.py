@@ -17,6 +17,8 @@ from simcore.engine.cancellation import Cancelled, progress_to
 from simcore.engine.runs import Pool
 from simcore.experiments import find
 from simcore.figure.destinations import FigureChoice
+from simcore.figure.headline import set_numbers
+from simcore.figure.printing.panels import measure
 from simcore.files.animation import write_animation
 from simcore.files.export import write_figure
 from simcore.files.homework import write_homework
@@ -168,3 +170,10 @@ def test_cancelling_halfway_leaves_no_file(lecture, tmp_path, name):
     with pytest.raises(Cancelled), progress_to(cancel):
         write()
     assert [one for one in tmp_path.rglob("*") if one.is_file()] == [lecture]
+
+
+@pytest.mark.parametrize("height", [12, 15, 18, 30])
+def test_three_large_numbers_keep_within_a_low_slide(height):
+    numbers = simcore.run("time-series", m=200).report.numbers
+    letters = set_numbers(numbers, 9.5, height, measure)
+    assert (len(numbers), max(one.box.bottom for one in letters) <= height) == (3, True)
