@@ -53,7 +53,7 @@ def disk_image(bundle: Path) -> Path:
 def archive(bundle: Path) -> Path:
     target = bundle.with_name(f"Betahat-{__version__}-linux-{platform.machine()}.tar.gz")
     with tarfile.open(target, "w:gz", compresslevel=6) as file:
-        file.add(bundle, bundle.name, filter=lambda entry: entry.replace(uid=0, gid=0, uname="", gname=""))
+        file.add(bundle, bundle.name, filter=lambda entry: entry.replace(uid=0, gid=0, uname="", gname="", deep=False))
     return target
 
 

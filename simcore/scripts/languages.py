@@ -238,6 +238,8 @@ class Python(Language):
         }
         lines = [line for sign, line in imports.items() if sign in code]
         setup = ['np.seterr(all="ignore")  # an undefined value is NaN', f"rng = np.random.default_rng({seed})"]
+        if "\\U" in code:  # Windows would write a pipe in a code page that lacks such names
+            setup += ['if hasattr(sys.stdout, "reconfigure"):', '    sys.stdout.reconfigure(encoding="utf-8")']
         return "\n".join([*lines, "", *setup])
 
     def shown(self, fit: str) -> str:

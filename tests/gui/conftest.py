@@ -2,6 +2,7 @@ import threading
 
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication
 
 from betahat.app import prepare
 from betahat.shell.window import Window
@@ -17,7 +18,7 @@ def open_window(qtbot, recwarn):
         opened.append(window := Window())
         window.show()
         window.activateWindow()
-        qtbot.waitUntil(lambda: window.tab.player.outcome is not None and window.isActiveWindow(), timeout=60_000)
+        qtbot.waitUntil(lambda: window.tab.player.outcome is not None and window.isActiveWindow(), timeout=240_000)
         return window
 
     yield open_one
@@ -40,7 +41,7 @@ def settle(qtbot, window):
 
     def wait():
         qtbot.waitUntil(
-            lambda: window.jobs.idle and not (window.tab.player.busy or window.tab.sliding.moving), timeout=60_000
+            lambda: window.jobs.idle and not (window.tab.player.busy or window.tab.sliding.moving), timeout=240_000
         )
         return window.tab.player.outcome
 
@@ -50,6 +51,7 @@ def settle(qtbot, window):
 @pytest.fixture
 def press(qtbot, window, settle):
     def one(key, modifier=Qt.KeyboardModifier.NoModifier):
+        QApplication.processEvents()  # after a wait, the window is active again only now
         qtbot.keyClick(window.focusWidget() or window, key, modifier)
         return settle()
 

@@ -6,6 +6,7 @@ import json
 import shutil
 import struct
 import subprocess
+import sys
 import zipfile
 from datetime import date
 
@@ -126,6 +127,7 @@ def test_limits_hold_for_what_a_file_expands_to(fit, tmp_path, monkeypatch):
     assert "30,000,000 rows" in fit(path)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="other builds of the reader may survive this file")
 def test_a_file_that_crashes_its_reader_is_only_refused(fit, tmp_path):
     pyreadstat.write_sav(TABLE, path := tmp_path / "t.sav", variable_value_labels={"grade": LEVELS})
     labelled = struct.pack("<3i", 4, 1, 2)  # the record that gives the labels to the second variable
