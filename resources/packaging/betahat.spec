@@ -39,6 +39,7 @@ analysis = Analysis(
     ],
     hooksconfig={"matplotlib": {"backends": ["Agg"]}},
     excludes=UNUSED_MODULES,
+    module_collection_mode={"pptx": "pyz+py"},  # it finds its templates by way of oxml/.., which must exist
 )
 
 

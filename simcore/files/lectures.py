@@ -40,7 +40,7 @@ class TooLarge(InputError):
 
 def shipped() -> list[tuple[str, Path]]:
     """Titles and files."""
-    paths = sorted((FOLDER / "lectures").glob("*.json"))
+    paths = sorted((FOLDER / "lectures").glob("[0-9]-*.json"))
     return [(json.loads(path.read_bytes())["title"], path) for path in paths]
 
 
