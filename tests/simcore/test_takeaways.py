@@ -127,9 +127,12 @@ def test_slides_as_a_pdf_have_a_page_for_each_click_and_the_answer_last(cli, lec
 
 
 @POPPLER
-def test_a_worksheet_is_the_same_whatever_the_draws_were(cli, experiment, tmp_path):
+@pytest.mark.parametrize(
+    "name", ["sampling", "fit", "intervals", "tests", "time-series", "fishing", "diff-in-diff", "resample", "lab"]
+)
+def test_a_worksheet_is_the_same_whatever_the_draws_were(cli, name, tmp_path):
     """So it cannot give a result away. Observed data are part of the question."""
-    sheets = []
+    experiment, sheets = find(name), []
     for seed in (1, 2):
         scene = Scene.record("Week 1", experiment.setup({"seed": seed}), 1 if experiment.is_observed else 20, Staging())
         write_lecture(Lecture("L", (scene,)), tmp_path / "l.json")
