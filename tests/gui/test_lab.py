@@ -220,3 +220,14 @@ def test_a_tab_opens_in_the_lab_with_its_settings_and_can_be_swept(qtbot, lab, w
         qtbot.waitUntil(lambda dialog=dialog: dialog.jobs.idle and bool(dialog.points), timeout=60_000)
         assert list(dialog.sweep.varied) == [varied]
         dialog.reject()
+
+
+def test_a_slide_survives_a_model_that_lacks_its_setting(window, settle):
+    window.lab.open(TEXTS["schooling"])
+    earlier = settle()
+    window.lab.open(TEXTS["cutoff"])
+    settle()
+    window.presenter.start()
+    strip = window.tab.stage.strip
+    strip.show_outcome(earlier)
+    assert (strip.param.key, strip.counter.text()) == ("h", earlier.count())

@@ -82,7 +82,8 @@ class Strip(QWidget):
 
     def show_outcome(self, outcome: Outcome) -> None:
         self._follow()
-        offered = self.param and f"{self.param.name} = {self.param.show(outcome.setup[self.param.key])}"
+        param = self.param and outcome.setup.params.get(self.param.key)  # the outcome may be of another model
+        offered = param and f"{param.name} = {param.show(outcome.setup[param.key])}"
         first, *others = outcome.report.words.gist
         self.gist.setText(",  ".join([first, *(part.replace(" ", "\xa0") for part in others if part != offered)]))
         self.counter.setText(f"{outcome.count()}    {self.place}".rstrip())
