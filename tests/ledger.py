@@ -4,6 +4,7 @@ A file may lose a scene only to a lecture that knew of it, or when the user agre
 """
 
 import json
+import weakref
 from collections import Counter
 from contextlib import contextmanager
 from itertools import count
@@ -24,7 +25,7 @@ class Ledger:
         self.folder.mkdir()
         self.files = {}  # path → the titles that it must hold
         self.replaceable, self.discarded = set(), False
-        self.seen = {}  # window → its file and titles, as it last opened or saved them
+        self.seen = weakref.WeakKeyDictionary()  # window → its file and titles, as it last opened or saved them
 
     def on_disk(self):
         return {p: [s["title"] for s in json.loads(p.read_bytes())["scenes"]] for p in self.folder.glob("*.json")}
