@@ -8,6 +8,7 @@ from itertools import accumulate
 from typing import Any, Generic, Protocol, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from simcore.engine.arrays import Columns, joined
 from simcore.engine.cancellation import raise_if_cancelled
@@ -61,6 +62,12 @@ class Cell(Generic[P]):
 
     def rows_from(self, fits: int) -> int:
         return fits // self.pooled if isinstance(self.pooled, int) else bisect_right(self._pool_edges, fits) - 1
+
+    def edges(self, start: int, stop: int) -> NDArray[np.int64]:
+        """Of the fits of these rows, counted from the first."""
+        if isinstance(self.pooled, int):
+            return np.arange(0, (stop - start) * self.pooled + 1, self.pooled)
+        return np.array(self._pool_edges[start : stop + 1]) - self._pool_edges[start]
 
     def reach(self, fits: int) -> int:
         """The largest m that this many fits can show."""

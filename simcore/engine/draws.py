@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from simcore.engine.arrays import Columns, Floats
+from simcore.engine.arrays import Columns, Floats, frozen
 from simcore.engine.cells import Cell
 from simcore.engine.store import CHUNK, HEAD, Store
 from simcore.engine.summaries import ORDERS, Moments, power_sums
@@ -71,9 +71,19 @@ class Column:
     def __len__(self) -> int:
         return self.count
 
-    def _part(self, index: int, start: int, stop: int) -> Floats:
+    def _worked_out(self, index: int, start: int, stop: int) -> Floats:
         with np.errstate(all="ignore"):
             return self.formula(self.store.part(index, start, stop), *self.args)
+
+    @lazy
+    def _rest(self) -> Floats:
+        """The rows after the last full chunk, which every summary needs."""
+        return frozen(self._worked_out(self.count // CHUNK, 0, self.count))
+
+    def _part(self, index: int, start: int, stop: int) -> Floats:
+        if index < self.count // CHUNK:
+            return self._worked_out(index, start, stop)
+        return self._rest[max(start - index * CHUNK, 0) : stop - index * CHUNK]
 
     def values(self, start: int = 0, stop: int | None = None) -> Floats:
         stop = len(self) if stop is None else min(stop, len(self))

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from simcore.engine.arrays import Columns, Floats
+from simcore.engine.arrays import Columns, Floats, joined
 from simcore.engine.budget import Budget
 from simcore.engine.cancellation import report_progress
 from simcore.engine.cells import Cell, compute_block
@@ -60,10 +60,9 @@ class Store:
 
     def _pool(self) -> Columns:
         """Reduces every complete group of fits to its mean, and keeps the rest waiting."""
-        cell, fits = self.cell, {k: np.concatenate([b[k] for b in self._unpooled]) for k in self._unpooled[0]}
-        edges = np.array([cell.fits_for(row) for row in range(self.rows, cell.rows_from(self.fits) + 1)])
-        edges -= edges[0]
-        sizes = np.diff(edges)
+        cell, fits = self.cell, joined(self._unpooled)
+        edges = cell.edges(self.rows, cell.rows_from(self.fits))
+        sizes = edges[1:] - edges[:-1]
         self._unpooled = [{name: values[edges[-1] :].copy() for name, values in fits.items()}]
         rows: Columns = {"fits": sizes.astype(float)}
         for name, values in fits.items():

@@ -10,8 +10,6 @@ from simcore.engine.arrays import Floats, dot
 from simcore.lazy import lazy
 
 ORDERS = 7  # the count, and powers up to the sixth, which the error of a skewness needs
-_BINOMIALS = np.array([[math.comb(order, k) for k in range(ORDERS)] for order in range(ORDERS)])
-_POWERS = np.maximum(np.subtract.outer(range(ORDERS), range(ORDERS)), 0)
 
 
 class Estimate(NamedTuple):
@@ -40,16 +38,19 @@ class Moments:
     shift: float
     sums: Floats
 
-    @property
+    @lazy
     def count(self) -> int:
         return int(self.sums[0])
 
     @lazy
-    def central(self) -> Floats:
+    def central(self) -> list[float]:
         """The central moments, by order."""
-        raw = self.sums / self.count
-        with np.errstate(over="ignore", invalid="ignore"):
-            return np.where(_BINOMIALS, _BINOMIALS * raw * (-raw[1]) ** _POWERS, 0).sum(axis=1)
+        found = (self.sums / self.count).tolist()
+        mean = found[1]
+        for done in range(ORDERS - 1):  # the binomial theorem, a row of Pascal's triangle at a time
+            for order in range(ORDERS - 1, done, -1):
+                found[order] -= mean * found[order - 1]
+        return found
 
     def mean(self) -> Estimate:
         if not self.count:
@@ -59,16 +60,15 @@ class Moments:
 
     def _skewness(self, second: float, third: float) -> float:
         """Of a mean of values that have these central moments."""
-        with np.errstate(all="ignore"):
-            return float(np.float64(third) / np.float64(second) ** 1.5 / math.sqrt(self.count))
+        return third / second / math.sqrt(second * self.count) if second > 0 else math.nan
 
     def variance(self) -> Estimate:
         m = self.count
         if m < 2:
             return Estimate()
-        value = max(float(self.central[2]), 0) * m / (m - 1)
-        error = math.sqrt(max(float(self.central[4]) - value * value * (m - 3) / (m - 1), 0) / m)
-        second, fourth, sixth = self.central[2::2].tolist()
+        value = max(self.central[2], 0) * m / (m - 1)
+        error = math.sqrt(max(self.central[4] - value * value * (m - 3) / (m - 1), 0) / m)
+        second, fourth, sixth = self.central[2::2]
         square = second * second
         return Estimate(value, error, self._skewness(fourth - square, sixth - (3 * fourth - 2 * square) * second))
 
@@ -77,7 +77,7 @@ class Moments:
         if self.count < 3 or not self.central[2] > 0:
             return Estimate()
         with np.errstate(over="ignore", invalid="ignore"):
-            g3, g4, g5, g6 = (self.central[k] / self.central[2] ** (k / 2) for k in range(3, 7))
+            g3, g4, g5, g6 = self.central[3:] / self.central[2] ** (np.arange(3, 7) / 2)
             variance = g6 - 3 * g3 * g5 - 6 * g4 + 9 + g3 * g3 * (9 * g4 + 35) / 4
         return Estimate(float(g3), math.sqrt(max(variance, 0) / self.count))
 

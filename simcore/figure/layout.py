@@ -59,8 +59,10 @@ def _settle(panels: Sequence[Panel], side: str, held: Held) -> list[Panel]:
     settled = []
     for panel in panels:
         name, axis = _name(panel, side), getattr(panel, side)
-        change: dict[str, Any] = {side: replace(axis, limits=held.limits(name, axis, _usable(wanted[name], axis)))}
-        settled.append(replace(panel, **change))
+        if (limits := held.limits(name, axis, _usable(wanted[name], axis))) != axis.limits:
+            change: dict[str, Any] = {side: replace(axis, limits=limits)}
+            panel = replace(panel, **change)
+        settled.append(panel)
     return settled
 
 
@@ -81,6 +83,9 @@ def _draw(panel: Panel) -> Panel:
     outside = list[str]()
     marks: list[Mark] = []
     for mark in panel.marks:
+        if not isinstance(mark, Curve | Histogram | KernelDensity):
+            marks.append(mark)
+            continue
         look: dict[str, Any] = {
             name: getattr(mark, name) for name in ("role", "label", "named", "row", "weight", "opacity")
         }
@@ -106,12 +111,10 @@ def _draw(panel: Panel) -> Panel:
             row = panel.rows[mark.row] if mark.row is not None and len(panel.rows) > 1 else None
             whose = f"{row.key or row.label}: " if row else ""
             outside += [whose + said for said in out_of_view(count - int(counts.sum()), count, mark.role in PINS)]
-        elif isinstance(mark, KernelDensity):
+        else:
             count, (drawn, seen) = mark.values.moments.count, _smooth(mark, low, high, look)
             marks += drawn
             outside += out_of_view(count - seen, count, mark.role in PINS)
-        else:
-            marks.append(mark)
     note = " ".join(filter(None, [panel.note, *list(dict.fromkeys(outside))[-2:]]))  # pins come first, and matter least
     rows = [row._replace(limits=(row.limits[0], tops[index])) for index, row in enumerate(panel.rows)]
     return replace(panel, marks=marks, note=note, y=replace(panel.y, limits=(panel.y.limits[0], tops[None])), rows=rows)
@@ -124,7 +127,7 @@ def _count_unseen(panel: Panel) -> Panel:
     total, drawn = sum(mark.total for mark in parts), sum(len(mark.x) for mark in parts)
     seen = sum(int(((m.x >= left) & (m.x <= right) & (m.y >= low) & (m.y <= high)).sum()) for m in parts)
     notes = [f"Showing {seen:,} of {total:,}."] if drawn < total else out_of_view(total - seen, total)
-    return replace(panel, note=" ".join([panel.note, *notes]).strip())
+    return replace(panel, note=" ".join([panel.note, *notes]).strip()) if notes else panel
 
 
 def out_of_view(hidden: int, count: int, pinned: bool = False) -> list[str]:

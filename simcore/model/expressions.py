@@ -78,6 +78,9 @@ class FromFit(Expr):
     args: tuple[Expr, ...] = ()  # for a prediction, the value of each column
 
 
+_WITH_ARGS = (Call, Draw, FromFit)
+
+
 def call(name: str, *args: Expr) -> Call:
     return Call(name, args)
 
@@ -89,11 +92,11 @@ def summed(terms: Sequence[Expr]) -> Expr:
 
 
 def children(expr: Expr) -> tuple[Expr, ...]:
-    return expr.args if isinstance(expr, Call | Draw | FromFit) else ()
+    return expr.args if isinstance(expr, _WITH_ARGS) else ()
 
 
 def with_children(expr: Expr, change: Callable[[Expr], Expr]) -> Expr:
-    return replace(expr, args=tuple(map(change, expr.args))) if isinstance(expr, Call | Draw | FromFit) else expr
+    return replace(expr, args=tuple(map(change, expr.args))) if isinstance(expr, _WITH_ARGS) else expr
 
 
 def walk(expr: Expr) -> Iterator[Expr]:

@@ -65,6 +65,8 @@ class Place:
 
 def arguments(expr: Call, parameters: Sequence[str], defaults: Mapping[str, float | None]) -> list[Expr]:
     """In the order of the parameters, whether they were given by place or by name."""
+    if len(expr.args) == len(parameters) and not any(isinstance(arg, Call) and arg.name == "=" for arg in expr.args):
+        return list(expr.args)
     usage = f"Write {expr.name}({', '.join(parameters)})."
     given: dict[str, Expr] = {}
     unnamed = []
@@ -262,6 +264,8 @@ class Names:
 
     def _over_copies(self, expr: Call) -> Expr | None:
         """Written out, if it is like min(p(fit, junk)) and junk is several variables."""
+        if expr.name not in ("min", "max", "sum", "mean") or len(expr.args) != 1:
+            return None
         asked = (part for part in walk(expr) if isinstance(part, Call) and part.name in _OF_A_TERM)
         family = next(
             (
@@ -273,12 +277,7 @@ class Names:
             "",
         )
         copies = self.known.get(family)
-        if not (
-            expr.name in ("min", "max", "sum", "mean")
-            and len(expr.args) == 1
-            and isinstance(copies, Copies)
-            and copies.names
-        ):
+        if not (isinstance(copies, Copies) and copies.names):
             return None
         each = [substituted(expr.args[0], {Name(family): Name(name)}.get) for name in copies.names]  # type: ignore[arg-type]
         if expr.name in ("min", "max"):

@@ -13,6 +13,7 @@ from simcore.estimators.measurement import Measurement, bind
 from simcore.model import expressions
 from simcore.model.mistakes import MAX_N
 from simcore.model.parser import parse
+from simcore.model.process import Process
 from simcore.model.statements import Definition, Model
 from simcore.numbers import Range
 from simcore.study.experiment import Preset, Setup
@@ -140,13 +141,18 @@ def _under_design(text: str, fixed: bool) -> Model:
     return replace(model, statements=tuple(statements))
 
 
+@lru_cache(maxsize=16)
+def _bound(text: str, fixed: bool, given: tuple[tuple[str, expressions.Expr], ...]) -> tuple[Process, Measurement]:
+    """Kept, since a new seed, m or view changes nothing in it."""
+    bound = bind(_under_design(text, fixed), given=dict(given))
+    return bound.process, Measurement(bound.estimators, tuple((one.name, one.value) for one in bound.watched))
+
+
 def cells(
     setup: Setup, model: str = PROCESS + FIT, noise_factor: float = 1.0, **numbers: float
 ) -> list[Cell[LineProcess]]:
     """One for each design. `numbers` are further names in the model, which scales σ by at most `noise_factor`."""
-    numbers |= {
-        key: setup[key] for key, param in setup.params.items() if isinstance(param, Number) and not param.display
-    }
+    numbers |= {one.key: setup[one.key] for one in setup.own_params if isinstance(one, Number) and not one.display}
     if isinstance(setup["x"], RandomX):
         numbers["mean_x"], numbers["sd_x"] = setup["x"].moments()
     given: dict[str, expressions.Expr] = {name: expressions.Number(value, name) for name, value in numbers.items()}
@@ -155,10 +161,9 @@ def cells(
     found = []
     for design, process in processes(setup).items():
         process.check_rounding(noise_factor=noise_factor)
+        source, measure = _bound(model, process.fixed, tuple(given.items()))
         typed = Typed(_under_design(model, process.fixed), given)
-        bound = bind(typed.model, given=given)
-        measure = Measurement(bound.estimators, tuple((one.name, one.value) for one in bound.watched))
-        found.append(Cell(design, bound.process, measure, setup["seed"], process, origin=typed))
+        found.append(Cell(design, source, measure, setup["seed"], process, origin=typed))
     return found
 
 

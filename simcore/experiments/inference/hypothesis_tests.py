@@ -3,10 +3,11 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
-from simcore.engine.arrays import Floats
+from simcore.engine.arrays import Floats, frozen
 from simcore.engine.cells import Cell
 from simcore.engine.draws import Column, Draws
 from simcore.estimators.inference import normal_critical, t_critical, two_sided_p
@@ -60,9 +61,14 @@ def cells(setup: Setup) -> list[Cell[LineProcess]]:
     return line.cells(setup, model, middle=low if abs(low) > high - low else 0, **tilts)
 
 
+@lru_cache(maxsize=32)
+def _powers(shifts: tuple[float, ...], df: int, level: float) -> Floats:
+    return frozen(distributions.t_test_power(np.array(shifts), df, level))
+
+
 def _rejection(draws: Draws, column: str, shift: float, level: float, parts: statistics.Parts, label: str) -> Result:
     process = draws.cell.process
-    power = float(distributions.t_test_power(np.array(shift), process.n - 2, level)) if shift else 1 - level
+    power = float(_powers((shift,), process.n - 2, level)[0]) if shift else 1 - level
     theory = t_theory(process, power, power=bool(shift))
     if shift and not process.fixed and theory.value is not None:  # Sxx, and so the shift, varies between samples
         theory = replace(theory, kind="asymptotic") if sxx_inflation(process) < _MOST_INFLATION else Theory()
@@ -126,7 +132,7 @@ def _power_panel(progress: Progress, sd: float, curve: list[Result], here: Resul
     null, shifts = progress["null"], np.linspace(-5, 5, 81)
     marks: list[Mark] = []
     if curve[0].theory.value is not None:
-        power = distributions.t_test_power(shifts, progress["n"] - 2, progress["level"])
+        power = _powers(tuple(shifts), progress["n"] - 2, progress["level"])
         marks.append(Line(null + sd * shifts, power, role=Role.THEORY, label="Theory"))
     marks += [
         *error_bars(null + sd * _OFFSETS, curve, Role.SIMULATED),
