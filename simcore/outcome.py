@@ -87,15 +87,15 @@ class Outcome:
         reasons = [result.theory.why for result in self.report.results]
         return list(dict.fromkeys(filter(None, [*self.report.words.notes, *reasons])))
 
-    def count(self) -> str:
-        return f"{self.setup.experiment.counter.symbol} = {self.m:,}"
+    def count(self, m: int | None = None) -> str:
+        return f"{self.setup.experiment.counter.symbol} = {self.m if m is None else m:,}"
 
     def caption(self, m: int | None = None) -> str:
         """All that it takes to make the same picture again, or that at another m."""
-        setup, (symbol, noun), m = self.setup, self.setup.experiment.counter, self.m if m is None else m
+        setup, noun, m = self.setup, self.setup.experiment.counter.noun, self.m if m is None else m
         own = [p for p in setup.own_params if not (p.shared or p.in_words)]
         parts = [self.report.words.process, *(f"{p.name} = {p.show(setup[p.key])}" for p in own)]
-        return "; ".join([*parts, f"{symbol} = {m:,} {noun if m != 1 else noun[:-1]}", f"seed {setup['seed']}"])
+        return "; ".join([*parts, f"{self.count(m)} {noun if m != 1 else noun[:-1]}", f"seed {setup['seed']}"])
 
     def for_a_slide(self) -> list[Panel]:
         """Those that were chosen, or else the two that matter most. A first sample takes the place of one."""

@@ -18,6 +18,7 @@ from simcore.estimators.data.ticking import formula_of
 from simcore.estimators.linear import ERROR_KINDS
 from simcore.experiments import find
 from simcore.figure.tables import regression_tables
+from simcore.files.endings import ending_of
 from simcore.files.table_text import TABLE_FORMATS, write_table_file
 from simcore.files.tables.columns import read_columns, read_for
 from simcore.files.tables.layout import find_layout, layout_for
@@ -57,8 +58,8 @@ def _about(fit: Regression, kind: str) -> str:
 def _fit(args: argparse.Namespace) -> None:
     params = find("data").setup().params
     degree, level, kind = (params[key].parse(getattr(args, key)) for key in ("degree", "level", "se"))
-    if args.out and args.out.suffix.lower() not in TABLE_FORMATS:
-        raise InputError(f"Cannot write {args.out}: a table's name must end in {', '.join(TABLE_FORMATS)}.")
+    if args.out:
+        ending_of(args.out, "a table", TABLE_FORMATS)
     if args.out and args.out.exists() and args.file.exists() and args.out.samefile(args.file):
         raise InputError(f"The table would replace {args.file}, which holds the data. Choose another name.")
     given = {field.name: getattr(args, field.name) for field in fields(Options)}

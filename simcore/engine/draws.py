@@ -3,6 +3,7 @@
 A summary is built from chunks at fixed positions, so it is the same however the run was paced.
 """
 
+import math
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
@@ -49,7 +50,7 @@ def _stored(columns: Columns, name: str) -> Floats:
 
 
 def _lacks_any(columns: Columns, *names: str) -> Floats:
-    return ~np.all([np.isfinite(columns[name]) for name in names], axis=0)
+    return ~np.all(np.isfinite([columns[name] for name in names]), axis=0)
 
 
 @dataclass(frozen=True)
@@ -81,9 +82,8 @@ class Column:
         return frozen(self._worked_out(self.count // CHUNK, 0, self.count))
 
     def _part(self, index: int, start: int, stop: int) -> Floats:
-        if index < self.count // CHUNK:
-            return self._worked_out(index, start, stop)
-        return self._rest[max(start - index * CHUNK, 0) : stop - index * CHUNK]
+        is_rest = index == self.count // CHUNK and start <= index * CHUNK and stop == self.count
+        return self._rest if is_rest else self._worked_out(index, start, stop)
 
     def values(self, start: int = 0, stop: int | None = None) -> Floats:
         stop = len(self) if stop is None else min(stop, len(self))
@@ -122,13 +122,13 @@ class Column:
             """A state has a column per checkpoint passed, then one of totals."""
             defined = np.isfinite(values)
             deviations = np.where(defined, values - shift, 0)
-            wanted = np.append(rows[(rows >= first) & (rows < first + len(values))] - first, len(values) - 1)
-            sums = [np.cumsum(terms)[wanted] for terms in (defined, deviations, deviations**2)]
-            return np.hstack([before[:, :-1], before[:, -1:] + np.array(sums)])
+            wanted = np.concatenate([rows[(rows >= first) & (rows < first + len(values))] - first, [len(values) - 1]])
+            sums = np.array([terms.cumsum()[wanted] for terms in (defined, deviations, deviations**2)])
+            return np.concatenate([before[:, :-1], before[:, -1:] + sums], axis=1)
 
         count, total, squares = self._fold(("running", shift, rows.tobytes()), np.zeros((3, 1)), step)
-        m = np.append(checkpoints[checkpoints <= len(self)], len(self))
-        keep = np.diff(m, prepend=0) > 0
+        m = np.concatenate([[0], checkpoints[checkpoints <= len(self)], [len(self)]])
+        m, keep = m[1:], m[1:] > m[:-1]
         with np.errstate(divide="ignore", invalid="ignore"):
             variance = np.where(count > 1, (squares - total**2 / count) / (count - 1), np.nan)
             return m[keep], (shift + total / count)[keep], variance[keep]
@@ -180,5 +180,5 @@ class Column:
 
 
 def _first_defined(values: Floats) -> float:
-    defined = np.isfinite(values)
-    return float(values[defined.argmax()]) if defined.any() else 0.0
+    first = float(values[np.isfinite(values).argmax()])
+    return first if math.isfinite(first) else 0.0

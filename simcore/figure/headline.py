@@ -1,12 +1,12 @@
 """The one to three numbers that make a screen's point, rounded for a room."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from simcore.figure.lettering import LINE, PLAIN, SMALL, Letters, Measure, paragraph, wrapped
 from simcore.figure.report import BigNumber, Panel, Report
-from simcore.figure.results import Result
+from simcore.figure.results import Result, ResultKey
 from simcore.figure.tables import is_called_out
 from simcore.figure.theme import Role
 from simcore.numbers import UNDEFINED, digits_for, readable
@@ -16,15 +16,16 @@ MOST = 3
 _BIG, _BIG_IN_A_ROW = 3.0, 2.0  # ems
 
 
-def captioned(report: Report) -> list[Result]:
-    """Its results, each with a caption that stands alone."""
+def captioned(report: Report, keys: Collection[ResultKey] | None = None) -> list[Result]:
+    """Its results, or those with these keys, each with a caption that stands alone."""
     titles = {result.key: table.header[0] for table in report.tables for result in table.results}
     several = len(set(titles.values())) > 1
 
     def caption(result: Result) -> str:
         return f"{titles[result.key]}: {result.label}" if several and result.key in titles else result.label
 
-    return [result if result.caption else replace(result, caption=caption(result)) for result in report.results]
+    wanted = (result for result in report.results if keys is None or result.key in keys)
+    return [result if result.caption else replace(result, caption=caption(result)) for result in wanted]
 
 
 def headline(report: Report, panels: Sequence[Panel] = ()) -> list[Result]:
@@ -34,7 +35,7 @@ def headline(report: Report, panels: Sequence[Panel] = ()) -> list[Result]:
     about = [[key for key in listed if key[:2] == panel.about] or own for panel in panels]
     chosen = [found if panel.results is None else panel.results for panel, found in zip(panels, about, strict=True)]
     keys = list(dict.fromkeys(key for found in chosen for key in found))[-MOST:] or own[:MOST]
-    by_key = {result.key: result for result in captioned(report)}
+    by_key = {result.key: result for result in captioned(report, keys)}
     return [by_key[key] for key in keys]
 
 

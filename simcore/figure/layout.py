@@ -14,6 +14,7 @@ from simcore.model.arithmetic import normal_density
 
 _CURVE_POINTS = 201
 _BRICKS_PER_BIN = 4
+_UNDRAWN = (Curve, Histogram, KernelDensity)  # marks that depend on the limits
 
 
 @dataclass(frozen=True)
@@ -77,13 +78,15 @@ def _usable(limits: Limits, axis: Axis) -> Limits:
 
 
 def _draw(panel: Panel) -> Panel:
+    if not any(isinstance(mark, _UNDRAWN) for mark in panel.marks):
+        return panel
     low, high = panel.x.limits
     tops: dict[int | None, float] = {None: panel.y.limits[1]}
     tops |= {index: row.limits[1] for index, row in enumerate(panel.rows)}
     outside = list[str]()
     marks: list[Mark] = []
     for mark in panel.marks:
-        if not isinstance(mark, Curve | Histogram | KernelDensity):
+        if not isinstance(mark, _UNDRAWN):
             marks.append(mark)
             continue
         look: dict[str, Any] = {

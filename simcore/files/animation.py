@@ -14,12 +14,12 @@ from PIL import Image, ImageColor
 from simcore.engine.budget import Budget
 from simcore.engine.cancellation import progress_to, report_progress
 from simcore.engine.runs import Pool
-from simcore.errors import InputError
 from simcore.figure.printing.fonts import about_missing
 from simcore.figure.printing.sheet import styled, text_of
 from simcore.figure.printing.slide import WIDTH, SlideContent, SlideDrawer
 from simcore.figure.theme import LIGHT, PENS
 from simcore.files.atomic import writing
+from simcore.files.endings import ending_of
 from simcore.frames import Filming, Shot
 from simcore.outcome import Outcome
 from simcore.study.experiment import own_words
@@ -88,8 +88,7 @@ def write_animation(
     budget: Budget | None = None,
 ) -> str:
     """`key` is the setting that travels, if any. Returns a message if a character could not be printed."""
-    if (kind := path.suffix.lower()) not in (".gif", ".pdf"):
-        raise InputError(f"Cannot write {path}: an animation's name must end in .gif or .pdf.")
+    kind = ending_of(path, "an animation", (".gif", ".pdf"))
     drawer, texts = SlideDrawer(), list[str]()
     # A scene's question may not hold along the way.
     staging = replace(staging, guess=None, question="" if key else staging.question)

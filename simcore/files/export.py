@@ -17,6 +17,7 @@ from simcore.figure.destinations import FigureChoice
 from simcore.figure.series import COLUMNS, series
 from simcore.files.atomic import explained, make_folder, read_bytes, write_text, writing, writing_together
 from simcore.files.csv_text import line, marker, write_columns
+from simcore.files.endings import ending_of
 from simcore.files.table_text import TABLE_FORMATS, write_table_file
 from simcore.model.variables import KEPT
 from simcore.outcome import Outcome
@@ -35,9 +36,7 @@ def write_drawing(draw: Callable[[], "Figure"], path: Path) -> str:
     """Returns a message if a character could not be printed."""
     from simcore.figure.printing.sheet import save
 
-    kind = path.suffix.lower().removeprefix(".")
-    if kind not in FIGURE_FORMATS:
-        raise InputError(f"Cannot write {path}: a figure's name must end in .png, .svg or .pdf.")
+    kind = ending_of(path, "a figure", [f".{kind}" for kind in FIGURE_FORMATS]).removeprefix(".")
     with writing(path, binary=True) as file:
         return save(draw(), file, kind)
 

@@ -22,6 +22,7 @@ from simcore.figure.printing.sheet import Sheet, styled, text_of
 from simcore.figure.report import Panel
 from simcore.figure.theme import LIGHT, Role
 from simcore.files.atomic import explained, writing
+from simcore.files.endings import ending_of
 from simcore.files.export import teacher_path
 from simcore.frames import Filming
 from simcore.model.process import Process
@@ -134,8 +135,7 @@ def write_handouts(
 
     Nobody named the teacher's file. Unless `confirmed`, it replaces only this lecture's, or the twin of `path`.
     """
-    if path.suffix.lower() != ".pdf":
-        raise InputError(f"Cannot write {path}: a handout's name must end in .pdf.")
+    ending_of(path, "a handout", [".pdf"])
     if not lecture.scenes:
         raise InputError("This lecture has no scenes yet.")
     mark, twin = "betahat-handout-" + hashlib.sha256(lecture.title.encode()).hexdigest()[:16], teacher_path(path)

@@ -14,6 +14,7 @@ from simcore.figure.printing.fonts import about_missing
 from simcore.figure.printing.slide import SlideContent, SlideDrawer
 from simcore.files.animation import pdf_pages
 from simcore.files.atomic import writing
+from simcore.files.endings import ending_of
 from simcore.files.scenes import content_of, each_scene
 from simcore.frames import Filming
 from simcore.teaching.lecture import Lecture, Scene
@@ -42,8 +43,7 @@ def _save_pdf(lecture: Lecture, file: IO[bytes], filming: Filming) -> str:
 
 def write_slides(lecture: Lecture, path: Path, budget: Budget | None = None) -> str:
     """Returns a message if a character could not be printed."""
-    if (kind := path.suffix.lower()) not in (".pptx", ".pdf"):
-        raise InputError(f"Cannot write {path}: the name of slides must end in .pptx or .pdf.")
+    kind = ending_of(path, "slides", (".pptx", ".pdf"))
     if not lecture.scenes:
         raise InputError("This lecture has no scenes yet.")
     from simcore.files.deck import save_deck

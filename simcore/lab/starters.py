@@ -73,17 +73,16 @@ def has_model(setup: Setup) -> bool:
 
 def fits_of(setup: Setup) -> Sequence[str]:
     """The names of those that its model has in the Lab."""
-    text = setup["model"] if setup.is_typed else setup.cells[0].origin
-    if isinstance(text, str):
+    if text := setup["model"] if setup.is_typed else setup.model_text:
         return [one.name for one in parse(text).statements if isinstance(one, Fit)]
     return setup.experiment.starter.fits
 
 
 def model_of(setup: Setup) -> str:
     """Raises InputError."""
+    if setup.model_text:
+        return f"# {setup.question}\n{setup.model_text}"
     typed, starter = setup.cells[0].origin, setup.experiment.starter
-    if isinstance(typed, str):
-        return f"# {setup.question}\n{typed}"
     assert isinstance(typed, Typed)
     numbers = {key: param for key, param in setup.params.items() if isinstance(param, settings.Number)}
     given = {name: expr for name, expr in typed.given.items() if name not in numbers}

@@ -47,9 +47,9 @@ def tabulate(
     progress: Progress, results_of: Callable[[Draws], Sequence[Result]] = moment_results, only: Collection[str] = ()
 ) -> tuple[list[Result], list[Table]]:
     """All results, and a table for each design. `only` chooses the statistics that it lists."""
-    results, tables = list[Result](), []
-    for draws in designs(progress):
-        where = f", {design_title(draws.cell).lower()}" if len(designs(progress)) > 1 else ""
+    results, tables, cells = list[Result](), [], designs(progress)
+    for draws in cells:
+        where = f", {design_title(draws.cell).lower()}" if len(cells) > 1 else ""
         own = [
             statistics.captioned(
                 r, (r.caption or _CAPTIONS.get(r.key[1:3], r.label[0].upper() + r.label[1:])) + where, r.role
@@ -59,7 +59,7 @@ def tabulate(
         results += own
         listed = [r for r in own if not only or r.key.statistic in only]
         # Two short tables leave the plots more height than one long one.
-        half = len(listed) // 2 if len(designs(progress)) == 1 and len(listed) > 1 else 0
+        half = len(listed) // 2 if len(cells) == 1 and len(listed) > 1 else 0
         tables += [result_table(design_title(draws.cell), part) for part in (listed[:half], listed[half:]) if part]
     return results, tables
 

@@ -9,6 +9,7 @@ from simcore.errors import InputError
 from simcore.study.experiment import Setup
 
 _MOST_TRIED = 30
+_NEGLIGIBLE = 1e-40  # a smaller number only stands in for zero, so it need not follow a setting
 
 
 class Outline(NamedTuple):
@@ -25,16 +26,16 @@ def _moved(setup: Setup, key: str) -> Setup | None:
     return None
 
 
-def editable(setup: Setup, outline_of: Callable[[Setup], Outline]) -> set[str]:
+def editable(setup: Setup, outline: Outline, outline_of: Callable[[Setup], Outline]) -> set[str]:
     """Each is moved in Betahat, to see whether anything else in the script moves with it."""
-    parts, numbers = outline_of(setup)
+    parts, numbers = outline
 
     def stands_alone(key: str) -> bool:
         if not (moved := _moved(setup, key)):
             return False
         other, wanted = outline_of(moved), {**numbers, key: moved[key]}
         return (other.parts, other.numbers.keys()) == (parts, wanted.keys()) and all(
-            math.isclose(other.numbers[name], value, abs_tol=1e-40) for name, value in wanted.items()
+            math.isclose(other.numbers[name], value, abs_tol=_NEGLIGIBLE) for name, value in wanted.items()
         )
 
     settings = [key for key, value in numbers.items() if key in setup.params and setup[key] == value]

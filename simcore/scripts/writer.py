@@ -132,8 +132,8 @@ def _numbers(setup: Setup, code: Code, main: Process) -> dict[str, float]:
     return {"m": setup.goal, **size, **code.settings}
 
 
-def _outline(setup: Setup, language: Language) -> Outline:
-    loops = _loops(setup, _report(setup))
+def _outline(setup: Setup, report: Report, language: Language) -> Outline:
+    loops = _loops(setup, report)
     code, parts = Code(language, loops[0].process.n, loops[0].process.groups), list[object]()
     for loop in loops:
         parts += [loop.steps(code, in_a_hurry=True), loop.sizes, loop.cell.pooled]
@@ -143,9 +143,9 @@ def _outline(setup: Setup, language: Language) -> Outline:
     return Outline(parts, _numbers(setup, code, loops[0].process))
 
 
-def _settings(setup: Setup, code: Code, main: Process) -> list[str]:
+def _settings(setup: Setup, report: Report, code: Code, main: Process) -> list[str]:
     language, numbers = code.language, _numbers(setup, code, main)
-    free = editable(setup, lambda other: _outline(other, language))
+    free = editable(setup, _outline(setup, report, language), lambda other: _outline(other, _report(other), language))
     lines = {name: language.assign(name, language.number(value)) for name, value in numbers.items()}
     own, others = ([line for name, line in lines.items() if (name in free) == kind] for kind in (True, False))
     blocks = [[heading, *block] for heading, block in (("# Settings", own), (_HELD, others)) if block]
@@ -181,7 +181,7 @@ def _simulated(setup: Setup, report: Report, language: Language, file: str) -> l
     running = [*loops[0].one_sample(code), "\n".join(runs), *_histogram(loops, report, code, file)]
     lists = [language.vector(name, language.numbers(values)) for name, values in code.lists.items()]
     return [
-        *_settings(setup, code, main),
+        *_settings(setup, report, code, main),
         *functions,
         *language.helpers_for("\n".join([*functions, *running])),
         *(["# The same in every sample, and just as in Betahat\n" + "\n\n".join(lists)] if lists else []),

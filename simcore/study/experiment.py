@@ -218,6 +218,12 @@ class Setup:
         return any(isinstance(param, ModelParam) for param in self.own_params)
 
     @property
+    def model_text(self) -> str:
+        """Of a tab that is written as a whole model, with its settings filled in. Otherwise empty."""
+        origin = self.cells[0].origin
+        return origin if isinstance(origin, str) else ""
+
+    @property
     def question(self) -> str:
         typed = (parse(self[param.key]).question for param in self.own_params if isinstance(param, ModelParam))
         return next(typed, "") or self.experiment.question

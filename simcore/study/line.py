@@ -141,7 +141,7 @@ def _under_design(text: str, fixed: bool) -> Model:
     return replace(model, statements=tuple(statements))
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=8)
 def _bound(text: str, fixed: bool, given: tuple[tuple[str, expressions.Expr], ...]) -> tuple[Process, Measurement]:
     """Kept, since a new seed, m or view changes nothing in it."""
     bound = bind(_under_design(text, fixed), given=dict(given))

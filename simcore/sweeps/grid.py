@@ -107,8 +107,7 @@ class Sweep:
     @lazy
     def descriptions(self) -> dict[str, Description]:
         """Of every result, by name."""
-        captioned = isinstance(self.setup.cells[0].origin, str)
-        return describe(self._first_report.results, self.setup.is_typed, captioned)
+        return describe(self._first_report.results, self.setup.is_typed, captioned=bool(self.setup.model_text))
 
     def unit_of(self, key: ResultKey) -> str:
         """A tab's quantities are all slopes, or are like them, except an intercept."""

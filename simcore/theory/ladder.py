@@ -7,7 +7,7 @@ import numpy as np
 
 from simcore.engine.arrays import Columns, Floats
 from simcore.engine.cells import Cell
-from simcore.estimators.line import COEFFICIENTS, LineFit
+from simcore.estimators.line import COEFFICIENTS, Centred, LineFit
 from simcore.model.process import Process
 from simcore.theory.line import coefficient_laws, noise_tails, x_process
 from simcore.theory.noise_laws import NormalNoise
@@ -35,7 +35,7 @@ def ladder_sds(cell: Cell[LineProcess]) -> Columns:
 
 @lru_cache(maxsize=16)
 def _fixed_sds(source: Process, seed: int, sizes: tuple[int, ...]) -> Columns:
-    designs = (source.resized(size).fixed_columns(seed)["x"][0] for size in sizes)
+    designs = (Centred(source.resized(size).fixed_columns(seed)["x"][0]) for size in sizes)
     fits = (LineFit(x, x) for x in designs)
     factors = np.array([(fit.variance_factor(0), fit.variance_factor(1)) for fit in fits]).T
     return dict(zip(COEFFICIENTS, np.sqrt(factors), strict=True))

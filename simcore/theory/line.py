@@ -208,7 +208,8 @@ def variance_band(law: SamplingLaw, m: Floats, level: float) -> tuple[Floats, Fl
 
 def design_of(cell: Cell[LineProcess]) -> Floats | None:
     """The fixed values of x, or None if they are redrawn."""
-    return typical_x(cell)[0] if cell.process.fixed else None
+    assert isinstance(cell.source, Process)
+    return cell.source.fixed_columns(cell.seed)["x"][0] if cell.process.fixed else None
 
 
 def x_process(cell: Cell[LineProcess]) -> Process:

@@ -2,6 +2,7 @@ import pickle
 import threading
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
+from itertools import product
 from multiprocessing import get_context
 
 import numpy as np
@@ -168,3 +169,20 @@ def test_a_block_gives_way_when_its_run_rests_and_the_run_goes_on_unharmed():
         run.advance(4, pool)
     assert ends == [16]  # the first attempt at the first block never ended
     assert np.array_equal(run.draws(4)["random"]["slope"].values(), draws(CELL, 4)["slope"].values())
+
+
+def test_a_new_seed_goal_or_view_keeps_the_bound_model_and_a_new_setting_does_not():
+    source = line().source
+    assert line(seed=2, m=77, bins=11).source is source
+    assert line(sigma=4).source != source
+
+
+@pytest.mark.parametrize("m", [5, CHUNK, CHUNK + 9])
+def test_any_stretch_of_a_column_is_the_same_before_and_after_its_summaries(m):
+    own = draws(CELL, m)
+    whole = np.concatenate([chunk["slope"] for chunk in own.store.chunks])[:m]
+    for _ in range(2):
+        for start, stop in product((0, 2, m - 1, CHUNK), (0, 3, m - 1, m, m + 5)):
+            assert own["slope"].values(start, stop).tolist() == whole[start:stop].tolist()
+        central = [stats.moment(whole, order) for order in range(7)]
+        assert own["slope"].moments.central == pytest.approx(central, rel=1e-8, abs=1e-13)

@@ -95,11 +95,15 @@ class Interaction(QObject):
         self._replace(points, *((hit.element, []) if hit else (len(points.x), [spot.values()])))
         return True
 
+    def chosen(self, points: Points) -> int | None:
+        """The selected one, or the last if that has gone."""
+        return self.selected and min(self.selected, len(points.x) - 1)
+
     def key(self, spot: Spot, key: int) -> bool:
         """Home and End choose a point, arrows move it, Delete or Backspace removes it, and Insert or + adds one."""
         if (points := spot.editable()) is None:
             return False
-        index, plane = min(self.selected or 0, len(points.x) - 1), spot.plane
+        index, plane = self.chosen(points) or 0, spot.plane
         if key in _TURNS:
             order = np.argsort(points.x).tolist()
             index = order[(order.index(index) + _TURNS[key]) % len(order)]

@@ -117,9 +117,9 @@ class PanelView(pg.GraphicsView):
             self._readout.setPos(left, above if above > 0 else at.y() + style.em)
 
     def _ring_selected(self) -> None:
-        index, ring = self._interaction.selected, None
+        ring = None
         if self.placed and self.hasFocus() and (points := self._spot(QPointF()).editable()):
-            index = index and min(index, len(points.x) - 1)  # as the keys take it
+            index = self._interaction.chosen(points)
             ring = None if index is None else (points.x[index], points.y[index])
         self.plot.marks.ring = ring
         self.viewport().update()

@@ -69,8 +69,7 @@ def test_this_computer(parent: QWidget, toast: Toast) -> None:
     from betahat.system import desktop_icon
 
     def ended() -> None:
-        printed = bytes(process.readAllStandardOutput().data()).decode(errors="replace")
-        verdict = printed[max(printed.find("Self-test "), 0) :].strip()  # a library may have printed first
+        verdict = bytes(process.readAllStandardOutput().data()).decode(errors="replace").strip()
         toast.say(verdict or f"The self-test ended with code {process.exitCode()}.", stay=True)
         process.deleteLater()
 

@@ -6,6 +6,7 @@ import pkgutil
 import sys
 import tempfile
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from functools import partial
 from pathlib import Path
 from time import monotonic
@@ -127,8 +128,7 @@ class SelfTest:
         self.try_writing()
         for name in experiments():
             self.try_tab(name)
-            if sys.stderr:
-                print(f"ok  {name}", file=sys.stderr)
+            print(f"ok  {name}", file=sys.stderr)
 
 
 def _read_table(path: Path) -> None:
@@ -142,7 +142,8 @@ def main() -> int:
     with tempfile.TemporaryDirectory(prefix="betahat-") as folder:
         test = SelfTest(Path(folder))
         try:
-            test.run()
+            with redirect_stdout(sys.stderr):  # the verdict is all that it prints, whatever a library does
+                test.run()
             verdict, code = f"Self-test passed: {len(experiments())} tabs ran and were exported.", 0
         except Exception as error:
             verdict, code = f"Self-test failed while {test.step}: {type(error).__name__}: {error}", 1

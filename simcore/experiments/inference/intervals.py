@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 
 import numpy as np
 
@@ -70,11 +70,16 @@ def _results(setup: Setup, draws: Draws) -> list[Result]:
     return results + statistics.quantiles(draws["slope"], "slope", _slope_shape(draws.cell), ends, "slope")
 
 
+@cache
+def _class_slope() -> tuple[float, float]:
+    fit = LineFit(*class_sample())
+    return float(fit.slope), math.sqrt(fit.rss / (fit.n - 2) / fit.sxx)
+
+
 def _one_sample(draws: Draws) -> tuple[float, float, Link | None]:
     """The slope and the error of the class sample, or else of the first one."""
     if line.is_class_process(draws.cell.process):
-        fit = LineFit(*class_sample())
-        return float(fit.slope), math.sqrt(fit.rss / (fit.n - 2) / fit.sxx), None
+        return *_class_slope(), None
     slope, se = (float(draws[name].values(0, 1)[0]) if draws.count else math.nan for name in ("slope", "slope_se"))
     return slope, se, Link(draws.cell.name, np.zeros(1))
 
