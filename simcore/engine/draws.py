@@ -13,7 +13,7 @@ import numpy as np
 from simcore.engine.arrays import Columns, Floats, frozen
 from simcore.engine.cells import Cell
 from simcore.engine.store import CHUNK, HEAD, Store
-from simcore.engine.summaries import ORDERS, Moments, power_sums
+from simcore.engine.summaries import ORDERS, Moments, Tally, power_sums
 from simcore.lazy import lazy
 
 T = TypeVar("T")
@@ -109,6 +109,14 @@ class Column:
             return Moments(shift, before.sums + power_sums(values - shift))
 
         return self._fold("moments", Moments(0.0, np.zeros(ORDERS)), step)
+
+    @lazy
+    def tally(self) -> Tally:
+        def step(before: Tally, values: Floats, _: int) -> Tally:
+            ones, defined = np.count_nonzero(values == 1), np.count_nonzero(np.isfinite(values))
+            return Tally(before.ones + int(ones), before.defined + int(defined))
+
+        return self._fold("tally", Tally(), step)
 
     def nonzero(self) -> int:
         return self._fold("nonzero", 0, lambda before, values, _: before + int(np.count_nonzero(values)))

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from simcore.engine.arrays import Columns, Floats, joined
+from simcore.engine.arrays import Columns, Floats
 from simcore.engine.budget import Budget
 from simcore.engine.cancellation import report_progress
 from simcore.engine.cells import Cell, compute_block
@@ -60,15 +60,16 @@ class Store:
 
     def _pool(self) -> Columns:
         """Reduces every complete group of fits to its mean, and keeps the rest waiting."""
-        cell, fits = self.cell, joined(self._unpooled)
+        cell, (*earlier, last) = self.cell, self._unpooled
         edges = cell.edges(self.rows, cell.rows_from(self.fits))
-        sizes = edges[1:] - edges[:-1]
-        self._unpooled = [{name: values[edges[-1] :].copy() for name, values in fits.items()}]
+        sizes, waiting = edges[1:] - edges[:-1], self.fits - cell.fits_for(cell.rows_from(self.fits))
+        self._unpooled = [{name: values[len(values) - waiting :].copy() for name, values in last.items()}]
         rows: Columns = {"fits": sizes.astype(float)}
-        for name, values in fits.items():
-            deviations = values[: edges[-1]] - values[0]
+        for name, values in last.items():
+            deviations = np.concatenate([*(block[name] for block in earlier), values[: len(values) - waiting]])
+            deviations -= (first := deviations[0])
             means = np.add.reduceat(deviations, edges[:-1]) / sizes
-            rows[name] = values[0] + means
+            rows[name] = first + means
             if not isinstance(cell.pooled, int):  # each group is a whole run, so its variance matters too
                 deviations -= np.repeat(means, sizes)
                 rows[f"{name}_variance"] = np.add.reduceat(deviations**2, edges[:-1]) / (sizes - 1)

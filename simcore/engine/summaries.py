@@ -81,15 +81,21 @@ class Moments:
             variance = g6 - 3 * g3 * g5 - 6 * g4 + 9 + g3 * g3 * (9 * g4 + 35) / 4
         return Estimate(float(g3), math.sqrt(max(variance, 0) / self.count))
 
+
+class Tally(NamedTuple):
+    """Of values that are 0 or 1."""
+
+    ones: int = 0
+    defined: int = 0
+
     def rate(self) -> Estimate:
-        """The share of ones among zeros and ones. Near 0 or 1 the error is Wilson's, never zero."""
-        m = self.count
+        """Near 0 or 1 its error is Wilson's, never zero."""
+        ones, m = self
         if not m:
             return Estimate()
-        ones = round(self.shift * m + self.sums[1])
         p = ones / m
         if min(ones, m - ones) >= 10:
-            return Estimate(p, math.sqrt(p * (1 - p) / m), self._skewness(p * (1 - p), p * (1 - p) * (1 - 2 * p)))
+            return Estimate(p, math.sqrt(p * (1 - p) / m), (1 - 2 * p) / math.sqrt(m * p * (1 - p)))
         # A third of the way to the far end of the Wilson interval at z = 3, the distance a gap is judged by.
         centre, half = (ones + 4.5) / (m + 9), 3 * math.sqrt(m * p * (1 - p) + 2.25) / (m + 9)
         return Estimate(p, (abs(centre - p) + half) / 3)

@@ -96,9 +96,9 @@ def average(values: Column, parts: Parts, label: str, theory: Theory, tail: floa
 
 
 def rate(values: Column, parts: Parts, label: str, theory: Theory) -> Result:
-    return replace(
-        result(values, parts, label, values.moments.rate(), theory, how=statistic("mean", values)), is_share=True
-    )
+    (value, error, skewness), key = values.tally.rate(), ResultKey(values.cell.name, *parts)
+    how = statistic("mean", values)
+    return Result(key, label, value, error, theory, values.tally.defined, skewness, how, is_share=True)
 
 
 def mean(values: Column, quantity: str, law: SamplingLaw, label: str = "") -> Result:

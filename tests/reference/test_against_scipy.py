@@ -12,7 +12,7 @@ from statsmodels.stats.proportion import proportion_confint
 
 import simcore
 from simcore.engine.streams import BlockStreams
-from simcore.engine.summaries import Moments, power_sums
+from simcore.engine.summaries import Moments, Tally, power_sums
 from simcore.estimators.line import LineFit
 from simcore.experiments import find
 from simcore.figure.marks import Line
@@ -110,7 +110,7 @@ def test_monte_carlo_errors_match_the_scatter_of_repeated_runs():
 
 @pytest.mark.parametrize("ones", [0, 3, 995, 1000])
 def test_a_rate_near_its_ends_takes_its_error_from_the_wilson_interval(ones):
-    rate, error, _ = moments((np.arange(1000) < ones) * 1.0).rate()
+    rate, error, _ = Tally(ones, 1000).rate()
     ends = proportion_confint(ones, 1000, 2 * stats.norm.sf(3), "wilson")
     assert (rate, 3 * error) == pytest.approx((ones / 1000, max(abs(end - rate) for end in ends)))
 

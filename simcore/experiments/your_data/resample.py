@@ -34,7 +34,7 @@ def cells(setup: Setup) -> list[Cell[Resampler]]:
 def _permutation(progress: Progress, resampler: Resampler, t: float, p: float) -> tuple[Result, Panel]:
     shuffled, df = progress.draws["permutation"], resampler.model.fit.test_df
     extreme = statistics.column(shuffled, "abs(t) >= least", least=abs(t) * (1 - 1e-9))  # a tie must survive rounding
-    share, count = extreme.moments.rate(), extreme.moments.count
+    share, count = extreme.tally.rate(), extreme.tally.defined
     chance = Estimate((share.value * count + 1) / (count + 1), share.error)  # the observed order counts as one
     test = statistics.result(extreme, ("slope", "p"), "permutation p", chance, resampling_limit(resampler, p))
     clustered = resampler.model.fit.clusters
