@@ -129,7 +129,7 @@ def sliders(names=None):
 
 
 def key_sliders(names=None):
-    modelled = [name for name, one in experiments().items() if isinstance(one.defaults.cells[0].origin, str)]
+    modelled = [name for name, one in experiments().items() if one.defaults.model_text]
     with window() as shown:
         for name in names or modelled:
             (tab := ready(shown, name)).player.go_to(experiments()[name].m)

@@ -17,7 +17,7 @@ from simcore.theory.grouped import nickell_limit
 from simcore.theory.significance import significant
 from simcore.theory.truncation import kept_line
 
-MODELLED = [name for name, one in experiments().items() if isinstance(one.defaults.cells[0].origin, str)]
+MODELLED = [name for name, one in experiments().items() if one.defaults.model_text]
 
 
 def preset(tab, begins, **changes):
