@@ -21,6 +21,7 @@ from ledger import Ledger
 from PySide6.QtCore import QEvent, QEventLoop, QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QSlider
+from shiboken6 import isValid
 
 from betahat.app import prepare
 from betahat.data.columns import ColumnList
@@ -88,10 +89,18 @@ class Driver:
 
     def slide(self):
         if slider := self.pick(QSlider):
+            # A model that is still being judged may bring other sliders.
+            may_go = self.window.tab.player.setup.is_typed and not (
+                self.window.lab.text.settled and self.window.lab.pane.mistake.isHidden()
+            )
             slider.setSliderDown(True)
             for _ in range(3):
                 slider.setValue(self.random.choice([0, slider.maximum(), self.random.randint(0, slider.maximum())]))
                 turn_loop(2)
+                if not isValid(slider):
+                    if not may_go:
+                        logging.getLogger("betahat").error("A slider vanished while it was held.")
+                    return
             slider.setSliderDown(False)
 
     def type(self):
