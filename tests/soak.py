@@ -19,6 +19,7 @@ from unittest import mock
 
 from ledger import Ledger
 from PySide6.QtCore import QEvent, QEventLoop, QPoint, Qt, QTimer
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QSlider
 from shiboken6 import isValid
@@ -74,6 +75,9 @@ class Driver:
         found = [w for w in self.window.tab.form.findChildren(kind) if w.isVisible()]
         return self.random.choice(found) if found else None
 
+    def answer(self, parent, text, *answers):
+        return self.random.choice(answers)
+
     def tab(self):
         self.window.presenter.stop()
         self.window.open_tab(self.random.choice(list(experiments())))
@@ -128,7 +132,10 @@ class Driver:
             word = pick([*re.finditer(pick([r"[\w.]+", r"[\d.]+", r".+"]), editor.text)] or [re.match("", "")])
             editor.setTextCursor(editor.selecting(*word.span()))
             for key in pick([*TYPED, *WORDS, f"{word[0]}\n{word[0]}", *editor.text.split()]) or [Qt.Key.Key_Delete]:
-                QTest.keyClick(editor, Qt.Key.Key_Return if key == "\n" else key)
+                if isinstance(key, str) and not key.isascii():  # for which QTest has no key
+                    QApplication.sendEvent(editor, QKeyEvent(QEvent.Type.KeyPress, 0, Qt.KeyboardModifier(0), key))
+                else:
+                    QTest.keyClick(editor, Qt.Key.Key_Return if key == "\n" else key)
         if self.random.random() < 0.6:
             self.wait(lambda: self.window.lab.text.settled)
         if self.random.random() < 0.7 and self.window.lab.pane.mistake.isVisible():
@@ -341,7 +348,8 @@ def soak(actions, seed, folder, lectures):
         mock.patch("betahat.widgets.file_dialogs.ask", driver.ledger.confirm_replacing),
         mock.patch.object(document, "ask", driver.ledger.save_or_discard),
         mock.patch.object(document, "choose", driver.ledger.settle_conflict),
-        mock.patch("betahat.export.exporter.choose", lambda parent, text, *answers: driver.random.choice(answers)),
+        mock.patch("betahat.export.exporter.choose", driver.answer),
+        mock.patch("betahat.data.modelling.choose", driver.answer),
         mock.patch.object(SceneDialog, "exec", driver.ledger.title_a_scene()),
         mock.patch("betahat.lecture.second_screen.screens", lambda: [QApplication.primaryScreen()] * driver.screens),
         warnings.catch_warnings(),
