@@ -20,6 +20,7 @@ _LEAST_GUTTER = 4.3  # which holds any word of the theory, so that revealing it 
 _MOST_GUTTER = 9.0  # unless the panel is wide
 _CELL = 0.4  # of the grid on which clear spots are sought
 _INSET = 0.2  # from the axis
+_LIFT = 0.35 + _CELL / 2  # of a text above its place, which clears a marker there wherever the grid falls
 _INERTIA = 1.2  # how much better a spot must be for a name to move there
 
 
@@ -254,7 +255,7 @@ def names_inside(panel: Panel, plane: Plane, note: str, measure: Measure, before
             look = PLAIN._replace(role=row.role, bold=True, backed=panel.titled_rows)
             put(f"row {index}", row.label, at, look, box.width, 0)
     for index, text in enumerate(texts):
-        at = plane.x.pixel(text.x), plane.y.pixel(text.y) - 0.3 - LINE / 2
+        at = plane.x.pixel(text.x), plane.y.pixel(text.y) - _LIFT - LINE / 2
         if box.left <= at[0] <= box.right:
             put(
                 f"text {index}",
