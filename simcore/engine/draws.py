@@ -42,7 +42,7 @@ class Draws:
 
     def undefined(self) -> int:
         """How many rows lack an estimate."""
-        return self.derive(_lacks_any, *self.names).nonzero()
+        return self.derive(_lacks_any, *self.names).tally.ones
 
 
 def _stored(columns: Columns, name: str) -> Floats:
@@ -117,9 +117,6 @@ class Column:
             return Tally(before.ones + int(ones), before.defined + int(defined))
 
         return self._fold("tally", Tally(), step)
-
-    def nonzero(self) -> int:
-        return self._fold("nonzero", 0, lambda before, values, _: before + int(np.count_nonzero(values)))
 
     def running(self, checkpoints: Floats) -> tuple[Floats, Floats, Floats]:
         """The checkpoints reached and the current m, with the mean and the variance at each."""

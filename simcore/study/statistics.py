@@ -80,15 +80,17 @@ def result(
     theory: Theory,
     tail: float = math.inf,
     how: Statistic | None = None,
+    count: int | None = None,
 ) -> Result:
     """What is averaged to give it has moments below the order `tail`.
 
     An error needs the second, and the error is itself reliable only with the fourth.
+    `count` is that of the defined values, if it is known without their moments.
     """
     error = estimate.error if tail > 2 else math.nan
     skewness = estimate.skewness if tail > 4 else math.nan
-    key = ResultKey(values.cell.name, *parts)
-    return Result(key, label, estimate.value, error, theory, values.moments.count, skewness, how)
+    key, count = ResultKey(values.cell.name, *parts), values.moments.count if count is None else count
+    return Result(key, label, estimate.value, error, theory, count, skewness, how)
 
 
 def average(values: Column, parts: Parts, label: str, theory: Theory, tail: float = math.inf) -> Result:
@@ -96,9 +98,8 @@ def average(values: Column, parts: Parts, label: str, theory: Theory, tail: floa
 
 
 def rate(values: Column, parts: Parts, label: str, theory: Theory) -> Result:
-    (value, error, skewness), key = values.tally.rate(), ResultKey(values.cell.name, *parts)
-    how = statistic("mean", values)
-    return Result(key, label, value, error, theory, values.tally.defined, skewness, how, is_share=True)
+    tally, how = values.tally, statistic("mean", values)
+    return replace(result(values, parts, label, tally.rate(), theory, how=how, count=tally.defined), is_share=True)
 
 
 def mean(values: Column, quantity: str, law: SamplingLaw, label: str = "") -> Result:

@@ -36,7 +36,9 @@ def _permutation(progress: Progress, resampler: Resampler, t: float, p: float) -
     extreme = statistics.column(shuffled, "abs(t) >= least", least=abs(t) * (1 - 1e-9))  # a tie must survive rounding
     share, count = extreme.tally.rate(), extreme.tally.defined
     chance = Estimate((share.value * count + 1) / (count + 1), share.error)  # the observed order counts as one
-    test = statistics.result(extreme, ("slope", "p"), "permutation p", chance, resampling_limit(resampler, p))
+    test = statistics.result(
+        extreme, ("slope", "p"), "permutation p", chance, resampling_limit(resampler, p), count=count
+    )
     clustered = resampler.model.fit.clusters
     test = statistics.captioned(test, "p by flipping clusters" if clustered else "p by permutation")
     test = replace(test, subject=observed.subject_of(resampler))
