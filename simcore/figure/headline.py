@@ -14,6 +14,16 @@ from simcore.theory.predictions import HIDDEN, Theory
 
 MOST = 3
 _BIG, _BIG_IN_A_ROW = 3.0, 2.0  # ems
+# Tried in turn: the size of a number, the scale of all, and the gap that each needs. Words shrink only if they must.
+_COLUMN_SIZES = (
+    (_BIG, 1.0, 0.7),
+    (2.4, 1.0, 0.7),
+    (1.9, 1.0, 0.7),
+    (1.4, 1.0, 0.0),
+    (1.9, 0.85, 0.0),
+    (1.9, 0.75, 0.0),
+    (1.9, 0.6, 0.0),
+)
 
 
 def captioned(report: Report, keys: Collection[ResultKey] | None = None) -> list[Result]:
@@ -127,11 +137,10 @@ def set_numbers(numbers: Sequence[BigNumber], width: float, height: float | None
         step = width / max(len(numbers), 2)
         blocks = [_set(number, step - 0.8, _BIG_IN_A_ROW, measure) for number in numbers]
         return [letters.moved(index * step, 0) for index, block in enumerate(blocks) for letters in block]
-    for big, scale in (*((big, 1.0) for big in (_BIG, 2.4, 1.9, 1.4)), *((1.9, scale) for scale in (0.85, 0.75, 0.6))):
+    for big, scale, gap in _COLUMN_SIZES:
         blocks = [[one.scaled(scale) for one in _set(number, width / scale, big, measure)] for number in numbers]
         heights = [max((letters.box.bottom for letters in block), default=0) for block in blocks]
-        # The words shrink only if they would overflow.
-        if (spare := height - sum(heights)) > (0.7 * len(blocks) if big > 1.4 and scale == 1 else 0):
+        if (spare := height - sum(heights)) > gap * len(blocks):
             break
     tops = [sum(heights[:index]) + max(spare, 0) * (index + 0.5) / len(blocks) for index in range(len(blocks))]
     return [letters.moved(0, top) for block, top in zip(blocks, tops, strict=True) for letters in block]
