@@ -17,7 +17,7 @@ from simcore.engine.draws import Draws
 from simcore.engine.store import Store
 from simcore.numbers import Range
 
-_BLOCKS_PER_TASK = (0.2, 8)  # at least, and at most
+_BLOCKS_PER_TASK = (0.2, 4)  # at least, and at most
 _NUMBERS_PER_CALL = 2000  # that could be drawn in the time it takes to start a block
 _WORKERS = Range(1, 256, (1, 8), whole=True)
 
