@@ -1,7 +1,6 @@
 """Every random number in Betahat comes from here."""
 
 import secrets
-import struct
 import zlib
 from collections.abc import Callable
 from functools import lru_cache
@@ -25,10 +24,8 @@ def new_seed() -> int:
 
 
 def generator(seed: int, stream: str, block: int, purpose: str) -> Generator:
-    """The words are those that SeedSequence makes of a seed and a spawn key, which takes it half as long again."""
-    place = block.to_bytes(4 * max((block.bit_length() + 31) // 32, 1), "little")
-    words = struct.pack(f"<Q8xI{len(place)}sI", seed, zlib.crc32(stream.encode()), place, zlib.crc32(purpose.encode()))
-    return Generator(SFC64(SeedSequence(np.frombuffer(words, "<u4"))))
+    key = (zlib.crc32(stream.encode()), block, zlib.crc32(purpose.encode()))
+    return Generator(SFC64(SeedSequence(seed, spawn_key=key)))
 
 
 def uniform(rng: Generator, shape: tuple[int, ...]) -> Floats:

@@ -1,6 +1,5 @@
 import pickle
 import threading
-import zlib
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from itertools import product
@@ -17,7 +16,7 @@ from simcore.engine.cells import compute_block
 from simcore.engine.pace import Pace
 from simcore.engine.runs import Pool, Run
 from simcore.engine.store import CHUNK
-from simcore.engine.streams import generator, remembered
+from simcore.engine.streams import remembered
 from simcore.experiments import find
 from simcore.files.models import examples, setup_named
 
@@ -187,9 +186,3 @@ def test_any_stretch_of_a_column_is_the_same_before_and_after_its_summaries(m):
             assert own["slope"].values(start, stop).tolist() == whole[start:stop].tolist()
         central = [stats.moment(whole, order) for order in range(7)]
         assert own["slope"].moments.central == pytest.approx(central, rel=1e-8, abs=1e-13)
-
-
-@given(st.integers(0, 2**53 - 1), st.sampled_from([0, 5, 2**32 - 1, 2**32, 2**64, 2**255 + 1]))
-def test_a_generator_is_numpys_for_that_seed_and_spawn_key(seed, block):
-    sequence = np.random.SeedSequence(seed, spawn_key=(zlib.crc32(b"fixed"), block, zlib.crc32(b"noise")))
-    assert generator(seed, "fixed", block, "noise").random() == np.random.Generator(np.random.SFC64(sequence)).random()
