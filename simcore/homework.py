@@ -1,12 +1,13 @@
 """A different data set for each student, and what the fits make of it."""
 
 import hashlib
-from collections.abc import Iterator
+import secrets
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from simcore.engine.arrays import Columns
+from simcore.engine.arrays import Columns, Floats, frozen
 from simcore.engine.sample import Sample
 from simcore.engine.streams import BlockStreams
 from simcore.errors import InputError
@@ -18,13 +19,35 @@ from simcore.lab.starters import fits_of
 from simcore.model.evaluation import Scope
 from simcore.model.expressions import Call, Draw, Expr, FromFit, Name, Varies, names_in, walk
 from simcore.model.functions import FUNCTIONS, GROUP, MISSING, TIME, is_hidden
-from simcore.model.process import Process
+from simcore.model.process import Process, Variable
 from simcore.model.variables import KEPT
-from simcore.study.experiment import Setup
+from simcore.study.experiment import SEED, Setup
 
 MOST_STUDENTS = 10_000
+ALL_DIGITS = 17  # which a float has
 _MOST_NUMBERS = 200_000_000  # in all files
 _PARTS = ("estimate", "se", "p", "ci_low", "ci_high")
+_FEWER_DIGITS = (5, 7, 10, 13)  # tried in turn
+_TRIAL_STUDENTS = 4
+
+
+def secret_seed() -> int:
+    """One of 16 digits, so that nobody finds the key by trying seeds."""
+    return secrets.choice(range(10**15, int(SEED.range.high)))
+
+
+def _rounded(values: Floats, digits: int) -> Floats:
+    """To so many significant digits, though a whole part is never rounded away."""
+    if digits >= ALL_DIGITS:
+        return values
+    decimals = digits - 1 - np.floor(np.log10(np.abs(values)))
+    scale = 10.0 ** np.clip(np.nan_to_num(decimals), 0, 300)
+    return frozen(np.rint(values * scale) / scale)
+
+
+def _reach(inputs: Sequence[Expr]) -> set[str]:
+    """What the functions in these expressions work on: each row, the sample, or time."""
+    return {FUNCTIONS[part.name].over for expr in inputs for part in walk(expr) if isinstance(part, Call)}
 
 
 def _lag_columns(inputs: list[Expr]) -> dict[str, Expr]:
@@ -34,31 +57,76 @@ def _lag_columns(inputs: list[Expr]) -> dict[str, Expr]:
     return {f"lag_{names_in(lag.args[0])[0]}{f'_{index}' if index else ''}": lag for index, lag in enumerate(started)}
 
 
-class Homework:
-    """Raises InputError."""
+def _is_drawn(variable: Variable) -> bool:
+    return any(isinstance(part, Draw) for part in walk(variable.expr))
 
-    def __init__(self, setup: Setup) -> None:
+
+def _raw_variables(process: Process, watched: Sequence[Expr]) -> list[str]:
+    """The names from which these numbers can be worked out, without those that merely follow from others."""
+    wanted = set(names_in(*watched))
+    for variable in reversed(process.variables):
+        inputs = names_in(variable.expr, variable.start or variable.expr)
+        is_raw = _is_drawn(variable) or variable.name.startswith(KEPT) or all(map(is_hidden, inputs))
+        if variable.name in wanted and not is_raw:
+            wanted.remove(variable.name)
+            wanted.update(inputs)
+    return [variable.name for variable in process.variables if variable.name in wanted]
+
+
+def _last_keep(inputs: Sequence[Expr]) -> Expr | None:
+    return next((Name(name) for name in names_in(*inputs)[::-1] if name.startswith(KEPT)), None)
+
+
+class Homework:
+    """The students' samples for one setup and its seed. Raises InputError.
+
+    Values have so many `digits`. With `all_drawn`, a model that has no fit hands out every variable that it draws.
+    """
+
+    def __init__(self, setup: Setup, digits: int = ALL_DIGITS, all_drawn: bool = False) -> None:
         cell = setup.cells[0]
         if not (isinstance(cell.source, Process) and isinstance(cell.measure, Measurement)):
             raise InputError("Homework comes from a simulated tab or a model. Use your fit as the truth first.")
-        largest, self._seed = setup.experiment.starter.largest_n, setup["seed"]
-        self.process = cell.source if cell.source.n <= largest else replace(cell.source, n=largest)
-        self._level, self._measure = setup.values.get("level", 0.95), cell.measure
+        self.setup = setup
+        self.digits = digits
+        self.process = replace(cell.source, n=min(cell.source.n, setup.experiment.starter.largest_n))
+        self._measure = cell.measure
         self._fits = [fit for fit in cell.measure.estimators if fit.name in fits_of(setup)]
-        inputs = [expr for fit in self._fits for expr in fit.problem.inputs]
-        variables = {one.name: one for one in self.process.variables}
-        drawn = [name for name, one in variables.items() if any(isinstance(part, Draw) for part in walk(one.expr))]
-        used = names_in(*inputs) or drawn
-        if not any(Varies.SAMPLE in variables[name].varies for name in used if name in variables):
+        self._inputs = [expr for fit in self._fits for expr in fit.problem.inputs]
+        self._watched = [expr for name, expr in cell.measure.columns if not name.endswith(".truth")]
+        if self._fits:
+            self._variables = names_in(*self._inputs)
+        elif all_drawn:
+            self._variables = [variable.name for variable in self.process.variables if _is_drawn(variable)]
+        else:
+            self._variables = _raw_variables(self.process, self._watched)
+        if not any(Varies.SAMPLE in one.varies for one in self.process.variables if one.name in self._variables):
             raise InputError("Nothing in this model is drawn afresh, so every student would get the same data.")
-        calls = (part for expr in inputs for part in walk(expr) if isinstance(part, Call))
-        over_time = any(FUNCTIONS[call.name].over == "time" for call in calls)
-        counters = [GROUP, TIME] if self.process.groups > 1 else [TIME] if over_time or TIME.name in used else []
+
+        self._over_time = "time" in _reach(self._inputs)
+        needs_time = self._over_time or TIME.name in self._variables
+        counters = [GROUP, TIME] if self.process.groups > 1 else [TIME] if needs_time else []
         self._columns: dict[str, Expr] = {name.name[1:]: name for name in counters}
-        self._columns |= {name: Name(name) for name in used if not is_hidden(name)} | _lag_columns(inputs)
-        self._keeps = [name for name in used if name.startswith(KEPT)]
-        keeps = (set(names_in(*fit.problem.inputs)) & set(self._keeps) for fit in self._fits)
-        self._drops_rows = bool(self._keeps) and all(keeps) and not over_time
+        self._columns |= {name: Name(name) for name in self._variables if not is_hidden(name)}
+        self._columns |= _lag_columns(self._inputs)
+        self._keeps = [name for name in self._variables if name.startswith(KEPT)]
+
+    @classmethod
+    def new(cls, setup: Setup) -> "Homework":
+        """With five digits, or with more if rounding to five would change the answers."""
+        students = [f"trial {number}" for number in range(_TRIAL_STUDENTS)]
+
+        def answers(homework: Homework) -> Floats:
+            return np.array([list(homework.key_of(homework.sample_of(one)).values()) for one in students])
+
+        exact = answers(unrounded := cls(setup))
+        with np.errstate(all="ignore"):
+            between_students = np.nan_to_num(np.fmax.reduce(exact) - np.fmin.reduce(exact))
+            for digits in _FEWER_DIGITS:
+                homework = cls(setup, digits)
+                if np.allclose(answers(homework), exact, rtol=1e-4, atol=0.05 * between_students, equal_nan=True):
+                    return homework
+        return unrounded
 
     @property
     def names(self) -> list[str]:
@@ -71,36 +139,62 @@ class Homework:
             raise InputError(f"That is {count:,} numbers in all, and the limit is {_MOST_NUMBERS:,}. Lower n.")
 
     def sample_of(self, student: str) -> Sample:
-        """It depends on the seed and the ID alone."""
+        """With its values as they are written. It depends on the seed and the ID alone."""
         place = int.from_bytes(hashlib.sha256(student.encode()).digest()[:16])
-        return self.process.draw(BlockStreams(self._seed, "homework", place, 1))
+        streams = BlockStreams(self.setup["seed"], "homework", place, 1)
+        sample = self.process.draw(streams)
+        with np.errstate(all="ignore"):
+            written = {name: _rounded(sample[name], self.digits) for name in self._variables if name in sample.columns}
+        # Without a fit, the key may use variables that follow from the written ones.
+        columns = sample.columns | written if self._fits else self.process.evaluate(streams, written)
+        return replace(sample, columns=columns)
+
+    def _filters(self) -> list[Expr | None]:
+        """For each fit or watch, what is not 0 in the rows that it needs. None if it needs all."""
+        if not self._fits:
+            return [_last_keep([expr]) if self._keeps else None for expr in self._watched]
+        if self.setup.own_data() and _reach(self._inputs) <= {"row"} and not self._uses_poly():
+            return [fit.problem.where or fit.problem.weights for fit in self._fits]
+        return [_last_keep(fit.problem.inputs) for fit in self._fits]
+
+    def _uses_poly(self) -> bool:
+        """Its columns are made from all rows, also those that `where` then leaves out."""
+        return any(isinstance(part, Call) and part.name == "polynomial" for expr in self._inputs for part in walk(expr))
 
     def table_of(self, sample: Sample) -> Columns:
-        """Without the rows that no fit may see."""
+        """Without the rows that `keep` hides from every fit. Of real rows, those that `where` hides go too."""
         scope = Scope(sample.columns, sample.n, sample.groups)
-        with np.errstate(all="ignore"):
-            table = {name: scope.rows(scope.value(expr))[0] for name, expr in self._columns.items()}
-        keeps = {name[1:]: np.nan_to_num(scope.rows(sample[name])[0]) for name in self._keeps}
-        if not self._drops_rows:
+
+        def values(expr: Expr) -> Floats:
+            with np.errstate(all="ignore"):
+                return scope.rows(scope.value(expr))[0]
+
+        table = {name: values(expr) for name, expr in self._columns.items()}
+        keeps = {name[1:]: np.nan_to_num(values(Name(name))) for name in self._keeps}
+        filters = self._filters()
+        if None in filters:
             return table | keeps
-        seen = np.any(list(keeps.values()), axis=0)
-        return {name: values[seen] for name, values in (table | (keeps if len(keeps) > 1 else {})).items()}
+        needed = np.any([np.nan_to_num(values(test)) != 0 for test in filters if test], axis=0)
+        if not self._over_time:
+            table |= keeps if len(keeps) > 1 else {}
+            return {name: column[needed] for name, column in table.items()}
+        if self.setup.own_data():  # a lag needs the place of such a row, and not its values
+            table |= {name: np.where(needed, table[name], np.nan) for name in self._variables if name in table}
+        return table | keeps
 
     def _answers(self, fit: Estimator, fits: Fits) -> Iterator[tuple[str, float]]:
         def value(what: str, term: int) -> float:
             return float(np.ravel(fits.value(FromFit(what, fit.name, term)))[0])
 
+        level = self.setup.values.get("level", 0.95)
         for term, name in ((term, name) for term, name in enumerate(fit.term_names) if name):
             estimate, se, p, critical = value("coef", term), np.nan, np.nan, np.nan
             if fit.errors:
                 se, p, df = (value(what, term) for what in ("se", "p", "df"))
-                critical = (
-                    normal_critical(self._level)
-                    if fit.uses_normal
-                    else t_critical(self._level, int(df))
-                    if df > 0
-                    else np.nan
-                )
+                if fit.uses_normal:
+                    critical = normal_critical(level)
+                elif df > 0:
+                    critical = t_critical(level, int(df))
             numbers = (estimate, se, p, estimate - critical * se, estimate + critical * se)
             yield from ((f"{fit.name}.{name}.{part}", number) for part, number in zip(_PARTS, numbers, strict=True))
 

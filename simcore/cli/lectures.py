@@ -6,12 +6,13 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from simcore.cli.options import Commands
+from simcore.cli.options import Commands, add_real_rows_option, confirm_real_rows
 from simcore.cli.printing import progress, with_progress
 from simcore.errors import InputError, quoted
 from simcore.figure.destinations import PAPERS
 from simcore.files.export import teacher_path
-from simcore.files.lectures import read_lecture, shipped, write_students_copy
+from simcore.files.lectures import read_lecture, shipped
+from simcore.files.students_copy import students_copy, write_students_copy
 
 
 def _source(args: argparse.Namespace) -> Path:
@@ -25,6 +26,7 @@ def _handout(args: argparse.Namespace) -> None:
     from simcore.files.handout import write_handouts
 
     lecture = read_lecture(_source(args))
+    confirm_real_rows(args, lecture.about_plotted_data())
     if missing := write_handouts(lecture, args.out, progress(len(lecture.scenes)), paper=PAPERS[args.paper]):
         print(missing, file=sys.stderr)
     print(args.out, teacher_path(args.out), sep="\n")
@@ -37,13 +39,15 @@ def _slides(args: argparse.Namespace) -> None:
     with with_progress():
         if missing := write_slides(lecture, args.out):
             print(missing, file=sys.stderr)
+    if args.out.suffix.lower() == ".pptx" and lecture.about_notes():
+        print(lecture.about_notes(), file=sys.stderr)
     print(args.out)
 
 
 def _share(args: argparse.Namespace) -> None:
-    write_students_copy(lecture := read_lecture(_source(args)), _source(args), args.out)
-    if said := lecture.about_data():
-        print(said, file=sys.stderr)
+    copy = students_copy(read_lecture(_source(args)))
+    confirm_real_rows(args, copy.about_data())
+    write_students_copy(copy, _source(args), args.out)
     print(args.out)
 
 
@@ -58,4 +62,6 @@ def add_to(commands: Commands) -> None:
     handout = add("handout", "write a worksheet, and FILE-teacher.pdf with the results", "FILE.pdf", _handout)
     handout.add_argument("--paper", type=str.lower, choices=PAPERS, default="a4")
     add("slides", "write a PowerPoint deck, or a PDF with a page for each click", "FILE.pptx|FILE.pdf", _slides)
-    add("share", "write the students' copy, without answers or notes", "FILE.json", _share)
+    share = add("share", "write the students' copy, without answers or notes", "FILE.json", _share)
+    for command in (handout, share):
+        add_real_rows_option(command)

@@ -1,6 +1,7 @@
 """The options that several commands share."""
 
 import argparse
+import sys
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
@@ -26,6 +27,24 @@ def pairs(option: str, texts: Sequence[str]) -> dict[str, str]:
     return {key.strip(): value for key, value in (text.split("=", 1) for text in texts)}
 
 
+def given_settings(args: argparse.Namespace) -> dict[str, str]:
+    own_options = {key: getattr(args, key) for key in ("m", "seed") if getattr(args, key) is not None}
+    return pairs("--set", args.set) | own_options
+
+
 def setup_of(args: argparse.Namespace) -> Setup:
-    given = {key: getattr(args, key) for key in ("m", "seed") if getattr(args, key) is not None}
-    return setup_named(args.experiment, pairs("--set", args.set) | given)
+    return setup_named(args.experiment, given_settings(args))
+
+
+def add_real_rows_option(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--real-rows", action="store_true", help="confirm that students may get rows of your data")
+
+
+def confirm_real_rows(args: argparse.Namespace, about_data: str) -> None:
+    """For a file that goes to students. `about_data` says which of the user's rows it would hold, if any."""
+    if about_data and not args.real_rows:
+        raise InputError(
+            f"This is for students, and is not written. {about_data} If they may have these, add --real-rows."
+        )
+    if about_data:
+        print(about_data, file=sys.stderr)

@@ -15,6 +15,7 @@ from simcore.model.parser import parse
 from simcore.scripts.languages import LANGUAGES
 from simcore.scripts.writer import script
 from simcore.session import simulate
+from simcore.study.experiment import about_data
 
 
 def _list(args: argparse.Namespace) -> None:
@@ -48,7 +49,7 @@ def _run(args: argparse.Namespace) -> None:
         outcome = simulate(setup, pool, progress(setup.goal))
     if args.out:
         missing = write_all(outcome, args.out)
-        print(*filter(None, [f"Wrote {args.out}", missing]), sep="\n", file=sys.stderr)
+        print(*filter(None, [f"Wrote {args.out}", about_data([setup]), missing]), sep="\n", file=sys.stderr)
     if args.json:
         print_json(outcome.summary())
         return
@@ -59,7 +60,10 @@ def _run(args: argparse.Namespace) -> None:
 
 
 def _code(args: argparse.Namespace) -> None:
-    print(script(setup_of(args), next(one for one in LANGUAGES if one.name.lower() == args.language)), end="")
+    setup = setup_of(args)
+    print(script(setup, next(one for one in LANGUAGES if one.name.lower() == args.language)), end="")
+    if said := about_data([setup]):
+        print(said, file=sys.stderr)
 
 
 def add_to(commands: Commands) -> None:

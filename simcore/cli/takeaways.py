@@ -5,12 +5,21 @@ import sys
 from pathlib import Path
 
 from simcore import frames
-from simcore.cli.options import Commands, add_run_options, setup_of
+from simcore.cli.options import (
+    Commands,
+    add_real_rows_option,
+    add_run_options,
+    confirm_real_rows,
+    given_settings,
+    setup_of,
+)
 from simcore.cli.printing import with_progress
 from simcore.errors import InputError
-from simcore.files.homework import KEY, STUDENTS, write_homework
+from simcore.files.homework import KEY, STUDENTS, add_students, write_homework
+from simcore.files.homework_record import about_continuing, check_continues, earlier_homework
 from simcore.files.roster import read_roster
-from simcore.homework import Homework
+from simcore.homework import Homework, secret_seed
+from simcore.study.experiment import about_data
 from simcore.study.settings import Number
 from simcore.sweeps.grid import values_of
 from simcore.teaching.staging import Staging
@@ -36,15 +45,26 @@ def _animate(args: argparse.Namespace) -> None:
     print(args.out)
 
 
+def _students(args: argparse.Namespace, homework: Homework) -> list[str]:
+    if not (who := args.students.strip()).lstrip("-").isdecimal():
+        return read_roster(Path(args.students), args.id_column)
+    homework.check_size(count := int(who[:20]))
+    return [str(number) for number in range(1, count + 1)]
+
+
 def _homework(args: argparse.Namespace) -> None:
-    setup, who = setup_of(args), args.students.strip()
-    if who.lstrip("-").isdecimal():
-        Homework(setup).check_size(count := int(who[:20]))
-        students = [str(number) for number in range(1, count + 1)]
-    else:
-        students = read_roster(Path(args.students), args.id_column)
+    setup = setup_of(args)
+    given = {setup.key_of(name) for name in given_settings(args)}
+    if earlier := earlier_homework(args.out, setup):
+        check_continues(earlier, setup, given, args.out)
+    homework = earlier or Homework.new(setup if "seed" in given else setup.changed({"seed": secret_seed()}))
+    students = _students(args, homework)
+    confirm_real_rows(args, about_data([homework.setup]))
     with with_progress():
-        write_homework(setup, students, args.out)
+        if earlier:
+            print(about_continuing(earlier, setup), add_students(earlier, students, args.out), file=sys.stderr)
+        else:
+            write_homework(homework, students, args.out)
     print(args.out / STUDENTS, args.out / KEY, sep="\n")
 
 
@@ -60,4 +80,5 @@ def add_to(commands: Commands) -> None:
     homework.add_argument("--students", required=True, metavar="N|ROSTER", help="how many, or a file of their IDs")
     homework.add_argument("--id-column", default="", metavar="COL", help="of the roster, if that is not clear")
     homework.add_argument("--out", type=Path, required=True, metavar="DIR")
+    add_real_rows_option(homework)
     homework.set_defaults(act=_homework)

@@ -1,24 +1,27 @@
-"""Writes a data file for each student, and one key."""
+"""Writes a data file for each student, and one key. A folder can take more students, and loses nothing by it."""
 
 import csv
 import io
 import re
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import count
 from pathlib import Path
+from urllib.parse import unquote
 
-from simcore.engine.cancellation import report_progress
+import numpy as np
+
+from simcore.engine.arrays import Floats
+from simcore.engine.cancellation import part_of_progress, raise_if_cancelled, report_progress
 from simcore.errors import InputError, quoted
 from simcore.files.atomic import explained, make_folder, read_bytes, writing_together
 from simcore.files.csv_text import line, marker, write_columns
-from simcore.homework import Homework
-from simcore.lab.settings import text_of
-from simcore.lab.starters import model_of
-from simcore.study.experiment import Setup
+from simcore.files.homework_record import RECORD, SETTINGS, record_text, settings_text
+from simcore.homework import MOST_STUDENTS, Homework
+from simcore.model.datasets import plain
 
 _UNSAFE = re.compile(r'[\\/:*?"<>|%]|^[.~]|^(?=(con|prn|aux|nul|com\d|lpt\d)\s*(\.|$)).', re.IGNORECASE)
 _LONGEST_NAME = 240  # bytes
-KEY, STUDENTS, SETTINGS = "key.csv", "students", "settings.txt"
+KEY, STUDENTS = "key.csv", "students"
 
 
 def file_name(student: str) -> str:
@@ -29,58 +32,154 @@ def file_name(student: str) -> str:
     return name
 
 
-def _check_folder(folder: Path, names: Sequence[str]) -> None:
-    """The user named the folder and not its files, so only an earlier homework is replaced, and only all of it."""
-    with explained("read", folder):
-        present = sorted((folder / STUDENTS).iterdir()) if (folder / STUDENTS).exists() else []
-        taken = [*(folder / name for name in (KEY, SETTINGS) if (folder / name).exists()), *present]
-        rows = (
-            [[]]
-            if not (folder / KEY).exists()
-            else list(csv.reader(io.StringIO(read_bytes(folder / KEY, None).decode("utf-8-sig", "replace"))))
-        )
-    header, *others = rows or [[]]
-    is_ours = header[:1] == ["student"] and re.search(r"\.estimate$|^watch\.", "".join(header[1:2]))
-    if taken and not is_ours:
-        raise InputError(
-            f"The homework would replace {taken[0]}, which is not from an earlier one. Choose another folder."
-        )
-    listed = {file_name(text) for row in others for cell in row[:1] for text in (cell, cell.removeprefix("'"))}
-    if left := sorted({path.name for path in present} & listed - set(names)):
-        raise InputError(
-            f"{folder} holds homework for students who are not on this list, such as {left[0]}, and the new key would "
-            "lose them. List them too, or choose another folder."
-        )
-
-
-def write_homework(setup: Setup, students: Sequence[str], folder: Path) -> None:
-    """Raises InputError."""
-    homework = Homework(setup)
-    homework.check_size(len(students))
-    _check_folder(folder, names := list(map(file_name, students)))
-    make_folder(folder)
-    with writing_together(folder) as drafts, (drafts / KEY).open("w", encoding="utf-8", newline="") as key:
-        (drafts / STUDENTS).mkdir()
-        for index, (student, name) in enumerate(zip(students, names, strict=True)):
+def _write_drafts(homework: Homework, students: Sequence[str], lacking: Iterable[str], key: Path) -> None:
+    """The key of all `students`, and beside it a folder with the files of those who are `lacking` one."""
+    lacking = set(lacking)
+    (folder := key.with_name(STUDENTS)).mkdir()
+    with key.open("x", encoding="utf-8", newline="") as key_file:
+        for index, student in enumerate(students):
             report_progress(index / len(students))
             sample = homework.sample_of(student)
-            table, answers = homework.table_of(sample), homework.key_of(sample)
+            answers = homework.key_of(sample)
             if not index:
-                key.write(marker([*students, *answers]) + line(["student", *answers]))
-            key.write(line([student, *answers.values()]))
-            with (drafts / STUDENTS / name).open("x", encoding="utf-8", newline="") as file:
-                file.write(marker(table) + line(table))
-                write_columns(file, [], list(table.values()))
-        (drafts / SETTINGS).write_text(_settings(setup, homework.process.n), "utf-8")
+                key_file.write(marker([*students, *answers]) + line(["student", *answers]))
+            key_file.write(line([student, *answers.values()]))
+            if student in lacking:
+                table = homework.table_of(sample)
+                with (folder / file_name(student)).open("x", encoding="utf-8", newline="") as file:
+                    file.write(marker(table) + line(table))
+                    write_columns(file, [], list(table.values()))
 
 
-def _settings(setup: Setup, n: int) -> str:
-    """For the teacher, who needs to know what each fit in the key is, and may have to add a student later."""
-    values = {**setup.values, "n": n}
-    shown = {key: param for key, param in setup.params.items() if key not in ("m", "model") and not param.shared}
-    text = "\n".join([f"Betahat’s {setup.experiment.name}", *(f"{k} = {p.show(values[k])}" for k, p in shown.items())])
-    with suppress(InputError):  # it may be too long
-        text += (
-            f"\n\nThe process and the fits, as in the Lab:\n\n{text_of(setup) if setup.is_typed else model_of(setup)}"
+def _student_files(folder: Path) -> list[Path]:
+    return sorted((folder / STUDENTS).iterdir()) if (folder / STUDENTS).is_dir() else []
+
+
+def write_homework(homework: Homework, students: Sequence[str], folder: Path) -> None:
+    """A new homework, which replaces no file. Raises InputError."""
+    homework.check_size(len(students))
+    for student in students:
+        file_name(student)  # so that a bad ID makes no folder
+    with explained("read", folder):
+        taken = [folder / name for name in (KEY, SETTINGS, RECORD) if (folder / name).exists()] + _student_files(folder)
+    if taken:
+        raise InputError(
+            f"The homework would replace {taken[0]}, and the folder has no record of an earlier one's seed and "
+            "settings. Choose another folder."
         )
-    return text + "\n"
+    make_folder(folder)
+    with writing_together(folder) as drafts:
+        _write_drafts(homework, students, students, drafts / KEY)
+        (drafts / SETTINGS).write_text(settings_text(homework), "utf-8")
+        (drafts / RECORD).write_text(record_text(homework), "utf-8")
+
+
+def _rows(path: Path) -> list[list[str]]:
+    """With a first row, even if it is empty or no CSV."""
+    try:
+        return list(csv.reader(io.StringIO(read_bytes(path, None).decode("utf-8-sig", "replace")))) or [[]]
+    except csv.Error:
+        return [[]]
+
+
+def _same_numbers(cells: Sequence[Sequence[str]], numbers: Floats) -> bool:
+    """But for the last digits, in which computers differ. An empty cell is undefined."""
+    try:
+        read = np.array([[float(cell or "nan") for cell in row] for row in cells])
+    except ValueError:
+        return False
+    written = np.where(np.isfinite(numbers), numbers, np.nan)
+    return read.size == written.size and np.allclose(read.ravel(), written.ravel(), 1e-8, 1e-12, equal_nan=True)
+
+
+def _is_as_drawn(homework: Homework, student: str, path: Path) -> bool:
+    table = homework.table_of(homework.sample_of(student))
+    header, *rows = _rows(path)
+    names = [name.removeprefix("'") for name in header]
+    return names == list(table) and _same_numbers([row or [""] for row in rows], np.transpose(list(table.values())))
+
+
+def _read_key(homework: Homework, path: Path) -> tuple[list[str], bool]:
+    """The students whose answers in it are this homework's, and whether it holds nothing else."""
+    header, *rows = _rows(path)
+    students, is_unedited = [], bool(rows)
+    for student, *cells in filter(None, rows[: MOST_STUDENTS + 1]):
+        raise_if_cancelled()
+        student = re.sub(r"^'(?=[=+@-])", "", student)
+        answers = homework.key_of(homework.sample_of(student))
+        if is_own := _same_numbers([cells[: len(answers)]], np.array(list(answers.values()))):
+            students.append(student)
+        is_unedited &= is_own and len(cells) == len(answers) and header == ["student", *answers]
+    return students, is_unedited
+
+
+def _key_to_write(homework: Homework, folder: Path) -> tuple[Path, list[str]]:
+    """The first of key.csv, key-2.csv… that is absent or unedited. Also the students of those up to it."""
+    students = []
+    for number in count(1):
+        path = folder / (KEY if number == 1 else f"key-{number}.csv")
+        if not path.exists():
+            break
+        listed, is_unedited = _read_key(homework, path)
+        students += listed
+        if is_unedited:
+            break
+    return path, students
+
+
+def _refuse_twins(students: Sequence[str]) -> None:
+    """Windows and macOS would give them one file."""
+    first: dict[str, str] = {}
+    for student in students:
+        if (other := first.setdefault(plain(student), student)) != student:
+            raise InputError(
+                f"The folder has the ID {quoted(other)}, and the list {quoted(student)}. Spell them alike."
+            )
+
+
+def _about_adding(added: Sequence[str], edited: Sequence[Path], key: Path | None) -> str:
+    said = [f"{len(added):,} {'file was' if len(added) == 1 else 'files were'} added."]
+    if key and key.name != KEY:
+        said.append(f"{KEY} was edited and is left as it is, so the key for all students is {key.name}.")
+    if edited:
+        others = f" and {len(edited) - 1:,} more" if edited[1:] else ""
+        said.append(f"Edited and left alone: {edited[0].name}{others}. The key is for the data as they were drawn.")
+    return " ".join(said)
+
+
+def _checked_files(homework: Homework, files: Mapping[str, Path]) -> list[str]:
+    """The students whose files are as they were drawn."""
+    unedited = []
+    for index, (student, path) in enumerate(files.items()):
+        report_progress(index / len(files))
+        if _is_as_drawn(homework, student, path):
+            unedited.append(student)
+    return unedited
+
+
+def add_students(homework: Homework, students: Sequence[str], folder: Path) -> str:
+    """To the folder of this homework. Earlier students stay, listed or not. Returns what the teacher should know."""
+    homework.check_size(len(students))
+    with explained("read", folder), part_of_progress(0, 0.5):
+        files = {unquote(path.stem): path for path in _student_files(folder) if path.suffix == ".csv"}
+        key, in_keys = _key_to_write(homework, folder)
+        unedited = _checked_files(homework, files)
+        has_key = (folder / KEY).exists()
+    earlier = list(dict.fromkeys([*in_keys, *unedited]))
+    if (files or has_key) and not earlier:
+        raise InputError(
+            f"The settings in {folder} give none of its data or answers again, so new students would get other "
+            "homework. Its files were all edited, or another version drew them. Choose another folder."
+        )
+    everyone = list(dict.fromkeys([*earlier, *students]))
+    homework.check_size(len(everyone))
+    _refuse_twins(everyone)
+
+    # The files of earlier students may have been moved away on purpose, so only listed students get one.
+    lacking = [student for student in students if not (folder / STUDENTS / file_name(student)).exists()]
+    edited = [files[student] for student in sorted(files.keys() & {*everyone} - {*unedited})]
+    if has_key and not lacking and {*everyone} == {*earlier}:
+        return _about_adding([], edited, None)
+    with writing_together(folder) as drafts, part_of_progress(0.5, 1):
+        _write_drafts(homework, everyone, lacking, drafts / key.name)
+    return _about_adding(lacking, edited, key)

@@ -11,8 +11,7 @@ from betahat_resources import FOLDER
 from simcore.engine.cancellation import report_progress
 from simcore.errors import InputError
 from simcore.experiments import find
-from simcore.files.atomic import explained, read_bytes, writing
-from simcore.files.endings import ending_of
+from simcore.files.atomic import read_bytes, writing
 from simcore.files.json_file import Record, parse_json
 from simcore.study.experiment import MAX_M, Experiment, Setup
 from simcore.teaching.lecture import MAX_NOTES, MAX_SCENES, MAX_TEXT, MAX_TITLE, Lecture, Scene
@@ -219,12 +218,3 @@ def read_with_digest(path: Path, limited: bool = True) -> tuple[Lecture, str]:
     lecture = Lecture(record.text("title", MAX_TITLE), tuple(scenes), unknown, reader.unknown_of_data)
     lecture = replace(lecture, for_students=record.fields.get("for_students") is True)
     return lecture, hashlib.sha256(content).hexdigest()
-
-
-def write_students_copy(lecture: Lecture, source: Path | None, path: Path) -> None:
-    """`source` is the file that the lecture came from."""
-    ending_of(path, "a lecture", [".json"])
-    with explained("write", path):
-        if source and source.exists() and path.exists() and path.samefile(source):
-            raise InputError(f"The students’ copy would replace {source}, and its answers. Choose another name.")
-    write_lecture(lecture.students_copy(), path)

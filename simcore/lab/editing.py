@@ -9,11 +9,10 @@ from typing import Literal, NamedTuple
 from simcore.lab.hints import HINTS, Hint
 from simcore.model.mistakes import ModelError, Position
 from simcore.model.parser import parse
-from simcore.model.statements import METHODS, Setting
+from simcore.model.statements import METHODS, OWN_DATA, Setting
 from simcore.model.text import name_text
 from simcore.model.tokens import Token, tokens
 from simcore.numbers import typed
-from simcore.study.settings import OWN_DATA
 
 Kind = Literal["comment", "number", "word", "function", "name", "sign"]
 _STARTS = ("keep", "watch")

@@ -12,10 +12,10 @@ from simcore.model.datasets import tidy
 from simcore.model.expressions import Call, Expr, Name, Number, call, names_in, substituted, walk
 from simcore.model.functions import FUNCTIONS
 from simcore.model.mistakes import MAX_CHARACTERS, MAX_N
+from simcore.model.statements import OWN_DATA
 from simcore.model.text import text_of
 from simcore.numbers import typed
 from simcore.panels.samples import thinned
-from simcore.study.settings import OWN_DATA
 
 _MOST_TERMS = 60
 _ROOM = MAX_CHARACTERS - 2000  # so that the user can still add to it

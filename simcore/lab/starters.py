@@ -8,7 +8,7 @@ from simcore.model.expressions import Call, Expr, Listed, Name, Number, call, na
 from simcore.model.laws import LAWS
 from simcore.model.mistakes import MAX_CHARACTERS
 from simcore.model.parser import parse
-from simcore.model.statements import Definition, Fit, Setting, Statement, Watch
+from simcore.model.statements import OWN_DATA, Definition, Fit, Setting, Statement
 from simcore.model.text import statement_text
 from simcore.study import settings
 from simcore.study.experiment import Setup
@@ -47,17 +47,6 @@ def _written_out(expr: Expr, given: Mapping[str, Expr]) -> Expr:
     return _tidied(with_children(expr, lambda child: _written_out(child, given)))
 
 
-def _expressions(statement: Statement) -> list[Expr]:
-    match statement:
-        case Definition():
-            return [statement.expr]
-        case Fit():
-            return [statement.response, statement.terms, *(value for _, value in statement.options)]
-        case Watch():
-            return list(filter(None, (statement.expr, statement.truth)))
-    return []
-
-
 def _rewritten(statement: Statement, given: Mapping[str, Expr]) -> Statement:
     if isinstance(statement, Fit):
         return replace(statement, options=tuple((key, _written_out(value, given)) for key, value in statement.options))
@@ -90,11 +79,11 @@ def model_of(setup: Setup) -> str:
         _rewritten(one, given) for one in typed.model.statements if isinstance(one, Fit) and one.name in starter.fits
     ]
     watches = parse(starter.watches).statements
-    used, process = names_in(*(expr for one in (*fits, *watches) for expr in _expressions(one))), list[Statement]()
+    used, process = names_in(*(expr for one in (*fits, *watches) for expr in one.expressions)), list[Statement]()
     for one in typed.model.statements[::-1]:
         if isinstance(one, Definition) and one.name in used:
             process.insert(0, _rewritten(one, given))
-            used += names_in(*_expressions(process[0]))
+            used += names_in(*process[0].expressions)
     values = {**setup.values, "n": min(setup["n"], starter.largest_n)}
     sliders = [Setting("n", values["n"])]
     sliders += [Setting(key, values[key], numbers[key].range.typical) for key in numbers if key in used and key != "n"]
@@ -102,10 +91,8 @@ def model_of(setup: Setup) -> str:
         sliders.append(Setting("level", values["level"]))
 
     def line(statement: Statement) -> str:
-        lists = any(isinstance(part, Listed) for expr in _expressions(statement) for part in walk(expr))
-        return statement_text(statement).replace(" * ", "*") + (
-            f"  {settings.OWN_DATA}" if lists and setup.own_data() else ""
-        )
+        lists = any(isinstance(part, Listed) for expr in statement.expressions for part in walk(expr))
+        return statement_text(statement).replace(" * ", "*") + (f"  {OWN_DATA}" if lists and setup.own_data() else "")
 
     parts = ("\n".join(map(line, part)) for part in (sliders, process, [*fits, *watches]))
     if len(text := f"# {setup.question}\n" + "\n\n".join(parts) + "\n") > MAX_CHARACTERS:

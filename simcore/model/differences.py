@@ -49,4 +49,5 @@ def difference(model: Model, others: Sequence[Model]) -> str:
     else:
         said = "all rows" if not apart and any(isinstance(line, Keep) for line in lacking) else ""
         said = "" if any(isinstance(line, Keep) for line in own) else said
-    return said if len(said) <= _LONGEST else ""
+    lists_data = "c(" in said and any(one.lists_data for one in model.statements)
+    return said if len(said) <= _LONGEST and not lists_data else ""

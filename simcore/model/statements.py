@@ -6,12 +6,32 @@ from simcore.model.expressions import Expr
 from simcore.model.mistakes import Position
 
 METHODS = ("ols", "iv", "logit", "ridge", "lasso", "huber")
+OWN_DATA = "# your data"  # ends a line that lists observed values
 
 
 @dataclass(frozen=True, kw_only=True)
 class Statement:
     comment: str = ""
     at: Position = field(default=Position(), compare=False, repr=False)
+
+    @property
+    def lists_data(self) -> bool:
+        """Whether it is marked as holding the user's observed values."""
+        return OWN_DATA in f"# {self.comment}"
+
+    @property
+    def expressions(self) -> list[Expr]:
+        """All that stand in it."""
+        match self:
+            case Definition():
+                return list(filter(None, (self.expr, self.copies, self.start)))
+            case Keep():
+                return [self.condition]
+            case Fit():
+                return [self.response, self.terms, *(value for _, value in self.options)]
+            case Watch():
+                return list(filter(None, (self.expr, self.truth)))
+        return []
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Prints a model so that it parses back the same. Spaces are where R puts them, which gives terms R's names."""
 
+import re
 from collections.abc import Callable
 
 from simcore.model.expressions import Call, Expr, Listed, Name, Number
@@ -9,6 +10,8 @@ from simcore.model.tokens import is_plain_name
 from simcore.numbers import typed
 
 ATOM = 99  # the precedence of what never needs brackets
+_LIST = re.compile(r"(?<![\w.])c\([-+\de., ]+\)")  # of plain numbers
+_MOST_IN_A_CAPTION = 6
 Printed = tuple[str, int]  # text, and how tightly it holds together
 
 
@@ -77,6 +80,17 @@ def statement_text(statement: Statement) -> str:
     assert isinstance(statement, Watch)
     name = f"{name_text(statement.name)} = " if statement.name else ""
     return f"watch {name}{text_of(statement.expr)}{_ending('truth', statement.truth)}"
+
+
+def caption_text(statement: Statement) -> str:
+    """For others to see. A list is only counted if it is the user's data, or long enough that it may be."""
+    most = 0 if statement.lists_data else _MOST_IN_A_CAPTION
+
+    def counted(listed: re.Match[str]) -> str:
+        count = listed[0].count(",") + 1
+        return f"{count:,} given values" if count > most else listed[0]
+
+    return _LIST.sub(counted, statement_text(statement))
 
 
 def model_text(model: Model) -> str:

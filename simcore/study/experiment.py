@@ -245,10 +245,10 @@ class Setup:
         return {param.key: param.dump(self[param.key]) for param in self.own_params}
 
 
-def about_data(setups: Iterable[Setup]) -> str:
+def about_data(setups: Iterable[Setup], verb: str = "holds") -> str:
     """What to say of a file that these settings go into."""
     names = list(dict.fromkeys(name for setup in setups for name in setup.own_data()))
-    return f"It holds your data: {', '.join(names[:4])}{' and more' if len(names) > 4 else ''}." if names else ""
+    return f"It {verb} your data: {'; '.join(names[:4])}{' and more' if len(names) > 4 else ''}." if names else ""
 
 
 def own_words(*setups: Setup) -> str:

@@ -10,11 +10,15 @@ from simcore.model.datasets import EXAMPLES, Dataset, Values, example
 from simcore.model.differences import difference
 from simcore.model.mistakes import MAX_CHARACTERS
 from simcore.model.parser import parse
+from simcore.model.statements import OWN_DATA, Definition
 from simcore.numbers import Range, readable
 from simcore.theory.laws import ChosenLaw, parse_law
 
-OWN_DATA = "# your data"  # ends a line of a model that lists observed values
 _LONGEST_IN_A_LABEL = 34  # characters
+
+
+def _some(names: Sequence[str]) -> str:
+    return ", ".join([*names[:8], f"and {len(names) - 8} more"] if len(names) > 8 else names)
 
 
 class Follows(NamedTuple):
@@ -87,7 +91,7 @@ class Number(Param):
         return self.range.parse(raw, self.name)
 
     def show(self, value: float) -> str:
-        return readable(value, 10)
+        return readable(value, 16 if self.range.whole else 10)
 
     def limits(self) -> dict[str, Any]:
         return {"min": self.range.low, "max": self.range.high}
@@ -148,7 +152,7 @@ class LawParam(Param):
         return {"law": value.name, "values": value.listed().tolist()} if value.observed else str(value)
 
     def own_data(self, value: ChosenLaw) -> str:
-        return f"the values of {self.name}" if value.observed else ""
+        return f"{len(value.listed()):,} values of {self.name}" if value.observed else ""
 
     def limits(self) -> dict[str, Any]:
         return {"choices": [family.usage() for family in self.families.values() if not family.observed]}
@@ -203,7 +207,8 @@ class DataParam(Param):
         return data.only(needed(formulas, data.names)) if formulas.formula else data
 
     def own_data(self, value: Dataset) -> str:
-        return "" if value.example else value.title or "a table"
+        rows = f"{len(value.y):,} rows of {_some(value.names)}"
+        return "" if value.example else f"{value.title or 'a table'} ({rows})"
 
     def limits(self) -> dict[str, Any]:
         return {"choices": list(EXAMPLES)}
@@ -265,7 +270,8 @@ class ModelParam(Param):
         return difference(parse(value), list(map(parse, others)))
 
     def own_data(self, value: str) -> str:
-        return "the values in a model" if OWN_DATA in value else ""
+        names = [one.name for one in parse(value).statements if isinstance(one, Definition) and one.lists_data]
+        return f"the values of {_some(names) or 'a list'} in a model" if OWN_DATA in value else ""
 
     def legal(self) -> str:
         return "a model's text"

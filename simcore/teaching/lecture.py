@@ -93,22 +93,25 @@ class Lecture:
     unknown_of_data: Mapping[object, Mapping[str, Any]] = field(default_factory=dict)  # by the setting's value
     for_students: bool = False  # every scene then opens on its question
 
-    def students_copy(self) -> "Lecture":
-        """Without answers or notes, and without the keys that we do not know, since those could hold either."""
-
-        def asked(scene: Scene) -> Scene:
-            pins = tuple(replace(pin, unknown={}) for pin in scene.staging.pins)
-            return replace(scene, staging=replace(scene.staging, answer="", pins=pins), notes="", unknown={})
-
-        return Lecture(self.title, tuple(map(asked, self.scenes)), for_students=True)
+    @property
+    def setups(self) -> list[Setup]:
+        """Those of all scenes and their pins."""
+        return [run.setup for scene in self.scenes for run in (Pin(scene.setup, 0), *scene.staging.pins)]
 
     def about_data(self) -> str:
-        return about_data(run.setup for scene in self.scenes for run in (Pin(scene.setup, 0), *scene.staging.pins))
+        return about_data(self.setups)
+
+    def about_plotted_data(self) -> str:
+        """What to say of a worksheet, which plots the points of each data scene and no other values."""
+        return about_data((scene.setup for scene in self.scenes if scene.setup.experiment.is_observed), "plots")
+
+    def about_notes(self) -> str:
+        """What to say of a PowerPoint deck."""
+        return "It holds your private notes, as speaker’s notes." if any(one.notes for one in self.scenes) else ""
 
     def own_words(self) -> str:
         said = (text for scene in self.scenes for text in (scene.title, scene.question, scene.staging.answer))
-        setups = (run.setup for scene in self.scenes for run in (Pin(scene.setup, 0), *scene.staging.pins))
-        return "".join([self.title, *said, own_words(*setups)])
+        return "".join([self.title, *said, own_words(*self.setups)])
 
     def spliced(self, start: int, stop: int, *scenes: Scene) -> "Lecture":
         return replace(self, scenes=(*self.scenes[:start], *scenes, *self.scenes[stop:]))

@@ -267,7 +267,7 @@ def test_saving_says_when_the_file_holds_data(window, settle, private_data, save
     assert "your data" not in window.toast.text.text()
     window.document.edit(Lecture("", (Scene.record("", window.tab.player.setup, 1, Staging()),)))
     window.document.save()
-    assert "It holds your data: staff.csv." in window.toast.text.text()
+    assert "It holds your data: staff.csv (4 rows of salary, age)." in window.toast.text.text()
     assert str(tmp_path) not in (tmp_path / "l.json").read_text()
 
 

@@ -1,8 +1,10 @@
 """Homework: the key is what R finds in each student's file."""
 
 import csv
+import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -14,6 +16,7 @@ from hypothesis import strategies as st
 from simcore.files.homework import file_name
 
 NO_R = pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed (Debian: r-base-core)")
+OLD = Path(__file__).parents[1] / "data" / "homework-version-1"
 MARKING = """
 for (path in commandArgs(TRUE)) {{
   d <- read.csv(path)
@@ -84,7 +87,7 @@ def ids(folder):
 )
 def test_the_key_is_lm_on_each_file(homework, source, name, columns, in_r):
     source, *more = [source] if "\n" in source else source.split()
-    key = pd.read_csv((folder := homework(source, 3, *more)) / "key.csv", index_col="student")
+    key = pd.read_csv((folder := homework(source, 3, *more, "--seed", 1)) / "key.csv", index_col="student")
     paths = [folder / "students" / f"{student}.csv" for student in key.index]
     (marking := folder / "mark.R").write_text(
         MARKING.format(**{"covariance": "vcov(fit)", "df": "df.residual(fit)", "upper": 0.975} | in_r)
@@ -97,7 +100,7 @@ def test_the_key_is_lm_on_each_file(homework, source, name, columns, in_r):
 
 
 def test_every_simulated_tab_gives_each_student_their_own_answer(homework, experiment):
-    folder = homework(experiment.name)
+    folder = homework(experiment.name, 3, "--seed", 1)
     if experiment.name in ("data", "resample"):
         assert "simulated tab" in folder
     else:
@@ -107,13 +110,105 @@ def test_every_simulated_tab_gives_each_student_their_own_answer(homework, exper
         assert all(f"\n{fit} = " in (folder / "settings.txt").read_text("utf-8") for fit in fits)
 
 
-def test_a_student_s_data_depend_on_the_seed_and_their_id_alone(homework, tmp_path):
-    first = files(homework("sampling", "id\nb2\nc3\n"))
-    later = files(homework("sampling", "id\nc3\na1\nb2\n", "--m", 7))
+def test_a_student_s_data_depend_on_the_seed_and_their_id_alone(homework):
+    first = files(homework("sampling", "id\nb2\nc3\n", "--seed", 5))
+    later = files(homework("sampling", "id\nc3\na1\nb2\n", "--seed", 5, "--m", 7, out="again"))
     assert (later.items() > first.items(), len(set(later.values()))) == (True, 3)
     assert not set(files(homework("sampling", "id\nb2\n", "--seed", 2, out="other")).items()) & later.items()
-    assert "not on this list" in homework("sampling", "id\nc3\n")
-    assert files(tmp_path / "out") == later
+
+
+def test_a_new_homework_has_a_long_seed_of_its_own_which_its_settings_state(homework):
+    folders = [homework(out=name) for name in "ab"]
+    seeds = [int(re.search(r"seed = (\d+)", (one / "settings.txt").read_text("utf-8"))[1]) for one in folders]
+    assert (min(seeds) >= 10**15, seeds[0] != seeds[1]) == (True, True)
+    assert not files(folders[0]).items() & files(folders[1]).items()
+    assert files(homework("sampling", 3, "--seed", seeds[0], out="c")) == files(folders[0])
+
+
+def most_digits(folder):
+    cells = b",".join(content.partition(b"\n")[2] for content in files(folder).values()).decode()
+    return max(len(re.sub(r"e.*|\D", "", cell).lstrip("0")) for cell in re.split("[,\n]", cells))
+
+
+def test_values_have_five_digits_unless_that_would_change_the_answers(homework):
+    assert most_digits(homework("sampling", 3, "--seed", 1)) == 5
+    faint = "n = 50\nx = uniform(1, 3)\ny = 1000*x + normal(0, 0.001)\nf = ols(y ~ x)\nwatch s = sigma(f)"
+    folder = homework(faint, 3, "--seed", 1, out="faint")
+    assert 5 < most_digits(folder) <= 13
+    assert pd.read_csv(folder / "key.csv")["f.x.se"].to_numpy() == pytest.approx(0.001 * (3 / 50) ** 0.5, rel=0.5)
+
+
+def test_without_a_fit_the_files_hold_what_the_watches_need_and_give_the_key(homework):
+    model = "n = 9\nu = normal()\nother = normal()\nx = u + normal()\nw = grid(0, 1)\nv = x*w\nwatch a = mean(v)"
+    table = pd.read_csv((folder := homework(model, 1)) / "students" / "1.csv")
+    assert list(table) == ["x", "w"]
+    assert pd.read_csv(folder / "key.csv")["watch.a"][0] == pytest.approx((table.x * table.w).mean(), abs=1e-13)
+
+
+def everything(folder):
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("source", ["intervals", ROWS + "f = ols(y ~ x)"], ids=["tab", "model"])
+def test_a_late_enrolment_with_the_options_forgotten_changes_nobody_s_data(homework, source):
+    options = ("--set", "n=12", "--set", "level=0.8", "--seed", 77)
+    before = everything(homework(source, "id\na\nb\n", *options))
+    after = everything(homework(source, "id\nc\nb\n"))
+    whole = everything(homework(source, "id\na\nb\nc\n", *options, out="whole"))
+    assert (after == whole, after["key.csv"].startswith(before.pop("key.csv"))) == (True, True)
+    assert before.items() < after.items()
+
+
+@pytest.mark.parametrize(
+    ("again", "said"),
+    [
+        ((ROWS + "f = ols(y ~ x)", 4, "--seed", 2), "another seed"),
+        ((ROWS + "f = ols(y ~ x)", 4, "--set", "N=20"), "n = 80"),
+        ((ROWS + "f = ols(y ~ z)", 4), "another model"),
+        ((ROWS.replace("80", "90") + "f = ols(y ~ x)", 4), "another model"),
+        (("sampling", 4), "a typed model"),
+        ((ROWS + "f = ols(y ~ x)", "id\nA\n"), "Spell them alike"),
+    ],
+)
+def test_a_folder_refuses_other_settings(homework, again, said):
+    before = everything(folder := homework(ROWS + "f = ols(y ~ x)  # a comment", "id\na\n"))
+    assert said in homework(*again)
+    assert everything(folder) == before
+
+
+@pytest.mark.parametrize("edit", [lambda row: row + ",70", lambda row: row.replace(",", ";"), lambda row: row[:-25]])
+def test_an_edited_key_and_an_edited_file_are_left_alone(homework, edit):
+    key = (folder := homework("sampling", 2)) / "key.csv"
+    unedited = key.read_text().splitlines()
+    key.write_text("".join(edit(row) + "\n" for row in unedited))
+    (folder / "students" / "2.csv").write_text("x,y\n1,2\n")
+    before = everything(folder)
+    for count in (3, 4):
+        assert before.items() < everything(homework("sampling", count)).items()
+        rows = (folder / "key-2.csv").read_text().splitlines()
+        assert (rows[:3], len(rows), len(list(folder.glob("key*")))) == (unedited, count + 1, 2)
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "options"),
+    [
+        ("tab", "intervals", "--set n=7 --set sigma=1500.25 --set level=0.8 --set x=uniform(0,10) --seed 4711"),
+        ("model", OLD / "model.model", "--set n=8 --set slope=0.5 --seed 1"),
+        ("no-fit", OLD / "no-fit.model", "--seed 9"),
+    ],
+)
+def test_a_folder_of_version_0_2_continues_with_its_seed_settings_and_digits(cli, tmp_path, name, source, options):
+    """Its last student is taken out and enrolled again, and must get what that version wrote."""
+    folder = shutil.copytree(OLD / name, tmp_path / name)
+    last = ids(folder)[-1]
+    (folder / "students" / f"{last}.csv").unlink()
+    (folder / "key.csv").write_bytes(b"".join((folder / "key.csv").read_bytes().splitlines(keepends=True)[:-1]))
+    (tmp_path / "late.csv").write_text(f"id\n{last}\n", "utf-8")
+    command = ("homework", source, "--students", tmp_path / "late.csv", "--out", folder)
+    assert (cli(*command, "--seed", 3)[0], cli(*command)[0], cli(*command, *options.split())[0]) == (2, 0, 0)
+    assert everything(folder).keys() == everything(OLD / name).keys()
+    for file in ("key.csv", f"students/{last}.csv"):
+        pd.testing.assert_frame_equal(pd.read_csv(folder / file), pd.read_csv(OLD / name / file), rtol=1e-11)
 
 
 def test_ids_stay_text_and_inside_the_folder(homework, tmp_path):
@@ -172,8 +267,11 @@ def test_a_bad_roster_is_explained_and_nothing_is_written(homework, tmp_path, st
     assert not (tmp_path / "out").exists()
 
 
-def test_homework_replaces_only_an_earlier_one(homework, tmp_path):
-    (mine := homework() / "students" / "marks.txt").write_text("mine")
-    assert (len(files(homework("sampling", 4))), mine.read_text()) == (5, "mine")
-    (theirs := tmp_path / "out" / "key.csv").write_text("student,mark\n1,70\n")
-    assert ("would replace" in homework(), theirs.read_text()) == (True, "student,mark\n1,70\n")
+def test_a_folder_whose_seed_is_lost_or_wrong_is_left_alone(homework, tmp_path):
+    record = (folder := homework("sampling", 2, "--seed", 5)) / "homework.json"
+    record.write_text(record.read_text().replace('"seed": 5', '"seed": 6'))
+    assert "none of its data" in homework()
+    record.unlink()
+    (folder / "settings.txt").unlink()
+    before = everything(folder)
+    assert ("would replace" in homework(), everything(folder)) == (True, before)

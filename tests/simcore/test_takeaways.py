@@ -24,6 +24,7 @@ from simcore.files.export import write_figure
 from simcore.files.homework import write_homework
 from simcore.files.lectures import read_lecture, write_lecture
 from simcore.files.slides import write_slides
+from simcore.homework import Homework
 from simcore.teaching.lecture import Lecture, Scene
 from simcore.teaching.staging import Pin, Staging
 
@@ -168,7 +169,7 @@ def test_cancelling_halfway_leaves_no_file(lecture, tmp_path, name):
     write = {
         "a": lambda: write_animation(frames.of_run(setup, 4), Staging(), path),
         "s": lambda: write_slides(read_lecture(lecture), path),
-        "h": lambda: write_homework(setup, list("abcd"), path),
+        "h": lambda: write_homework(Homework(setup), list("abcd"), path),
     }[name[0]]
     with pytest.raises(Cancelled), progress_to(cancel):
         write()

@@ -5,12 +5,12 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtGui import QGuiApplication, QImage
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QApplication, QMessageBox, QWidget
 
 from betahat.export.figure_dialog import FigureDialog, png_of
 from betahat.running.jobs import Jobs
 from betahat.tab.tabs import Tabs
-from betahat.widgets.controls import choose
+from betahat.widgets.controls import ask, choose
 from betahat.widgets.file_dialogs import FileDialogs
 from betahat.widgets.messages import Toast
 from simcore.engine.cancellation import Cancelled
@@ -21,6 +21,7 @@ from simcore.outcome import Outcome
 from simcore.study.experiment import about_data
 
 _FIGURES = {".png": "PNG image", ".svg": "SVG drawing", ".pdf": "PDF document"}
+_Button = QMessageBox.StandardButton
 FINISH, QUIT_NOW, STAY = "Finish, then quit", "Quit now", "Do not quit"
 Write = Callable[[Path], str | None]  # may return something that the user should know
 
@@ -62,6 +63,11 @@ class Exporter:
         if path:
             self._writing.append(path)
             self._jobs.start(partial(write, path), ended, ended, f"Writing {path.name}", lane)
+
+    def may_hand_out(self, about_data: str) -> bool:
+        """Asks before real rows go into a file for students. `about_data` says which, if there are any."""
+        question = f"This is for students. {about_data} May they have these rows?"
+        return not about_data or ask(self._window, question, _Button.Yes | _Button.No) == _Button.Yes
 
     def delays_closing(self) -> bool:
         """If a file is being written, the user chooses between it and quitting at once."""

@@ -3,15 +3,19 @@
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtWidgets import QWidget
+
 from betahat.export.exporter import Exporter
 from betahat.lecture.document import KINDS, LectureDocument
+from betahat.running.progress import wait_for
 from betahat.widgets.commands import Command, Entry, Submenu
 from betahat.widgets.file_dialogs import FileDialogs
 from betahat.widgets.messages import Toast
 from simcore.engine.budget import Budget
+from simcore.engine.cancellation import Cancelled
+from simcore.errors import InputError
 from simcore.figure.destinations import PAPERS, Paper
 from simcore.files import export
-from simcore.files.lectures import write_students_copy
 from simcore.teaching.lecture import Lecture
 
 _SLIDES = {".pptx": "PowerPoint deck", ".pdf": "PDF, a page for each click"}
@@ -31,8 +35,15 @@ def _write_slides(lecture: Lecture, budget: Budget, path: Path) -> str:
 
 class LectureExports:
     def __init__(
-        self, document: LectureDocument, exporter: Exporter, toast: Toast, dialogs: FileDialogs, budget: Budget
+        self,
+        parent: QWidget,
+        document: LectureDocument,
+        exporter: Exporter,
+        toast: Toast,
+        dialogs: FileDialogs,
+        budget: Budget,
     ) -> None:
+        self._parent = parent
         self._document = document
         self._exporter = exporter
         self._toast = toast
@@ -46,26 +57,39 @@ class LectureExports:
             Command("Save the st&udents’ copy…", self.students_copy),
         ]
 
-    def _path(self, title: str, stem: str, kinds: dict[str, str]) -> Path | None:
+    def _lecture(self) -> Lecture | None:
         self._document.commit_requested.emit()
         if not self._document.lecture.scenes:
             self._toast.say("That is made of a lecture’s scenes. Open a lecture, or add a scene first.")
             return None
-        return self._dialogs.to_save(title, stem, kinds)
+        return self._document.lecture
 
     def handout(self, paper: Paper = PAPERS["a4"]) -> None:
-        path = self._path("Save handout", "handout", {".pdf": "PDF document"})
+        if not ((lecture := self._lecture()) and self._exporter.may_hand_out(lecture.about_plotted_data())):
+            return
+        path = self._dialogs.to_save("Save handout", "handout", {".pdf": "PDF document"})
         if path and self._dialogs.may_replace(twin := export.teacher_path(path)):
-            write = partial(_write_handouts, self._document.lecture, self._budget, paper)
+            write = partial(_write_handouts, lecture, self._budget, paper)
             self._exporter.write(path, write, also=f" and {twin.name}")
 
     def slides(self) -> None:
-        path, lecture = self._path("Save slides", "slides", _SLIDES), self._document.lecture
-        has_notes = path and path.suffix.lower() == ".pptx" and any(scene.notes for scene in lecture.scenes)
-        note = "Your private notes are its speaker’s notes." if has_notes else ""
-        self._exporter.write(path, partial(_write_slides, lecture, self._budget), note=note)
+        if (lecture := self._lecture()) and (path := self._dialogs.to_save("Save slides", "slides", _SLIDES)):
+            note = lecture.about_notes() if path.suffix.lower() == ".pptx" else ""
+            self._exporter.write(path, partial(_write_slides, lecture, self._budget), note=note)
 
     def students_copy(self) -> None:
-        path, document = self._path("Save the students’ copy", "students", KINDS), self._document
-        write = partial(write_students_copy, document.lecture, document.source)
-        self._exporter.write(path, write, note=document.lecture.about_data(), lane="copy")
+        from simcore.files.students_copy import students_copy, write_students_copy
+
+        if not (lecture := self._lecture()):
+            return
+        try:
+            copy = wait_for(self._parent, "Making the students’ copy", partial(students_copy, lecture))
+        except InputError as error:
+            self._toast.show_error(error)
+            return
+        except Cancelled:
+            return
+        if self._exporter.may_hand_out(copy.about_data()):
+            path = self._dialogs.to_save("Save the students’ copy", "students", KINDS)  # which asks before replacing
+            write = partial(write_students_copy, copy, self._document.source, may_replace=True)
+            self._exporter.write(path, write, note=copy.about_data(), lane="copy")

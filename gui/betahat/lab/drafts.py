@@ -12,7 +12,7 @@ from simcore.errors import InputError
 from simcore.files.atomic import make_folder, write_text
 from simcore.files.models import ENDING, read_model
 from simcore.lab.editing import without_data
-from simcore.study.settings import OWN_DATA
+from simcore.model.statements import OWN_DATA
 
 MOST_KEPT = 100
 

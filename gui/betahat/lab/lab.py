@@ -23,7 +23,7 @@ from simcore.files.models import ENDING, examples, read_model
 from simcore.lab.starters import FIRST_MODEL, has_model, model_of
 from simcore.model.datasets import tidy
 from simcore.model.mistakes import MAX_CHARACTERS
-from simcore.study.settings import OWN_DATA
+from simcore.model.statements import OWN_DATA
 
 NAME = "lab"
 _MOST_LISTED = 25

@@ -36,6 +36,7 @@ from simcore.files.tables.columns import read_for
 from simcore.files.tables.layout import find_layout
 from simcore.files.tables.options import Options
 from simcore.files.tables.sources import open_source
+from simcore.homework import Homework
 from simcore.teaching.lecture import Lecture, Scene
 from simcore.teaching.staging import Staging
 
@@ -116,7 +117,7 @@ class SelfTest:
             "slides.pptx": partial(write_slides, lecture),
             "slides.pdf": partial(write_slides, lecture),
             "run.gif": partial(write_animation, frames.of_run(setup, 3), Staging()),
-            "homework": partial(write_homework, setup, ["1", "2"]),
+            "homework": partial(write_homework, Homework.new(setup), ["1", "2"]),
         }
         for name, write in writers.items():
             self.attempt(f"writing {name}", partial(write, folder / name))

@@ -92,7 +92,7 @@ class Window(QMainWindow):
         self.lab = Lab(tabs, jobs, toast, dialogs)
         self.truth = FitAsTruth(tabs, jobs, toast, self.lab.open)
         self.exporter = Exporter(self, tabs, jobs, toast, dialogs)
-        self.lecture_exports = LectureExports(self.document, self.exporter, toast, dialogs, self.worker.budget)
+        self.lecture_exports = LectureExports(self, self.document, self.exporter, toast, dialogs, self.worker.budget)
         self.animations = Animations(tabs, self.exporter, dialogs, self.worker.budget)
         self.homework = HomeworkExport(self, tabs, self.exporter, toast, dialogs)
         self.code = CodeViewer(self, tabs, jobs, dialogs, self.exporter, lambda: self.appearance.style)

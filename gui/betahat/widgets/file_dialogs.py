@@ -51,9 +51,13 @@ class FileDialogs:
             self.folder = Path(name).parent
         return Path(name) if name else None
 
-    def new_folder(self, title: str, stem: str) -> Path | None:
-        """A name not yet taken, inside a folder that the user chooses."""
+    def existing_folder(self, title: str) -> Path | None:
         if not (name := QFileDialog.getExistingDirectory(self._parent, title, str(self.folder))):
             return None
         self.folder = Path(name)
-        return unused_path(self.folder, stem)
+        return self.folder
+
+    def new_folder(self, title: str, stem: str) -> Path | None:
+        """A name not yet taken, inside a folder that the user chooses."""
+        inside = self.existing_folder(title)
+        return inside and unused_path(inside, stem)

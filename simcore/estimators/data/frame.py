@@ -69,6 +69,7 @@ class Frame:
         self.response_name = response.name if isinstance(response, Name) else typed_text(response)
         with _in_the("where"):
             self.filtered = self._filter(given["where"]) if "where" in given else 0
+        self.passes_filter = self.used
         with _in_the("weights"):
             weights = self._weights(given["weights"]) if "weights" in given else None
         groups = {key: self._groups(key, given[key]) for key in ("absorb", "cluster") if key in given}

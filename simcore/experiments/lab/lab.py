@@ -15,7 +15,7 @@ from simcore.lab.results import overview, results_of
 from simcore.lab.watched import MOST_DRAWN, grouped, panel_of
 from simcore.model.parser import parse
 from simcore.model.statements import Setting
-from simcore.model.text import statement_text
+from simcore.model.text import caption_text
 from simcore.panels.words import printed
 from simcore.study import shared
 from simcore.study.experiment import Experiment, Progress
@@ -38,7 +38,7 @@ def _words(progress: Progress, notes: Sequence[str], lesson: Sequence[str]) -> W
     setup, process = progress.setup, progress.setup.cells[0].source
     typeset, plain = printed(process)
     offered = [f"{param.name} = {param.show(setup[param.key])}" for param in setup.own_params if param.in_gist]
-    lines = [statement_text(one) for one in parse(setup["model"]).statements if not isinstance(one, Setting)]
+    lines = [caption_text(one) for one in parse(setup["model"]).statements if not isinstance(one, Setting)]
     return Words(
         typeset, "; ".join(lines), [*_LESSON, *lesson], notes, [plain[0], *offered[:1], f"n = {process.cost:,}"]
     )

@@ -1,0 +1,119 @@
+"""The students' copy of a lecture: without answers, notes and comments, and with no more data than its scenes need."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from simcore.engine.cancellation import report_progress
+from simcore.errors import InputError
+from simcore.estimators.data.specification import Specification
+from simcore.estimators.data.used_rows import used_rows_only
+from simcore.files.atomic import explained
+from simcore.files.endings import ending_of
+from simcore.files.lectures import read_lecture, write_lecture
+from simcore.lab.editing import pieces
+from simcore.lab.settings import COLOUR, X, Y, numbers_of
+from simcore.model.datasets import Values
+from simcore.model.expressions import Call, call, names_in
+from simcore.model.parser import parse
+from simcore.model.statements import OWN_DATA, Definition, Setting, Statement
+from simcore.model.text import statement_text
+from simcore.study.experiment import Setup
+from simcore.teaching.lecture import Lecture, Scene
+from simcore.teaching.staging import Pin
+from simcore.theory.x_laws import ObservedX
+
+
+def _unused_lines(setup: Setup) -> set[int]:
+    """The numbers of the lines that define a variable which nothing fits, watches or plots, in a model with data."""
+    if not setup.own_data():
+        return set()
+    statements = parse(setup["model"]).statements
+    process = setup.cells[0].process.process
+    wanted = {*process.observed[:2], *(setup[key] for key in (X, Y, COLOUR))}  # a fingerprint takes the first two
+    variables = {variable.name for variable in process.variables}
+    unused = set()
+    for statement in reversed(statements):
+        if isinstance(statement, Definition) and statement.name in variables - wanted:
+            unused.add(statement.at.line)
+        else:
+            wanted.update(names_in(*statement.expressions))
+    return unused
+
+
+def _shortened(statement: Statement, n: int) -> Statement:
+    """A list that is longer than the sample loses the rows that are never reached."""
+    match statement:
+        case Definition(expr=Call("recycle", (Call("c", values),))):
+            return replace(statement, expr=call("recycle", call("c", *values[:n])))
+    return statement
+
+
+def _model_for_students(setup: Setup) -> Setup:
+    """Of its comments only the question, the labels of settings and the marks of data stay."""
+    model, unused = parse(setup["model"]), _unused_lines(setup)
+    statements = {statement.at.line: statement for statement in model.statements}
+    lines = [f"# {model.question}"] if model.question else []
+    for number, line in enumerate(re.split(r"\r\n?|\n", setup["model"]), start=1):
+        statement = statements.get(number)
+        if not line.strip() or isinstance(statement, Setting):
+            lines.append(line)
+        elif statement is None or number in unused:
+            continue
+        elif statement.lists_data:
+            lines.append(f"{statement_text(_shortened(statement, setup.cells[0].source.cost))}  {OWN_DATA}")
+        else:
+            code = [piece for piece in pieces(line) if piece.kind != "comment"]
+            lines.append(line[: code[-1].end])
+    return setup.changed({"model": "\n".join(lines), **numbers_of(setup)}, saved=True)
+
+
+def _for_students(setup: Setup) -> Setup:
+    """It gives the same draws."""
+    if setup.is_typed:
+        return _model_for_students(setup)
+    if setup.experiment.is_observed and setup.own_data():
+        model = used_rows_only(Specification.of(setup.trimmed().values))
+        return setup.changed({"data": model.data, **model.formulas._asdict()})
+    if isinstance(x := setup.values.get("x"), ObservedX):
+        rows = max(max(cell.sizes or [cell.source.cost]) for cell in setup.cells)
+        return setup.changed({"x": ObservedX(data=Values(x.listed()[:rows])), "n": setup["n"]}, saved=True)
+    return setup
+
+
+def _asked(scene: Scene) -> Scene:
+    pins = tuple(Pin(_for_students(pin.setup), pin.m) for pin in scene.staging.pins)
+    staging = replace(scene.staging, answer="", pins=pins)
+    return replace(scene, setup=_for_students(scene.setup), staging=staging, notes="", unknown={})
+
+
+def students_copy(lecture: Lecture) -> Lecture:
+    """The keys that we do not know go too, since those could hold an answer or a note. Raises InputError."""
+    scenes = []
+    for number, scene in enumerate(lecture.scenes, start=1):
+        report_progress((number - 1) / len(lecture.scenes))
+        try:
+            scenes.append(_asked(scene))
+        except InputError as error:
+            raise InputError(f"Scene {number} cannot go to students. {error}") from None
+    return Lecture(lecture.title, tuple(scenes), for_students=True)
+
+
+def _is_earlier_copy(path: Path, title: str) -> bool:
+    """Of the lecture with this title, and with nothing added that its teacher's file lacks."""
+    try:
+        old = read_lecture(path)
+    except InputError:
+        return False
+    return old.for_students and old.title == title and not any(one.notes or one.staging.answer for one in old.scenes)
+
+
+def write_students_copy(copy: Lecture, source: Path | None, path: Path, may_replace: bool = False) -> None:
+    """`source` is the file of the teacher's lecture. Unless it `may_replace`, only an earlier copy gives way."""
+    ending_of(path, "a lecture", [".json"])
+    with explained("write", path):
+        if source and source.exists() and path.exists() and path.samefile(source):
+            raise InputError(f"The students’ copy would replace {source}, and its answers. Choose another name.")
+        if path.is_file() and not (may_replace or _is_earlier_copy(path, copy.title)):
+            raise InputError(f"{path} is no earlier students’ copy of this lecture. Choose another name.")
+    write_lecture(copy, path)
