@@ -21,7 +21,7 @@ from ledger import Ledger
 from PySide6.QtCore import QEvent, QEventLoop, QPoint, Qt, QTimer
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QSlider
+from PySide6.QtWidgets import QApplication, QDialog, QFileDialog, QMessageBox, QSlider
 from shiboken6 import isValid
 
 from betahat.app import prepare
@@ -44,6 +44,7 @@ WORDS = ["log(x)", "lag(y)", "x*x", "factor(x > 0)", "cauchy(0, 1)", "logit", "h
 FORMULAS = [("formula", "{1} + " + term) for term in ("factor({0})", "poly({0}, 2)", "I({0} > 3)*{0}", "lag({0})")]
 FORMULAS += [(key, text) for key in ("weights", "absorb", "cluster") for text in ("{0}", "", "")]
 FORMULAS += [("where", text) for text in ("{0} > 2", "", "{0} ==")]
+Button = QMessageBox.StandardButton
 LEFT, CONTROL = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ControlModifier
 
 
@@ -350,6 +351,9 @@ def soak(actions, seed, folder, lectures):
         mock.patch.object(document, "choose", driver.ledger.settle_conflict),
         mock.patch("betahat.export.exporter.choose", driver.answer),
         mock.patch("betahat.data.modelling.choose", driver.answer),
+        mock.patch("betahat.sweep.dialog.choose", lambda parent, text, keep, discard, stay: discard),
+        mock.patch("betahat.export.exporter.ask", lambda *args: driver.random.choice([Button.Yes, Button.No])),
+        mock.patch("betahat.lab.lab.ask", lambda *args: driver.random.choice([Button.Discard, Button.Cancel])),
         mock.patch.object(SceneDialog, "exec", driver.ledger.title_a_scene()),
         mock.patch("betahat.lecture.second_screen.screens", lambda: [QApplication.primaryScreen()] * driver.screens),
         warnings.catch_warnings(),

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from simcore.engine.arrays import Columns
+from simcore.engine.cancellation import raise_if_cancelled
 from simcore.engine.sample import Sample
 from simcore.errors import quoted
 from simcore.estimators.estimator import Estimator, Problem, bind_fit
@@ -242,5 +243,6 @@ def bind(
     """
     binder = _Binder(model, values or {}, given or {}, seed)
     for statement in model.statements:
+        raise_if_cancelled()
         binder.add(statement)
     return binder.finish()

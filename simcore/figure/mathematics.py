@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 from xml.etree import ElementTree
 
+from simcore.engine.cancellation import raise_if_cancelled
 from simcore.figure.lettering import BASELINE, LINE, Measure
 
 TYPESETTING = threading.Lock()  # ziamath has global settings and caches
@@ -15,6 +16,8 @@ _BETWEEN = re.compile(r"(?<![\\$])\$(?![\s$])((?:[^$\\]|\\.){1,300}?)(?<!\s)\$(?
 _PRICE = re.compile(r"\d[\d.,]* [a-z]{2}")
 _REFUSED = re.compile(r"\\([egx]?def|let|(re)?new[a-z]+|Declare\w+|begin|[hm]space|[hm]skip|m?kern|rule)(?![a-zA-Z])")
 _SIZE = 100
+_MOST_WORK = 2500  # elements laid out, which take a sixth of a second
+_LAID_OUT_ONCE = ("mfrac", "msub", "msup", "msubsup", "mover", "munder", "munderover")
 Step = tuple[str, tuple[float, ...]]  # M, L, Q, C or Z as in SVG, with its points
 
 
@@ -45,9 +48,15 @@ def _shape(element: ElementTree.Element, scale: float) -> Iterator[Step]:
         yield from zip("MLLLZ", [*corners, ()], strict=True)
 
 
+def _work(element: ElementTree.Element) -> int:
+    """How many elements ziamath lays out for this MathML. It does each row twice, so nesting doubles the work."""
+    times = 1 if element.tag.endswith(_LAID_OUT_ONCE) else 2
+    return 1 + times * sum(map(_work, element))
+
+
 @lru_cache(maxsize=256)
 def outline(tex: str) -> Outline | None:
-    """None if it does not parse."""
+    """None if it does not parse, or is nested too deeply to be typeset at once."""
     import ziamath
     from ziamath.tex import tex2mml
 
@@ -57,19 +66,23 @@ def outline(tex: str) -> Outline | None:
     try:
         with TYPESETTING:
             ziamath.config.svg2 = False
+            mathml = tex2mml(tex)
+            has_unknown_command = re.search(r">\\[a-zA-Z]", mathml)
+            if has_unknown_command or _work(ElementTree.fromstring(mathml)) > _MOST_WORK:
+                return None
             drawing = ziamath.Latex(tex, size=_SIZE, inline=True).svgxml()
-            unknown = re.search(r">\\[a-zA-Z]", tex2mml(tex))
     except Exception:  # its parsers raise all kinds
         return None
     scale = 1.12 / _SIZE  # its letters are small beside those of the text
     left, top, width, height = (float(number) * scale for number in drawing.attrib["viewBox"].split())
     shapes = tuple(filter(None, (tuple(_shape(element, scale)) for element in drawing.iter())))
-    return Outline(tex, shapes, left + width, -top, top + height) if shapes and not unknown and height < 5 else None
+    return Outline(tex, shapes, left + width, -top, top + height) if shapes and height < 5 else None
 
 
 def parts(text: str) -> list[str | Outline]:
     found, done = list[str | Outline](), 0
     for match in _BETWEEN.finditer(text):
+        raise_if_cancelled()
         if not _PRICE.match(match[1]) and (typeset := outline(match[1])):
             found += [text[done : match.start()], typeset]
             done = match.end()

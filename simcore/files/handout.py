@@ -15,6 +15,7 @@ from simcore.engine.runs import Pool
 from simcore.errors import InputError, LostInRounding
 from simcore.figure.destinations import PAPERS, Paper
 from simcore.figure.marks import Points, Segments
+from simcore.figure.mathematics import Outline, parts
 from simcore.figure.printing.fonts import about_missing
 from simcore.figure.printing.panels import FONT
 from simcore.figure.printing.paper import height_on_a_page, two_abreast
@@ -59,8 +60,9 @@ def _worksheet(sheet: Sheet, scene: Scene, outcome: Outcome, paper: Paper, scale
     sheet.text("The data" if setup.experiment.is_observed else "The process", FONT + 2, bold=True)
     source = setup.cells[0].source
     typeset, plain = printed(source) if isinstance(source, Process) else ([], [])
-    for formula in typeset[:_MOST_EQUATIONS]:
-        sheet.words(f"${formula.tex}$", FONT + 2)
+    for formula, text in zip(typeset[:_MOST_EQUATIONS], plain, strict=False):
+        is_typeset = any(isinstance(part, Outline) for part in parts(f"${formula.tex}$"))
+        sheet.words(f"${formula.tex}$", FONT + 2) if is_typeset else sheet.text(text, FONT + 2)
     said = [part for part in outcome.caption(scene.m).split("; ") if part not in (*plain, "…")]
     sheet.text("; ".join([*plain[_MOST_EQUATIONS:][:20], *["…"] * (len(plain) > _MOST_EQUATIONS + 20), *said]) + ".")
     if scene.staging.pins:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from betahat_resources import FOLDER
-from simcore.engine.cancellation import report_progress
+from simcore.engine.cancellation import part_of_progress, report_progress
 from simcore.errors import InputError
 from simcore.experiments import find
 from simcore.files.atomic import read_bytes, writing
@@ -206,10 +206,13 @@ def read_lecture(path: Path) -> Lecture:
 
 def read_with_digest(path: Path, limited: bool = True) -> tuple[Lecture, str]:
     content = read_bytes(path, MAX_BYTES if limited else None)
-    record = parse_json(content, path.name, FORMAT, VERSION)
+    with part_of_progress(0, 0.5):
+        record = parse_json(content, path.name, FORMAT, VERSION)
     reader, scenes = _Reader(record.get("data", list, [])), []
     record.get("scenes", list)
-    for number, scene in enumerate(record.items("scenes", MAX_SCENES), start=1):
+    listed = record.items("scenes", MAX_SCENES)
+    for number, scene in enumerate(listed, start=1):
+        report_progress(0.5 + 0.5 * (number - 1) / len(listed))
         try:
             scenes.append(reader.scene(Record(scene, "the scene")))
         except InputError as error:
@@ -217,4 +220,5 @@ def read_with_digest(path: Path, limited: bool = True) -> tuple[Lecture, str]:
     unknown = record.unknown("format", "version", "title", "scenes", "data", "for_students")
     lecture = Lecture(record.text("title", MAX_TITLE), tuple(scenes), unknown, reader.unknown_of_data)
     lecture = replace(lecture, for_students=record.fields.get("for_students") is True)
+    report_progress(1)
     return lecture, hashlib.sha256(content).hexdigest()

@@ -1,8 +1,8 @@
 import threading
 
 import pytest
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QApplication
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QApplication, QMessageBox
 
 from betahat.app import prepare
 from betahat.shell.window import Window
@@ -56,3 +56,26 @@ def press(qtbot, window, settle):
         return settle()
 
     return one
+
+
+@pytest.fixture
+def reply(qapp):
+    """Clicks the buttons with these texts in the next questions, and gives the list of all that are asked."""
+    asked, wanted = [], []
+
+    def look():
+        if isinstance(box := QApplication.activeModalWidget(), QMessageBox):
+            asked.append(box.text())
+            text = wanted.pop(0) if wanted else ""
+            found = [button for button in box.buttons() if text and text in button.text().replace("&", "")]
+            (found[0] if found else box.escapeButton() or box.buttons()[-1]).click()
+
+    def with_answers(*texts):
+        asked.clear()
+        wanted[:] = texts
+        return asked
+
+    (timer := QTimer(interval=10)).timeout.connect(look)
+    timer.start()
+    yield with_answers
+    timer.stop()

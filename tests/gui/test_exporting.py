@@ -1,5 +1,7 @@
 """The window's way to each export."""
 
+import json
+
 import pandas as pd
 import pytest
 from PIL import Image
@@ -74,3 +76,21 @@ def test_every_scene_of_the_students_copy_opens_on_its_question(window, settle, 
         window.lecture_panel.list.setCurrentRow(row)
         outcome = settle()
         assert (outcome.m, outcome.staging.hidden, outcome.question) == (0, True, scene.question)
+
+
+def test_students_are_added_to_a_homework_from_any_tab(window, settle, monkeypatch, tmp_path):
+    folders = iter([tmp_path, folder := tmp_path / "homework-sampling"])
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *args: str(next(folders)))
+    keys = []
+    for command, count in ((window.homework.open, 2), (window.homework.add, 3)):
+        command()
+        QApplication.activeModalWidget().count.setValue(count)
+        QApplication.activeModalWidget().accept()
+        settle()
+        keys.append((folder / "key.csv").read_text().splitlines())
+        window.open_tab("clt")
+    assert (keys[1][:3], len(keys[1]), json.loads((folder / "homework.json").read_text())["seed"] > 10**14) == (
+        keys[0],
+        4,
+        True,
+    )

@@ -1,13 +1,18 @@
 """Typing a model in the real window."""
 
+import shutil
+import time
+
 import pytest
-from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QDropEvent, QGuiApplication, QTextCursor
 from PySide6.QtWidgets import QFileDialog
 
 import simcore
 from betahat.lab import text as text_module
 from betahat.lecture.scene_dialog import SceneDialog
+from betahat.running.progress import JobRow
+from simcore.engine.cancellation import report_progress
 from simcore.experiments import find
 from simcore.files.lectures import read_lecture, write_lecture
 from simcore.files.models import examples, read_model
@@ -231,3 +236,66 @@ def test_a_slide_survives_a_model_that_lacks_its_setting(window, settle):
     strip = window.tab.stage.strip
     strip.show_outcome(earlier)
     assert (strip.param.key, strip.counter.text()) == ("h", earlier.count())
+
+
+def earlier_texts(open_window):
+    return list(open_window().lab._drafts.earlier())
+
+
+@pytest.mark.parametrize("pasted", [TEXTS["collider"], TEXTS["schooling"] + "# mine, changed"], ids=["other", "alike"])
+def test_a_text_that_is_pasted_over_is_kept(lab, window, open_window, pasted):
+    lab.type("# mine")
+    mine = lab.editor.text
+    QGuiApplication.clipboard().setText(pasted)
+    lab.key(Key.Key_A, CONTROL)
+    lab.key(Key.Key_V, CONTROL)
+    assert window.close()
+    assert {mine, pasted} <= {*earlier_texts(open_window)}
+
+
+def test_a_text_that_is_erased_key_by_key_is_kept(lab, window, open_window):
+    lab.type("# mine")
+    mine = lab.editor.text
+    while lab.editor.text:
+        lab.key(Key.Key_Backspace)
+        window.lab.text.keep()
+    assert window.close()
+    assert earlier_texts(open_window) == [mine]
+
+
+def test_small_edits_stay_one_draft(lab, window, open_window):
+    for pull in "345":
+        lab.type(f"pull = {pull}", over=lab.editor.text[lab.editor.text.index("pull =") :][:8])
+    assert window.close()
+    assert earlier_texts(open_window) == [lab.editor.text]
+
+
+@pytest.mark.parametrize("cause", ["your data", "cannot keep"])
+def test_quitting_offers_to_save_a_text_that_would_not_come_back(lab, window, reply, monkeypatch, tmp_path, cause):
+    if cause == "your data":
+        window.lab.open("n = 3\nx = recycle(c(31, 45, 52))  # your data\ny = x + normal()\nf = ols(y ~ x)\n")
+    else:
+        lab.wait()
+        shutil.rmtree(folder := tmp_path / "home" / "lab", ignore_errors=True)
+        folder.parent.mkdir(exist_ok=True)
+        folder.touch()
+    lab.type("watch mine = mean(x)")
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *args: (str(tmp_path / "kept.model"), ""))
+    asked = reply("Cancel", "Save")
+    assert (window.close(), window.close()) == (False, True)
+    assert ([cause in text for text in asked], read_model(tmp_path / "kept.model")) == ([True, True], lab.editor.text)
+
+
+def test_recording_a_slow_model_leaves_the_window_alive_and_can_be_cancelled(window, monkeypatch):
+    def endless(scene):
+        for _ in range(500):
+            report_progress(0.5)
+            time.sleep(0.01)
+
+    monkeypatch.setattr(Scene, "draws_here", endless)
+    monkeypatch.setattr(SceneDialog, "exec", lambda dialog: 1)
+    (timer := QTimer(interval=20)).timeout.connect(lambda: [row.cancel.click() for row in window.findChildren(JobRow)])
+    timer.start()
+    window.lecture_panel.add()
+    timer.stop()
+    assert window.document.lecture.scenes == ()

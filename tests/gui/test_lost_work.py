@@ -1,7 +1,10 @@
 """No order of commands, no other window and no long job loses a scene or leaves data behind."""
 
 import json
+import sys
 import threading
+import time
+import weakref
 from dataclasses import replace
 
 import pytest
@@ -9,12 +12,14 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
+from betahat.app import prepare
 from betahat.data.preview import DataPreview
 from betahat.export import exporter
 from betahat.lecture import document
+from betahat.lecture.scene_dialog import SceneDialog
 from betahat.running import worker
 from betahat.running.progress import JobRow
-from simcore.engine.cancellation import report_progress
+from simcore.engine.cancellation import Cancelled, report_progress, unless
 from simcore.experiments import find
 from simcore.files import lectures
 from simcore.files.atomic import writing
@@ -280,3 +285,55 @@ def test_the_preview_takes_another_encoding(window, settle, tmp_path):
     box.activated.emit(box.currentIndex())
     settle()
     assert preview.reading.data.names == ("оклад", "age")
+
+
+@pytest.mark.parametrize(("answers", "kept"), [(["Go on", "Keep"], ["Mind the clock"]), (["Discard"], [])])
+def test_esc_asks_before_the_words_of_a_scene_are_lost(window, reply, answers, kept):
+    def type_and_leave():
+        dialog = window.findChild(SceneDialog)
+        dialog.notes.setPlainText("Mind the clock")
+        while dialog.isVisible():
+            QTest.keyClick(dialog, Qt.Key.Key_Escape)
+
+    asked = reply(*answers)
+    QTimer.singleShot(0, type_and_leave)
+    window.lecture_panel.add()
+    assert ([one.notes for one in window.document.lecture.scenes], len(asked)) == (kept, len(answers))
+
+
+def test_cancelling_reaches_the_scenes_of_a_lecture_that_is_opening(saved, monkeypatch):
+    read, real = [], lectures._Reader.scene
+    monkeypatch.setattr(lectures._Reader, "scene", lambda *args: read.append(1) or real(*args))
+    for count in (1, 2):
+        read.clear()
+        with pytest.raises(Cancelled):
+            unless(lambda count=count: len(read) >= count, lambda: read_lecture(saved))
+        assert len(read) == count
+
+
+def test_real_rows_reach_students_only_after_a_yes(window, settle, private_data, save_as, reply, tmp_path):
+    window.document.edit(Lecture("Pay", (Scene.record("Pay", window.tab.player.setup, 2, Staging()),)))
+    exports = window.lecture_exports
+    for export, name in ((exports.students_copy, "copy.json"), (exports.handout, "sheet.pdf")):
+        save_as(tmp_path / name)
+        for text in ("No", "Yes"):
+            asked = reply(text)
+            export()
+            settle()
+            assert ((tmp_path / name).exists(), "4 rows of salary, age" in asked[0]) == (text == "Yes", True)
+
+
+def test_an_object_that_was_alive_at_an_import_is_freed_at_rest(qapp, monkeypatch):
+    class Knot:
+        pass
+
+    collector, knot = prepare(), Knot()
+    knot.self, alive = knot, weakref.ref(knot)
+    monkeypatch.setitem(sys.modules, "imported_late", sys)
+    collector._collect()
+    del knot
+    later = time.process_time() + 9
+    monkeypatch.setattr("betahat.system.collector.process_time", lambda: later)
+    for _ in range(12):
+        collector._collect()
+    assert alive() is None

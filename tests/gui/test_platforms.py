@@ -155,3 +155,17 @@ def test_a_shortcut_that_windows_refuses_is_explained(monkeypatch):
     for change in (desktop_icon.install, desktop_icon.remove):
         with pytest.raises(InputError, match="Not allowed"):
             change()
+
+
+def test_the_icon_commands_leave_the_mac_program_alone(monkeypatch, tmp_path):
+    (program := tmp_path / "Betahat.app" / "Contents" / "MacOS" / "Betahat").parent.mkdir(parents=True)
+    program.touch()
+    made = []
+    monkeypatch.setattr(desktop_icon, "_places", lambda: [tmp_path / "Betahat.app"])
+    monkeypatch.setattr(desktop_icon.pyshortcuts, "make_shortcut", lambda *args, **options: made.append(args))
+    assert (desktop_icon.remove(), program.exists()) == ("There is no shortcut to remove.", True)
+    with pytest.raises(InputError, match="may be Betahat itself"):
+        desktop_icon.install()
+    (resources := program.parents[1] / "Resources").mkdir()
+    (resources / "document.wflow").touch()
+    assert (desktop_icon.remove().startswith("Removed"), program.exists(), made) == (True, False, [])

@@ -243,3 +243,16 @@ def test_a_guess_at_a_slope_is_never_drawn_as_a_height_among_the_points(window, 
     report = settle().report
     assert report.numbers[1][:2] == ("Our guess", "5")
     assert not any(mark.role == Role.GUESS for mark in report.panels[0].marks)
+
+
+def test_the_keys_work_where_the_room_s_window_takes_the_focus(qtbot, window, press, settle, lecture, monkeypatch):
+    monkeypatch.setattr(second_screen, "screens", lambda: [window.screen()] * 2)
+    show = window.presenter
+    show.audience.setWindowFlag(Qt.WindowType.WindowDoesNotAcceptFocus, False)  # as Wayland ignores it
+    press(Key.Key_F5)
+    show.audience.activateWindow()
+    qtbot.waitUntil(show.audience.isActiveWindow)
+    for key in (Key.Key_PageDown, Key.Key_Right, Key.Key_1):
+        qtbot.keyClick(show.audience, key)
+        settle()
+    assert (show.step, settle().m) == (2, 11)

@@ -1,5 +1,6 @@
 import pandas as pd
 import pytest
+from PySide6.QtCore import Qt
 
 import simcore
 from betahat.sweep.dialog import SweepDialog
@@ -59,3 +60,24 @@ def test_a_sweep_keeps_the_theory_hidden_while_the_class_predicts(window, finish
     assert labels() == {"Simulated"}
     dialog.theory.click()
     assert labels() == {"Claimed", "Theory", "Simulated"}
+
+
+def test_esc_asks_before_a_sweep_is_lost(qtbot, window, finished, reply):
+    window.tab.player.change({"m": 50})
+    finished(dialog := window.sweeps.open())
+    asked = reply("Stay", "Discard")
+    for is_open in (True, False):
+        qtbot.keyClick(dialog, Qt.Key.Key_Escape)
+        assert dialog.isVisible() == is_open
+    assert len(asked) == 2
+
+
+def test_closing_and_quitting_ask_about_a_long_sweep_until_it_is_kept(window, finished, reply, monkeypatch, tmp_path):
+    monkeypatch.setattr("betahat.sweep.dialog._WORTH_A_QUESTION", 0)
+    window.tab.player.change({"m": 50})
+    finished(dialog := window.sweeps.open())
+    asked = reply("Stay", "Stay")
+    assert (dialog.close(), window.close(), len(asked)) == (False, False, 2)
+    dialog.keep_in(tmp_path)
+    finished(dialog)
+    assert (window.close(), len(asked)) == (True, 2)

@@ -3,6 +3,7 @@
 import json
 import math
 from collections import defaultdict
+from functools import reduce
 from itertools import combinations
 from pathlib import Path
 
@@ -200,3 +201,11 @@ def test_the_tails_of_t_beyond_the_normal_quantile():
     result = simcore.run("tests", n=5).results["fixed.slope.rejection.normal"]
     assert result["theory"] == pytest.approx(2 * stats.t.sf(stats.norm.isf(0.025), 3))
     assert result["value"] == pytest.approx(result["theory"], abs=3 * result["mc_se"])
+
+
+@pytest.mark.parametrize("layer", [r"\frac{1}{%s}", "{%s}", r"\left(%s\right)", "x^{%s}"])
+def test_tex_that_is_nested_too_deeply_to_typeset_stays_text(layer):
+    def nested(depth):
+        return "$" + reduce(lambda inner, _: layer % inner, range(depth), "x") + "$"
+
+    assert (isinstance(parts(nested(4))[0], str), parts(nested(14))) == (False, [nested(14)])

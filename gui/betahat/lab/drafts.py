@@ -1,6 +1,7 @@
 """Every text that was typed in the Lab is kept in Betahat’s own folder, so that none is lost unsaved."""
 
 import secrets
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -14,7 +15,8 @@ from simcore.files.models import ENDING, read_model
 from simcore.lab.editing import without_data
 from simcore.model.statements import OWN_DATA
 
-MOST_KEPT = 100
+MOST_KEPT = 300
+_DRAFTS = f"draft-*{ENDING}"
 
 
 class Drafts:
@@ -28,6 +30,7 @@ class Drafts:
         self._waiting: dict[Path, str] = {}
         self._written: dict[Path, str] = {}
         self._warned = False
+        self._writing = threading.Lock()
 
     def new(self) -> Path:
         return self._folder / f"draft-{secrets.token_hex(6)}{ENDING}"
@@ -50,7 +53,7 @@ class Drafts:
     def _paths(self) -> list[Path]:
         """The newest first."""
         with suppress(OSError):
-            return sorted(self._folder.glob(f"draft-*{ENDING}"), key=lambda path: -path.stat().st_mtime_ns)
+            return sorted(self._folder.glob(_DRAFTS), key=lambda path: -path.stat().st_mtime_ns)
         return []
 
     def earlier(self) -> dict[str, float]:
@@ -59,27 +62,35 @@ class Drafts:
         for path in self._paths():
             with suppress(InputError, OSError):
                 found.setdefault(read_model(path), path.stat().st_mtime)
-        return found
+        return {text: time for text, time in found.items() if text.strip()}
 
     def keep(self, text: str, draft: Path | None, is_open: bool) -> None:
-        """`is_open` makes it the first text of next time. An emptied draft keeps what it had, and none keeps data."""
+        """`is_open` makes it the first text of next time. No draft keeps data."""
         text, is_open = without_data(text), is_open and OWN_DATA not in text
-        paths = [draft if text.strip() else None, self._last_open if is_open else None]
+        paths = [draft, self._last_open if is_open else None]
         self._write_soon(dict.fromkeys(filter(None, paths), text))
 
     def _write_soon(self, texts: dict[Path, str]) -> None:
         self._waiting = self._waiting | texts
-        self._jobs.start(self._write, lambda _: None, self._failed, lane="drafts")
+        self._jobs.start(self.write, lambda _: None, self._failed, lane="drafts")
 
-    def _write(self) -> None:
-        """Whatever is newest when its turn comes."""
-        for path, text in self._waiting.items():
-            if self._written.get(path) != text:
-                if path not in self._written:
-                    make_folder(self._folder)
-                    self._forget_oldest()
-                write_text(path, text)
-                self._written[path] = text
+    def write(self) -> None:
+        """Whatever is newest when its turn comes. Raises InputError."""
+        with self._writing:
+            for path, text in self._waiting.items():
+                if self._written.get(path) != text:
+                    if path not in self._written:
+                        make_folder(self._folder)
+                        self._forget_oldest()
+                    write_text(path, text)
+                    self._written[path] = text
+
+    def unwritten(self) -> list[str]:
+        """The typed texts that are on no disk, the newest first."""
+        lacking = [
+            text for path, text in self._waiting.items() if path.match(_DRAFTS) and self._written.get(path) != text
+        ]
+        return [text for text in lacking[::-1] if text.strip()]
 
     def _forget_oldest(self) -> None:
         for path in self._paths()[MOST_KEPT:]:
@@ -94,4 +105,4 @@ class Drafts:
     def close(self) -> None:
         """Once the jobs have stopped."""
         with suppress(InputError):
-            self._write()
+            self.write()

@@ -34,7 +34,15 @@ def _alike(one: str, other: str) -> int:
     return next((i for i, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
 
 
+def _difference(old: str, new: str) -> Change:
+    """The one change that turns `old` into `new`, without what they share at either end."""
+    start = _alike(old, new)
+    tail = _alike(old[start:][::-1], new[start:][::-1])
+    return Change(start, len(old) - tail, new[start : len(new) - tail])
+
+
 class Editor(QPlainTextEdit):
+    erased = Signal(str, int, bool)  # the text before an edit, how much of it went, and whether other text came
     typed = Signal()  # the user has changed the text
     refused = Signal(str)
     left = Signal()  # by Esc
@@ -48,6 +56,7 @@ class Editor(QPlainTextEdit):
         self._highlighters: list[Highlighter] = []
         self._by_user = True
         self._last_text = ""
+        self._overwritten = 0  # characters, by the changes that are being applied
         self.offers: list[Change] = []
         self._offer_was_chosen = False
         self.offer_list = QListWidget(self.viewport())
@@ -86,8 +95,10 @@ class Editor(QPlainTextEdit):
 
     def _changed(self) -> None:
         """Highlighting counts as a change for Qt."""
-        is_new, self._last_text = self.text != self._last_text, self.text
-        if is_new and self._by_user:
+        before, self._last_text = self._last_text, self.text
+        if self._last_text != before and self._by_user:
+            start, end, new = _difference(before, self._last_text)
+            self.erased.emit(before, max(end - start, self._overwritten), bool(new))
             self.typed.emit()
 
     def selecting(self, start: int, end: int) -> QTextCursor:
@@ -101,17 +112,15 @@ class Editor(QPlainTextEdit):
         self._by_user, whole = by_user, QTextCursor(self.document())
         whole.joinPreviousEditBlock() if joined else whole.beginEditBlock()
         for start, end, text in changes:
+            self._overwritten += end - start
             self.selecting(start, end).insertText(text)
         whole.endEditBlock()
-        self._last_text, self._by_user = self.text, True
+        self._last_text, self._by_user, self._overwritten = self.text, True, 0
 
     def replace_text(self, new: str) -> None:
         """Only the part that differs, so that the cursor stays if it can."""
-        old = self.text
-        start = _alike(old, new)
-        tail = _alike(old[start:][::-1], new[start:][::-1])
-        if old != new:
-            self.apply([Change(start, len(old) - tail, new[start : len(new) - tail])])
+        if self.text != new:
+            self.apply([_difference(self.text, new)])
 
     def underline(self, span: tuple[int, int] | None) -> None:
         marks = []

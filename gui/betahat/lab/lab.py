@@ -1,11 +1,11 @@
 """The ways into the Lab and out of it: examples, files, earlier texts and the other tabs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from datetime import datetime
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QMenu, QMessageBox, QWidget
 
 from betahat.lab.drafts import Drafts
 from betahat.lab.pane import Pane
@@ -14,12 +14,13 @@ from betahat.running.jobs import Jobs
 from betahat.tab.tab import Tab
 from betahat.tab.tabs import Tabs
 from betahat.widgets.commands import SEPARATOR, Command, Entry, Submenu, fill, literal
-from betahat.widgets.controls import button
+from betahat.widgets.controls import ask, button
 from betahat.widgets.file_dialogs import FileDialogs
 from betahat.widgets.messages import Toast
 from simcore.errors import InputError
 from simcore.files.atomic import write_text
 from simcore.files.models import ENDING, examples, read_model
+from simcore.lab.editing import without_data
 from simcore.lab.starters import FIRST_MODEL, has_model, model_of
 from simcore.model.datasets import tidy
 from simcore.model.mistakes import MAX_CHARACTERS
@@ -27,15 +28,17 @@ from simcore.model.statements import OWN_DATA
 
 NAME = "lab"
 _MOST_LISTED = 25
+_Button = QMessageBox.StandardButton
 
 
 def _title(text: str) -> str:
     """Its question, or else its first line."""
-    return literal(tidy(text.strip().partition("\n")[0].lstrip("# "), 80))
+    return tidy(text.strip().partition("\n")[0].lstrip("# "), 80)
 
 
 class Lab:
-    def __init__(self, tabs: Tabs, jobs: Jobs, toast: Toast, dialogs: FileDialogs) -> None:
+    def __init__(self, parent: QWidget, tabs: Tabs, jobs: Jobs, toast: Toast, dialogs: FileDialogs) -> None:
+        self._parent = parent
         self._tabs = tabs
         self._jobs = jobs
         self._toast = toast
@@ -60,14 +63,17 @@ class Lab:
         return [
             Command("A simple line to start from", partial(self.open, FIRST_MODEL)),
             SEPARATOR,
-            *(Command(f"{_title(text)}\t{stem}", partial(self.open, text, stem)) for stem, text in texts.items()),
+            *(
+                Command(f"{literal(_title(text))}\t{stem}", partial(self.open, text, stem))
+                for stem, text in texts.items()
+            ),
             SEPARATOR,
             Submenu("Texts you typed earlier", self._earlier),
         ]
 
     def _earlier(self) -> list[Entry]:
         entries: list[Entry] = [
-            Command(f"{_title(text)}\t{datetime.fromtimestamp(time):%d %b %H:%M}", partial(self.open, text))
+            Command(f"{literal(_title(text))}\t{datetime.fromtimestamp(time):%d %b %H:%M}", partial(self.open, text))
             for text, time in self._drafts.earlier().items()
         ]
         return (
@@ -131,15 +137,45 @@ class Lab:
 
     def save(self) -> None:
         """As it is typed, even with a mistake."""
-        text = self._shown()[0].editor.text
-        if path := self._dialogs.to_save("Save the model", self._stem, {ENDING: "Betahat model"}):
-            try:
-                write_text(path, text)
-            except InputError as error:
-                self._toast.show_error(error)
-            else:
-                self._stem = path.stem
-                self._toast.saved(str(path), "It holds your data." if OWN_DATA in text else "")
+        pane, text = self._shown()
+        if self._save_as(pane.editor.text):
+            text.mark_saved()
+
+    def _save_as(self, text: str) -> bool:
+        """Returns whether it is saved."""
+        if not (path := self._dialogs.to_save("Save the model", self._stem, {ENDING: "Betahat model"})):
+            return False
+        try:
+            write_text(path, text)
+        except InputError as error:
+            self._toast.show_error(error)
+            return False
+        self._stem = path.stem
+        self._toast.saved(str(path), "It holds your data." if OWN_DATA in text else "")
+        return True
+
+    def _at_risk(self, text: ModelText, in_scenes: Collection[str]) -> dict[str, str]:
+        """The typed texts that quitting would lose, each with the cause."""
+        unsaved = [one for one in text.unsaved() if one not in in_scenes]
+        risks = {one: "It holds your data, which Betahat does not keep." for one in unsaved if OWN_DATA in one}
+        text.keep()
+        try:
+            self._drafts.write()
+        except InputError as error:
+            lacking = self._drafts.unwritten()
+            risks |= {one: f"Betahat cannot keep it. {error}" for one in unsaved if one in lacking}
+            gone = [one for one in lacking if one not in {*map(without_data, text.on_pages()), *in_scenes}]
+            risks |= dict.fromkeys(gone, f"Betahat cannot keep it among the earlier texts. {error}")
+        return risks
+
+    def may_quit(self, in_scenes: Collection[str]) -> bool:
+        """Offers to save each typed text that would not come back. `in_scenes` are those that a lecture holds."""
+        for text, cause in (self._at_risk(self.text, in_scenes) if self.text else {}).items():
+            question = f"Save the model “{_title(text)}”? {cause}"
+            answer = ask(self._parent, question, _Button.Save | _Button.Discard | _Button.Cancel)
+            if not (self._save_as(text) if answer == _Button.Save else answer == _Button.Discard):
+                return False
+        return True
 
     def close(self) -> None:
         """Once the jobs have stopped."""

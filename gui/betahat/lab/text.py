@@ -27,6 +27,7 @@ from simcore.teaching.staging import Staging
 PAUSE_MS = 350
 OPENING_M = 2000  # enough for a picture, and soon done
 _KEEP_MS = 300
+_MUCH_ERASED = 80  # characters in one go, or half of a shorter text
 
 
 @dataclass
@@ -34,6 +35,16 @@ class _Page:
     document: QTextDocument
     draft: Path | None = None  # once it has been typed in
     setup: Setup | None = None  # its last good one, while the other page is on show
+    saved: str = ""  # its text as it was last saved in a file
+
+
+@dataclass
+class _Erasure:
+    """Edits in a row that only take text away."""
+
+    whole_text: str  # as it was before them
+    characters: int = 0
+    is_kept: bool = False
 
 
 class ModelText(QObject):
@@ -51,7 +62,8 @@ class ModelText(QObject):
                 tab.player.history = History()
         self._followed: Setup | None = tab.player.setup  # the one that the text has taken in
         self._check: Job | None = None
-        self._checks = self._kept = 0  # how many there were, and the length of the text as last kept
+        self._checks = 0  # how many there were
+        self._erasure: _Erasure | None = None
         self._opening: dict[str, object] | None = None  # further settings, if the text is a new model
         self._slid = (set[str](), -1)  # the settings that last changed the text, and its revision then
         self._pause = QTimer(self, singleShot=True, interval=PAUSE_MS)
@@ -59,6 +71,7 @@ class ModelText(QObject):
         self._keeping = QTimer(self, singleShot=True, interval=_KEEP_MS)
         self._keeping.timeout.connect(self.keep)
         self._editor.show_document(self._own.document)
+        self._editor.erased.connect(self._erased)
         self._editor.typed.connect(self._typed)
         self._player.changed.connect(self._follow)
         self._player.reverted.connect(self._reverted)
@@ -78,7 +91,6 @@ class ModelText(QObject):
 
     def keep(self) -> None:
         self._keeping.stop()
-        self._kept = len(self._editor.text)
         self._drafts.keep(self._editor.text, self._page.draft, is_open=self._page is self._own)
 
     def _keep_soon(self) -> None:
@@ -93,12 +105,29 @@ class ModelText(QObject):
             self._check.cancel()
             self._check = None
 
+    def mark_saved(self) -> None:
+        self._page.saved = self._editor.text
+
+    def on_pages(self) -> list[str]:
+        return [page.document.toPlainText() for page in (self._own, self._scene)]
+
+    def unsaved(self) -> list[str]:
+        """The texts of either page that were typed in, and not saved in a file since."""
+        pages = (page for page in (self._own, self._scene) if page.draft)
+        return [text for page in pages if (text := page.document.toPlainText()).strip() and text != page.saved]
+
+    def _erased(self, before: str, characters: int, is_replaced: bool) -> None:
+        """A text that loses much, at once or key by key, stays whole as a draft of its own."""
+        erasure = self._erasure or _Erasure(before)
+        erasure.characters += characters
+        if characters and not erasure.is_kept and erasure.characters >= min(_MUCH_ERASED, len(erasure.whole_text) / 2):
+            self._drafts.keep(erasure.whole_text, self._page.draft or self._drafts.new(), is_open=False)
+            self._page.draft, erasure.is_kept = None, True
+        self._erasure = None if is_replaced else erasure
+
     def _typed(self) -> None:
         self._drop_check()
-        if self._page.draft is None or len(self._editor.text) < self._kept // 2:
-            # What is deleted or typed over stays a draft of its own.
-            self._kept = 0
-            self._page.draft = self._drafts.new()
+        self._page.draft = self._page.draft or self._drafts.new()
         self._editor.underline(None)
         self._pause.start()
         self._keep_soon()
@@ -165,7 +194,7 @@ class ModelText(QObject):
         """What was there stays among the drafts, and one undo away."""
         self._drop_check()
         self.keep()
-        self._page.draft, self._opening = None, None
+        self._page.draft = self._opening = self._erasure = None
         self._pane.show_mistake(None)
         self._editor.replace_text(plain(text))
         self.keep()
@@ -174,7 +203,7 @@ class ModelText(QObject):
         if page is not self._page:
             self._drop_check()
             self.keep()
-            self._page.setup, self._page = self._player.setup, page
+            self._page.setup, self._page, self._erasure = self._player.setup, page, None
             self._editor.show_document(page.document)
             self._pane.back.setVisible(page is self._scene)
 

@@ -1,6 +1,7 @@
 """The list of scenes, and the commands that change it."""
 
 from dataclasses import replace
+from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QListWidget, QWidget
@@ -8,12 +9,14 @@ from PySide6.QtWidgets import QListWidget, QWidget
 from betahat.lecture.document import LectureDocument
 from betahat.lecture.scene_dialog import SceneDialog, entry
 from betahat.running.jobs import Jobs
+from betahat.running.progress import wait_for
 from betahat.system.keys import with_own_keys
 from betahat.tab.tabs import Tabs
 from betahat.widgets.commands import Command, Entry
 from betahat.widgets.controls import button, column, row
 from betahat.widgets.messages import Toast
 from betahat.widgets.style import Style
+from simcore.engine.cancellation import Cancelled
 from simcore.figure.report import Report
 from simcore.teaching.lecture import MAX_SCENES, MAX_TITLE, OTHER_DRAWS, Scene
 
@@ -120,14 +123,21 @@ class LecturePanel(QWidget):
         if self.title.isModified():
             self._document.edit(replace(self._document.lecture, title=self.title.text()))
 
-    def _on_screen(self, title: str, words_of: Scene | None = None) -> Scene:
+    def _on_screen(self, title: str, words_of: Scene | None = None) -> Scene | None:
+        """None if the user cancels. Recording draws two samples, which takes a slow model some time."""
         tab = self._tabs.current
         tab.reset_view()  # a scene replays on the axes that theory gives, so show those now
         staging = tab.player.staging
         if words_of:
             old = words_of.staging
             staging = replace(staging, question=old.question, answer=old.answer, setting=old.setting)
-        return Scene.record(title, tab.player.setup, 0 if tab.player.running else tab.player.position, staging)
+        m = 0 if tab.player.running else tab.player.position
+        try:
+            return wait_for(
+                self.window(), "Recording the scene", partial(Scene.record, title, tab.player.setup, m, staging)
+            )
+        except Cancelled:
+            return None
 
     def _report_of(self, scene: Scene) -> Report | None:
         outcome = self._tabs.current.player.outcome
@@ -139,7 +149,7 @@ class LecturePanel(QWidget):
             return
         setup = self._tabs.current.player.setup
         shown = self._on_screen(setup.question[:MAX_TITLE] if setup.is_typed else setup.experiment.title)
-        if scene := SceneDialog(shown, self._report_of(shown), self, is_new=True).ask():
+        if shown and (scene := SceneDialog(shown, self._report_of(shown), self, is_new=True).ask()):
             place = self.index + 1
             self._document.edit(self._document.lecture.spliced(place, place, scene))
             self.select(place)
@@ -158,7 +168,8 @@ class LecturePanel(QWidget):
 
     def update_scene(self) -> None:
         old = self._document.lecture.scenes[self.index]
-        self._replace(replace(self._on_screen(old.title, words_of=old), unknown=old.unknown, notes=old.notes))
+        if shown := self._on_screen(old.title, words_of=old):
+            self._replace(replace(shown, unknown=old.unknown, notes=old.notes))
 
     def delete(self) -> None:
         self._replace()

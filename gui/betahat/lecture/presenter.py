@@ -52,8 +52,10 @@ class Presenter(QObject):
         self.blank.setCursor(Qt.CursorShape.BlankCursor)
         self.blank.setPalette(QPalette(Qt.GlobalColor.black, Qt.GlobalColor.black))
         self.blank.hide()
-        self._shortcuts = [shortcut(window, command) for command in self._clicker_commands()]
-        self._arrows = [shortcut(window, command) for command in self._arrow_commands()]
+        # Wayland gives the room’s window the focus whatever it asks for, so the keys must work there too.
+        both = (window, self.audience)
+        self._shortcuts = [shortcut(one, command) for one in both for command in self._clicker_commands()]
+        self._arrows = [shortcut(one, command) for one in both for command in self._arrow_commands()]
         self._enable_keys()
         self._screens_changed = QTimer(self, singleShot=True, interval=0)  # once the system has moved the windows
         self._screens_changed.timeout.connect(self.choose_screen)
@@ -151,6 +153,7 @@ class Presenter(QObject):
             self._window.setWindowState(Qt.WindowState.WindowFullScreen if in_window else self._state_before)
         if screen:
             second_screen.keep_on(both[0], self._window)
+            self.audience.addActions(self._window.actions())
             self.audience.open_on(screen)
             self.audience.show_tab(self._tabs.current)
         self.blank.setParent(self.audience if screen else self._window)

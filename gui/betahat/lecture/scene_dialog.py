@@ -5,10 +5,12 @@ from dataclasses import replace
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QGridLayout, QLineEdit, QPlainTextEdit, QWidget
 
 from betahat.widgets.commands import literal
-from betahat.widgets.controls import combo, tick_box
+from betahat.widgets.controls import choose, combo, tick_box
 from simcore.figure.report import Report, focus_of
 from simcore.teaching.lecture import MAX_NOTES, MAX_TEXT, MAX_TITLE, Scene
 from simcore.teaching.what_if import key_setting, movable
+
+KEEP, DISCARD, GO_ON = "Keep it", "Discard it", "Go on typing"
 
 
 def entry(name: str, text: str, longest: int) -> QLineEdit:
@@ -45,7 +47,7 @@ class SceneDialog(QDialog):
         self._ticked = None if is_new else self._chosen()
         self._buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
         self._buttons.accepted.connect(self.accept)
-        self._buttons.rejected.connect(self.reject)
+        self._buttons.rejected.connect(lambda: self.done(QDialog.DialogCode.Rejected))
         self.notes.textChanged.connect(self._check_notes)
         form = QFormLayout(self)
         for field in (self.title, self.question, self.answer, self.notes, self.setting):
@@ -55,6 +57,21 @@ class SceneDialog(QDialog):
         form.addRow(self._buttons)
         self.setMinimumWidth(self.fontMetrics().averageCharWidth() * 100)
         self.title.selectAll()
+        self._offered = self._words()
+
+    def _words(self) -> list[str]:
+        return [self.title.text(), self.question.text(), self.answer.text(), self.notes.toPlainText()]
+
+    def reject(self) -> None:
+        """By Esc or the window's cross, which unlike Cancel ask before typed words are lost."""
+        if self._words() == self._offered:
+            super().reject()
+            return
+        answer = choose(self, "Keep what you typed?", KEEP, DISCARD, GO_ON)
+        if answer == KEEP:
+            self._buttons.button(QDialogButtonBox.StandardButton.Ok).click()
+        elif answer == DISCARD:
+            super().reject()
 
     def _check_notes(self) -> None:
         fits, ok = len(self.notes.toPlainText()) <= MAX_NOTES, self._buttons.button(QDialogButtonBox.StandardButton.Ok)

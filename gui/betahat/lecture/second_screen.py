@@ -85,7 +85,7 @@ class Console(QWidget):
 
 
 class Audience(QWidget):
-    """It never takes the focus, so the keys stay with the main window."""
+    """It asks not to be given the focus, so that the keys stay with the main window."""
 
     def __init__(self, console: Console, style_for: Callable[[QSize], Style], stop: Callable[[], None]) -> None:
         super().__init__(None, Qt.WindowType.Window | Qt.WindowType.WindowDoesNotAcceptFocus)

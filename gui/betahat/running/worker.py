@@ -12,7 +12,7 @@ from PySide6.QtCore import QThread, Signal
 from betahat.running.job import Job
 from betahat.system.linux import lower_priority, release_free_memory
 from simcore.engine.budget import Budget
-from simcore.engine.cancellation import Cancelled
+from simcore.engine.cancellation import Cancelled, unless
 from simcore.engine.pace import Pace
 from simcore.engine.runs import Pool
 from simcore.figure.layout import Held
@@ -145,7 +145,7 @@ class Worker(QThread):
         name = request.setup.experiment.name
         session = self._sessions[name] = Session(request.setup, request.staging, self._sessions.get(name), self.budget)
         for text in (session.staging.question, session.staging.answer):
-            parts(text)  # typeset here, so that the window finds it done
+            unless(self._cancelled, partial(parts, text))  # typeset here, so that the window finds it done
         try:
             self._replay(request, session, pool)
             self._play(request, session, pool)

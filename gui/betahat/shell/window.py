@@ -40,6 +40,7 @@ from betahat.widgets.controls import column, row
 from betahat.widgets.file_dialogs import FileDialogs
 from betahat.widgets.messages import Toast
 from simcore.experiments import experiments
+from simcore.lab.settings import text_of
 from simcore.model.mistakes import ModelError
 
 _TITLE_BAR = 40  # pixels, about
@@ -89,7 +90,7 @@ class Window(QMainWindow):
         self.lecture_panel = LecturePanel(self.document, tabs, jobs, toast)
         self.presenter = Presenter(self, self.document, self.lecture_panel, tabs, toast, self.appearance.slide_style)
         self.importer = DataImporter(self, tabs, jobs, toast, dialogs, self.preferences.table)
-        self.lab = Lab(tabs, jobs, toast, dialogs)
+        self.lab = Lab(self, tabs, jobs, toast, dialogs)
         self.truth = FitAsTruth(tabs, jobs, toast, self.lab.open)
         self.exporter = Exporter(self, tabs, jobs, toast, dialogs)
         self.lecture_exports = LectureExports(self, self.document, self.exporter, toast, dialogs, self.worker.budget)
@@ -263,14 +264,22 @@ class Window(QMainWindow):
         self._ask_before_closing = False
         self.close()
 
+    def _may_quit(self) -> bool:
+        """Asks about all that quitting would lose."""
+        if self.exporter.delays_closing() or not self.sweeps.may_quit():
+            return False
+        models = {text_of(setup) for setup in self.document.lecture.setups if setup.is_typed}
+        return self.lab.may_quit(models) and self.document.may_discard()
+
     def closeEvent(self, event: QCloseEvent) -> None:
         if self.worker.isFinished():
             return
-        if self._ask_before_closing and (self.exporter.delays_closing() or not self.document.may_discard()):
+        if self._ask_before_closing and not self._may_quit():
             event.ignore()
             return
         for dialog in self.findChildren(QDialog):  # each stops its own work
-            dialog.reject()
+            if dialog.isVisible():
+                dialog.done(QDialog.DialogCode.Rejected)
         self.presenter.stop()
         self._save_preferences()
         self.tab.player.suspend()

@@ -4,15 +4,17 @@ import threading
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
+from time import monotonic
 from typing import TypeVar
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtWidgets import QComboBox, QDialog, QFileDialog, QLineEdit, QProgressBar, QWidget
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QComboBox, QDialog, QLineEdit, QProgressBar, QWidget
 
 from betahat.canvas.grid import Canvas
 from betahat.running.jobs import Jobs
 from betahat.system.paths import unused_path
-from betahat.widgets.controls import button, column, combo, label, row, tick_box, with_plot_background
+from betahat.widgets.controls import button, choose, column, combo, label, row, tick_box, with_plot_background
 from betahat.widgets.file_dialogs import FileDialogs
 from betahat.widgets.messages import Toast
 from betahat.widgets.style import Style
@@ -24,6 +26,8 @@ from simcore.sweeps.plot import sweep_caption, sweep_panels
 from simcore.sweeps.running import locally
 
 T = TypeVar("T")
+KEEP, DISCARD, STAY = "Keep in a folder…", "Discard it", "Stay"
+_WORTH_A_QUESTION = 10.0  # seconds of work
 
 
 class SweepDialog(QDialog):
@@ -50,6 +54,7 @@ class SweepDialog(QDialog):
         self.sweep: Sweep | None = None
         self.points: dict[int, Point] = {}
         self.folder: Path | None = None
+        self._seconds = 0.0  # that its points took
         self.varied = [(combo(f"{which} setting", []), QLineEdit()) for which in ("First", "Second")]
         self.result_box = combo("Result to plot", [])
         self.theory = tick_box("Theory")
@@ -87,7 +92,7 @@ class SweepDialog(QDialog):
             settings.addLayout(row(label(text), key, values, grow=values), 1)
         plot = with_plot_background(QWidget())
         plot.setLayout(column(self.canvas, self.caption, grow=self.canvas, margin=8))
-        keep = button("Keep in a folder…", partial(self._choose, "Keep the sweep in…", self.keep_in))
+        keep = button(KEEP, self._choose_where_to_keep)
         resume = button("Open a kept sweep…", partial(self._choose, "Open the sweep in…", self.resume_from))
         choices = row(label("Plot"), self.result_box, self.theory, label("m"), self.m, grow=self.result_box)
         foot = row(self.start_button, self.progress, keep, resume, button("Close", self.reject), grow=self.progress)
@@ -148,8 +153,11 @@ class SweepDialog(QDialog):
                 folder.keep(index, points[index])
             points |= saved
         self._found.emit((sweep, dict(points)))
+        if not points:
+            self._seconds = 0.0
+        began = monotonic() - self._seconds
         for index, point in locally(sweep, [i for i in range(len(sweep)) if i not in points], stop=self._stop.is_set):
-            points[index] = point
+            points[index], self._seconds = point, monotonic() - began
             self._found.emit((sweep, {index: point}))
             if folder:
                 folder.keep(index, point)
@@ -192,9 +200,31 @@ class SweepDialog(QDialog):
             )
 
     def _choose(self, title: str, use: Callable[[Path], None]) -> None:
-        if name := QFileDialog.getExistingDirectory(self, title, str(self._dialogs.folder)):
-            self._dialogs.folder = Path(name)
-            use(Path(name))
+        if folder := self._dialogs.existing_folder(title, self):
+            use(folder)
+
+    def _choose_where_to_keep(self) -> None:
+        self._choose("Keep the sweep in…", self.keep_in)
+
+    def may_close(self, on_purpose: bool = True) -> bool:
+        """Asks before points are lost. If closing is `on_purpose`, a few seconds' work is not worth a question."""
+        if self.folder or not self.points or (on_purpose and self._seconds < _WORTH_A_QUESTION):
+            return True
+        answer = choose(self, "This sweep is not saved.", KEEP, DISCARD, STAY)
+        if answer == KEEP:
+            self._choose_where_to_keep()
+        return answer == DISCARD
+
+    def reject(self) -> None:
+        if self.may_close():
+            super().reject()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Esc is pressed for many reasons, as to leave a slide."""
+        if event.key() != Qt.Key.Key_Escape:
+            super().keyPressEvent(event)
+        elif self.may_close(on_purpose=False):
+            super().reject()
 
     def _new_folder(self, inside: Path) -> Path:
         return unused_path(inside, f"sweep-{self._setup.experiment.name}")

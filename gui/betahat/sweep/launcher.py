@@ -25,9 +25,13 @@ class SweepLauncher:
         self._dialogs = dialogs
         self._style = style
         self._last_varied: dict[str, dict[str, str]] = {}
+        self._open: set[SweepDialog] = set()
 
     def commands(self) -> list[Entry]:
         return [Command("S&weep a setting…", self.open, ["W"])]
+
+    def may_quit(self) -> bool:
+        return all(dialog.may_close() for dialog in list(self._open))
 
     def open(self) -> "SweepDialog":
         from betahat.sweep.dialog import SweepDialog
@@ -42,5 +46,7 @@ class SweepLauncher:
             self._last_varied,
             with_theory=not player.staging.hidden,
         )
+        self._open.add(dialog)
+        dialog.finished.connect(lambda: self._open.discard(dialog))
         dialog.show()
         return dialog

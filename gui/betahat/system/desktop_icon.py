@@ -51,8 +51,15 @@ def _places() -> list[Path]:
     ]
 
 
+def _is_shortcut(place: Path) -> bool:
+    """On a Mac the icon is a folder with the program’s own name, and only the icon holds an Automator workflow."""
+    return not place.is_dir() or (place / "Contents" / "Resources" / "document.wflow").is_file()
+
+
 @_talking_to_the_shell("make")
 def install() -> str:
+    if others := [place for place in _places() if not _is_shortcut(place)]:
+        raise InputError(f"{others[0]} is no shortcut, and may be Betahat itself. It is left as it is.")
     program, *arguments = command()
     if sys.platform == "win32":
         script, options = " ".join(arguments) or "--", {"executable": program, "icon": FOLDER / "icon.ico"}
@@ -72,10 +79,10 @@ def install() -> str:
 
 @_talking_to_the_shell("remove")
 def remove() -> str:
-    found = [place for place in _places() if place.exists()]
+    found = [place for place in _places() if place.exists() and _is_shortcut(place)]
     for place in found:
         with explained("remove", place):
-            if place.is_dir():
+            if place.is_dir() and not place.is_symlink():
                 shutil.rmtree(place)
             else:
                 place.unlink()

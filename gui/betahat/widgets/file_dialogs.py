@@ -51,8 +51,8 @@ class FileDialogs:
             self.folder = Path(name).parent
         return Path(name) if name else None
 
-    def existing_folder(self, title: str) -> Path | None:
-        if not (name := QFileDialog.getExistingDirectory(self._parent, title, str(self.folder))):
+    def existing_folder(self, title: str, over: QWidget | None = None) -> Path | None:
+        if not (name := QFileDialog.getExistingDirectory(over or self._parent, title, str(self.folder))):
             return None
         self.folder = Path(name)
         return self.folder
