@@ -9,8 +9,12 @@ class InputError(ValueError):
         self.key = key
 
 
-class LostInRounding(InputError):
-    """The settings are legal one by one, but no run of them would mean anything. A saved scene may still hold them."""
+class Meaningless(InputError):
+    """All is legal piece by piece, but no run would mean anything. A saved scene may still hold it, and opens."""
+
+
+class LostInRounding(Meaningless):
+    """The noise is too small beside the rest to survive in floating point."""
 
 
 def quoted(value: object) -> str:

@@ -11,7 +11,7 @@ from simcore.estimators.linear import ERROR_KINDS
 from simcore.lazy import lazy
 from simcore.model.expressions import Call, Expr, Name, Varies, call
 from simcore.model.functions import first_missing
-from simcore.model.mistakes import ModelError, Position, suggestion
+from simcore.model.mistakes import MAX_COEFFICIENTS, MeaninglessModel, ModelError, Position, suggestion
 from simcore.model.names import Place, arguments
 from simcore.model.statements import Fit
 from simcore.model.variables import Variables
@@ -34,6 +34,10 @@ class Errors(NamedTuple):
     kind: str  # one of ERROR_KINDS, newey_west, prewhitened or cluster
     lags: int = 0
     cluster: Varies = Varies.NEVER
+
+    @property
+    def name(self) -> str:
+        return {"cluster": "clustered", "newey_west": "Newey-West"}.get(self.kind, self.kind)
 
 
 @dataclass(frozen=True)
@@ -182,6 +186,9 @@ def bind_fit(fit: Fit, variables: Variables, seed: int) -> Estimator:
         names.number(options["screen"], "screen") if "screen" in options else None,
     )
     terms = [(INTERCEPT,), *(column.parts for column in columns)][0 if intercept else 1 :]
+    if len(terms) > MAX_COEFFICIENTS:  # the formula has counted without the intercept
+        problem_text = f"With the intercept, this is past the limit of {MAX_COEFFICIENTS} coefficients in a fit."
+        names.objections.append(MeaninglessModel(problem_text, fit.at))
     errors = None if "lambda" in options else _errors(options.get("se", Name("classical")), variables)
     _check(estimator := Estimator(fit.name, problem, tuple(terms), errors, fit.at), variables, options)
     return estimator

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import scipy
+from numpy.typing import NDArray
 
 from simcore.engine.arrays import Floats, dot, frozen
 from simcore.engine.sample import Sample
@@ -105,6 +106,12 @@ class Fitted:
             for term, x in enumerate(columns, start=problem.intercept)
         )
         return MultipleFit(self._design(list(kept)), y)
+
+    def is_screened_out(self, term: int) -> NDArray[np.bool_]:
+        """Whether the first fit of a screen had an estimate of it, and the second has none."""
+        columns, y = list(map(self.rows.prepared, self._problem.regressors)), self.rows.prepared(self._problem.response)
+        had_one = np.isfinite(MultipleFit(self._design(columns), y).coefficient(term))
+        return had_one & np.isnan(self.solution.coefficient(term))
 
     @lazy
     def df(self) -> Floats:
@@ -211,6 +218,8 @@ class Fits:
         match asked.what:
             case "coef":
                 return fit.solution.coefficient(term)
+            case "infinite":
+                return fit.solution.infinite(term)
             case "se":
                 return fit.standard_error(term, errors)
             case "p":

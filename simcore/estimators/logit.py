@@ -10,6 +10,7 @@ from simcore.estimators.linear import Design, MultipleFit
 
 _ROUNDS = 30  # where the outcomes are separated the steps never shrink, and after more rounds they are rounding
 _TOLERANCE = 1e-8
+_SETTLED_BY = 12  # rounds. A coefficient that grows by a third after that is on its way to infinity.
 
 
 def _some(values: Floats, chosen: NDArray[np.intp]) -> Floats:
@@ -35,7 +36,10 @@ class LogitFit(MultipleFit):
         signs, count = 2 * y - 1, max(map(len, [y, root, *columns]))
         index, active = np.zeros((count, y.shape[1])), np.arange(count)
         found, ranks = np.zeros((len(columns) + intercept, count)), None
-        for _ in range(_ROUNDS):
+        early = found
+        for done in range(_ROUNDS):
+            if done == _SETTLED_BY:
+                early = found.copy()
             own = [_some(column, active) for column in columns]
             step = MultipleFit(*_working(own, _some(signs, active), _some(root, active), intercept, index[active]))
             ranks = step.rank if ranks is None else ranks
@@ -48,8 +52,12 @@ class LogitFit(MultipleFit):
                 break
         design, self._scores = _working(columns, signs, root, intercept, index)
         super().__init__(design, self._scores)
-        failed = np.isin(np.arange(count), active) | (design.rank != ranks)
-        self.coefficients = list(np.where(failed, np.nan, found))
+        self.is_separated = np.isin(np.arange(count), active) | (design.rank != ranks)
+        self.coefficients = list(np.where(self.is_separated, np.nan, found))
+        self._infinite = np.sign(found) * (self.is_separated & (np.abs(found) > 4 / 3 * np.abs(early)))
+
+    def infinite(self, term: int) -> Floats:
+        return self._infinite[term]
 
     def raw_residuals(self) -> Floats:
         return self._scores

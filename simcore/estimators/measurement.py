@@ -1,6 +1,6 @@
 """A whole model with its settings filled in: a process to draw from, and what to measure in each sample."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -17,7 +17,15 @@ from simcore.lazy import lazy
 from simcore.model.evaluation import Scope, constant
 from simcore.model.expressions import Call, Expr, FromFit, Name, Number, Varies, names_in, substituted, walk
 from simcore.model.functions import FUNCTIONS, is_hidden, varies
-from simcore.model.mistakes import MAX_FITS, MAX_WATCHED, ModelError, Position, refuse_above, suggestion
+from simcore.model.mistakes import (
+    MAX_FITS,
+    MAX_WATCHED,
+    MeaninglessModel,
+    ModelError,
+    Position,
+    refuse_above,
+    suggestion,
+)
 from simcore.model.names import Place, arguments
 from simcore.model.process import Process
 from simcore.model.statements import Definition, Fit, Keep, Model, Setting, Watch
@@ -74,6 +82,7 @@ class BoundModel(NamedTuple):
     estimators: tuple[Estimator, ...]
     watched: tuple[Watched, ...]
     counts: frozenset[str]  # the settings that must be whole numbers
+    objections: tuple[MeaninglessModel, ...] = ()  # to running it
 
     @property
     def width(self) -> int:
@@ -203,6 +212,16 @@ class _Binder:
             raise ModelError("There is nothing to watch. Add a fit, such as line = ols(y ~ x).", Position())
         return [_coefficient(estimators[0], min(estimators[0].problem.intercept, len(estimators[0].terms) - 1), None)]
 
+    def _name_clashes(self) -> Iterator[MeaninglessModel]:
+        """Results are called FIT.TERM or watch.NAME, and each of those names may hold a dot itself."""
+        named = [(fit.name, term, fit.at) for fit in self._estimators.values() for term in fit.term_names if term]
+        named += [("watch", watch.name, watch.at) for watch in self._watches if watch.name]
+        first: dict[str, str] = {}
+        for source, name, at in named:
+            if (other := first.setdefault(f"{source}.{name}", source)) != source:
+                problem = f"{quoted(other)} and {quoted(source)} would both have results called {source}.{name}."
+                yield MeaninglessModel(f"{problem} Give one a name without a dot.", at)
+
     def finish(self) -> BoundModel:
         watched, process = self._watched(), self._variables.process(Position())
         if self._idle_keep:
@@ -214,7 +233,13 @@ class _Binder:
             raise ModelError("Nothing is drawn. Add a variable, such as x = normal(0, 1).", Position())
         numbers = [expr for one in watched for expr in (one.value, one.truth) if expr]
         bound = replace(process, observed=tuple(observed)).measured_by(*inputs, *numbers)
-        return BoundModel(bound, tuple(self._estimators.values()), tuple(watched), frozenset(self._names.counts))
+        return BoundModel(
+            process=bound,
+            estimators=tuple(self._estimators.values()),
+            watched=tuple(watched),
+            counts=frozenset(self._names.counts),
+            objections=(*self._names.objections, *self._name_clashes()),
+        )
 
 
 def _coefficient(estimator: Estimator, place: int, truth: Expr | None) -> Watched:

@@ -20,6 +20,10 @@ class Solution:
     def coefficient(self, term: int) -> Floats:
         raise NotImplementedError
 
+    def infinite(self, term: int) -> Floats:
+        """1 or −1 where the coefficient is undefined because the best fit lies at that infinity, and otherwise 0."""
+        raise NotImplementedError
+
     def weights(self, term: int) -> Floats:
         """The w for which the coefficient is Σwᵢyᵢ."""
         raise NotImplementedError

@@ -36,6 +36,7 @@ class Diagram(NamedTuple):
     arrows: tuple[Arrow, ...]
     captions: tuple[tuple[str, Role], ...] = ()
     size: float = 1.0  # of its names, where there is room
+    links: tuple[tuple[int, int], ...] = ()  # from a variable to its own earlier value, each drawn as a dotted arc
 
 
 def _around(centre: complex, width: float, height: float) -> Box:
@@ -99,6 +100,19 @@ def _frames(node: Node, name: Letters) -> Iterator[Mark]:
         yield Line(np.array([left, right, right, left, left]), -np.array([top, top, bottom, bottom, top]), role=role)
 
 
+def _link(one: Box, other: Box, room: Box) -> Mark:
+    """Dots on an arc, so that they pass beside any arrow between the two. It bends towards the middle of the room."""
+    start, end = _centre(one), _centre(other)
+    bend = 1j * (end - start) / abs(end - start) * min(1.6, 0.3 * abs(end - start))
+    bend = min(bend, -bend, key=lambda way: abs((start + end) / 2 + way - _centre(room)))
+    share = np.linspace(0, 1, max(round(abs(end - start) / 0.45), 3))
+    points = start + share * (end - start) + 4 * share * (1 - share) * bend
+    free = np.array(
+        [point for point in points if not any(_meet(_around(point, 0, 0), box) for box in (one, other))], complex
+    )
+    return Segments(free.real - 0.06, -free.imag, free.real + 0.06, -free.imag, role=Role.DATA, weight=0.8)
+
+
 def _label(
     text: str, own: Stroke, shafts: Sequence[Stroke], size: float, room: Box, taken: list[Box], measure: Measure
 ) -> list[Letters]:
@@ -158,4 +172,5 @@ def drawn(diagram: Diagram, box: Box, measure: Measure) -> tuple[list[Mark], lis
     starts, ends = np.array([*shafts, *heads], complex).reshape(-1, 2).T
     arrows = Segments(starts.real, -starts.imag, ends.real, -ends.imag, role=Role.DATA, weight=0.6 * max(size, 1))
     frames = [mark for node, name in zip(diagram.nodes, names, strict=True) for mark in _frames(node, name)]
-    return [arrows, *frames], [*names, *labels, *captions]
+    links = [_link(taken[variable], taken[lag], room) for variable, lag in diagram.links]
+    return [arrows, *links, *frames], [*names, *labels, *captions]

@@ -20,6 +20,17 @@ def _layers(count: int, edges: Sequence[Edge]) -> list[int]:
     return layers
 
 
+def with_those_that_close_no_cycle(edges: Sequence[Edge], more: Sequence[Edge]) -> tuple[Edge, ...]:
+    kept = list(edges)
+    for cause, effect in more:
+        reached = {effect}
+        for _ in kept:
+            reached |= {end for start, end in kept if start in reached}
+        if cause not in reached:
+            kept.append((cause, effect))
+    return tuple(kept)
+
+
 def _distance(point: complex, start: complex, end: complex) -> float:
     along = ((point - start) / (end - start)).real
     return abs(point - start - min(max(along, 0), 1) * (end - start))

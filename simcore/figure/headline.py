@@ -13,6 +13,7 @@ from simcore.numbers import UNDEFINED, digits_for, readable
 from simcore.theory.predictions import HIDDEN, Theory
 
 MOST = 3
+_MOST_DIGITS = 6
 _BIG, _BIG_IN_A_ROW = 3.0, 2.0  # ems
 # Tried in turn: the size of a number, the scale of all, and the gap that each needs. Words shrink only if they must.
 _COLUMN_SIZES = (
@@ -56,7 +57,7 @@ def _fixed(value: float, decimals: int) -> str:
 def rounded(value: float, error: float = math.nan) -> str:
     """To three digits, and to no more than one that its error leaves in doubt."""
     if not math.isfinite(value):
-        return UNDEFINED
+        return UNDEFINED if math.isnan(value) else "∞" if value > 0 else "−∞"
     size = max(abs(value), error if error > 0 else 0)
     if not 1e-5 <= size < 1e9:
         return readable(value, 3)
@@ -75,21 +76,54 @@ def as_percent(share: float) -> str:
     return _fixed(100 * share, 1 if 0 < min(share, 1 - share) < 0.01 else 0) + "%"
 
 
+def share_of_samples(some: int, total: int) -> str:
+    """Such as “the 28% of samples” or, for a few, “the 3 of 10,000 samples”."""
+    is_few = total < 100 or min(some, total - some) < total / 100
+    return f"the {some:,} of {total:,} samples" if is_few else f"the {as_percent(some / total)} of samples"
+
+
 def about_theory(theory: Theory, value: str) -> str:
     if theory is HIDDEN:
         return "theory ?"
     if theory.value is None:
         return "does not exist in theory" if theory.why else "no formula"
-    return f"theory {value}" + (", for\xa0large\xa0n" if theory.kind == "asymptotic" else "")
+    limit = f"for {theory.limit}".replace(" ", "\xa0")
+    return f"theory {value}, {limit}" if theory.kind == "asymptotic" else f"theory {value}"
+
+
+def _with_error(result: Result) -> tuple[str, str, int]:
+    """Its value and its error, and the digits of that value. It is never rounded by more than the error shown."""
+    scale, unit = (100, "%") if result.is_share else (1, "")
+    value, error = scale * result.value, float(f"{scale * result.mc_se:.1g}")
+    plain = as_percent(result.value) if result.is_share else rounded(value, error)
+    if not (error > 0 and math.isfinite(value)):
+        return plain, "", 3
+    decimals = -math.floor(math.log10(error))
+    digits = decimals + 1 + math.floor(math.log10(abs(value) or error))
+    if digits > _MOST_DIGITS:  # the error is then below the last digit, and so is no news
+        return readable(value, _MOST_DIGITS if digits < 12 else 3) + unit, "", _MOST_DIGITS if digits < 12 else 3
+    if not 1e-5 <= max(abs(value), error) < 1e9:
+        plain = readable(value, max(digits, 3)) + unit
+    elif result.is_share or decimals > len(plain.partition(".")[2]) or digits > 3:
+        plain = _fixed(value, max(decimals, 0) if result.is_share else decimals) + unit
+    return plain, f"± {readable(error)}{unit}", max(digits, 3)
+
+
+def _basis(result: Result) -> str:
+    """Which replications it is taken over, unless that is simply all."""
+    left_out = share_of_samples(result.left_out, result.left_out + result.count) if result.left_out else ""
+    return "; ".join(filter(None, [result.basis, left_out and f"without {left_out} in which {result.cause}"]))
 
 
 def big_number(result: Result) -> BigNumber:
-    def small(value: float | None) -> str:
-        return f"{readable(round(100 * (value or 0), 1))}%" if result.is_share else readable(value, 3)
+    shown, error, digits = _with_error(result)
 
-    value = as_percent(result.value) if result.is_share else rounded(result.value, result.mc_se)
-    error = result.mc_se * (100 if result.is_share else result.mc_se > 1e-14 * abs(result.value))  # or it is rounding
-    detail = "± " + readable(float(f"{error:.1g}")) + ("%" if result.is_share else "") if error > 0 else result.detail
+    def small(value: float | None) -> str:
+        if result.is_share:
+            return f"{readable(round(100 * (value or 0), max(len(shown.partition('.')[2]) - 1, 1)))}%"
+        return readable(value, digits)
+
+    detail = ", ".join(filter(None, [error or result.detail, _basis(result)]))
     foot, colour = about_theory(result.theory, small(result.theory.value)), Role.THEORY
     if result.detail:
         foot = ""
@@ -99,7 +133,7 @@ def big_number(result: Result) -> BigNumber:
         foot, colour = f"{foot}, missed by {readable(abs(result.gap), 2)} errors", Role.MISS
     if result.published is not None:
         foot += f"; published\xa0{small(result.published)}"
-    return BigNumber(result.caption or result.label, value, detail, foot, result.role, colour)
+    return BigNumber(result.caption or result.label, shown, detail, foot, result.role, colour)
 
 
 def interval_number(

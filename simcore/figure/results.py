@@ -51,6 +51,9 @@ class Result:
     published: float | None = None
     truth: float | None = None  # what it aims at, for where there is no theory
     subject: str = ""  # which coefficient it is of, where its key does not say
+    left_out: int = 0  # replications in which it is undefined
+    cause: str = "it is undefined"  # of that
+    basis: str = ""  # how it counts replications that have no plain value, if it does not leave them out
 
     @property
     def name(self) -> str:

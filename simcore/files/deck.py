@@ -11,7 +11,7 @@ from pptx.util import Inches, Pt
 
 from simcore import frames
 from simcore.engine.cancellation import part_of_progress
-from simcore.errors import LostInRounding
+from simcore.errors import Meaningless
 from simcore.figure.linear_text import runs_of
 from simcore.figure.mathematics import flowed
 from simcore.figure.printing.panels import measure
@@ -58,7 +58,8 @@ def _described(outcome: Outcome, lead: str) -> str:
         for p in outcome.for_a_slide()
     )
     numbers = (
-        " ".join(filter(None, (f"{n.label}:", n.value, n.foot and f"({n.foot})"))) for n in outcome.report.numbers
+        " ".join(filter(None, (f"{n.label}:", n.value, n.detail, n.foot and f"({n.foot})")))
+        for n in outcome.report.numbers
     )
     return tidy(". ".join([lead, *panels, *(numbers if outcome.m else ()), outcome.gist()]), 1500)
 
@@ -109,7 +110,7 @@ class _SceneSlides:
         try:
             with part_of_progress(0, 0.1):
                 before, after = filming.outcome(first, 0, asked), filming.outcome(scene.setup, scene.m, told)
-        except LostInRounding as error:
+        except Meaningless as error:
             self._slide(f"This scene cannot be run. {error}")
             return ""
         self._still(before, "Before the first sample")

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from simcore.engine.budget import Budget
 from simcore.engine.cancellation import part_of_progress
 from simcore.engine.runs import Pool
-from simcore.errors import InputError, LostInRounding
+from simcore.errors import InputError, Meaningless
 from simcore.figure.destinations import PAPERS, Paper
 from simcore.figure.marks import Points, Segments
 from simcore.figure.mathematics import Outline, parts
@@ -104,7 +104,7 @@ def _pages(lecture: Lecture, number: int, student: bool, paper: Paper, filming: 
             outcome = filming.outcome(scene.setup.slid(0), 0, replace(scene.asking().staging, pins=()))
         else:
             outcome = filming.outcome(scene.setup, scene.m, scene.staging)
-    except LostInRounding as error:
+    except Meaningless as error:
         (sheet := _heading(lecture, number, student, paper)).text(
             f"This scene cannot be run. {error}", colour=LIGHT.alert
         )

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from simcore.engine.budget import Budget
 from simcore.engine.cancellation import progress_to, report_progress
 from simcore.engine.runs import Pool
-from simcore.errors import InputError, LostInRounding
+from simcore.errors import InputError, Meaningless
 from simcore.figure.printing.fonts import about_missing
 from simcore.figure.printing.slide import SlideContent, SlideDrawer
 from simcore.files.animation import pdf_pages
@@ -31,7 +31,7 @@ def _pages(scene: Scene, filming: Filming) -> Iterator[Figure]:
             if hidden or reveals:
                 yield draw(content_of(outcome))
             reveals = outcome.report.hides or bool(scene.staging.answer)
-    except LostInRounding as error:
+    except Meaningless as error:
         yield draw(SlideContent((), question=scene.question, answer=f"This scene cannot be run. {error}"))
 
 

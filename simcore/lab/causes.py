@@ -1,20 +1,22 @@
 """What causes what in a model, and what each fit holds fixed."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
 from simcore.engine.cells import Cell
+from simcore.estimators.estimator import Estimator
 from simcore.estimators.measurement import BoundModel
 from simcore.figure.diagram import Arrow, Diagram, Node
-from simcore.figure.graph_layout import arranged
+from simcore.figure.graph_layout import arranged, with_those_that_close_no_cycle
 from simcore.figure.report import Axis, Panel
 from simcore.figure.theme import Role
 from simcore.lab.plottable import main_terms, name_of, sources
 from simcore.lab.results import fit_role
 from simcore.model.evaluation import constant
-from simcore.model.expressions import Call, Draw, Expr, Name, Number, Past, Varies, call, children
-from simcore.model.functions import MISSING, is_hidden
+from simcore.model.expressions import Call, Draw, Expr, Name, Number, Past, Varies, call, children, names_in
+from simcore.model.functions import FUNCTIONS, MISSING, is_hidden
 from simcore.model.parser import parse
 from simcore.model.statements import Definition
 from simcore.model.variables import KEPT
@@ -23,7 +25,8 @@ from simcore.study.experiment import Setup
 
 _MOST_NODES, _MOST_ARROWS = 16, 32
 _CENTRED = ("normal", "laplace", "cauchy")  # laws with a centre and a spread
-_KEPT_NODE = "(kept)"
+_KEPT_NODE, _ROW_NODE = "(kept)", "(row)"
+_ONE_TO_ONE = ("log", "log10", "log2", "sqrt", "exp", "negative")
 
 
 class Effect(NamedTuple):
@@ -78,6 +81,8 @@ def effects_of(expr: Expr, own: str, hidden: Mapping[str, Expr]) -> Effects:
             return {name_of(call("lag", Name(own), Number(steps), MISSING)): Effect(1.0)}
         case Call("lag", (Name(name), _, _)), _ if name not in hidden:
             return {name_of(expr): Effect(1.0)}
+        case Call(name), _ if FUNCTIONS[name].over == "design":
+            return {_ROW_NODE: Effect(None)}
         case Call("recursion", (rest, factor, _)), _:
             return _summed(of(rest), _scaled(of(Past(1)), constant(factor)))
         case Call("+" | "-" as sign, (a, b)), _:
@@ -96,46 +101,112 @@ def effects_of(expr: Expr, own: str, hidden: Mapping[str, Expr]) -> Effects:
 
 
 def _families(text: str, model: BoundModel) -> dict[str, str]:
-    """The name under which each copy is drawn."""
-    statements = [one for one in parse(text).statements if isinstance(one, Definition)]
-    plain, copied = ({one.name for one in statements if bool(one.copies) == wanted} for wanted in (False, True))
-    return {
+    """The name under which each copy is drawn. One that the model singles out is drawn under its own."""
+    statements = parse(text).statements
+    definitions = [one for one in statements if isinstance(one, Definition)]
+    plain, copied = ({one.name for one in definitions if bool(one.copies) == wanted} for wanted in (False, True))
+    families = {
         name: family
         for name, *_ in model.process.variables
         for family in sorted(copied, key=len)
         if name not in plain and name.startswith(family) and name[len(family) :].isdigit()
     }
+    named = names_in(*(expr for one in statements for expr in one.expressions), *main_terms(model).values())
+    split = {families[name] for name in named if name in families}
+    return {
+        name: f"other {family}" if family in split else family for name, family in families.items() if name not in named
+    }
+
+
+def _own_filter(fit: Estimator) -> Expr | None:
+    """Its `where`, without what it has from `keep`."""
+    match fit.problem.where:
+        case Name(name) if name.startswith(KEPT):
+            return None
+        case Call("&", (Name(name), own)) if name.startswith(KEPT):
+            return own
+    return fit.problem.where
+
+
+def _filter_nodes(model: BoundModel) -> dict[Expr, str]:
+    """For each different `where`, a node that is named after the first fit to have it."""
+    nodes: dict[Expr, str] = {}
+    for fit in model.estimators:
+        if test := _own_filter(fit):
+            nodes.setdefault(test, f"(in {fit.name})")
+    return nodes
 
 
 def _graph(model: BoundModel, families: Mapping[str, str]) -> tuple[list[str], dict[tuple[str, str], str]]:
     """Its nodes, and the label of each arrow."""
     variables = model.process.variables
     hidden = {name: expr for name, expr, *_ in variables if is_hidden(name)}
-    nodes, arrows = list[str](), dict[tuple[str, str], str]()
+    causes: list[tuple[str, Effects]] = []
     for name, expr, *_ in variables:
         if name.startswith(KEPT) and isinstance(expr, Call):
-            node, effects = _KEPT_NODE, _scaled(effects_of(expr.args[1], name, hidden), None)
-        elif is_hidden(name):
-            continue
-        else:
-            node, effects = families.get(name, name), effects_of(expr, name, hidden)
+            causes.append((_KEPT_NODE, _scaled(effects_of(expr.args[1], name, hidden), None)))
+        elif not is_hidden(name):
+            causes.append((families.get(name, name), effects_of(expr, name, hidden)))
+    causes += [(node, _scaled(effects_of(test, node, hidden), None)) for test, node in _filter_nodes(model).items()]
+
+    nodes, arrows = list[str](), dict[tuple[str, str], str]()
+    for node, effects in causes:
         for cause, effect in effects.items():
             key = (families.get(cause, cause), node)
             arrows[key] = effect.label if arrows.get(key, effect.label) == effect.label else ""
             nodes.append(key[0])
         nodes.append(node)
-    return list(dict.fromkeys(nodes)), arrows
+    return _with_shared_row(list(dict.fromkeys(nodes)), arrows)
+
+
+def _with_shared_row(
+    nodes: list[str], arrows: dict[tuple[str, str], str]
+) -> tuple[list[str], dict[tuple[str, str], str]]:
+    """Designs, time and group all follow from the row's number, which links them. One alone is linked to nothing."""
+    if _ROW_NODE in nodes:
+        arrows |= {
+            (_ROW_NODE, name): "" for name in ("time", "group") if name in nodes and name not in {e for _, e in arrows}
+        }
+    if sum(cause == _ROW_NODE for cause, _ in arrows) > 1:
+        return nodes, arrows
+    return [node for node in nodes if node != _ROW_NODE], {
+        key: label for key, label in arrows.items() if key[0] != _ROW_NODE
+    }
+
+
+def _lag_links(nodes: Sequence[str], families: Mapping[str, str]) -> list[tuple[int, int]]:
+    """From each variable to the nodes of its earlier values."""
+    lags = {place: re.fullmatch(r"lag\(`?(.+?)`?(, \d+)?\)", node) for place, node in enumerate(nodes)}
+    series = {place: families.get(found[1], found[1]) for place, found in lags.items() if found}
+    return [(nodes.index(name), place) for place, name in series.items() if name in nodes]
+
+
+def _pins_down(column: Expr, term: str) -> bool:
+    """Whether holding this term fixed holds the one variable in it fixed, as log(z) does and z > 0 does not."""
+    while isinstance(column, Call) and column.name in _ONE_TO_ONE:
+        column = column.args[0]
+    return sources(column, {}) == [name_of(column)] or term.startswith(("factor(", "poly("))
+
+
+def _held_by(fit: Estimator, main: Expr) -> list[str]:
+    """The variables that its other regressors hold fixed, and then any of those that hold none by themselves."""
+    own = sources(main, {})
+    columns = dict(zip(fit.problem.regressors, fit.term_names[fit.problem.intercept :], strict=True))
+    others = {column: sources(column, {}) for column, term in columns.items() if term and column != main}
+    held = [
+        names[0]
+        for column, names in others.items()
+        if len(names) == 1 and names != own and _pins_down(column, columns[column])
+    ]
+    # Beside x, neither its square nor its product with a variable that is held says more.
+    return held + [columns[column] for column, names in others.items() if not {*names} <= {*held, *own}]
 
 
 def held_fixed(model: BoundModel, families: Mapping[str, str]) -> dict[str, list[str]]:
-    """For each fit, what its other regressors are made from, and the effects that it absorbs."""
+    """For each fit, what its other regressors hold fixed, and the effects that it absorbs."""
     terms, found = main_terms(model), {}
     for fit in model.estimators:
-        own = sources(terms[fit.name], {}) if fit.name in terms else []
-        columns = [sources(column, {}) for column in fit.problem.regressors if column != terms[fit.name]]
-        # Beside an interaction its own variables are held fixed, but not x beside its square.
-        names = [name for column in columns for name in column if [name] != own]
-        names = [name for name in names if len(own) > 1 or families.get(name, name) not in map(families.get, own)]
+        names = _held_by(fit, terms[fit.name]) if fit.name in terms else []
         absorbed = [
             name for name, kind in (("group", Varies.GROUP), ("time", Varies.TIME)) if kind in fit.problem.absorb
         ]
@@ -163,18 +234,26 @@ def diagram_of(text: str, cell: Cell[BoundModel]) -> Diagram:
     levels = {families.get(one.name, one.name): one.varies & Varies.ROW for one in model.process.variables}
     edges = tuple((nodes.index(cause), nodes.index(effect)) for cause, effect in arrows)
 
+    filters = _filter_nodes(model)
+
     def frames(node: str) -> tuple[Role, ...]:
         absorbed = levels.get(node) in (Varies.GROUP, Varies.TIME)
         return tuple(
             fit_role(place)
             for place, fit in enumerate(model.estimators)
-            if node in held[fit.name] or (absorbed and levels[node] in fit.problem.absorb)
+            if node in held[fit.name]
+            or (absorbed and levels[node] in fit.problem.absorb)
+            or node == filters.get(_own_filter(fit) or MISSING)
         )[:4]
 
+    # A variable comes before its lag, unless that lag is among its own causes.
+    links = _lag_links(nodes, families)
+    places = arranged(len(nodes), with_those_that_close_no_cycle(edges, links))
     return Diagram(
-        tuple(Node(node, place, frames(node)) for node, place in zip(nodes, arranged(len(nodes), edges), strict=True)),
+        tuple(Node(node, place, frames(node)) for node, place in zip(nodes, places, strict=True)),
         tuple(Arrow(*edge, label) for edge, label in zip(edges, arrows.values(), strict=True)),
         captions,
+        links=tuple(links),
     )
 
 

@@ -10,7 +10,7 @@ from simcore.engine.arrays import Columns, Floats, joined
 from simcore.engine.cells import Cell, compute_block
 from simcore.estimators.measurement import BoundModel, Watched
 from simcore.figure.report import Limits
-from simcore.lab.settings import column_of
+from simcore.lab.settings import can_be_infinite, column_of
 from simcore.model.evaluation import constant
 from simcore.panels.histograms import view_of
 from simcore.theory.predictions import Prediction, SamplingLaw, Tails
@@ -71,12 +71,16 @@ def _view(values: Floats) -> tuple[Limits, float]:
 @lru_cache(maxsize=48)
 def expectations(cell: Cell[BoundModel]) -> list[Expected]:
     model, found = cell.process, []
-    predictions, tail_index = [predict(model, one.value, cell.seed) for one in model.watched], TailIndex(model)
+    predictions, tail_index = (
+        [predict(model, one.value, cell.seed) for one in model.watched],
+        TailIndex(model, cell.seed),
+    )
     varying = any(one.truth and constant(one.truth) is None for one in model.watched)
     pilot = _pilot(cell) if varying or not all(prediction.shape for prediction in predictions) else {}
     for watched, prediction in zip(model.watched, predictions, strict=True):
         truth = constant(watched.truth) if watched.truth else None
-        tails = Tails(tail_index(watched.value))
+        is_infinite = can_be_infinite(model, watched) and pilot[column_of(watched, "infinite")].any()
+        tails = Tails(0 if is_infinite else tail_index(watched.value))
         law = SamplingLaw(truth or 0.0, tails, prediction.mean, prediction.variance, 1.0, prediction.shape)
         bounds, atom = (-np.inf, np.inf), None
         if prediction.shape:

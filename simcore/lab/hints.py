@@ -52,7 +52,7 @@ _MEANINGS = {
     "ar1": "rho times its own last value, plus the shock x",
     "group_mean": "the mean of x over the rows of its own group",
     "grid": "evenly spaced over the rows, and the same in every sample",
-    "dummy": "1 in that share of the rows, and the same in every sample",
+    "dummy": "1 in that share of the rows, by their number. Two of them are linked, so use bernoulli for a second",
     "recycle": "a list such as c(1, 2, 5), over and over",
     "coef": "a coefficient, as in coef(line, x)",
     "se": "the standard error of a coefficient",

@@ -9,25 +9,29 @@ import numpy as np
 from simcore.engine.cells import Cell
 from simcore.engine.draws import Draws
 from simcore.errors import quoted
-from simcore.estimators.estimator import Estimator
 from simcore.estimators.measurement import BoundModel
 from simcore.lab.expectations import Expected, expectations
+from simcore.lab.lost_rows import summarised
+from simcore.lab.plottable import looks_back, name_of
 from simcore.lab.settings import column_of
-from simcore.model.evaluation import constant
-from simcore.model.expressions import Draw, walk
-from simcore.model.functions import first_missing, is_hidden
+from simcore.lab.undefined import why_undefined
+from simcore.model.evaluation import Scope, constant
+from simcore.model.expressions import Call, Draw, Expr, Name, Number, walk
+from simcore.model.functions import FUNCTIONS, MISSING, first_missing, is_hidden
 from simcore.model.laws import LAWS
 from simcore.numbers import readable
 from simcore.study.experiment import Progress, about_undefined
 
+_PARTIAL = ("log", "log10", "log2", "sqrt", "/", "^", "qnorm", "qt")
+
 
 @lru_cache(maxsize=32)
-def _why_dropped(cell: Cell[BoundModel], estimator: Estimator) -> str:
-    """The first variable that is undefined in a pilot."""
+def _why_dropped(cell: Cell[BoundModel], inputs: tuple[Expr, ...]) -> str:
+    """The first variable behind these that is undefined in a pilot, or else the first function in them that is."""
     pilot, process = replace(cell, stream="pilot"), cell.process.process
     block = pilot.block_of(20)
     sample = pilot.draw(block, pilot.parts_of(block)[0])
-    for name, expr, _, _ in process.needed_for(*estimator.problem.inputs).variables:
+    for name, expr, _, _ in process.needed_for(*inputs).variables:
         if not (is_hidden(name) or first_missing(expr) or np.isfinite(sample[name]).all()):
             rules = [
                 f" The {parameter.name} of {part.law} must be {parameter.legal}."
@@ -37,17 +41,46 @@ def _why_dropped(cell: Cell[BoundModel], estimator: Estimator) -> str:
                 if parameter.legal and constant(arg) is None
             ]
             return f"{quoted(name)} is undefined there.{''.join(rules[:1])}"
-    return "a lag is undefined at the first times." if estimator.problem.missing else "a value is undefined there."
+    scope = Scope(sample.columns, sample.n, sample.groups)
+    for part in (part for expr in inputs for part in list(walk(expr))[::-1] if _may_be_undefined(part)):
+        with np.errstate(all="ignore"):
+            if not np.isfinite(scope.value(part)).all():
+                return f"{quoted(name_of(part))} is undefined there."
+    has_lag = any(map(first_missing, inputs)) or any(map(looks_back, inputs))
+    return "a lag is undefined at the first times." if has_lag else "a value is undefined there."
+
+
+def _may_be_undefined(part: Expr) -> bool:
+    """Whether it is a logarithm or the like, of plain arithmetic in one row."""
+    inside = list(walk(part))
+    is_plain = all(
+        isinstance(one, Name | Number) or (isinstance(one, Call) and FUNCTIONS[one.name].over == "row")
+        for one in inside
+    )
+    return (
+        isinstance(part, Call)
+        and part.name in _PARTIAL
+        and is_plain
+        and MISSING not in inside
+        and not first_missing(part)
+    )
+
+
+def _about_dropped(draws: Draws, name: str, column: str, inputs: Sequence[Expr]) -> list[str]:
+    if column not in draws.names or not (rows := draws[column].moments.mean().value):
+        return []
+    share = f"{readable(rows, 3)} of {draws.cell.source.cost:,} rows"
+    return [f"{quoted(name)} drops {share} on average, since {_why_dropped(draws.cell, tuple(inputs))}"]
 
 
 def about_rows_and_moments(draws: Draws, expected: Sequence[Expected]) -> list[str]:
-    notes = []
-    for estimator in draws.cell.process.estimators:
-        if (column := f"{estimator.name}.dropped") in draws.names and (rows := draws[column].moments.mean().value):
-            share = f"{readable(rows, 3)} of {draws.cell.source.cost:,} rows"
-            notes.append(
-                f"{quoted(estimator.name)} drops {share} on average, since {_why_dropped(draws.cell, estimator)}"
-            )
+    notes, model = [], draws.cell.process
+    for fit in model.estimators:
+        notes += _about_dropped(draws, fit.name, f"{fit.name}.dropped", fit.problem.inputs)
+    for watched in (one for one in model.watched if not one.fit and column_of(one, "dropped") in draws.names):
+        notes += _about_dropped(
+            draws, watched.name, column_of(watched, "dropped"), summarised(watched.value, model.process)
+        )
     for order, moment in ((1, "mean"), (2, "variance")):
         doubtful = [one for one in expected if order - 1 < max(one.law.tails.index, 0.5) <= order]
         theories = {one.title: one.prediction.mean if order == 1 else one.prediction.variance for one in doubtful}
@@ -57,18 +90,13 @@ def about_rows_and_moments(draws: Draws, expected: Sequence[Expected]) -> list[s
 
 
 def about_replications(progress: Progress) -> list[str]:
-    draws = progress.draws["model"]
-    notes, fit_failed = [], False
+    draws, notes = progress.draws["model"], []
     for one in expectations(draws.cell):
-        estimate, error = (column_of(one.watched, what) for what in ("estimate", "se"))
-        known = draws[estimate].moments.count
-        notes += about_undefined(one.title, draws.count - known, draws.count)
-        fit_failed = fit_failed or bool(one.watched.fit and known < draws.count)
-        if error in draws.names:
-            notes += about_undefined(one.title, known - draws[error].moments.count, draws.count, "standard error")
-    if fit_failed:
-        notes.append(
-            "A coefficient has no estimate if its regressor is collinear with others or with absorbed effects, if "
-            "too few rows are left, or if a logit’s outcomes are separated."
-        )
+        value, estimates = one.watched.value, draws[column_of(one.watched)]
+        known = estimates.moments.count
+        if known < draws.count:
+            notes += about_undefined(one.title, draws.count - known, draws.count, cause=why_undefined(estimates, value))
+        if column_of(one.watched, "se") in draws.names:
+            lacking = known - draws[column_of(one.watched, "se")].moments.count
+            notes += about_undefined(one.title, lacking, draws.count, "standard error")
     return notes

@@ -32,7 +32,8 @@ class Replication:
     def __init__(self, model: BoundModel, sample: Sample) -> None:
         self._formulas = calculated(model)
         block = replace(sample, columns={name: values[None] for name, values in sample.columns.items()})
-        self._scope, self._fits = Scope(block.columns, sample.n, sample.groups), Fits(block, model.estimators)
+        self._fits = Fits(block, model.estimators)
+        self._scope = Scope(block.columns, sample.n, sample.groups, from_fit=self._fits.value)
 
     def values(self, expr: Expr) -> Floats:
         return self._scope.rows(self._scope.value(expr))[0]

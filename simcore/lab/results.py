@@ -1,21 +1,26 @@
 """The statistics of one watched number."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
 from simcore.engine.draws import Column, Draws
 from simcore.estimators.estimator import Estimator
 from simcore.estimators.measurement import BoundModel, Watched
+from simcore.figure.headline import share_of_samples
 from simcore.figure.report import Table
 from simcore.figure.results import Result
 from simcore.figure.theme import ESTIMATORS, Role
 from simcore.lab.expectations import Expected
-from simcore.lab.settings import column_of
+from simcore.lab.settings import can_be_infinite, column_of
+from simcore.lab.undefined import SEPARATED, why_undefined
 from simcore.model.expressions import Call, Expr, FromFit, Name, Number, call, walk
 from simcore.model.functions import MISSING, PRECEDENCE
 from simcore.numbers import with_error
 from simcore.study import statistics
 from simcore.theory.predictions import Theory
+
+_HUGE = 1e40  # stands for infinity, and its sixth power is still a number
 
 
 def fit_role(place: int) -> Role:
@@ -36,6 +41,53 @@ def estimator_of(draws: Draws, expected: Expected) -> Estimator | None:
 
 def _is_indicator(expr: Expr) -> bool:
     return isinstance(expr, Call) and PRECEDENCE.get(expr.name, 99) <= PRECEDENCE["<"]
+
+
+def with_infinite(draws: Draws, watched: Watched) -> Column:
+    """Its estimates, with a huge number for each that is infinite, so that a median counts those too."""
+    if not can_be_infinite(draws.cell.process, watched):
+        return draws[column_of(watched)]
+    given = {"estimate": column_of(watched), "side": column_of(watched, "infinite")}
+    return statistics.column(draws, f"ifelse(side == 0, estimate, side*{_HUGE})", **given)
+
+
+def _median(draws: Draws, expected: Expected) -> Result:
+    watched, values = expected.watched, with_infinite(draws, expected.watched)
+    median = statistics.quantile(values, (watched.name, "median"), "median", 0.5, expected.prediction.median)
+    if not (infinite := values.moments.count - draws[column_of(watched)].moments.count):
+        return median
+    return replace(
+        median,
+        value=median.value if abs(median.value) < _HUGE**0.5 else math.copysign(math.inf, median.value),
+        mc_se=median.mc_se if median.mc_se < _HUGE**0.5 and abs(median.value) < _HUGE**0.5 else math.nan,
+        basis=f"counting as infinite {share_of_samples(infinite, draws.count)} in which {SEPARATED}",
+    )
+
+
+def _is_screened_test(model: BoundModel, value: Expr) -> bool:
+    """Whether it asks if a term is significant after a screen, as p(fit, x) < 0.05 does."""
+    match value:
+        case Call("<" | "<=", (FromFit("p", fit), _)) | Call(">" | ">=", (_, FromFit("p", fit))):
+            return any(one.name == fit and one.problem.screen for one in model.estimators)
+    return False
+
+
+def _of_all_samples(draws: Draws, tests: Column, share: Result) -> Result:
+    """The share of significant results among all samples, since a term that a screen drops is not significant."""
+    outcome = statistics.expression_of(tests)
+    assert outcome is not None
+    significant = statistics.column(draws, "ifelse(is.na(test), 0, test)", test=outcome)
+    whole = statistics.rate(significant, share.key[1:3], share.label, share.theory)
+    counted = f"of all, with {share_of_samples(share.left_out, draws.count)} in which {share.cause}"
+    return replace(whole, basis=counted if share.left_out else "")
+
+
+def _with_cause(draws: Draws, watched: Watched, result: Result) -> Result:
+    """A result that some replications lack says why, if it is for want of the watched number."""
+    values = draws[column_of(watched)]
+    if result.left_out and result.left_out <= draws.count - values.moments.count:
+        return replace(result, cause=why_undefined(values, watched.value))
+    return result
 
 
 def _interval(estimator: Estimator, expected: Expected, level: float) -> dict[str, float | str | Expr]:
@@ -60,6 +112,8 @@ def _tests(draws: Draws, expected: Expected, truth: float | Expr | None, level: 
     given = _interval(estimator, expected, level)
     rejected = statistics.column(draws, "abs(estimate) > critical*error", **given)
     found = [statistics.rate(rejected, (name, "rejection"), "rejects 0", prediction.rejection(0, level))]
+    if estimator.problem.screen:
+        found = [_of_all_samples(draws, rejected, _with_cause(draws, expected.watched, found[0]))]
     if truth is not None:
         covered = statistics.column(draws, "abs(estimate - truth) <= critical*error", truth=truth, **given)
         theory = Theory() if expected.truth is None else prediction.coverage(expected.truth, level)
@@ -87,10 +141,11 @@ def results_of(draws: Draws, expected: Expected, level: float, wanted: Sequence[
     mean = statistics.mean(values, name, law, "mean")
     if _is_indicator(watched.value):
         mean = statistics.rate(values, (name, "mean"), "share", expected.prediction.mean)
+    if _is_screened_test(draws.cell.process, watched.value):
+        mean = _of_all_samples(draws, values, _with_cause(draws, watched, mean))
     found = [mean]
-    if not wanted:
-        median = statistics.quantile(values, (name, "median"), "median", 0.5, expected.prediction.median)
-        found.insert(law.tails.has(2), median)
+    if not wanted or "median" in wanted:
+        found.insert(law.tails.has(2), _median(draws, expected))
     found = [replace(result, truth=expected.truth) for result in found]
     found.append(statistics.variance(values, name, law, "variance"))
     truth = Name(column_of(watched, "truth")) if watched.truth and expected.truth is None else watched.truth
@@ -99,6 +154,7 @@ def results_of(draws: Draws, expected: Expected, level: float, wanted: Sequence[
     if not wanted or {"rejection", "coverage"} & {*wanted}:
         found += _tests(draws, expected, truth, level)
     found = [result for one in wanted for result in found if result.key.statistic == one] or found
+    found = [_with_cause(draws, watched, result) for result in found]
     source, role = watched.fit or "watch", role_of(draws.cell.process, watched)
     terms = {one.name for one in draws.cell.process.watched if one.fit}
     title = f"{watched.fit}, {name}" if watched.fit and len(terms) > 1 else watched.fit or name

@@ -1,6 +1,7 @@
 """A model's plain numbers as settings, and the cell that they give."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -11,10 +12,12 @@ from simcore.engine.cells import Cell
 from simcore.errors import quoted
 from simcore.estimators.measurement import BoundModel, Measurement, Watched, bind
 from simcore.lab.editing import with_values
+from simcore.lab.lost_rows import lost_rows
 from simcore.lab.plottable import plottable
 from simcore.model.evaluation import constant
-from simcore.model.expressions import Expr, FromFit, walk
-from simcore.model.mistakes import MAX_N, ModelError
+from simcore.model.expressions import Expr, FromFit, names_in, walk
+from simcore.model.gaps import GapFinder
+from simcore.model.mistakes import MAX_N, MeaninglessModel, ModelError, Position
 from simcore.model.parser import parse
 from simcore.model.statements import Setting
 from simcore.numbers import Range
@@ -87,29 +90,62 @@ def column_of(watched: Watched, what: str = "estimate") -> str:
     return f"watch.{watched.name}" if what == "estimate" else f"watch.{watched.name}.{what}"
 
 
-def _columns(model: BoundModel) -> dict[str, Expr]:
-    estimators, columns = {one.name: one for one in model.estimators}, dict[str, Expr]()
+def panel_key(watched: Watched) -> str:
+    return f"{watched.name}.{watched.fit}" if watched.fit else f"watch.{watched.name}"
+
+
+def can_be_infinite(model: BoundModel, watched: Watched) -> bool:
+    """Whether it is a coefficient of a logit, whose outcomes may separate."""
+    value = watched.value
+    fits = (
+        one for one in model.estimators if isinstance(value, FromFit) and value.what == "coef" and one.name == value.fit
+    )
+    return any(fit.problem.method == "logit" for fit in fits)
+
+
+def _columns(model: BoundModel) -> list[tuple[str, Expr]]:
+    estimators, columns = {one.name: one for one in model.estimators}, list[tuple[str, Expr]]()
     for watched in model.watched:
-        columns[column_of(watched)] = watched.value
+        columns.append((column_of(watched), watched.value))
         if watched.truth and constant(watched.truth) is None:
-            columns[column_of(watched, "truth")] = watched.truth
-        if watched.fit and estimators[watched.fit].errors and isinstance(watched.value, FromFit):
-            columns[column_of(watched, "se")] = replace(watched.value, what="se")
+            columns.append((column_of(watched, "truth"), watched.truth))
+        if not isinstance(watched.value, FromFit):
+            continue
+        if watched.fit and estimators[watched.fit].errors:
+            columns.append((column_of(watched, "se"), replace(watched.value, what="se")))
             if not estimators[watched.fit].uses_normal:
-                columns[f"{watched.fit}.df"] = FromFit("df", watched.fit)
-    asked = [part.fit for expr in columns.values() for part in walk(expr) if isinstance(part, FromFit)]
-    return columns | {f"{fit}.dropped": FromFit("dropped", fit) for fit in asked}
+                columns.append((f"{watched.fit}.df", FromFit("df", watched.fit)))
+        if can_be_infinite(model, watched):
+            columns.append((column_of(watched, "infinite"), replace(watched.value, what="infinite")))
+    asked = [part.fit for _, expr in columns for part in walk(expr) if isinstance(part, FromFit)]
+    return columns + [(f"{fit}.dropped", FromFit("dropped", fit)) for fit in asked]
 
 
-def cell_of(bound: BoundModel, seed: int) -> Cell[BoundModel]:
-    measure = Measurement(bound.estimators, tuple(_columns(bound).items()))
-    return Cell("model", bound.process, measure, seed, bound, width=bound.width)
+def _refuse_twins(names: Sequence[str]) -> None:
+    if twins := [name for name, count in Counter(names).items() if count > 1]:
+        problem = f"Two numbers of this model would be called {quoted(twins[0])}. Give one a name without a dot."
+        raise MeaninglessModel(problem, Position())
+
+
+def cell_of(bound: BoundModel, seed: int, further: Sequence[tuple[str, Expr]] = ()) -> Cell[BoundModel]:
+    """It keeps the watched numbers, what goes with them, and the `further` columns."""
+    columns = tuple(dict.fromkeys([*_columns(bound), *further]))
+    _refuse_twins([name for name, _ in columns])
+    process = replace(bound.process, spare=bound.process.spare - {*names_in(*(expr for _, expr in further))})
+    return Cell("model", process, Measurement(bound.estimators, columns), seed, bound, width=bound.width)
 
 
 def cells(setup: Setup) -> list[Cell[BoundModel]]:
     model = parse(setup["model"])
     bound = bind(model, {setting.name: setup[setting.name] for setting in model.settings}, seed=setup["seed"])
-    return [cell_of(bound, setup["seed"])]
+    if bound.objections:
+        raise bound.objections[0]
+    _refuse_twins(list(map(panel_key, bound.watched)))
+    gaps = GapFinder(bound.process)
+    lost = {
+        column_of(one, "dropped"): lost_rows(one.value, bound.process, gaps) for one in bound.watched if not one.fit
+    }
+    return [cell_of(bound, setup["seed"], [(name, count) for name, count in lost.items() if count])]
 
 
 def numbers_of(setup: Setup) -> dict[str, float]:

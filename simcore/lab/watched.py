@@ -15,7 +15,7 @@ from simcore.figure.results import Result
 from simcore.figure.theme import Role
 from simcore.lab import settings
 from simcore.lab.expectations import Expected
-from simcore.lab.results import estimator_of, half_widths
+from simcore.lab.results import estimator_of, half_widths, with_infinite
 from simcore.model.parser import parse
 from simcore.model.statements import Fit
 from simcore.model.text import text_of
@@ -155,7 +155,7 @@ def _running(progress: Progress, draws: Draws, group: Sequence[Member]) -> Panel
     for member in group:
         lead, values, own = member.results[0], draws[member.column], member.expected
         if lead.key.statistic == "median":
-            m, centres = values.running_median(curves.checkpoints(goal, True, 50))
+            m, centres = with_infinite(draws, own.watched).running_median(curves.checkpoints(goal, True, 50))
         else:
             m, centres, _ = values.running(curves.checkpoints(goal, True, 120))
         if lead.theory.value is not None:
@@ -219,7 +219,7 @@ def panel_of(progress: Progress, draws: Draws, group: Sequence[Member], alone: b
         own = (intervals_of(progress, draws, member) for member in tested)
         panel = replace(panel, newest=[intervals.newest_number(one, progress["level"]) for one in own])
     first = group[0].expected.watched
-    key = f"{first.name}.{first.fit}" if first.fit else f"watch.{first.name}"
+    key = settings.panel_key(first)
     return replace(
         panel, key=key, about=(first.fit, first.name), results=tuple(lead.key for lead in chosen or leads if lead)
     )

@@ -107,6 +107,11 @@ def walk(expr: Expr) -> Iterator[Expr]:
         waiting += children(part)[::-1]
 
 
+def depth(expr: Expr) -> int:
+    """The most operations inside one another."""
+    return max((1 + depth(child) for child in children(expr)), default=0)
+
+
 def names_in(*exprs: Expr) -> list[str]:
     return list(dict.fromkeys(part.name for expr in exprs for part in walk(expr) if isinstance(part, Name)))
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import NamedTuple
 
-from simcore.errors import InputError, quoted
+from simcore.errors import InputError, Meaningless, quoted
 
 MAX_CHARACTERS = 20_000
 MAX_NAME = 60  # characters
@@ -50,6 +50,10 @@ class ModelError(InputError):
 
     def __reduce__(self) -> tuple[type, tuple[str, Position]]:
         return type(self), (self.problem, self.at)
+
+
+class MeaninglessModel(ModelError, Meaningless):
+    """A mistake that an earlier version let pass, so a saved scene may hold it."""
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

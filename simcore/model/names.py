@@ -19,6 +19,7 @@ from simcore.model.expressions import (
     Past,
     Varies,
     call,
+    depth,
     substituted,
     summed,
     uses_past,
@@ -26,7 +27,16 @@ from simcore.model.expressions import (
 )
 from simcore.model.functions import FUNCTIONS, MISSING, TIME, varies
 from simcore.model.laws import LAWS
-from simcore.model.mistakes import MAX_DEPTH, MAX_N, MAX_OPERATIONS, ModelError, Position, refuse_above, suggestion
+from simcore.model.mistakes import (
+    MAX_DEPTH,
+    MAX_N,
+    MAX_OPERATIONS,
+    MeaninglessModel,
+    ModelError,
+    Position,
+    refuse_above,
+    suggestion,
+)
 from simcore.model.statements import METHODS
 from simcore.numbers import readable
 
@@ -104,6 +114,8 @@ class Names:
         self.starts: dict[str, Expr] = {}
         self.kept: Expr | None = None
         self.counts: set[str] = set()  # the settings that must be whole numbers
+        self.objections: list[MeaninglessModel] = []  # which stop a run, and not the binding
+        self.mean_of_shocks: Callable[[Expr], Expr] = lambda shocks: Number(0)
         self._streams: set[str] = set()
         self._operations = 0
 
@@ -156,8 +168,9 @@ class Names:
         if name in place.own:
             raise ModelError(f"{quoted(name)} can use only its own past, as in lag({name}) or lag({name}, 2).", expr.at)
         if name in place.watched:
-            size = self.repeat(place.watched[name], expr.at)
-            refuse_above(MAX_DEPTH, size, "operations in a watch that another one uses", expr.at)
+            self.repeat(place.watched[name], expr.at)
+            what = "operations inside one another, with those of the watches that it uses"
+            refuse_above(MAX_DEPTH, depth(place.watched[name]), what, expr.at)
             return place.watched[name]
         if name in self._given:
             return self.resolve(self._given[name], place)
@@ -179,11 +192,10 @@ class Names:
             advice = " For groups, write groups = 10 and size = 30 in place of n."
         raise ModelError(f"Nothing is called {quoted(name)}.{advice}", expr.at)
 
-    def repeat(self, expr: Expr, at: Position) -> int:
-        """Counts an expression that is written out again, so that none can grow past the limits. Returns its size."""
-        self._operations += (size := sum(1 for _ in walk(expr)))
+    def repeat(self, expr: Expr, at: Position) -> None:
+        """Counts an expression that is written out again, so that none can grow past the limits."""
+        self._operations += sum(1 for _ in walk(expr))
         refuse_above(MAX_OPERATIONS, self._operations, "operations in a model", at)
-        return size
 
     def _listed(self, expr: Expr) -> Listed:
         match expr:
@@ -260,7 +272,18 @@ class Names:
             return self._summary(expr, args, place)
         if expr.name == "group_mean" and self.kept:
             args = list(map(self.seen, args))
+        if expr.name == "ar1":
+            return self._ar1(args[0], args[1], expr.at)
         return Call(expr.name, tuple(args), at=expr.at)
+
+    def _ar1(self, shocks: Expr, rho: Expr, at: Position) -> Expr:
+        """A stationary series varies about its long-run mean from the start."""
+        mean = self.mean_of_shocks(shocks) if 0 < abs(constant(rho) or 0) < 1 else Number(0)
+        if constant(mean) == 0:
+            return Call("ar1", (shocks, rho), at=at)
+        self.repeat(mean, at)
+        level = call("/", mean, call("-", Number(1), rho))
+        return Call("+", (level, call("ar1", call("-", shocks, mean), rho)), at=at)
 
     def _over_copies(self, expr: Call) -> Expr | None:
         """Written out, if it is like min(p(fit, junk)) and junk is several variables."""
@@ -290,6 +313,19 @@ class Names:
             return call("ifelse", self.kept, value, MISSING)
         return value if varies(value) & Varies.ROW else call("ifelse", TIME, value, MISSING)
 
+    def _check_has_rows(self, expr: Call, args: list[Expr]) -> None:
+        """var(coef(fit, x)) reads like a variance across samples, and is none. The mean of one number is harmless."""
+        for arg in args[:1] if expr.name == "quantile" else args:
+            if isinstance(arg, Call) and arg.name == "ifelse" and arg.args[2] == MISSING:  # under `where`
+                arg = arg.args[1]
+            counts_rows = expr.name == "sum" and Varies.SAMPLE not in varies(arg)
+            if not (varies(arg) & Varies.ROW or counts_rows or expr.name in ("mean", "last")):
+                problem = (
+                    f"{expr.name} runs over the rows of one sample, and this is one number in each sample. "
+                    "Watch that number itself: its mean, median and variance across samples are among the results."
+                )
+                self.objections.append(MeaninglessModel(problem, expr.at))
+
     def _summary(self, expr: Call, args: list[Expr], place: Place) -> Expr:
         if (
             place.level is not None
@@ -299,6 +335,7 @@ class Names:
             raise ModelError(
                 f"Here a draw is made once, so its {expr.name} means nothing. Give it a line of its own.", expr.at
             )
+        self._check_has_rows(expr, args)
         if expr.name != "quantile":
             return Call(expr.name, tuple(map(self.seen, args)), at=expr.at)
         if varies(args[1]) & Varies.ROW or not 0 <= (constant(args[1]) or 0) <= 1:

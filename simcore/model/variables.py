@@ -23,6 +23,7 @@ from simcore.model.functions import FUNCTIONS, GROUP, TIME, first_missing, varie
 from simcore.model.mistakes import MAX_COPIES, MAX_N, MAX_NUMBERS, MAX_VARIABLES, ModelError, Position, refuse_above
 from simcore.model.names import Copies, Names, Place
 from simcore.model.process import Process, Variable
+from simcore.model.shocks import mean_of_shocks
 from simcore.model.statements import Definition, Fit, Keep, Model, Setting, Watch
 
 KEPT = "`kept"  # begins the name of each keep's variable
@@ -57,6 +58,7 @@ class Variables:
         named = [s for s in model.statements[::-1] if isinstance(s, Setting | Definition | Fit | Watch) and s.name]
         self._lines = {statement.name: statement.at.line for statement in named}
         self.names, self._values = Names(given, self._lines), values
+        self.names.mean_of_shocks = lambda shocks: mean_of_shocks(shocks, self.process(shocks.at))
         self._variables: list[Variable] = []
         self._columns = 0
         self.grouped = "groups" in self._lines

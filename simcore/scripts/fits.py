@@ -83,6 +83,7 @@ class FitCode:
             return self._code.spelled("logistic", [index]) if estimator.problem.method == "logit" else index
         return {
             "coef": f"estimate({coefficient})",
+            "infinite": f"infinite({coefficient})",
             "se": error,
             "p": f"p_value(estimate({coefficient}), {error}, {self._words[math.inf] if estimator.uses_normal else df})",
             "r2": f"r_squared({fit}, {self._words[False]})",

@@ -100,9 +100,18 @@ class Language:
         """Imports and the seed."""
         raise NotImplementedError
 
-    def shown(self, fit: str) -> str:
-        """Prints the library’s own table of it. Standard output is kept for the results."""
+    def said(self, text: str, value: str = "") -> str:
+        """Prints words, and the value of some code after them. Standard output is kept for the results."""
         raise NotImplementedError
+
+    def table(self, fit: str) -> str:
+        """Prints the library’s own table of it, where the words go."""
+        raise NotImplementedError
+
+    def shown(self, fit: str, own_errors: str = "") -> str:
+        """Its table, under a line that says which errors are in it. `own_errors` names any that Betahat uses."""
+        instead = f", and not the {own_errors} ones that Betahat uses" if own_errors else ""
+        return f"{self.said(f'The table of {fit} has classical errors{instead}.')}\n{self.table(fit)}"
 
     def column(self, draws: str, place: int) -> str:
         raise NotImplementedError
@@ -166,7 +175,10 @@ class R(Language):
     def opening(self, seed: int, code: str) -> str:
         return f"set.seed({seed % 2**31})"
 
-    def shown(self, fit: str) -> str:
+    def said(self, text: str, value: str = "") -> str:
+        return f"message({', '.join(filter(None, [text_literal(text), value]))})"
+
+    def table(self, fit: str) -> str:
         return f"capture.output(summary({fit}), file = stderr())"
 
     def column(self, draws: str, place: int) -> str:
@@ -242,7 +254,10 @@ class Python(Language):
             setup += ['if hasattr(sys.stdout, "reconfigure"):', '    sys.stdout.reconfigure(encoding="utf-8")']
         return "\n".join([*lines, "", *setup])
 
-    def shown(self, fit: str) -> str:
+    def said(self, text: str, value: str = "") -> str:
+        return f"print({', '.join(filter(None, [text_literal(text), value]))}, file=sys.stderr)"
+
+    def table(self, fit: str) -> str:
         return f"print({fit}.summary().tables[1], file=sys.stderr)"
 
     def column(self, draws: str, place: int) -> str:

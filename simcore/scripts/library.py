@@ -163,3 +163,9 @@ class LibraryFit:
                 ", ".join(self.answer(estimator, replace(asked, what=w)) for w in ("coef", "se", "df"))
             )
         return spellings[asked.what][not self._in_r]
+
+    def said_error(self, estimator: Estimator, asked: FromFit) -> str:
+        """A line that prints the estimator's own standard error of that term."""
+        assert estimator.errors is not None
+        words = f"Standard error of {estimator.term_names[asked.term]}, {estimator.errors.name}: "
+        return self._code.language.said(words, self.answer(estimator, replace(asked, what="se")))

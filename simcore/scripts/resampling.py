@@ -142,7 +142,9 @@ def _table(model: Specification, language: Language) -> str:
             f'{"wls" if weighted else "ols"}("{formula}", pd.DataFrame({{{data}}}){", weights=w" if weighted else ""})'
         )
         fit = f"observed = smf.{call}.fit({'' if gs else 'method=' + text_literal('qr')})"
-    return f"# The fit, with classical errors\n{fit}\n{language.shown('observed')}"
+    return (
+        f"# The fit, with classical errors\n{fit}\n{language.shown('observed', 'clustered' if frame.clusters else '')}"
+    )
 
 
 def resampling_blocks(cells: Sequence[Cell[Resampler]], goal: int, language: Language, file: str) -> list[str]:

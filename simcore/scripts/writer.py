@@ -103,7 +103,17 @@ class _Loop:
         steps = _definitions(self.process, self.cell, inputs, code)
         for problem in self.regular[:_MOST_SHOWN]:
             fit = library.LibraryFit(code, next(one for one, _ in self.asked if one.problem == problem))
-            steps += [*fit.steps, code.language.shown(fit.name)]
+            robust = [
+                (one, asked)
+                for one, asked in dict.fromkeys(self.asked)
+                if one.problem == problem
+                and asked.what in ("se", "p")
+                and one.errors
+                and one.errors.kind != "classical"
+            ]
+            kinds = dict.fromkeys(one.errors.name for one, _ in robust if one.errors)
+            steps += [*fit.steps, code.language.shown(fit.name, " or ".join(kinds))]
+            steps += dict.fromkeys(fit.said_error(*pair) for pair in robust if library.can_answer(*pair, self.process))
         return ["\n".join(["# One sample", *_counters(steps, code), *steps])] if inputs else []
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from simcore.engine.cells import Cell
 from simcore.engine.draws import Draws
-from simcore.errors import InputError, LostInRounding, quoted
+from simcore.errors import InputError, Meaningless, quoted
 from simcore.figure.report import Panel, Report
 from simcore.lazy import lazy
 from simcore.model.datasets import Dataset
@@ -49,11 +49,10 @@ class Starter(NamedTuple):
     largest_n: int = MAX_N
 
 
-def about_undefined(name: str, undefined: int, count: int, what: str = "estimate") -> list[str]:
+def about_undefined(name: str, undefined: int, count: int, what: str = "estimate", cause: str = "") -> list[str]:
     share = f"{undefined:,} of {count:,} replications ({undefined / max(count, 1):.1%})"
-    return (
-        [f"In “{name}”, {share} have an undefined {what}. Each is counted, and none is redrawn."] if undefined else []
-    )
+    said = f"In “{name}”, {share} have an undefined {what}{', since ' if cause else ''}{cause}."
+    return [f"{said} Each is counted, and none is redrawn."] if undefined else []
 
 
 def _undefined_in_cells(progress: "Progress") -> list[str]:
@@ -182,9 +181,9 @@ class Setup:
         return Setup(self.experiment, values)
 
     def changed(self, given: Mapping[str, object], saved: bool = False) -> "Setup":
-        """A checked copy. Raises InputError. A `saved` one that rounding spoils is kept, and refuses only to run."""
+        """A checked copy. Raises InputError. A `saved` one that is Meaningless is kept, and refuses only to run."""
         setup = self._with_values(given)
-        with suppress(LostInRounding) if saved else nullcontext():
+        with suppress(Meaningless) if saved else nullcontext():
             setup.cells  # noqa: B018 (building the cells checks the settings against each other)
         return setup
 

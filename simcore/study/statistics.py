@@ -90,7 +90,7 @@ def result(
     error = estimate.error if tail > 2 else math.nan
     skewness = estimate.skewness if tail > 4 else math.nan
     key, count = ResultKey(values.cell.name, *parts), values.moments.count if count is None else count
-    return Result(key, label, estimate.value, error, theory, count, skewness, how)
+    return Result(key, label, estimate.value, error, theory, count, skewness, how, left_out=len(values) - count)
 
 
 def average(values: Column, parts: Parts, label: str, theory: Theory, tail: float = math.inf) -> Result:

@@ -44,8 +44,8 @@ def _change(now: Result, old: Result) -> tuple[str, float, Theory]:
 
     theory = now.theory if now.theory is HIDDEN else Theory()
     if now.theory.value is not None and old.theory.value is not None:
-        exact = now.theory.kind == old.theory.kind == "exact"
-        theory = Theory(between(now.theory.value, old.theory.value), "exact" if exact else "asymptotic")
+        less_sure = old.theory if now.theory.kind == "exact" else now.theory
+        theory = replace(less_sure, value=between(now.theory.value, old.theory.value))
     return "×" if is_ratio else "+", between(now.value, old.value), theory
 
 

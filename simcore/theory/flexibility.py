@@ -39,3 +39,13 @@ def errors_of(truth: Callable[[Floats], Floats], sigma: float, n: int, k: int, j
         return Errors(on_sample, none, Theory(bias, "exact"), none)
     variance = sigma**2 * (variance + (1 + variance) * k / (spare - 1) if junk else variance)
     return Errors(on_sample, *(Theory(value, "exact") for value in (sigma**2 + bias + variance, bias, variance)))
+
+
+def errors_at_random_x(n: int, k: int, junk: bool) -> Errors:
+    """There is no formula, but it is known when the error on new data has no mean.
+
+    All n points fall within ε of each other with the chance ε^(n − 1), and a polynomial is then out by ε^−k.
+    """
+    has_mean = n - k - 2 > 1 if junk else n - 1 > 2 * k
+    none = Theory() if has_mean else Theory(why=f"No mean exists for the error on new data with n = {n} and k = {k}.")
+    return Errors(on_new=none, variance=none)

@@ -18,6 +18,7 @@ from simcore.theory.predictions import ROUNDING, Prediction, Theory
 Form = dict[str, float]  # the load on each stream's standard normal, and the mean under ""
 # Concentration, about the first stage's F, from which IV's limit is near: in the middle, and in its moments and tests
 _STRONG, _VERY_STRONG = 8, 50
+_MOST_BIAS, _MOST_LEAN = 0.05, 0.15  # in sds. A lean of 0.15 moves the 2.5% points by about 30%.
 
 
 class _NotLinear(Exception):
@@ -174,6 +175,11 @@ def instrumental(process: Process, estimator: Estimator, term: int) -> Predictio
     factor, centre = float(design.variance_factor(contrast)) + is_intercept, offset + float(fit.value(contrast))
     tolerance = rounding * math.sqrt(factor)
     sd = math.sqrt(noise * factor / process.n)
+    # Each surplus instrument moves the median by this many sds, and the law is lopsided by as much (Nagar 1959).
+    pull = np.linalg.solve(np.inner(fitted, fitted), np.inner(unexplained, u))
+    lean = abs(float(np.dot(contrast, pull))) / process.n / sd
+    if surplus * lean > _MOST_BIAS:
+        return None
     near = strength >= _VERY_STRONG
     centre = centre if abs(centre) > tolerance else 0.0
     moments = [Theory(value, "asymptotic") if near else Theory() for value in (centre, sd**2)]
@@ -188,5 +194,5 @@ def instrumental(process: Process, estimator: Estimator, term: int) -> Predictio
         classical = estimator.errors and estimator.errors.kind == "classical"
         return Theory(1 - level, "asymptotic") if near and classical and not distance else Theory()
 
-    shape = distributions.normal("asymptotic").placed(centre, sd)
+    shape = distributions.normal("asymptotic").placed(centre, sd) if lean <= _MOST_LEAN else None
     return Prediction(moments[0], Theory(centre, "asymptotic"), moments[1], shape, tolerance, rejects)

@@ -13,6 +13,10 @@ from simcore.theory.predictions import Prediction, Theory, unbiased
 _SOME, _MANY, _VERY_MANY = 10, 50, 100
 
 
+def _in_groups(limit: float) -> Theory:
+    return Theory(limit, "asymptotic", limit="many groups")
+
+
 def design_effect(size: int, rho: float) -> float:
     """The slope's variance over the classical one, if the share rho of x and of the noise is a group's (Moulton)."""
     return 1 + (size - 1) * rho**2
@@ -20,11 +24,11 @@ def design_effect(size: int, rho: float) -> float:
 
 def classical_misses(groups: int, size: int, rho: float, level: float) -> Theory:
     misses = 2 * float(scipy.special.ndtr(-normal_critical(level) / math.sqrt(design_effect(size, rho))))
-    return Theory(misses, "asymptotic") if groups >= _SOME else Theory()
+    return _in_groups(misses) if groups >= _SOME else Theory()
 
 
 def clustered_misses(groups: int, level: float) -> Theory:
-    return Theory(1 - level, "asymptotic") if groups >= _VERY_MANY else Theory()
+    return _in_groups(1 - level) if groups >= _VERY_MANY else Theory()
 
 
 def within(truth: float, ratio: float, groups: int, size: int) -> Prediction:
@@ -35,7 +39,7 @@ def within(truth: float, ratio: float, groups: int, size: int) -> Prediction:
 
 
 def for_many_groups(limit: float, groups: int) -> Prediction:
-    return Prediction(Theory(limit, "asymptotic") if groups >= _MANY else Theory())
+    return Prediction(_in_groups(limit) if groups >= _MANY else Theory())
 
 
 def nickell_limit(rho: float, size: int) -> float:

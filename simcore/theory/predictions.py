@@ -16,6 +16,7 @@ class Theory:
     value: float | None = None
     kind: Kind | None = None
     why: str = ""
+    limit: str = "large n"  # for which an asymptotic value holds
 
 
 HIDDEN = Theory(why="The theory is hidden.")

@@ -1,16 +1,20 @@
 """Which moments a watched number is sure to have. It errs towards doubt, which only withholds an error."""
 
 import math
-from functools import reduce
+from collections import Counter
+from functools import lru_cache, reduce
 from typing import NamedTuple
 
-from simcore.estimators.estimator import Estimator
+from simcore.estimators.estimator import Estimator, Problem
 from simcore.estimators.measurement import BoundModel
 from simcore.model.evaluation import constant
-from simcore.model.expressions import Call, Draw, Expr, FromFit, Name, Varies
-from simcore.model.functions import FUNCTIONS, varies
+from simcore.model.expressions import Call, Draw, Expr, FromFit, Name, Number, Past, Varies, call, children, walk
+from simcore.model.functions import FUNCTIONS, MISSING, PRECEDENCE, TIME, varies
+from simcore.model.process import Process
 
 INFINITE = math.inf
+_TESTS = ("is.na", "sign", "outside")
+_COUNTING = ("var", "cov", "sd", "mean", "sum", "median", "quantile")  # whose tails depend on the number of rows
 _ENOUGH_FOR_HUBER = 30  # spare rows, with which it takes five wild values to break it
 
 
@@ -88,13 +92,70 @@ def _drawn(law: str, args: list[_Reach]) -> _Reach:
     return _Reach(growth=0) if law == "resample" else _SHARE
 
 
+def _is_test(expr: Expr) -> bool:
+    return isinstance(expr, Call) and (PRECEDENCE.get(expr.name, 99) <= PRECEDENCE["<"] or expr.name in _TESTS)
+
+
+@lru_cache(maxsize=64)
+def _fewest_rows(process: Process, tests: tuple[Expr, ...], seed: int) -> int:
+    """That pass all these tests in a pilot of samples."""
+    passes: Expr = TIME
+    for test in tests:
+        passes = call("&", passes, test)
+    return int((process.typical(passes, seed) == 1).sum(axis=1).min())
+
+
 class TailIndex:
-    def __init__(self, model: BoundModel) -> None:
-        self._n, self._estimators = model.process.n, {one.name: one for one in model.estimators}
+    def __init__(self, model: BoundModel, seed: int) -> None:
+        self._process, self._seed = model.process, seed
+        self._estimators = {one.name: one for one in model.estimators}
         self._variables: dict[str, _Reach] = {}
+        self._discrete: set[str] = set()
+        self._streams: dict[str, frozenset[str]] = {}  # the continuous draws behind each variable
         for name, expr, _, start in model.process.variables:
             reach = self._reach(expr)
             self._variables[name] = _Reach(order=min(reach.order, self._reach(start).order)) if start else reach
+            self._streams[name] = self._behind(expr)
+            if not start and self._is_discrete(expr):
+                self._discrete.add(name)
+
+    def _is_discrete(self, expr: Expr) -> bool:
+        """Whether it has finitely many values. Dividing by it is then undefined or harmless, and never huge."""
+        match expr:
+            case Name(name):
+                return name in self._discrete or Varies.SAMPLE not in expr.varies
+            case Draw(law):
+                return law in ("bernoulli", "resample") or Varies.SAMPLE not in varies(expr)
+            case Call("ifelse", (_, yes, no)):
+                return self._is_discrete(yes) and self._is_discrete(no)
+        return not isinstance(expr, FromFit | Past) and (_is_test(expr) or all(map(self._is_discrete, children(expr))))
+
+    def _behind(self, expr: Expr) -> frozenset[str]:
+        """The streams that move it within its own row. Each lag counts as another."""
+        match expr:
+            case _ if self._is_discrete(expr):
+                return frozenset()
+            case Name(name):
+                return self._streams[name]
+            case Call("lag", (series, Number(steps), _)):
+                return frozenset(f"{stream} {steps}" for stream in self._behind(series))
+        own = [expr.stream] if isinstance(expr, Draw) else []
+        return frozenset(own).union(*map(self._behind, children(expr)))
+
+    def _rows(self, *tests: Expr | None) -> int:
+        """How many rows can be counted on to pass these tests of `keep`, `where` or a weight."""
+        given = tuple(
+            test for test in tests if test and not any(isinstance(p, Draw | FromFit | Past) for p in walk(test))
+        )
+        return _fewest_rows(self._process.needed_for(*given), given, self._seed) if given else self._process.n
+
+    def _rows_of(self, values: Expr) -> int:
+        """Those that a mean or the like is taken over."""
+        tests = []
+        while isinstance(values, Call) and values.name == "ifelse" and values.args[2] == MISSING:
+            tests.append(values.args[0])
+            values = values.args[1]
+        return self._rows(*tests)
 
     def __call__(self, expr: Expr) -> float:
         """It has moments below this order."""
@@ -113,16 +174,17 @@ class TailIndex:
             case Draw(law, args):
                 reach = _drawn(law, list(map(self._reach, args)))
             case Call(name, args):
-                reach = self._of_call(name, list(map(self._reach, args)), constant(args[-1]))
+                rows = self._rows_of(args[0]) if name in _COUNTING else self._process.n
+                reach = self._of_call(name, list(map(self._reach, args)), constant(args[-1]), rows)
             case FromFit(what, fit):
                 reach = self._of_fit(what, self._estimators[fit])
             case Name():
                 reach = _Reach(1)
             case _:  # the past of a recursion, which is taken to be stable
                 return _Reach(growth=1)
-        return reach if Varies.SAMPLE in varies(expr) else reach._replace(order=INFINITE, growth=0, inverse=INFINITE)
+        return reach._replace(order=INFINITE, growth=0, inverse=INFINITE) if self._is_discrete(expr) else reach
 
-    def _of_call(self, name: str, args: list[_Reach], last: float | None) -> _Reach:
+    def _of_call(self, name: str, args: list[_Reach], last: float | None, rows: int) -> _Reach:
         a, b = args[0], args[-1]
         match name:
             case "+" | "-":
@@ -152,21 +214,38 @@ class TailIndex:
             case "qt":
                 return _Reach(order=max(b.low, 0))
             case "var" | "cov":
-                return _product(a, b)._replace(low=0 if name == "var" else -INFINITE, inverse=(self._n - 1) / 2)
+                return _product(a, b)._replace(low=0 if name == "var" else -INFINITE, inverse=max(rows - 1, 1) / 2)
             case "sd" | "mean" | "sum":
                 positive = name == "sd" or a.low >= 0
                 return _Reach(
-                    0 if positive else -INFINITE, INFINITE, a.order, a.growth, (self._n - 1) / 2 if positive else 1
+                    0 if positive else -INFINITE, INFINITE, a.order, a.growth, max(rows - 1, 1) / 2 if positive else 1
                 )
             case "median" | "quantile":
                 share = 0.5 if name == "median" else last or 0.0
-                return a._replace(order=a.order * max(int(self._n * min(share, 1 - share)), 1))
+                return a._replace(order=a.order * max(int(rows * min(share, 1 - share)), 1))
         if FUNCTIONS[name].over != "row" or name in ("floor", "ceiling", "round"):
             return _Reach(order=min(arg.order for arg in args), growth=max(arg.growth for arg in args))
         return _SHARE
 
+    def _fit_rows(self, problem: Problem) -> int:
+        """Those that it uses, less one for each effect that it absorbs."""
+        groups, size = self._process.groups, self._process.n // self._process.groups
+        effects = groups * (Varies.GROUP in problem.absorb) + size * (Varies.TIME in problem.absorb)
+        return self._rows(problem.where, problem.weights) - groups * problem.missing - effects
+
+    def _of_design(self, problem: Problem, rows: int, spare: int) -> float:
+        """The order from which a random design leaves the coefficients no moments."""
+        columns = [self._behind(column) for column in (*problem.regressors, *problem.instruments)]
+        if not any(columns):
+            return INFINITE
+        # If all rows fall within ε, which has the chance ε^(rows − 1), a polynomial of degree d is out by ε^−d.
+        degree = max(Counter(filter(None, columns[: len(problem.regressors)])).values(), default=1)
+        return max(min(spare + 1, (rows - problem.intercept) / degree), 0)
+
     def _of_fit(self, what: str, estimator: Estimator) -> _Reach:
-        problem, spare = estimator.problem, self._n - len(estimator.terms)
+        problem = estimator.problem
+        rows = self._fit_rows(problem)
+        spare = max(rows - len(estimator.terms), 0)
         if what == "p" or (what == "r2" and problem.method == "ols"):
             return _SHARE
         if what in ("df", "dropped") or problem.method == "logit" or (what[-2:] == "r2" and problem.method != "iv"):
@@ -175,7 +254,7 @@ class TailIndex:
         if problem.method == "huber" and spare >= _ENOUGH_FOR_HUBER and what != "rss":
             index *= 5
         if any(Varies.SAMPLE in varies(x) for x in (*problem.regressors, *problem.instruments)) and not problem.penalty:
-            index = min(index, spare + 1)
+            index = min(index, self._of_design(problem, rows, spare) if what != "rss" else spare + 1)
             if problem.method == "iv" and not set(problem.regressors) <= set(problem.instruments):
                 index = min(
                     index, (len(problem.instruments) - len(problem.regressors) + 1) / (2 if what == "se" else 1)

@@ -58,6 +58,9 @@ CLAIMS = [
     ("fishing", "There is no effect", {}, {"effect": 0.1}),
     ("clusters", "are worth about 36", {}, {"rho": 0}),
     ("controls", "makes a bias", {"role": "collider"}, {"role": "collider", "pull": 0}),
+    ("controls", "makes a bias", {"role": "collider"}, {"role": "collider", "effect": -1}),
+    ("controls", "less of y’s own noise", {"role": "collider"}, {"role": "collider", "effect": -2}),
+    ("overfitting", "the median over samples leads", {"spacing": "random"}, {"spacing": "random", "k": 2}),
     ("selection", "lucky noise", {}, {"beta1": 0}),
     ("panels", "takes that for an effect", {}, {"spread": 0}),
     ("panels", "Nickell", {"regressor": "past"}, {}),
@@ -98,3 +101,20 @@ def test_with_cauchy_noise_nothing_has_an_expectation_or_a_correlation(name):
 def test_gauss_and_markov_speak_of_unbiased_estimators():
     assert "linear unbiased" in read_lecture(shipped()[2][1]).scenes[-1].staging.answer
     assert "among unbiased" in lesson("estimators", {})
+
+
+def test_the_lectures_name_the_best_degree_and_the_best_window():
+    def theory(scene, result, **settings):
+        found = Session(scene.setup.changed(settings)).outcome(0).results
+        return found[result]["theory"]
+
+    degrees, windows = read_lecture(shipped()[4][1]).scenes[1], read_lecture(shipped()[5][1]).scenes[8]
+    errors = [theory(degrees, "watch.on_new.mean", k=k) for k in range(7)]
+    assert (errors.index(min(errors)), errors[2] > errors[1]) == (3, True)
+    assert "least at degree 3" in degrees.staging.answer
+
+    biases = {w: theory(windows, "lines.treated.mean", window=w) - 0.5 for w in (0.25, 0.33, 0.42)}
+    spreads = {w: theory(windows, "lines.treated.variance", window=w) ** 0.5 for w in biases}
+    assert min(biases, key=lambda w: biases[w] ** 2 + spreads[w] ** 2) == 0.33
+    assert (biases[0.33] < spreads[0.33] / 2, "about a third" in windows.notes) == (True, True)
+    assert "balance" not in lesson("overfitting", {})

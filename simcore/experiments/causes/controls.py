@@ -27,9 +27,21 @@ _LESSONS = {
     "confounder": "z causes both x and y. Left out, it passes for an effect of x. Control for it.",
     "mediator": "x works partly through z. Holding z fixed shuts that path and leaves only the direct effect. "
     "For the whole effect of x, leave z out.",
-    "collider": "x and y both cause z. Among rows with the same z, more x must go with less of y’s own noise, "
+    "collider": "x and y both cause z. Among rows with the same z, more x must go with {noise} of y’s own noise, "
     "so the control makes a bias. Leave z out.",
 }
+_PATHS_CANCEL = (
+    "x and y both cause z, but here x’s own arrow into z just cancels its path through y. So the control makes no "
+    "bias, which it would at any other effect."
+)
+
+
+def _lesson(role: str, pull: float, effect: float) -> str:
+    if not pull:
+        return "With no arrows at z, the control changes nothing on average."
+    if role == "collider" and effect == -1:
+        return _PATHS_CANCEL
+    return _LESSONS[role].format(noise="less" if effect > -1 else "more")
 
 
 def cells(setup: Setup) -> list[Modelled]:
@@ -51,9 +63,7 @@ def report(progress: Progress) -> Report:
     run = Readings(progress)
     rivals = [run.rival("alone.x", "Without z"), run.rival("both.x", "With z")]
     lesson: Lesson = [
-        _LESSONS[progress["role"]]
-        if progress["pull"]
-        else "With no arrows at z, the control changes nothing on average.",
+        _lesson(progress["role"], progress["pull"], progress["effect"]),
         "The truth is what y does when x is raised by 1. In all three cases z moves with x and with y"
         ", so the data alone cannot tell which it is."
         if progress["pull"] > 0 and progress["effect"] >= 0

@@ -159,6 +159,7 @@ def _claims(run: Readings) -> tuple[Panel, list[Result]]:
                 "Finds with the wrong\xa0sign",
             ),
         ]
+    results = [replace(result, cause="nothing is significant") for result in results]
     marks = [*panel.marks, Rule("x", effect, role=Role.TRUTH, label="Truth", weight=0.7)]
     return replace(
         panel, key="estimates", title="What gets reported", marks=marks, results=statistics.keys(*results)

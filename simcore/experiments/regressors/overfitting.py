@@ -21,7 +21,7 @@ from simcore.panels.samples import padded
 from simcore.panels.words import Lesson, formula
 from simcore.study.experiment import Experiment, Preset, Progress, Published, Setup
 from simcore.study.settings import Choice, Number
-from simcore.theory.flexibility import Errors, errors_of
+from simcore.theory.flexibility import Errors, errors_at_random_x, errors_of
 
 _MOST = 12
 _TALLEST = 4.5  # error that is in view, over the noise’s variance
@@ -79,7 +79,7 @@ def cells(setup: Setup) -> list[Modelled]:
 
 def _theory(progress: Progress, k: int) -> Errors:
     if progress["spacing"] != "even":
-        return Errors()
+        return errors_at_random_x(progress["n"], k, progress["adding"] == "junk")
     return errors_of(_TRUTHS[progress["truth"]][1], progress["sigma"], progress["n"], k, progress["adding"] == "junk")
 
 
@@ -113,30 +113,36 @@ def _errors(progress: Progress, ladder: Ladder, x: Axis, results: Sequence[Resul
         np.full(len(ladder.values), progress["sigma"] ** 2),
         [_theory(progress, int(k)) for k in ladder.values],
     )
-    varied = noise + ladder.means("watch.variance")
+    no_mean = np.where([bool(one.on_new.why) for one in theory], np.nan, 0)
+    varied = noise + ladder.means("watch.variance") + no_mean
     top = _TALLEST * noise[0]
     marks = [
         *_part(ladder.values, 0 * noise, noise, "noise", Role.DATA, top),
         *_part(ladder.values, noise, varied, "variance", Role.FOURTH, top),
         *_part(ladder.values, varied, varied + ladder.means("watch.squared_bias"), "bias²", Role.SAMPLE, top),
-        *ladder.series(ladder.means("watch.on_new"), "New data", Role.SECOND, [one.on_new for one in theory]),
+        *ladder.series(ladder.means("watch.on_new") + no_mean, "New data", Role.SECOND, [one.on_new for one in theory]),
         *ladder.series(ladder.means("watch.on_sample"), "Its sample", Role.THIRD, [one.on_sample for one in theory]),
     ]
     y = Axis("mean squared error", (0, top), closed=True)
     return ladder.panel("errors", "Error against size", x, y, progress["k"], marks, results)
 
 
-def _lesson(progress: Progress) -> Lesson:
+def _lesson(progress: Progress, median_leads: bool) -> Lesson:
     gain = (
         "Junk removes no bias, so each adds only variance."
         if progress["adding"] == "junk"
-        else "A higher degree can remove bias, and always adds variance. The best is where the two balance."
+        else "A higher degree can remove bias, and always adds variance. The best has the least sum of the two."
+    )
+    wild = (
+        "Now and then the sample leaves a gap, where the fit swings so far that a mean error tells little or does not "
+        "exist. So the median over samples leads, each with one new point."
     )
     return [
         "A further regressor never raises the error on the sample itself, and never lowers R². Adjusted R² charges "
         "for each. New data tell more:",
         formula(r"\sigma^2 + \text{bias}^2 + \text{variance} = @", _theory(progress, progress["k"]).on_new, digits=3),
         gain,
+        *([wild] if median_leads else []),
         "The bias is what a fit to the same x without any noise would miss, and the variance is what the noise adds.",
     ]
 
@@ -149,6 +155,17 @@ def report(progress: Progress) -> Report:
         run.mean("watch.squared_bias", "Bias²", theory.bias, Role.SAMPLE),
         run.mean("watch.variance", "Variance", theory.variance, Role.FOURTH),
     ]
+    # With random x the error on new data has long tails, and its mean can be in the billions.
+    median_leads = theory.on_new.value is None and not run.expected["watch.on_new"].law.tails.has(2)
+    medians = [
+        replace(run.rival(name, label, wanted=["median"], role=role).results[0], caption=label)
+        for name, label, role in (
+            ("watch.on_sample", "Median error on its own sample", Role.THIRD),
+            ("watch.on_new", "Median error on new data", Role.SECOND),
+        )
+        if median_leads
+    ]
+    leads = medians or errors[:2]
     shares = [
         run.mean("watch.r_squared", "R²", role=Role.THIRD),
         run.mean("watch.adjusted", "Adjusted R²", role=Role.MISS),
@@ -164,9 +181,10 @@ def report(progress: Progress) -> Report:
     fits = ladder.panel(
         "r2", "The fit to its sample", x, Axis("mean", (-0.03, 1.03), closed=True), progress["k"], lines, shares[::-1]
     )
-    panels = in_columns([_fan(progress, progress.m - 1), fits], [_errors(progress, ladder, x, errors[:2])])
-    tables = {"Mean squared error": errors, "Fit": shares, "At x = 0.9": point}
-    return report_of(panels, tables, run.words(_lesson(progress)), errors[1::-1], ("sample", "errors"))
+    panels = in_columns([_fan(progress, progress.m - 1), fits], [_errors(progress, ladder, x, leads)])
+    tables = {"Median squared error": medians} if medians else {}
+    tables |= {"Mean squared error": errors, "Fit": shares, "At x = 0.9": point}
+    return report_of(panels, tables, run.words(_lesson(progress, median_leads)), leads[::-1], ("sample", "errors"))
 
 
 _DALPIAZ = {"truth": "square", "spacing": "random", "n": 100, "sigma": 0.3}
