@@ -6,7 +6,7 @@ from itertools import islice, pairwise
 from pathlib import Path
 
 from simcore.errors import InputError, quoted
-from simcore.files.tables.cells import Row, as_text
+from simcore.files.tables.cells import MAXIMA, Row, as_text
 from simcore.files.tables.options import SEPARATORS, Ambiguous, Answer
 from simcore.files.tables.sources import Source, open_source
 from simcore.files.tables.stored import StoredSource
@@ -15,14 +15,15 @@ from simcore.model.datasets import plain
 
 _LONGEST = 100  # characters of an ID
 _ABOVE = 30  # rows that may stand above the header
+_MARKS = (r"\d", "@", "^[a-z]", "[ ,]")  # that all IDs of a list may have, and its title not
 # The surest first
 _HEADERS = [
     re.compile(
         r"(student|user|sis|matric\w*)?[ _-]?(id|id[ _-]?number)"
         r"|(student|matri[ck]\w*?|candidate)[ _-]?(n(umbe)?r|no|nummer)\.?"
     ),
-    re.compile(r"students?|user[ _-]?name|login|net[ _-]?id|e-?mail([ _-]address)?"),
-    re.compile(r"(full |student )?names?"),
+    re.compile(r"students?|user[ _-]?name|login|net[ _-]?id|e-?mail([ _-]?add?resse?)?|(benutzer|anmelde)name"),
+    re.compile(r"(full |student )?names?|nachname|teilnehmer\S*"),
 ]
 
 
@@ -39,8 +40,10 @@ def _headed(rows: list[tuple[int, list[str]]], column: str) -> tuple[int, list[i
     """The index of the header, and the places in it that could be the IDs."""
     for header in [re.compile(re.escape(plain(column)))] if column else _HEADERS:
         for index, (_, cells) in enumerate(rows[:_ABOVE]):
-            if places := [place for place, cell in enumerate(cells) if header.fullmatch(plain(cell))]:
-                return index, places
+            places = [place for place, cell in enumerate(cells) if header.fullmatch(plain(cell))]
+            filled = [place for place in places if any("".join(own[place : place + 1]) for _, own in rows[index + 1 :])]
+            if filled or (places and not rows[index + 1 :]):
+                return index, filled or places
     return None
 
 
@@ -54,7 +57,10 @@ def _listed(source: Source, column: str) -> list[tuple[int, str]]:
             if others:
                 answers = [Answer(header[one], "id_column", header[one]) for one in (place, *others)]
                 raise Ambiguous(f"Several columns of {source.name} could hold the IDs.", answers)
-            return [(row, "".join(cells[place : place + 1])) for row, cells in rows[index + 1 :] if cells != header]
+            below = [
+                (row, cells) for row, cells in rows[index + 1 :] if cells != header and not MAXIMA.fullmatch(cells[0])
+            ]
+            return [(row, "".join(cells[place : place + 1])) for row, cells in below]
     filled = [(row, list(filter(None, cells))) for row, cells in tables[0]]
     steps = [after - before for (before, _), (after, _) in pairwise(filled[:3])]
     if column or any(len(cells) > 1 for _, cells in filled):
@@ -62,14 +68,11 @@ def _listed(source: Source, column: str) -> list[tuple[int, str]]:
             f"It has no column {quoted(column)}." if column else "Head that column “id”, or name it with --id-column."
         )
         raise InputError(f"Which column of {source.name} holds the IDs? {advice}")
-    if len(filled) > 2 and (
-        steps[0] > steps[1]
-        or (
-            not any(map(str.isdigit, filled[0][1][0]))
-            and all(any(map(str.isdigit, cells[0])) for _, cells in filled[1:])
-        )
-    ):
-        raise InputError(f"{quoted(filled[0][1][0])} could be a title or a student. Put a row “id” above the first ID.")
+    first, *rest = [cells[0] for _, cells in filled] or [""]
+    lacks_a_mark = any(not re.search(mark, first) and all(re.search(mark, one) for one in rest) for mark in _MARKS)
+    if (rest and lacks_a_mark) or (len(filled) > 2 and steps[0] > steps[1]):
+        question = f"{quoted(first)} could be a title or a student. If it is a student, put a row “id” above it."
+        raise Ambiguous(question, [Answer(first, "id_column", first)])
     return [(row, cells[0]) for row, cells in filled]
 
 

@@ -144,6 +144,7 @@ FUNCTIONS: Mapping[str, Function] = {
         "outside({all})",
         typed=False,
     ),
+    "recoded": Function("x old new", lambda x, old, new: np.interp(x, old, new), typed=False),  # only for data
     "NA": Function("", lambda: np.array(np.nan), "NA_real_", "np.nan", typed=False),
 }
 MISSING = Call("NA")

@@ -4,7 +4,7 @@ import math
 from enum import IntEnum
 
 from simcore.model.evaluation import constant
-from simcore.model.expressions import Call, Draw, Expr, Listed, Name, Past, Varies, children
+from simcore.model.expressions import Call, Draw, Expr, Listed, Name, Past, Varies, children, uses_past
 from simcore.model.functions import FUNCTIONS, MISSING, PRECEDENCE, varies
 from simcore.model.process import Process
 
@@ -31,7 +31,7 @@ class GapFinder:
         self._positive: set[str] = set()
         self._heavy: set[str] = set()
         for name, expr, _, start in process.variables:
-            self._gaps[name] = Gaps.RANDOM if start and self(expr) else max(self(expr), self(start or expr))
+            self._gaps[name] = max(self(expr), self(start or expr))
             if self._is_positive(expr):
                 self._positive.add(name)
             if start or self._is_heavy(expr):
@@ -96,5 +96,5 @@ class GapFinder:
             deciding = list(expr.args[:1] if expr.name == "ifelse" else expr.args)
         if inner and isinstance(expr, Call) and FUNCTIONS[expr.name].over == "sample":
             deciding = [expr]
-        own = Gaps.RANDOM if any(Varies.SAMPLE in varies(arg) for arg in deciding) else Gaps.FIXED
+        own = Gaps.RANDOM if any(Varies.SAMPLE in varies(arg) or uses_past(arg) for arg in deciding) else Gaps.FIXED
         return max(inner, own) if deciding else inner

@@ -13,6 +13,7 @@ from simcore.model.expressions import (
     Call,
     Draw,
     Expr,
+    FromFit,
     Listed,
     Name,
     Number,
@@ -318,7 +319,7 @@ class Names:
         for arg in args[:1] if expr.name == "quantile" else args:
             if isinstance(arg, Call) and arg.name == "ifelse" and arg.args[2] == MISSING:  # under `where`
                 arg = arg.args[1]
-            counts_rows = expr.name == "sum" and Varies.SAMPLE not in varies(arg)
+            counts_rows = expr.name == "sum" and not any(isinstance(part, FromFit) for part in walk(arg))
             if not (varies(arg) & Varies.ROW or counts_rows or expr.name in ("mean", "last")):
                 problem = (
                     f"{expr.name} runs over the rows of one sample, and this is one number in each sample. "

@@ -42,7 +42,8 @@ OPERATIONS = [
     *("(ceiling(@) != 1)", "log(@ - -4.01)", "exp(cos(@))", "sqrt(abs(@))", "round(@, 1)", "sign(@ - 0.01)"),
     *("logistic(@)", "ifelse((@) > 0.21, @, @)", "min(@, @)", "max(@, 0, @)", "pt(@, 4)", "qt(logistic(sin(@)), 5)"),
     *("lag(@)", "diff(x1, 2)", "ar1(x2, 0.6)", "grid(-1, 2.1)", "dummy(0.4)", "recycle(c(1, 4, 2))"),
-    *("mean(@)", "sum(@)/n", "sd(x1)", "var(x2)", "median(@)", "quantile(@, 0.3)", "cor(x1, x2)", "cov(x1, @)"),
+    *("mean(@)", "sum(@)/n", "sd(x1)", "var(x2)", "median(@ - x2)", "quantile(@ - x3, 0.3)"),
+    *("cor(x1, x2)", "cov(x1, @ - x2)"),
     *(
         "skewness(x2)",
         "last(x3)",

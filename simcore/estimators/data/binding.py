@@ -1,6 +1,7 @@
 """What the names in a formula stand for, when they are the columns of a table."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from datetime import datetime
 
 import numpy as np
@@ -9,18 +10,26 @@ from simcore.engine.arrays import Floats
 from simcore.errors import InputError, quoted
 from simcore.estimators.data.formulas import CATEGORICAL, COMPARISONS, literal_text, typeable, typed_text
 from simcore.estimators.formulas import Column, Formula
-from simcore.model.datasets import LOGICAL, Coding, Dataset, days_of, plain
-from simcore.model.expressions import Call, Expr, Name, Number, Varies, call, names_in
+from simcore.model.datasets import LOGICAL, Coding, Dataset, Values, days_of, plain
+from simcore.model.evaluation import Scope
+from simcore.model.expressions import Call, Expr, Listed, Name, Number, Varies, call, names_in
 from simcore.model.mistakes import MAX_COEFFICIENTS, suggestion
 from simcore.model.names import Names, Place, arguments
 
 Levels = list[tuple[float, str]]
 
 
+def _recoded(x: Expr, new: Mapping[float, float]) -> Expr:
+    old = sorted(new)
+    return call("recoded", x, Listed(Values(old)), Listed(Values([new[value] for value in old])))
+
+
 class ColumnNames(Names):
     def __init__(self, data: Dataset) -> None:
         super().__init__({}, {})
         self.codings = {typeable(name): data.coding(name) for name in data.names}
+        columns = {typeable(name): column.array[None] for name, column in zip(data.names, data.columns, strict=True)}
+        self.scope = Scope(columns, len(data.y))
         self.known |= {name: Name(name, Varies.TIME) for name in self.codings}
 
     def coding(self, expr: Expr) -> Coding:
@@ -72,9 +81,8 @@ class ColumnNames(Names):
                     return found
             case Call("is.na", (x,)):
                 return call("is.na", self.categories(x))
-            case Call("as.numeric", (x,)):  # R counts levels from 1
-                from_zero = self.coding(x).kind == "text" and self.coding(x).levels[0][0] == 0
-                return call("+", self.categories(x), Number(int(from_zero)))
+            case Call("as.numeric", (x,)):
+                return self._as_numeric(x)
             case Call("scale", (x,)):
                 return self.resolve(call("/", call("-", x, call("mean", x)), call("sd", x)), place)
             case Call("log", (x, base)):
@@ -86,6 +94,25 @@ class ColumnNames(Names):
                 raise InputError(f"{quoted(name)} holds text, which is no number. For a 0 or 1, write I({example}).")
         return super().resolve(expr, place)
 
+    def _as_numeric(self, expr: Expr) -> Expr:
+        """As in R: the place of each level of a factor, counted from 1, or the number that a text spells."""
+        x, coding = self.categories(expr), self.coding(expr)
+        if isinstance(expr, Call) and expr.name in CATEGORICAL:
+            with np.errstate(all="ignore"):
+                values = np.unique(self.scope.value(x))
+            levels = values[np.isfinite(values)].tolist()
+            if expr.name == "relevel":
+                base = self.value_called(
+                    x, literal_text(ref := arguments(expr, ["x", "ref"], {})[1]) or typed_text(ref)
+                )
+                levels.sort(key=lambda level: level != base)
+            return _recoded(x, {level: place for place, level in enumerate(levels, start=1)})
+        if coding.kind != "text" or coding.levels[0][0] != 0:  # only an R factor has codes from 1
+            return x
+        with suppress(ValueError):
+            return _recoded(x, {code: float(name) for code, name in coding.levels})
+        return call("+", x, Number(1))
+
     def categories(self, expr: Expr) -> Expr:
         """The values that tell its categories apart, which those of a text column do too."""
         while isinstance(expr, Call) and expr.name in CATEGORICAL:
@@ -95,6 +122,10 @@ class ColumnNames(Names):
             if isinstance(expr, Name) and expr.name in self.codings
             else self.resolve(expr, Place())
         )
+
+
+def _factor_name(variable: Expr) -> str:
+    return typed_text(variable.args[0] if isinstance(variable, Call) and variable.name == "relevel" else variable)
 
 
 class TableFormula(Formula):
@@ -117,6 +148,13 @@ class TableFormula(Formula):
         elif self._is_factor(variable):
             return self._columns.categories(variable)
         return self._columns.resolve(variable, Place())
+
+    def crossed_factors(self) -> list[list[str]]:
+        """For each term that multiplies several factors, their names."""
+        crossed = (
+            [_factor_name(one) for one in self.variables if one in term and self._is_factor(one)] for term in self.terms
+        )
+        return [names for names in crossed if len(names) > 1]
 
     def _levels(self, variable: Expr, x: Expr, values: Floats) -> Levels:
         """Those that occur, the base first."""
@@ -146,6 +184,6 @@ class TableFormula(Formula):
             block = super()._block(variable, typical)
             return [Column((typed_text(variable),), block[0].value)] if len(block) == 1 else block
         x = self._columns.categories(variable)
-        name = typed_text(variable.args[0] if isinstance(variable, Call) and variable.name == "relevel" else variable)
+        name = _factor_name(variable)
         self.factors[name] = (x, levels := self._levels(variable, x, typical(x)))
         return [Column((name + label,), call("==", x, Number(value))) for value, label in levels]

@@ -187,3 +187,13 @@ def needed(formulas: Formulas, columns: Sequence[str]) -> dict[str, bool]:
             if name in by_name:
                 found[by_name[name]] = found.get(by_name[name], True) and as_category
     return found
+
+
+def grouping(formulas: Formulas, columns: Sequence[str]) -> set[str]:
+    """The columns that make groups or factors anywhere in them."""
+    names = set[str]()
+    for key, expr in expressions(formulas, columns).items():
+        factors = [part for part in walk(expr) if isinstance(part, Call) and part.name in CATEGORICAL]
+        for part in [expr] if key in ("absorb", "cluster") else factors:
+            names.update(name for name, as_category in uses(part, True) if as_category)
+    return {column for column in columns if typeable(column) in names}

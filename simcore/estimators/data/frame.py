@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +14,6 @@ from simcore.estimators.data.binding import ColumnNames, TableFormula
 from simcore.estimators.data.effects import Groups
 from simcore.estimators.data.formulas import Formulas, expressions, refusal, summands, typeable, typed_text
 from simcore.model.datasets import LARGEST, Dataset
-from simcore.model.evaluation import Scope
 from simcore.model.expressions import Call, Expr, Name, call, children, names_in, summed, walk
 from simcore.model.functions import FUNCTIONS
 from simcore.model.names import Place
@@ -58,7 +58,7 @@ class Frame:
     def __init__(self, data: Dataset, formulas: Formulas, intercept: bool = True) -> None:
         self.data, self.formulas, self.names = data, formulas, ColumnNames(data)
         count = len(data.columns[0])
-        self._scope = Scope({typeable(n): c.array[None] for n, c in zip(data.names, data.columns, strict=True)}, count)
+        self._scope = self.names.scope
         self._row_numbers = (data.rows.array if data.rows else np.arange(1, count + 1)).astype(int)
         self.used = np.ones(count, bool)
         self._missing = np.zeros(count, bool)
@@ -194,8 +194,24 @@ class Frame:
             codes = np.unique(codes * len(values) + own, return_inverse=True)[1] if len(parts) > 1 else own
         return Groups(name, codes, int(codes.max()) + 1)
 
+    def _check_cells(self, formula: TableFormula) -> None:
+        """A product of factors has a coefficient for each combination of their levels, which needs a row."""
+        for factors in formula.crossed_factors():
+            levels = [formula.factors[name][1] for name in factors]
+            present = set(zip(*(self.values(formula.factors[name][0]).tolist() for name in factors), strict=True))
+            for cell in product(*levels):
+                if tuple(value for value, _ in cell) not in present:
+                    both = " together with ".join(
+                        f"{name} {quoted(label)}" for name, (_, label) in zip(factors, cell, strict=True)
+                    )
+                    raise InputError(
+                        f"No row has {both}, so their interaction cannot be fitted. "
+                        "Join them with + only, or leave one of those levels out with a filter."
+                    )
+
     def _columns(self, formula: TableFormula) -> dict[str, Expr]:
         columns = formula.columns(self.values)
+        self._check_cells(formula)
         names = [
             column.name if self.formulas.formula else re.sub("^`([^`]*)`", r"\1", column.name) for column in columns
         ]

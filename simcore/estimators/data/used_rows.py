@@ -41,7 +41,12 @@ def _only(model: Specification, rows: Mask) -> Specification:
         elif coding.kind != "logical":
             present = set(values.tolist())
             levels = tuple(level for level in coding.levels if level[0] in present or plain(level[1]) in mentioned)
-            coding = coding._replace(levels=levels)
+            # Codes from 0 tell as.numeric to add 1, and the level that says so may be gone.
+            shift = int(coding.kind == "text" and coding.levels[0][0] == 0 and levels[:1] != coding.levels[:1])
+            values, coding = (
+                values + shift,
+                coding._replace(levels=tuple((code + shift, name) for code, name in levels)),
+            )
         columns.append(Values(values, gaps=True))
         codings.append(coding)
     title = tidy(f"{data.title} where {model.formulas.where}") if model.formulas.where else data.title

@@ -7,6 +7,19 @@ from typing import NamedTuple
 Entry = str | float  # a workbook's numbers need no reading
 Row = tuple[int, list[Entry]]  # its number in the file, counted from 1
 
+
+class Hours(float):
+    """A workbook's duration, or its time of day."""
+
+
+class Merged(NamedTuple):
+    """One cell that reaches down several rows, which count from 1."""
+
+    place: int
+    top: int
+    bottom: int
+
+
 _MISSING = frozenset(
     {"", ".", "..", "...", "…", ":", "-", "--", "–", "—", "?"}
     | {"na", "n/a", "n.a.", "nan", "-nan", "null", "none", "missing", "<na>", "\\n"}
@@ -17,8 +30,9 @@ _PLAIN = str.maketrans(
     {"−": "-", "–": "-", "—": "-", "\u00a0": " ", "\u202f": " ", "\u2009": " ", "’": "'"}
     | {chr(ord(c) + 0xFEE0): c for c in "0123456789.,+-"}
 )  # and full-width forms
-_SUFFIXED = re.compile(r"(.*?\d)\s?(\D+|\(\d{1,2}\)|\[\d{1,2}\])")
+_SUFFIXED = re.compile(r"(.*?\d)\s?(\D+|\(\d{1,2}\)|\[\d{1,2}\]|(?<= )/ \d+)")
 _LONGEST = 64
+MAXIMA = re.compile(r"points possible|max(imum|\.)? (points|marks|score)|out of", re.IGNORECASE)  # a gradebook's row
 UNIT = re.compile(
     r"[(\[].*[)\]]|[%$€£°].?|\w+/\w+|[cmk]m|m|[mk]?g|m?s|min|ml|lbs?|ft|in|(year|day|hour|unit|point)s|usd|eur",
     re.IGNORECASE,

@@ -1,6 +1,7 @@
 """Reads the chosen columns, and accounts for every row that is left out."""
 
-from collections.abc import Collection, Mapping, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from typing import NamedTuple
@@ -11,12 +12,13 @@ from numpy.typing import NDArray
 from simcore.engine.arrays import Floats
 from simcore.engine.cancellation import part_of_progress
 from simcore.errors import InputError, quoted
-from simcore.estimators.data.formulas import Formulas, needed
+from simcore.estimators.data.formulas import Formulas, grouping, needed
+from simcore.files.tables.cells import Hours, Merged
 from simcore.files.tables.header import split_number
 from simcore.files.tables.layout import Layout
 from simcore.files.tables.options import Options
-from simcore.files.tables.rows import Kind, gather
-from simcore.files.tables.stored import StoredSource, coded
+from simcore.files.tables.rows import Gathered, Kind, gather
+from simcore.files.tables.stored import StoredSource, check_labels, coded
 from simcore.files.tables.totals import Totals
 from simcore.files.tables.values import ColumnReader, check_codes
 from simcore.files.tables.words import WordReader
@@ -57,16 +59,32 @@ def _codes(layout: Layout, place: int, missing: Sequence[str]) -> list[str]:
     return codes
 
 
-def _read_one(reader: ColumnReader, as_category: bool) -> tuple[Floats, Coding]:
+def _read_one(reader: ColumnReader, as_category: bool, makes_groups: bool) -> tuple[Floats, Coding]:
+    """Cells that are written differently are different groups, even where they are the same number or day."""
     words = WordReader(reader.label, reader.cells, reader.rows, reader.options, reader.codes)
-    if words.holds_words():
-        return words.read(as_category)
     try:
-        return reader.read(), Coding()
+        values, coding = words.read(as_category) if words.holds_words() else (reader.read(), Coding())
     except InputError:
         if not as_category:
             raise
-        return words.read(as_category)
+        values, coding = words.read(as_category)
+    if not (makes_groups and not coding.levels and (twins := words.twins_in(values))):
+        return values, coding
+    if not as_category:
+        raise InputError(
+            f"The column {quoted(reader.label)} makes groups, of which {' and '.join(map(quoted, twins))} are two, and "
+            "is also used as a number, where those are one. Write any group that you compare it with in quotes."
+        )
+    return words.levels()
+
+
+def _fill_merged(gathered: Gathered, merged: Iterable[Merged]) -> None:
+    """A cell that is merged down several rows holds for all of them."""
+    for place, top, bottom in merged:
+        first, stop = bisect_left(gathered.rows, top), bisect_right(gathered.rows, bottom)
+        if place in gathered.places and first < stop and gathered.rows[first] == top:
+            cells = gathered.columns[gathered.places.index(place)]
+            cells[first:stop] = [cells[first]] * (stop - first)
 
 
 class _Read(NamedTuple):
@@ -74,9 +92,12 @@ class _Read(NamedTuple):
     codings: list[Coding]
     rows: NDArray[np.intp]
     skipped: Mapping[str, list[int]]
+    durations: list[int]  # the places of the columns that count hours
 
 
-def _from_cells(layout: Layout, places: Sequence[int], options: Options, categories: Collection[int]) -> _Read:
+def _from_cells(
+    layout: Layout, places: Sequence[int], options: Options, categories: Collection[int], groups: Collection[int]
+) -> _Read:
     commas = layout.part == "comma" and not options.separator
     if commas and (doubt := split_number(layout.body, len(layout.names), max(places))):
         raise doubt
@@ -85,13 +106,14 @@ def _from_cells(layout: Layout, places: Sequence[int], options: Options, categor
         gathered = gather(layout, places, options, {plain(code) for own in codes for code in own})
     if not gathered.rows:
         raise InputError(f"{layout.source.name} has no rows of data.")
+    _fill_merged(gathered, layout.source.merged(layout.part))
     table, rows, codings = np.empty((len(places), len(gathered.rows))), np.array(gathered.rows, np.intp), []
     for index, place in enumerate(places):
         reader = ColumnReader(
             layout, layout.labels[place], gathered.columns[index], gathered.rows, options, codes[index]
         )
         with part_of_progress(0.7 + 0.3 * index / len(places), 0.7 + 0.3 * (index + 1) / len(places)):
-            table[index], coding = _read_one(reader, place in categories)
+            table[index], coding = _read_one(reader, place in categories, place in groups)
         codings.append(coding)
     summed = [index for index, place in enumerate(places) if codings[index] == Coding() and place not in categories]
     cells = [gathered.columns[index] for index in summed]
@@ -102,16 +124,21 @@ def _from_cells(layout: Layout, places: Sequence[int], options: Options, categor
     ):
         gathered.skipped[Kind.SUMMARY] += rows[totals].tolist()
         table, rows = np.delete(table, totals, axis=1), np.delete(rows, totals)
-    return _Read(table, codings, rows, {kind.value: found for kind, found in gathered.skipped.items()})
+    durations = [place for place, own in zip(places, gathered.columns, strict=True) if Hours in map(type, own[:200])]
+    return _Read(table, codings, rows, {kind.value: found for kind, found in gathered.skipped.items()}, durations)
 
 
 def _from_stored(layout: Layout, source: StoredSource, places: Sequence[int], options: Options) -> _Read:
-    columns = [
-        coded(stored, layout.labels[place], options, _codes(layout, place, options.missing))
-        for place, stored in zip(places, source.columns(layout.part, places), strict=True)
-    ]
+    columns, durations = [], []
+    for place, stored in zip(places, source.columns(layout.part, places), strict=True):
+        label, codes = layout.labels[place], _codes(layout, place, options.missing)
+        values, coding = coded(stored, label, options, codes)
+        if not coding.levels or place == places[0]:  # the response counts as a number even if it has levels
+            check_labels(label, values, stored, codes)
+        columns.append((values, coding))
+        durations += [place] if stored.kind == "hours" else []
     table = np.array([values for values, _ in columns])
-    return _Read(table, [coding for _, coding in columns], np.arange(1, table.shape[1] + 1), {})
+    return _Read(table, [coding for _, coding in columns], np.arange(1, table.shape[1] + 1), {}, durations)
 
 
 def _occurring(coding: Coding, values: Floats) -> Coding:
@@ -121,9 +148,17 @@ def _occurring(coding: Coding, values: Floats) -> Coding:
 
 
 def read_columns(
-    layout: Layout, places: Sequence[int], options: Options, categories: Collection[int] = (), gaps: bool = False
+    layout: Layout,
+    places: Sequence[int],
+    options: Options,
+    categories: Collection[int] = (),
+    gaps: bool = False,
+    groups: Collection[int] = (),
 ) -> Reading:
-    """`categories` are those of the `places` that need not hold numbers. With `gaps`, no row is dropped."""
+    """`categories` are those of the `places` that need not hold numbers, and `groups` those that make groups.
+
+    With `gaps`, no row is dropped.
+    """
     if layout.doubt:
         raise layout.doubt
     labels, source = tuple(layout.labels[place] for place in places), layout.source
@@ -131,10 +166,10 @@ def read_columns(
         raise InputError(f"The column {quoted(max(labels, key=labels.count))} is chosen twice.")
     if not 1 <= len(places) <= MAX_COLUMNS:
         raise InputError(f"Choose from 1 to {MAX_COLUMNS} columns.")
-    table, codings, rows, skipped = (
+    table, codings, rows, skipped, durations = (
         _from_stored(layout, source, places, options)
         if isinstance(source, StoredSource)
-        else _from_cells(layout, places, options, categories)
+        else _from_cells(layout, places, options, categories, groups)
     )
     for place, label, values, coding in zip(places, labels, table, codings, strict=True):
         if coding == Coding() and place not in categories:
@@ -143,11 +178,13 @@ def read_columns(
     if not kept.any() or np.isnan(table).all(axis=1).any():
         raise InputError(f"{source.name} has no row with a number in each of {', '.join(map(quoted, labels))}.")
     dropped = rows[~kept].tolist()
+    notes = [f"{quoted(layout.labels[place])} counts hours." for place in durations]
+    notes += [f"{len(dropped):,} dropped for a missing value: {listed(dropped)}."] if dropped else []
     data = Dataset(
         source.name,
         labels,
         tuple(Values(column[kept], gaps) for column in table),
-        f"{len(dropped):,} dropped for a missing value: {listed(dropped)}." if dropped else "",
+        " ".join(notes),
         codings=codings_or_none(
             [_occurring(coding, values[kept]) for coding, values in zip(codings, table, strict=True)]
         ),
@@ -161,4 +198,6 @@ def read_for(layout: Layout, formulas: Formulas, options: Options) -> Reading:
     if layout.doubt:
         raise layout.doubt
     wanted = {layout.labels.index(name): as_category for name, as_category in needed(formulas, layout.labels).items()}
-    return read_columns(layout, list(wanted), options, [place for place in wanted if wanted[place]], gaps=True)
+    categories = [place for place in wanted if wanted[place]]
+    groups = list(map(layout.labels.index, grouping(formulas, layout.labels)))
+    return read_columns(layout, list(wanted), options, categories, gaps=True, groups=groups)

@@ -11,11 +11,12 @@ _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 _MONTH = "|".join(_MONTHS)
 _ISO = re.compile(r"\d{4}-\d\d-\d\d([ T][\d:.]+(Z|[+-][\d:]+)?)?", re.ASCII)
 _TIME = r"(?:,?[ t](?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:\.\d+)?))? ?(?P<half>[ap]m)?)?"
+_ZONE = r"(?: (?:gmt|utc)(?:[+-][\d:]+)?)?"  # as a web form adds it. The clock time counts, as it is written.
 _FORMS = [
-    re.compile(form + _TIME, re.ASCII)
+    re.compile(form + _TIME + _ZONE, re.ASCII)
     for form in (
         r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)",
-        r"(?P<year>1[6-9]\d\d|20\d\d)(?:-|m)(?P<month>\d\d?)",
+        r"(?P<year>1[6-9]\d\d|20\d\d)(?:-(?=\d\d)|m)(?P<month>\d\d?)",  # 2021-2 may be a term
         r"(?P<year>\d{4})[- ]?q(?P<quarter>[1-4])",
         r"(?P<day>\d\d?)\. ?(?P<month>\d\d?)\. ?(?P<year>\d{4}|\d\d)",
         r"(?P<one>\d\d?)[-/](?P<other>\d\d?)[-/](?P<year>\d{4}|\d\d)",

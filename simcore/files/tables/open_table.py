@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from simcore.estimators.data.formulas import Formulas, needed
+from simcore.estimators.data.formulas import Formulas, grouping, needed
 from simcore.files.tables.columns import Reading, read_for
 from simcore.files.tables.layout import Layout
 from simcore.files.tables.options import Options
@@ -36,7 +36,8 @@ class OpenTable:
 
     def read(self, formulas: Formulas) -> Reading:
         """Raises InputError, which may be a question."""
-        key = (self.options, frozenset(needed(formulas, self.layout.labels).items()))
+        labels = self.layout.labels
+        key = (self.options, frozenset(needed(formulas, labels).items()), frozenset(grouping(formulas, labels)))
         reading = self._readings.get(key) or read_for(self.layout, formulas, self.options)
         self._readings = dict([*self._readings.items(), (key, reading)][-_REMEMBERED:])
         self._given.add(hash(reading.data))

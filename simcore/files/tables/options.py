@@ -53,6 +53,10 @@ class Answer(NamedTuple):
         return f"--{self.option.replace('_', '-')} " + (value if re.fullmatch(r"[\w=.,+-]+", value) else f'"{value}"')
 
 
+def means_missing(label: str, code: str, text: str = "It means missing") -> Answer:
+    return Answer(text, "missing", f"{label}={code[:100]}")
+
+
 def answered(options: Options, answer: Answer) -> Options:
     value: Any = (*options.missing, answer.value) if answer.option == "missing" else answer.value
     return replace(options, **{answer.option: value})

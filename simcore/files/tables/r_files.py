@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from simcore.engine.cancellation import cancellable
 from simcore.errors import InputError
@@ -14,6 +15,9 @@ from simcore.model.datasets import MAX_ROWS, tidy
 
 _LATIN1, _UTF8 = 1 << 2, 1 << 3  # R's flags on a string
 _PER_DAY = {"Date": 1, "POSIXct": 86_400}
+# Types that rdata lacks, each with one that is laid out alike: an unbound value, R's base, and a package
+_LAID_OUT_AS = {252: "GLOBALENV", 250: "GLOBALENV", 248: "NAMESPACE"}
+_NO_INT64 = np.iinfo(np.int64).min
 
 
 def _kind(item: Any) -> str:
@@ -24,15 +28,29 @@ def _followed(item: Any) -> Any:
     return item.referenced_object if _kind(item) == "REF" else item
 
 
+def _whole_numbers(values: NDArray[np.int64]) -> Stored:
+    """Of the package bit64. Those too long for a float are IDs, and become text so that they stay apart."""
+    is_missing = values == _NO_INT64
+    if np.abs(values[~is_missing]).max(initial=0) < 10**15:
+        return Stored(np.where(is_missing, np.nan, values))
+    return Stored(["" if value == _NO_INT64 else str(value) for value in values.tolist()])
+
+
 class RFile(StoredSource):
     def __init__(self, name: str, content: bytes, encoding: str | None) -> None:
         """`content` is not compressed."""
         import rdata
 
-        self.name, self._unpacked = name, 0
+        self.name, self._unpacked, self._given_encoding = name, 0, encoding
+        types = rdata.parser.RObjectType
+        types._missing_ = staticmethod(lambda code: types.__members__.get(_LAID_OUT_AS.get(code, "")))
         constructors = {key: self._limited(key, make) for key, make in rdata.parser.DEFAULT_ALTREP_MAP.items()}
         with explained(name, "a file of R"), warnings.catch_warnings(action="ignore"):
-            parsed = rdata.parser.parse_data(content, altrep_constructor_dict=constructors)
+            try:
+                parsed = rdata.parser.parse_data(content, altrep_constructor_dict=constructors)
+            except (NotImplementedError, RecursionError):
+                advice = "In R, save the table alone with saveRDS()."
+                raise InputError(f"{name} holds an object that Betahat cannot read past. {advice}") from None
             self._encoding = encoding or parsed.extra.encoding or "utf-8"
             top = parsed.object
             named = dict(self._pairs(top)) if _kind(top) == "LIST" else {name: top}
@@ -56,9 +74,11 @@ class RFile(StoredSource):
     def _text(self, item: Any) -> str:
         if item.value is None:
             return ""
-        return item.value.decode(
-            "cp1252" if item.info.gp & _LATIN1 else "utf-8" if item.info.gp & _UTF8 else self._encoding
-        )
+        marked = "cp1252" if item.info.gp & _LATIN1 else "utf-8" if item.info.gp & _UTF8 else self._encoding
+        try:
+            return item.value.decode(marked)
+        except UnicodeError:  # R never checks its marks
+            return item.value.decode(self._given_encoding or "cp1252", "backslashreplace")
 
     def _pairs(self, item: Any) -> Iterator[tuple[str, Any]]:
         while item is not None and _kind(item) == "LIST":
@@ -73,11 +93,13 @@ class RFile(StoredSource):
         return list(map(self._text, found.value)) if found is not None and _kind(found) == "STR" else []
 
     def _frames(self, named: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-        """Also those in a list."""
-        for key, item in named.items():
-            if _kind(item) == "VEC" and "data.frame" in self._strings(item, "class"):
+        """Also those in a list. A fitted model is one too, whose copies count only if there is no other table."""
+        classes = {key: self._strings(item, "class") for key, item in named.items() if _kind(item) == "VEC"}
+        has_table = any("data.frame" in own for own in classes.values())
+        for key, item in ((key, named[key]) for key in classes):
+            if "data.frame" in classes[key]:
                 yield key, item
-            elif _kind(item) == "VEC":
+            elif not (classes[key] and has_table):
                 for name, inner in zip(self._strings(item, "names"), item.value, strict=False):
                     if _kind(inner) == "VEC" and "data.frame" in self._strings(inner, "class"):
                         yield f"{key}${name}", inner
@@ -99,14 +121,14 @@ class RFile(StoredSource):
         return min(sizes, default=0)
 
     def _stored(self, item: Any, rows: int, most: int) -> Stored:
-        if (
-            _kind(item) not in ("REAL", "INT", "LGL", "STR")
-            or len(item.value) != rows
-            or "integer64" in (classes := self._strings(item, "class"))
-        ):
+        if _kind(item) not in ("REAL", "INT", "LGL", "STR") or len(item.value) != rows:
             return Stored(np.full(most, np.nan), "other")
         if _kind(item) == "STR":
-            return Stored(list(map(self._text, cancellable(item.value[:most]))))
+            absent = set(self._strings(item, "na_values"))
+            texts = map(self._text, cancellable(item.value[:most]))
+            return Stored(["" if text in absent else text for text in texts])
+        if "integer64" in (classes := self._strings(item, "class")):
+            return _whole_numbers(np.asarray(item.value[:most], float).view(np.int64))
         with np.errstate(invalid="ignore"):
             values = np.ma.filled(np.ma.asarray(item.value[:most]).astype(float), np.nan) + 0
         if "factor" in classes:

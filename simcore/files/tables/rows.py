@@ -9,13 +9,13 @@ from itertools import chain, islice, pairwise
 
 from simcore.engine.cancellation import report_progress
 from simcore.errors import InputError
-from simcore.files.tables.cells import Entry, Row, as_text, is_number, is_text, is_word
+from simcore.files.tables.cells import MAXIMA, Entry, Row, as_text, is_number, is_text, is_word
 from simcore.files.tables.layout import Layout
 from simcore.files.tables.options import SEPARATORS, Ambiguous, Answer, Options
+from simcore.files.tables.sources import TextSource
 from simcore.files.tables.totals import Label, label_of, may_hold_label
 from simcore.model.datasets import MAX_ROWS, plain
 
-_MOST_SUMMARIES = 6
 _MOST_HEADER_LINES = 5
 _BATCH = 128  # rows
 
@@ -81,6 +81,8 @@ class _Sorter:
         chosen = [cells[place] for place in self.counted if place < len(cells)]
         if _is_hashed(cells) and not (self.hashed_names and any(map(is_number, cells))):
             return Kind.COMMENT
+        if not self.gathered.rows and MAXIMA.fullmatch(str(cells[0])):
+            return Kind.UNITS
         if not self.gathered.rows:
             return Kind.UNITS if self._explains_header(cells, chosen) else self._remark_or_data(row, cells)
         if (label := label_of(chosen)) and label.whole:  # the word stands where a number should
@@ -220,10 +222,14 @@ def gather(layout: Layout, places: Sequence[int], options: Options, codes: Colle
     """`codes` are the words that mean “missing”."""
     source, sorter = layout.source, _Sorter(layout, places, options, codes)
     length = max(source.length(layout.part), 1)
+    too_many = InputError(f"{source.name} has more than the limit of {MAX_ROWS:,} rows under its header.")
+    above = sum(row <= layout.header_row for row, _ in layout.sample)
+    if length >= MAX_ROWS and isinstance(source, TextSource) and source.filled_rows(layout.part) - above > MAX_ROWS:
+        raise too_many
     rows = (found for found in source.rows(layout.part) if found[0] != layout.header_row)
     while batch := list(islice(rows, _BATCH)):
         report_progress(min(batch[0][0] / length, 1))
         sorter.take_all(batch)
-        if len(sorter.gathered.rows) + len(sorter.between) > MAX_ROWS + _MOST_SUMMARIES:
-            raise InputError(f"{source.name} has more than the limit of {MAX_ROWS:,} rows.")
+        if len(sorter.gathered.rows) + len(sorter.between) > MAX_ROWS:
+            raise too_many
     return sorter.finish()

@@ -2,19 +2,22 @@
 
 import codecs
 import csv
+import io
 import locale
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, Protocol
 
+from simcore.engine.cancellation import cancellable
 from simcore.errors import InputError, quoted
 from simcore.files.atomic import read_bytes
 from simcore.files.tables import formats
-from simcore.files.tables.cells import Row, is_number
+from simcore.files.tables.cells import Merged, Row, is_number
 from simcore.files.tables.options import SEPARATORS
 from simcore.files.tables.r_files import RFile
 from simcore.files.tables.stata_spss import StataOrSpss
@@ -36,6 +39,9 @@ class Source(Protocol):
     def length(self, part: str) -> int:
         """About how many rows there are."""
 
+    def merged(self, part: str) -> list[Merged]:
+        """The cells that reach down several rows."""
+
 
 def _holds_rows(lines: Sequence[str], delimiter: str, width: int) -> bool:
     """Whether the lines of one quoted record are rows of their own, with numbers under one another."""
@@ -56,6 +62,16 @@ class TextSource:
 
     def length(self, part: str) -> int:
         return self._length
+
+    def merged(self, part: str) -> list[Merged]:
+        return []
+
+    def filled_rows(self, part: str) -> int:
+        """How many rows are not empty. It is far quicker than reading them."""
+        lines, delimiter = self._lines(part) if "space" in part else (io.StringIO(self._text, ""), SEPARATORS[part])
+        with suppress(csv.Error):  # reading them says where
+            return sum(map(any, cancellable(csv.reader(lines, delimiter=delimiter, skipinitialspace=True))))
+        return 0
 
     def line(self, number: int) -> str:
         return next(islice(_LINE.finditer(self._text), number - 1, None))[0]

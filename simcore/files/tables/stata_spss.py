@@ -1,9 +1,11 @@
 """Stata and SPSS files, through pyreadstat."""
 
 import io
+import re
 import warnings
 from collections.abc import Sequence
-from datetime import date, time
+from contextlib import suppress
+from datetime import date
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -18,17 +20,25 @@ from simcore.model.datasets import MAX_ROWS, days_of
 _READ_AT_ONCE = 1_000_000  # cells
 
 
-def _stored(values: list[Any], labels: dict[Any, str]) -> Stored:
-    match next((value for value in values if value is not None and value == value), None):
-        case str():
-            return Stored([labels.get(value, value) if isinstance(value, str) else "" for value in values])
-        case date():
-            return Stored(np.array([days_of(v) if isinstance(v, date) else np.nan for v in values], float), "date")
-        case time():  # in hours
-            values = [v.hour + v.minute / 60 + v.second / 3600 if isinstance(v, time) else None for v in values]
-    return Stored(
-        np.array(values, float), labels={float(k): str(v) for k, v in labels.items() if not isinstance(k, str)}
-    )
+# By how a format starts: the kind of value, the file's units in one day or hour, and the day from which it counts
+_TIMES = {
+    r"%-?t[cC]HH": ("hours", 3_600_000, None),
+    r"%-?t[cC]": ("date", 86_400_000, date(1960, 1, 1)),
+    r"%-?t?d": ("date", 1, date(1960, 1, 1)),
+    r"[AEJS]?DATE|YMDHMS": ("date", 86_400, date(1582, 10, 14)),
+    r"[DM]?TIME": ("hours", 3600, None),
+}
+
+
+def _stored(values: list[Any], labels: dict[Any, str], form: str) -> Stored:
+    """`form` is the format in which its program shows it."""
+    if any(isinstance(value, str) for value in values):
+        return Stored([labels.get(value, value) if isinstance(value, str) else "" for value in values])
+    numbers = np.array(values, float)
+    for pattern, (kind, units, first_day) in _TIMES.items():
+        if re.match(pattern, form):
+            return Stored((numbers + (days_of(first_day) * units if first_day else 0)) / units, kind)
+    return Stored(numbers, labels={float(k): str(v) for k, v in labels.items() if not isinstance(k, str)})
 
 
 class _File(NamedTuple):
@@ -41,12 +51,17 @@ class _File(NamedTuple):
         import pyreadstat
 
         read = pyreadstat.read_dta if self.program == "Stata" else pyreadstat.read_sav
+        options |= {"output_format": "dict", "disable_datetime_conversion": True}  # which would wrap at 24 hours
         with warnings.catch_warnings(action="ignore"):
-            return read(io.BytesIO(self.content), output_format="dict", encoding=self.encoding, **options)
+            if self.program == "Stata" and not self.encoding:  # before version 14 it has no mark of an encoding
+                with suppress(UnicodeError, pyreadstat.ReadstatError):
+                    return read(io.BytesIO(self.content), encoding="utf-8", **options)
+            return read(io.BytesIO(self.content), encoding=self.encoding, **options)
 
     def columns(self, names: list[str], rows: int) -> list[Stored]:
         table, about = self._read(usecols=names, row_limit=rows)
-        return [_stored(list(table[name]), about.variable_value_labels.get(name, {})) for name in names]
+        labels, forms = about.variable_value_labels, about.original_variable_types
+        return [_stored(list(table[name]), labels.get(name, {}), forms.get(name) or "") for name in names]
 
     def opened(self) -> tuple[list[str], list[str], int, list[Stored]]:
         """The names and descriptions of its columns, its length, and its first rows."""

@@ -1,5 +1,6 @@
 """Files that store typed columns, as statistics programs write them. Nothing in them has to be guessed."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -8,22 +9,23 @@ import numpy as np
 
 from simcore.engine.arrays import Floats
 from simcore.errors import InputError, quoted
-from simcore.files.tables.cells import Entry, Row, number
-from simcore.files.tables.options import Options
+from simcore.files.tables.cells import Entry, Merged, Row, number
+from simcore.files.tables.options import Ambiguous, Options, means_missing
 from simcore.files.tables.words import WordReader
 from simcore.model.datasets import LOGICAL, MAX_ROWS, Coding, plain, tidy
-from simcore.numbers import listed
+from simcore.numbers import listed, typed
 
 MOST_CELLS = 30_000_000
 MOST_UNPACKED = 1_200_000_000  # bytes
 SAMPLE_ROWS = 200
+_NO_ANSWER = re.compile(r"refus|know\b|no answer|not (applicable|asked|stated)|missing|^(dk|na|n/a)$", re.IGNORECASE)
 
 
 class Stored(NamedTuple):
     """A column as its file has it."""
 
     values: Floats | list[str]  # NaN or an empty text is missing
-    kind: str = "number"  # of numbers; or date, logical, factor for the codes of its labels, or other
+    kind: str = "number"  # of numbers; or date, hours, logical, factor for the codes of its labels, or other
     labels: Mapping[float, str] = {}
 
 
@@ -53,7 +55,7 @@ def coded(stored: Stored, label: str, options: Options, codes: Sequence[str]) ->
     """`codes` mean “missing”, and may be numbers or labels."""
     if isinstance(stored.values, list):
         # The file has its own mark for what is missing, so NA is a word like any other.
-        return WordReader(label, stored.values, range(1, len(stored.values) + 1), options, [*codes, "none"]).read(True)
+        return WordReader(label, stored.values, range(1, len(stored.values) + 1), options, [*codes, "none"]).levels()
     if stored.kind == "other":
         raise InputError(f"The column {quoted(label)} holds neither numbers nor text.")
     words, values = set(map(plain, codes)) - {"none"}, stored.values.copy()
@@ -65,6 +67,22 @@ def coded(stored: Stored, label: str, options: Options, codes: Sequence[str]) ->
             f"The column {quoted(label)} is infinite in {listed((np.flatnonzero(infinite) + 1).tolist())}."
         )
     return values, _coding(stored, values)
+
+
+def check_labels(label: str, values: Floats, stored: Stored, codes: Sequence[str]) -> None:
+    """Asks about a number whose label says that it is no answer, or that has a label and lies far from the rest."""
+    if stored.kind == "factor" or not stored.labels or "none" in map(plain, codes):
+        return
+    found = np.unique(values[~np.isnan(values)])
+    is_labelled = np.isin(found, list(stored.labels))
+    rest = found[~is_labelled]
+    for value in found[is_labelled].tolist():
+        is_far = len(rest) > 1 and max(rest[0] - value, value - rest[-1]) > max(np.ptp(rest) / 2, 3)
+        if is_far or _NO_ANSWER.search(stored.labels[value]):
+            raise Ambiguous(
+                f"In the column {quoted(label)}, {typed(value)} is labelled {quoted(stored.labels[value])}.",
+                [means_missing(label, typed(value)), means_missing(label, "none", "It is a real value")],
+            )
 
 
 def _cells(stored: Stored) -> list[Entry]:
@@ -92,6 +110,9 @@ class StoredSource:
 
     def columns(self, part: str, places: Sequence[int], most: int = MAX_ROWS) -> list[Stored]:
         raise NotImplementedError
+
+    def merged(self, part: str) -> list[Merged]:
+        return []
 
     def numeric(self, part: str) -> list[int]:
         """The places of the columns that have no levels."""

@@ -17,6 +17,7 @@ from simcore.files.tables.options import Ambiguous, Answer
 _TOTAL = r"(?:sub|grand)?[ -]?(?:totals?|totale|totaal|sums?)|(?:zwischen|gesamt)?summe|(?:ins)?gesamt"
 _MEAN = "means?|averages?|avg|mittelwert"
 _MOST_AT_FOOT = 6  # rows
+_MOST_TRIED = 5  # of the rows that are nearly a sum
 _SD = partial(np.nanstd, ddof=1)
 
 
@@ -138,18 +139,27 @@ class Totals:
                 doubtful.append(index)
         return sure, doubtful
 
+    def _is_sum(self, index: int, members: Any) -> bool:
+        """Whether a row is the sum of several others, and larger than each."""
+        largest = np.abs(np.nan_to_num(self._table.take(members, 1))).max(axis=1)
+        is_larger = not np.any(np.abs(self._table[:, index]) <= largest)
+        return len(members) > 1 and is_larger and self._equals(index, members, np.nansum)
+
     def _next_subtotal(self, rows: Any) -> int | None:
-        """The first of these rows that is the sum of all before it, and larger than each."""
+        """The first of these rows that is the sum of all before it."""
         for size in (64, 4096, len(rows)):  # so that many small groups do not each cost the whole table
             values = np.nan_to_num(self._table[:, rows[:size]])
-            sums, largest = np.cumsum(values, axis=1)[:, :-1], np.maximum.accumulate(np.abs(values), axis=1)[:, :-1]
-            fits = (np.abs(values[:, 1:] - sums) <= 0.002 * np.abs(sums)) & (np.abs(values[:, 1:]) > largest)
-            if (hits := np.flatnonzero(fits.all(axis=0))).size:
-                return int(hits[0]) + 1
+            sums = np.cumsum(values, axis=1)[:, :-1]
+            is_near = np.all((np.abs(values[:, 1:] - sums) <= 0.005 * np.abs(sums)) & (sums != 0), axis=0)
+            for place in np.flatnonzero(is_near)[:_MOST_TRIED] + 1:
+                if self._is_sum(rows[place], rows[:place]):
+                    return int(place)
         return None
 
     def _unlabelled(self, rows: Any) -> list[int]:
         """Sums after each group, a sum at the top, or a sum or mean at the foot."""
+        if len(self._table) == 1:  # in one column alone that may be chance, as 1, 2, 3 shows
+            return []
         found, rest = list[int](), rows
         while len(rest) > 2 and (place := self._next_subtotal(rest)) is not None:
             raise_if_cancelled()
@@ -161,12 +171,15 @@ class Totals:
         if len(members) > 3:
             first, last = int(members[0]), int(members[-1])
             # A plain row at the means may well be the centre point of a design, so that needs some further sign.
-            statistics: list[Callable[..., Any]] = [np.nansum, np.nanmean] if last in self._set_apart else [np.nansum]
-            if last == self._count - 1 and any(self._equals(last, members[:-1], one) for one in statistics):
+            is_mean = last in self._set_apart and self._equals(last, members[:-1], np.nanmean)
+            if last == self._count - 1 and (is_mean or self._is_sum(last, members[:-1])):
                 found.append(last)
-            elif self._equals(first, members[1:], np.nansum) and np.all(self._table[:, first] != 0):
+            elif self._is_sum(first, members[1:]):
                 found.insert(0, first)
         return found
+
+    def _is_statistic(self, index: int, members: Any) -> bool:
+        return any(self._equals(index, members, one) for one in (np.nanmean, _SD, _size))
 
     def _foot(self, rows: Sequence[int]) -> range:
         """The last few rows, if they begin like a block of statistics, whatever the rest of them are called."""
@@ -176,8 +189,9 @@ class Totals:
             labelled = any(index in self._labels for index in foot)
             if labelled and gaps.tolist() == [start]:
                 return foot
-            proofs = (any(self._equals(i, members, one) for one in (np.nanmean, _SD, _size)) for i in foot)
-            if next(proofs) and (labelled or start in self._set_apart or start in gaps or any(proofs)):
+            proofs = (self._is_statistic(index, members) for index in foot)
+            is_telling = len(self._table) > 1 and next(proofs) and (start in self._set_apart or any(proofs))
+            if is_telling or ((labelled or start in gaps) and self._is_statistic(start, members)):
                 return foot
         return range(0)
 

@@ -23,13 +23,13 @@ from simcore.files.tables.cells import (
     written,
 )
 from simcore.files.tables.layout import Layout
-from simcore.files.tables.options import DECIMALS, Ambiguous, Answer, Options
+from simcore.files.tables.options import DECIMALS, Ambiguous, Answer, Options, means_missing
 from simcore.model.datasets import plain
 from simcore.numbers import listed, typed
 
 _CODE = re.compile(r"-9|-?(9+[6-9]|8{2,}|7{2,})(\.(9+|25))?|-?[\d.]+e\+(?:[2-9]\d|\d{3})")
 _ORDINARY = re.compile(r"(?:-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?\n)*", re.ASCII)
-_UNIT = re.compile(r"[-−+]?[\d.,]+\s?([^\W\d_]{1,10}(/[^\W\d_]{1,5})?|°[CF]?)")
+_UNIT = re.compile(r"[-−+]?[\d.,]+\s?([^\W\d_]{1,10}(/[^\W\d_]{1,5})?|°[CF]?|(?<= )/ \d+)")
 _FLAG = re.compile(r"[a-zA-Z]{1,3}|[*†‡§-]{1,3}|[⁰¹²³⁴-⁹]{1,2}\)?|[(\[]\w{1,2}[)\]]")
 _MULTIPLE = re.compile(r"k|m|mn|mio|mrd|bn|tn|B", re.ASCII)
 _FOOTNOTE = re.compile(r"[(\[]\d{1,2}[)\]]")
@@ -37,7 +37,7 @@ _CHUNK = 4096
 
 
 def _without_unit(cells: list[Entry]) -> list[Entry]:
-    """Takes “cm” off “173 cm”, if every value of the column has just that unit."""
+    """Takes “cm” off “173 cm” and “/ 10” off “7 / 10”, if every value of the column has just that unit."""
     known = (cell for cell in cells if not is_missing(cell))
     match = _UNIT.fullmatch(str(next(known, "")))
     if not (match and all(isinstance(cell, str) and cell.endswith(match[1]) for cell in known)):
@@ -72,10 +72,6 @@ def _evidence(cells: Sequence[Entry]) -> tuple[dict[str, int], int | None]:
             elif point != comma:
                 unclear = index if unclear is None else unclear
     return only, unclear
-
-
-def _means_missing(label: str, code: str, text: str = "It means missing") -> Answer:
-    return Answer(text, "missing", f"{label}={code[:100]}")
 
 
 @dataclass
@@ -117,8 +113,11 @@ class ColumnReader:
             question = f"{self._where(index)} has {quoted(parts[1])} after its number. Is that only a flag?"
             return Ambiguous(question, [Answer("Use the numbers, and ignore flags", "flags", "ignore")])
         if any(map(str.isdigit, cell)) and not _FOOTNOTE.fullmatch(cell):
-            return InputError(f"{problem} Write its value in the file as a plain number.")
-        return Ambiguous(problem, [_means_missing(self.label, cell)])
+            return InputError(
+                f"{problem} Write its value in the file as a plain number. "
+                "If these are categories, write factor() around its name."
+            )
+        return Ambiguous(problem, [means_missing(self.label, cell)])
 
     def _numbers(self, mark: str) -> tuple[Floats, dict[int, Written]]:
         """NaN where a value is missing; and by index, the cells that are negative or per cent in a way of their own."""
@@ -159,7 +158,7 @@ class ColumnReader:
             index = (bare or signed)[0]
             cell, answers = as_text(self.cells[index]), [Answer("It is negative", "signs", "negative")]
             if _FOOTNOTE.fullmatch(cell):
-                answers.append(_means_missing(self.label, cell, "It is a footnote, and the value is missing"))
+                answers.append(means_missing(self.label, cell, "It is a footnote, and the value is missing"))
             elif _flagged(cell):
                 answers.append(Answer("The dash is only a mark", "flags", "ignore"))
             raise Ambiguous(f"{self._where(index)} could be a negative number, or carry a mark.", answers)
@@ -215,5 +214,5 @@ def check_codes(label: str, values: Floats, rows: NDArray[np.intp], codes: Seque
             where = f"{typed(value)} ({listed(rows[values == value].tolist(), 3)})"
             question = f"In the column {quoted(label)}, {where} stands apart and may mean “missing”."
             raise Ambiguous(
-                question, [_means_missing(label, typed(value)), _means_missing(label, "none", "It is a real value")]
+                question, [means_missing(label, typed(value)), means_missing(label, "none", "It is a real value")]
             )

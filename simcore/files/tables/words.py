@@ -12,7 +12,7 @@ from simcore.engine.arrays import Floats
 from simcore.errors import InputError, quoted
 from simcore.files.tables.cells import Entry, as_text, is_missing, is_number, is_word
 from simcore.files.tables.dates import looks_like_date, read_dates
-from simcore.files.tables.options import Ambiguous, Answer, Options
+from simcore.files.tables.options import Ambiguous, Answer, Options, means_missing
 from simcore.lazy import lazy
 from simcore.model.datasets import LOGICAL, Coding, plain, tidy
 
@@ -101,7 +101,29 @@ class WordReader:
             raise Ambiguous(f"{self._where(text)} could have the day or the month first.", answers)
         return self._spread(good[0])
 
-    def _levels(self) -> tuple[Floats, Coding]:
+    def twins_in(self, values: Floats) -> tuple[str, str] | None:
+        """Two cells that are written differently, and that these values of theirs do not tell apart."""
+        first: dict[str, str] = {}
+        for cell, value in dict(zip(self.cells, values.tolist(), strict=True)).items():
+            if value == value and (other := first.setdefault(f"{value + 0:.15g}", as_text(cell))) != as_text(cell):
+                return other, as_text(cell)
+        return None
+
+    def _check_na(self) -> None:
+        """Among codes of two capitals, NA may be Namibia or North America."""
+        texts = set(self._known.values())
+        is_open = "NA" in self._counts and not {"na", "none"} & set(map(plain, self.codes))
+        if is_open and len(texts) > 1 and all(re.fullmatch("[A-Z]{2}", text) for text in texts):
+            answers = [means_missing(self.label, "NA"), means_missing(self.label, "none", "It is a code")]
+            raise Ambiguous(f"In the column {quoted(self.label)}, NA could be a code like {min(texts)}.", answers)
+
+    def levels(self) -> tuple[Floats, Coding]:
+        """Each different text is one, whatever it looks like."""
+        self._check_na()
+        if not self._known:
+            raise InputError(f"The column {quoted(self.label)} holds no values.")
+        if all(text.lower() in _TRUTHS for text in self._known.values()):
+            return self._spread({text: _TRUTHS[text.lower()] for text in self._known.values()}), LOGICAL
         spellings: dict[str, Counter[str]] = {}
         for cell, text in self._known.items():
             spellings.setdefault(text if self.options.case == "differs" else plain(text), Counter())[text] += (
@@ -119,10 +141,6 @@ class WordReader:
     def read(self, as_category: bool = False) -> tuple[Floats, Coding]:
         """NaN where a value is missing. Unless it is wanted `as_category`, what may be misread numbers is refused."""
         texts = list(dict.fromkeys(self._known.values()))
-        if not texts:
-            raise InputError(f"The column {quoted(self.label)} holds no values.")
-        if all(text.lower() in _TRUTHS for text in texts):
-            return self._spread({text: _TRUTHS[text.lower()] for text in texts}), LOGICAL
         if sum(map(looks_like_date, texts[:200])) > len(texts[:200]) / 2:
             return self._dates(), Coding("date")
         numbered = [text for text in texts if re.match(r"[^\w]{0,2}\d", text)]
@@ -130,4 +148,4 @@ class WordReader:
             raise InputError(
                 f"{self._where(numbered[0])} is not a number. If these are categories, write factor() around its name."
             )
-        return self._levels()
+        return self.levels()
