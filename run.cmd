@@ -19,9 +19,10 @@ fc /b "%~dp0pyproject.toml" "%venv%\installed%extra%" >nul 2>&1 && goto start
 goto install
 
 :create
-set "python=py -3"
+rem The Python on the PATH is the chosen one. The launcher py would take the newest.
+set "python=python"
 %python% -c "%suits%" >nul 2>&1
-if not "%errorlevel%"=="0" set "python=python"
+if not "%errorlevel%"=="0" set "python=py -3"
 %python% -c "%suits%" >nul 2>&1
 if not "%errorlevel%"=="0" goto no_python
 %python% -m venv --clear "%venv%"

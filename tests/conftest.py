@@ -1,4 +1,7 @@
 import os
+import shutil
+import subprocess
+from functools import cache
 
 import pytest
 from hypothesis import settings
@@ -32,3 +35,26 @@ def pytest_generate_tests(metafunc):
         from simcore.experiments import experiments
 
         metafunc.parametrize("experiment", experiments().values(), ids=list(experiments()))
+
+
+# A command, and what it prints if this is the real thing. xpdf has a pdftotext too, and R may be bare.
+PROOFS = {
+    "R": (["Rscript", "-e", "cat(1 + 1)"], "2"),
+    "sandwich": (["Rscript", "-e", "cat(requireNamespace('sandwich', quietly = TRUE))"], "TRUE"),
+    "poppler": (["pdftotext", "-v"], "Poppler"),
+    "pdflatex": (["pdflatex", "--version"], "pdfTeX"),
+}
+
+
+@cache
+def has(name):
+    command, proof = PROOFS[name]
+    if not shutil.which(command[0]):
+        return False
+    return proof in subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True).stdout
+
+
+def pytest_runtest_setup(item):
+    for name in (mark.args[0] for mark in item.iter_markers("needs")):
+        if not has(name):
+            pytest.skip(f"needs {name}")

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path, PureWindowsPath
@@ -46,7 +47,10 @@ def disk_image(bundle: Path) -> Path:
         Path(scratch, "Applications").symlink_to("/Applications")
         Path(scratch).chmod(0o755)
         options = ["-volname", "Betahat", "-srcfolder", scratch, "-format", "UDZO", "-ov"]
-        subprocess.run(["hdiutil", "create", *options, target], check=True)
+        for left in reversed(range(5)):  # it finds the folder busy while macOS is scanning that
+            if not subprocess.run(["hdiutil", "create", *options, target], check=not left).returncode:
+                break
+            time.sleep(10)
     return target
 
 

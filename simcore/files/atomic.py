@@ -5,6 +5,7 @@ import secrets
 import shutil
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -30,6 +31,18 @@ def _draft_in(folder: Path) -> Path:
     return folder / f".{secrets.token_hex(6)}.part"
 
 
+def _rename(source: Path, target: Path) -> None:
+    """On Windows a virus scanner or a sync client holds a new file for a moment, so it tries for a second."""
+    deadline = time.monotonic() + 1
+    while time.monotonic() < deadline:
+        try:
+            source.replace(target)
+            return
+        except PermissionError:
+            time.sleep(0.05)
+    source.replace(target)
+
+
 def _check_replaceable(path: Path) -> None:
     if not path.is_file():
         return
@@ -37,7 +50,7 @@ def _check_replaceable(path: Path) -> None:
         raise InputError(f"Cannot replace {path}: it is read-only. Choose another name.")
     if sys.platform == "win32":
         try:
-            path.replace(path)  # which changes nothing, but fails while a program holds it
+            _rename(path, path)  # which changes nothing, but fails while a program holds it
         except PermissionError as error:
             if error.winerror != _IN_USE:
                 raise
@@ -65,7 +78,7 @@ def writing(path: Path, binary: bool = False, check: Callable[[], None] = lambda
             with _REPLACING:
                 check()
                 _check_replaceable(target)
-                draft.replace(target)
+                _rename(draft, target)
         finally:
             with suppress(OSError):
                 draft.unlink()
@@ -82,7 +95,7 @@ def writing_together(folder: Path) -> Iterator[Path]:
             for target in targets.values():  # or the folder would be left half old and half new
                 _check_replaceable(target)
             for draft, target in targets.items():
-                target.mkdir(exist_ok=True) if draft.is_dir() else draft.replace(target)
+                target.mkdir(exist_ok=True) if draft.is_dir() else _rename(draft, target)
         finally:
             shutil.rmtree(drafts, ignore_errors=True)
 

@@ -7,6 +7,9 @@ from typing import IO, Any
 from pptx import Presentation
 from pptx.dml.color import RGBColor
 from pptx.enum.text import MSO_ANCHOR, PP_ALIGN
+from pptx.opc.constants import RELATIONSHIP_TYPE
+from pptx.oxml import parse_xml
+from pptx.oxml.ns import nsdecls
 from pptx.util import Inches, Pt
 
 from simcore import frames
@@ -123,6 +126,15 @@ class _SceneSlides:
         return "".join(self._texts)
 
 
+def _declare(deck: Any) -> None:
+    """What python-pptx leaves unsaid or wrong, and Keynote insists on: the master of the notes, and the shape."""
+    root = deck.part._element
+    del root.sldSz.attrib["type"]  # its template says 4:3
+    master = deck.part.relate_to(deck.notes_master.part, RELATIONSHIP_TYPE.NOTES_MASTER)
+    listed = f'<p:notesMasterIdLst {nsdecls("p", "r")}><p:notesMasterId r:id="{master}"/></p:notesMasterIdLst>'
+    root.sldMasterIdLst.addnext(parse_xml(listed))
+
+
 def save_deck(lecture: Lecture, file: IO[bytes], filming: frames.Filming) -> str:
     """Returns the text in its pictures."""
     deck = Presentation()
@@ -136,5 +148,6 @@ def save_deck(lecture: Lecture, file: IO[bytes], filming: frames.Filming) -> str
     opening.shapes.title.text = tidy(lecture.title)
     (subtitle := opening.placeholders[1]._element).getparent().remove(subtitle)
     text = each_scene(lecture, lambda scene: _SceneSlides(deck, scene, filming).add())
+    _declare(deck)
     deck.save(file)
     return text

@@ -2,20 +2,16 @@
 
 import re
 from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
 
 from simcore.figure.report import Table
 from simcore.files.atomic import write_text
 from simcore.files.csv_text import line, marker
 
-_LATEX = str.maketrans(
-    {mark: "\\" + mark for mark in "&%$#_{}"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "[": "{[}", "*": "{*}"}
-    | {"–": "--", "’": "'", "\n": " "}
-    | {mark: f"${mark}$" for mark in "<>|"}
-    | {"−": "$-$", "±": r"$\pm$", "×": r"$\times$", "²": "$^2$", "₀": "$_0$", "₁": "$_1$", "₂": "$_2$"}
-    | {"β": r"$\beta$", "σ": r"$\sigma$", "ρ": r"$\rho$", "γ": r"$\gamma$", "ε": r"$\varepsilon$"}
-)
+# What pylatexenc leaves as it is, though a table or TeX's usual font would take it for something else
+_IN_A_TABLE = {"[": "{[}", "*": "{*}", "|": r"\textbar", "\n": " "}
+_ACCENTS = {"\u0302": "hat", "\u0304": "bar"}
 
 
 def as_csv(tables: Sequence[Table]) -> str:
@@ -31,9 +27,27 @@ def as_markdown(tables: Sequence[Table]) -> str:
     )
 
 
+@cache
+def _latex_escaper() -> Callable[[str], str]:
+    from pylatexenc import latexencode
+
+    def accented(letter: re.Match[str]) -> str:
+        return rf"\ensuremath{{\{_ACCENTS[letter[2]]}{{{escape(letter[1])}}}}}"
+
+    rules = [
+        latexencode.UnicodeToLatexConversionRule(
+            latexencode.RULE_REGEX, [(re.compile(r"(\w)([\u0302\u0304])"), accented)]
+        ),
+        latexencode.UnicodeToLatexConversionRule(latexencode.RULE_DICT, str.maketrans(_IN_A_TABLE)),
+        "defaults",
+    ]
+    escape = latexencode.UnicodeToLatexEncoder(conversion_rules=rules, unknown_char_warning=False).unicode_to_latex
+    return escape
+
+
 def as_latex(tables: Sequence[Table]) -> str:
     def row(cells: Sequence[str]) -> str:
-        return " & ".join(cell.translate(_LATEX) for cell in cells) + " \\\\\n"
+        return " & ".join(map(_latex_escaper(), cells)) + " \\\\\n"
 
     def tabular(table: Table) -> str:
         body = "\\hline\n".join(["", row(table.header), "".join(map(row, table.rows)), ""])

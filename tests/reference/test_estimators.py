@@ -1,6 +1,5 @@
 """Every fit of a typed model against statsmodels and R, on the same samples."""
 
-import shutil
 import subprocess
 
 import numpy as np
@@ -14,7 +13,7 @@ from statsmodels.sandbox.regression.gmm import IV2SLS
 import simcore
 from simcore.model.evaluation import Scope
 
-NO_R = pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed (Debian: r-base-core)")
+NO_R = pytest.mark.needs("sandwich")
 PANEL = """
 groups = 9
 size = 7

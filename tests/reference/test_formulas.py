@@ -2,7 +2,6 @@
 
 import csv
 import json
-import shutil
 import subprocess
 
 import numpy as np
@@ -20,7 +19,7 @@ from simcore.files.tables.options import Options
 from simcore.files.tables.sources import open_source
 from simcore.truth import setups_from
 
-NO_R = pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed (Debian: r-base-core)")
+NO_R = pytest.mark.needs("sandwich")
 
 
 def staff():

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from simcore.files.homework import file_name
 
-NO_R = pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed (Debian: r-base-core)")
+NO_R = pytest.mark.needs("sandwich")
 OLD = Path(__file__).parents[1] / "data" / "homework-version-1"
 MARKING = """
 for (path in commandArgs(TRUE)) {{

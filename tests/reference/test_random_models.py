@@ -3,7 +3,6 @@
 import contextlib
 import io
 import random
-import shutil
 import subprocess
 import warnings
 
@@ -22,7 +21,7 @@ from simcore.model.text import model_text
 from simcore.scripts.languages import Python, R
 from simcore.scripts.writer import script
 
-NO_R = pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed (Debian: r-base-core)")
+NO_R = pytest.mark.needs("R")
 LANGUAGES = pytest.mark.parametrize(
     "language", [pytest.param(R(), marks=NO_R, id="R"), pytest.param(Python(), id="numpy")]
 )

@@ -3,7 +3,6 @@
 import io
 import re
 import runpy
-import shutil
 import subprocess
 import sys
 from contextlib import chdir, redirect_stdout
@@ -22,7 +21,7 @@ from simcore.scripts.languages import Python, R
 from simcore.scripts.writer import script
 
 matplotlib.use("agg")
-NO_R = pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed (Debian: r-base-core)")
+NO_R = pytest.mark.needs("R")
 LANGUAGES = pytest.mark.parametrize(
     "language", [pytest.param(R(), marks=NO_R, id="R"), pytest.param(Python(), id="Python")]
 )

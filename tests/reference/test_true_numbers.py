@@ -2,7 +2,6 @@
 
 import json
 import math
-import shutil
 import subprocess
 from dataclasses import replace
 from itertools import product
@@ -279,7 +278,7 @@ def test_newey_west_says_which_it_is_and_r_s_default_rejects_less():
     )
 
 
-@pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed (Debian: r-cran-sandwich)")
+@pytest.mark.needs("sandwich")
 @pytest.mark.parametrize(("n", "design"), [(8, "random"), (100, "fixed"), (700, "random")])
 def test_prewhitened_errors_equal_those_of_r_s_sandwich(n, design, tmp_path):
     outcome = simcore.run("time-series", prewhiten=True, n=n, design=design, x="normal(3,1)", m=150)

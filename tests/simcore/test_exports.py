@@ -21,7 +21,7 @@ from simcore.teaching.lecture import Lecture, Scene
 from simcore.teaching.staging import Staging
 
 VERSION_1 = Path(__file__).parents[1] / "data" / "lecture-version-1.json"
-POPPLER = pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs poppler-utils")
+POPPLER = pytest.mark.needs("poppler")
 
 
 def poppler(*command):

@@ -3,7 +3,6 @@
 import gzip
 import io
 import json
-import shutil
 import struct
 import subprocess
 import sys
@@ -20,7 +19,7 @@ from hypothesis import strategies as st
 
 from simcore.files.tables import sources, stata_spss, stored
 
-NO_R = pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed (Debian: r-base-core)")
+NO_R = pytest.mark.needs("R")
 LEVELS = {1: "low", 2: "médium", 3: "high"}
 TABLE = pd.DataFrame(
     {

@@ -1,5 +1,4 @@
 import json
-import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -107,7 +106,7 @@ def test_shipped_scenes_name_real_panels_and_agree_with_theory(path):
         assert not any(table.alerts for table in report.tables)
 
 
-@pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs pdftotext, from poppler-utils")
+@pytest.mark.needs("poppler")
 def test_handouts_are_vector_pages_with_answers_for_the_teacher_only(cli, tmp_path):
     scene = Scene.record(HOSTILE, find("sampling").setup(), 300, Staging(question="Which " + HOSTILE, answer="Rosebud"))
     write_lecture(Lecture(HOSTILE, (scene, scene)), tmp_path / "l.json")
@@ -138,7 +137,7 @@ def test_hostile_text_stays_text_in_figures_and_tables(tmp_path):
     table = [Table(("name",), [(HOSTILE,)])]
     assert as_csv(table) == f"name\n'{HOSTILE}\n"
     assert r"| =SUM(A1) \<b\>x\</b\> \$\\frac{a}\$ 100% \_\|\_ |" in as_markdown(table)
-    assert r"$<$b$>$x$<$/b$>$ \$\textbackslash{}frac\{a\}\$ 100\% \_$|$\_" in as_latex(table)
+    assert r"\ensuremath{>} \${\textbackslash}frac\{a\}\$ 100\% \_{\textbar}\_" in as_latex(table)
 
 
 def test_the_main_colours_stay_apart_for_colour_blind_viewers():

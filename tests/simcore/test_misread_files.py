@@ -2,7 +2,6 @@
 
 import datetime
 import json
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -19,7 +18,7 @@ from simcore.files.tables import rows
 
 FOLDER = Path(__file__).parents[1] / "data" / "misread"
 CASES = json.loads((FOLDER / "expected.json").read_text("utf-8"))
-NO_R = pytest.mark.skipif(not shutil.which("Rscript"), reason="R is not installed (Debian: r-base-core)")
+NO_R = pytest.mark.needs("R")
 # What the message must offer, and the arguments that take it up
 ANSWERS = {
     "baths.csv": ("factor()", ["--formula", "price ~ factor(baths)"]),

@@ -2,7 +2,6 @@
 
 import io
 import json
-import shutil
 import subprocess
 from dataclasses import replace
 
@@ -28,7 +27,7 @@ from simcore.homework import Homework
 from simcore.teaching.lecture import Lecture, Scene
 from simcore.teaching.staging import Pin, Staging
 
-POPPLER = pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs poppler-utils")
+POPPLER = pytest.mark.needs("poppler")
 QUESTION, ANSWER, NOTES = "Is <b>$5</b> & $\\hat\\beta_1$ fair?", "Rosebud", "Mind the clock"
 
 
