@@ -4,6 +4,7 @@ import re
 import sys
 from pathlib import Path
 
+from PyInstaller.depend.bindepend import get_imports
 from PyInstaller.utils.hooks import collect_data_files, collect_submodules
 
 from betahat_resources import FOLDER, MANUAL
@@ -47,6 +48,13 @@ def used(entries):
     return [entry for entry in entries if not UNUSED_FILES.search(Path(entry[0]).as_posix())]
 
 
+def with_python_s_builds(entries):
+    """Conda's Python needs its own expat and zlib, where PyInstaller may have met the desktop's first."""
+    modules = [source for name, source, _ in entries if "lib-dynload" in name]
+    builds = {name: source for module in modules for name, source in get_imports(module) if source}
+    return [(name, builds.get(name, source), kind) for name, source, kind in entries]
+
+
 def from_the_desktop(entry):
     """Every Linux desktop has its own build of these, and its graphics drivers need that one."""
     return entry[1].startswith(("/lib/", "/usr/lib/")) and not re.search(
@@ -62,7 +70,7 @@ programs = [
     EXE(archive, analysis.scripts, exclude_binaries=True, name=name, console=console, icon=icon)
     for name, console in [("betahat", False), *[("betahat-cli", True)] * (sys.platform != "linux")]
 ]
-binaries = [entry for entry in used(analysis.binaries) if not from_the_desktop(entry)]
+binaries = [entry for entry in with_python_s_builds(used(analysis.binaries)) if not from_the_desktop(entry)]
 folder = COLLECT(*programs, binaries, used(analysis.datas), name="betahat")
 if sys.platform == "darwin":
     with (HERE / "Info.plist").open("rb") as file:

@@ -1,18 +1,9 @@
 """The rows that a watch passes over because a value is undefined there, as a number of each sample."""
 
 from simcore.model.expressions import Call, Draw, Expr, Number, call, walk
-from simcore.model.functions import FUNCTIONS, MISSING, TIME
+from simcore.model.functions import FUNCTIONS, MISSING, TIME, filters_around
 from simcore.model.gaps import GapFinder
 from simcore.model.process import Process
-
-
-def _peeled(arg: Expr) -> tuple[list[Expr], Expr]:
-    """The tests by which `keep` and `where` leave rows out on purpose, and the value inside them."""
-    tests = []
-    while isinstance(arg, Call) and arg.name == "ifelse" and arg.args[2] == MISSING:
-        tests.append(arg.args[0])
-        arg = arg.args[1]
-    return tests, arg
 
 
 def summarised(value: Expr, process: Process) -> list[Expr]:
@@ -27,7 +18,7 @@ def summarised(value: Expr, process: Process) -> list[Expr]:
 def lost_rows(value: Expr, process: Process, gaps: GapFinder) -> Expr | None:
     """How many rows any of its summaries wants and finds undefined. None if there can be none."""
     lost = []
-    for tests, inner in map(_peeled, summarised(value, process)):
+    for tests, inner in map(filters_around, summarised(value, process)):
         if any(map(gaps, [*tests, inner])):
             zero_unless_undefined: Expr = call("*", Number(0), inner)
             for test in reversed(tests):

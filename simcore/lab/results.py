@@ -15,7 +15,7 @@ from simcore.lab.expectations import Expected
 from simcore.lab.settings import can_be_infinite, column_of
 from simcore.lab.undefined import SEPARATED, why_undefined
 from simcore.model.expressions import Call, Expr, FromFit, Name, Number, call, walk
-from simcore.model.functions import MISSING, PRECEDENCE
+from simcore.model.functions import MISSING, is_test
 from simcore.numbers import with_error
 from simcore.study import statistics
 from simcore.theory.predictions import Theory
@@ -37,10 +37,6 @@ def role_of(model: BoundModel, watched: Watched) -> Role:
 
 def estimator_of(draws: Draws, expected: Expected) -> Estimator | None:
     return next((one for one in draws.cell.process.estimators if one.name == expected.watched.fit), None)
-
-
-def _is_indicator(expr: Expr) -> bool:
-    return isinstance(expr, Call) and PRECEDENCE.get(expr.name, 99) <= PRECEDENCE["<"]
 
 
 def with_infinite(draws: Draws, watched: Watched) -> Column:
@@ -139,7 +135,7 @@ def results_of(draws: Draws, expected: Expected, level: float, wanted: Sequence[
     watched, law, name = expected.watched, expected.law, expected.watched.name
     values = draws[column_of(watched)]
     mean = statistics.mean(values, name, law, "mean")
-    if _is_indicator(watched.value):
+    if is_test(watched.value):
         mean = statistics.rate(values, (name, "mean"), "share", expected.prediction.mean)
     if _is_screened_test(draws.cell.process, watched.value):
         mean = _of_all_samples(draws, values, _with_cause(draws, watched, mean))

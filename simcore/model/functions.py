@@ -157,6 +157,20 @@ def is_hidden(name: str) -> bool:
     return name[0] == "`"
 
 
+def is_test(expr: Expr) -> bool:
+    """Whether it is a comparison, or made of some by “and”, “or” and “not”."""
+    return isinstance(expr, Call) and PRECEDENCE.get(expr.name, 99) <= PRECEDENCE["<"]
+
+
+def filters_around(expr: Expr) -> tuple[list[Expr], Expr]:
+    """The tests by which `keep` and `where` leave rows out of a bound expression, and the value inside them."""
+    tests = []
+    while isinstance(expr, Call) and expr.name == "ifelse" and expr.args[2] == MISSING:
+        tests.append(expr.args[0])
+        expr = expr.args[1]
+    return tests, expr
+
+
 def varies(expr: Expr) -> Varies:
     """Of a bound expression."""
     if isinstance(expr, Name):

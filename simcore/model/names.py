@@ -26,7 +26,7 @@ from simcore.model.expressions import (
     uses_past,
     walk,
 )
-from simcore.model.functions import FUNCTIONS, MISSING, TIME, varies
+from simcore.model.functions import FUNCTIONS, MISSING, TIME, filters_around, varies
 from simcore.model.laws import LAWS
 from simcore.model.mistakes import (
     MAX_DEPTH,
@@ -316,9 +316,7 @@ class Names:
 
     def _check_has_rows(self, expr: Call, args: list[Expr]) -> None:
         """var(coef(fit, x)) reads like a variance across samples, and is none. The mean of one number is harmless."""
-        for arg in args[:1] if expr.name == "quantile" else args:
-            if isinstance(arg, Call) and arg.name == "ifelse" and arg.args[2] == MISSING:  # under `where`
-                arg = arg.args[1]
+        for _, arg in map(filters_around, args[:1] if expr.name == "quantile" else args):
             counts_rows = expr.name == "sum" and not any(isinstance(part, FromFit) for part in walk(arg))
             if not (varies(arg) & Varies.ROW or counts_rows or expr.name in ("mean", "last")):
                 problem = (

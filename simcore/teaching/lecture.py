@@ -16,8 +16,8 @@ from simcore.teaching.staging import Pin, Staging
 MAX_SCENES = 200
 MAX_TITLE, MAX_TEXT, MAX_NOTES = 200, 1000, 5000  # characters
 OTHER_DRAWS = (
-    "This computer draws other random numbers than the one that recorded this scene, probably because of its "
-    "NumPy version. The theory is the same, and the simulated values differ within their Monte Carlo error."
+    "This scene draws other numbers than when it was recorded. Another NumPy version does that, and moves results "
+    "only within their Monte Carlo error. So does a correction to Betahat, which its changelog then lists."
 )
 
 

@@ -9,11 +9,10 @@ from simcore.estimators.estimator import Estimator, Problem
 from simcore.estimators.measurement import BoundModel
 from simcore.model.evaluation import constant
 from simcore.model.expressions import Call, Draw, Expr, FromFit, Name, Number, Past, Varies, call, children, walk
-from simcore.model.functions import FUNCTIONS, MISSING, PRECEDENCE, TIME, varies
+from simcore.model.functions import FUNCTIONS, TIME, filters_around, is_test, varies
 from simcore.model.process import Process
 
 INFINITE = math.inf
-_TESTS = ("is.na", "sign", "outside")
 _COUNTING = ("var", "cov", "sd", "mean", "sum", "median", "quantile")  # whose tails depend on the number of rows
 _ENOUGH_FOR_HUBER = 30  # spare rows, with which it takes five wild values to break it
 
@@ -92,10 +91,6 @@ def _drawn(law: str, args: list[_Reach]) -> _Reach:
     return _Reach(growth=0) if law == "resample" else _SHARE
 
 
-def _is_test(expr: Expr) -> bool:
-    return isinstance(expr, Call) and (PRECEDENCE.get(expr.name, 99) <= PRECEDENCE["<"] or expr.name in _TESTS)
-
-
 @lru_cache(maxsize=64)
 def _fewest_rows(process: Process, tests: tuple[Expr, ...], seed: int) -> int:
     """That pass all these tests in a pilot of samples."""
@@ -128,7 +123,9 @@ class TailIndex:
                 return law in ("bernoulli", "resample") or Varies.SAMPLE not in varies(expr)
             case Call("ifelse", (_, yes, no)):
                 return self._is_discrete(yes) and self._is_discrete(no)
-        return not isinstance(expr, FromFit | Past) and (_is_test(expr) or all(map(self._is_discrete, children(expr))))
+            case Call("is.na" | "sign" | "outside"):
+                return True
+        return not isinstance(expr, FromFit | Past) and (is_test(expr) or all(map(self._is_discrete, children(expr))))
 
     def _behind(self, expr: Expr) -> frozenset[str]:
         """The streams that move it within its own row. Each lag counts as another."""
@@ -149,14 +146,6 @@ class TailIndex:
         )
         return _fewest_rows(self._process.needed_for(*given), given, self._seed) if given else self._process.n
 
-    def _rows_of(self, values: Expr) -> int:
-        """Those that a mean or the like is taken over."""
-        tests = []
-        while isinstance(values, Call) and values.name == "ifelse" and values.args[2] == MISSING:
-            tests.append(values.args[0])
-            values = values.args[1]
-        return self._rows(*tests)
-
     def __call__(self, expr: Expr) -> float:
         """It has moments below this order."""
         return self._reach(expr).order
@@ -174,7 +163,7 @@ class TailIndex:
             case Draw(law, args):
                 reach = _drawn(law, list(map(self._reach, args)))
             case Call(name, args):
-                rows = self._rows_of(args[0]) if name in _COUNTING else self._process.n
+                rows = self._rows(*filters_around(args[0])[0]) if name in _COUNTING else self._process.n
                 reach = self._of_call(name, list(map(self._reach, args)), constant(args[-1]), rows)
             case FromFit(what, fit):
                 reach = self._of_fit(what, self._estimators[fit])
