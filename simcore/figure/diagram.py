@@ -6,6 +6,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from simcore.figure.lettering import LINE, PLAIN, Box, Letters, Measure, paragraph, shortened, wrapped
 from simcore.figure.marks import Line, Mark, Segments
@@ -36,7 +37,7 @@ class Diagram(NamedTuple):
     arrows: tuple[Arrow, ...]
     captions: tuple[tuple[str, Role], ...] = ()
     size: float = 1.0  # of its names, where there is room
-    links: tuple[tuple[int, int], ...] = ()  # from a variable to its own earlier value, each drawn as a dotted arc
+    links: tuple[tuple[int, int], ...] = ()  # from a variable to its own earlier value, each drawn with dots
 
 
 def _around(centre: complex, width: float, height: float) -> Box:
@@ -100,17 +101,27 @@ def _frames(node: Node, name: Letters) -> Iterator[Mark]:
         yield Line(np.array([left, right, right, left, left]), -np.array([top, top, bottom, bottom, top]), role=role)
 
 
-def _link(one: Box, other: Box, room: Box) -> Mark:
-    """Dots on an arc, so that they pass beside any arrow between the two. It bends towards the middle of the room."""
+def _points_on(shafts: Sequence[Stroke]) -> NDArray[np.complex128]:
+    return np.array([a + np.linspace(0, 1, 40) * (b - a) for a, b in shafts], complex).ravel()
+
+
+def _link(one: Box, other: Box, room: Box, shafts: Sequence[Stroke]) -> NDArray[np.complex128]:
+    """The dots from one name to another: on a line or an arc, whichever keeps clearest of the arrows."""
     start, end = _centre(one), _centre(other)
     bend = 1j * (end - start) / abs(end - start) * min(1.6, 0.3 * abs(end - start))
-    bend = min(bend, -bend, key=lambda way: abs((start + end) / 2 + way - _centre(room)))
     share = np.linspace(0, 1, max(round(abs(end - start) / 0.45), 3))
-    points = start + share * (end - start) + 4 * share * (1 - share) * bend
-    free = np.array(
-        [point for point in points if not any(_meet(_around(point, 0, 0), box) for box in (one, other))], complex
-    )
-    return Segments(free.real - 0.06, -free.imag, free.real + 0.06, -free.imag, role=Role.DATA, weight=0.8)
+    on_arrows = _points_on(shafts)
+
+    def dots(way: complex) -> NDArray[np.complex128]:
+        points = start + share * (end - start) + 4 * share * (1 - share) * way
+        is_free = [not any(_meet(_around(point, 0, 0), box) for box in (one, other)) for point in points]
+        return points[is_free]
+
+    def faults(points: NDArray[np.complex128]) -> tuple[int, int]:
+        outside = sum(not _inside(_around(point, 0, 0), room) for point in points)
+        return outside, int((np.abs(points[:, None] - on_arrows) < 0.4).any(axis=1).sum())
+
+    return min(map(dots, (0, bend, -bend)), key=faults)
 
 
 def _label(
@@ -125,7 +136,7 @@ def _label(
         for share in _ALONG
         for side in (1, -1)
     ]
-    points = np.array([a + np.linspace(0, 1, 40) * (b - a) for a, b in shafts if (a, b) != own]).ravel()
+    points = _points_on([shaft for shaft in shafts if shaft != own])
 
     def crossings(box: Box) -> int:
         left, top, right, bottom = _grown(box, 0.25)
@@ -163,14 +174,18 @@ def drawn(diagram: Diagram, box: Box, measure: Measure) -> tuple[list[Mark], lis
         end = _centre(taken[effect]) - _to_edge(taken[effect], way)
         shafts.append((_centre(taken[cause]) + _to_edge(taken[cause], way), end))
         heads += [(end, end - _HEAD * size * way / abs(way) * cmath.exp(1j * side * _HEAD_ANGLE)) for side in (-1, 1)]
+    dots = np.array(
+        [dot for ends in diagram.links for dot in _link(taken[ends[0]], taken[ends[1]], room, shafts)], complex
+    )
+    in_the_way = [*shafts, *((dot, dot) for dot in dots)]
     labels = [
         letters
         for arrow, shaft in zip(diagram.arrows, shafts, strict=True)
         if arrow.label and shaft[0] != shaft[1]
-        for letters in _label(arrow.label, shaft, shafts, size, room, taken, measure)
+        for letters in _label(arrow.label, shaft, in_the_way, size, room, taken, measure)
     ]
     starts, ends = np.array([*shafts, *heads], complex).reshape(-1, 2).T
     arrows = Segments(starts.real, -starts.imag, ends.real, -ends.imag, role=Role.DATA, weight=0.6 * max(size, 1))
     frames = [mark for node, name in zip(diagram.nodes, names, strict=True) for mark in _frames(node, name)]
-    links = [_link(taken[variable], taken[lag], room) for variable, lag in diagram.links]
-    return [arrows, *links, *frames], [*names, *labels, *captions]
+    links = Segments(dots.real - 0.06, -dots.imag, dots.real + 0.06, -dots.imag, role=Role.DATA, weight=0.8)
+    return [arrows, *([links] if len(dots) else []), *frames], [*names, *labels, *captions]

@@ -13,10 +13,11 @@ from simcore.estimators.measurement import BoundModel
 from simcore.lab.expectations import Expected, expectations
 from simcore.lab.lost_rows import summarised
 from simcore.lab.plottable import looks_back, name_of
+from simcore.lab.results import values_of
 from simcore.lab.settings import column_of
 from simcore.lab.undefined import why_undefined
 from simcore.model.evaluation import Scope, constant
-from simcore.model.expressions import Call, Draw, Expr, Name, Number, walk
+from simcore.model.expressions import Call, Draw, Expr, Name, Number, uses_past, walk
 from simcore.model.functions import FUNCTIONS, MISSING, first_missing, is_hidden
 from simcore.model.laws import LAWS
 from simcore.numbers import readable
@@ -40,6 +41,8 @@ def _why_dropped(cell: Cell[BoundModel], inputs: tuple[Expr, ...]) -> str:
                 for parameter, arg in zip(LAWS[part.law].parameters, part.args, strict=True)
                 if parameter.legal and constant(arg) is None
             ]
+            if _carries_a_gap(expr) and np.isnan(sample[name]).all():
+                rules = [" Its own past carries that on from time 1. Give each variable that it lags a start."]
             return f"{quoted(name)} is undefined there.{''.join(rules[:1])}"
     scope = Scope(sample.columns, sample.n, sample.groups)
     for part in (part for expr in inputs for part in list(walk(expr))[::-1] if _may_be_undefined(part)):
@@ -48,6 +51,13 @@ def _why_dropped(cell: Cell[BoundModel], inputs: tuple[Expr, ...]) -> str:
                 return f"{quoted(name_of(part))} is undefined there."
     has_lag = any(map(first_missing, inputs)) or any(map(looks_back, inputs))
     return "a lag is undefined at the first times." if has_lag else "a value is undefined there."
+
+
+def _carries_a_gap(expr: Expr) -> bool:
+    """Whether it builds on its own past, and on a lag that is undefined at time 1."""
+    calls = [part for part in walk(expr) if isinstance(part, Call)]
+    has_memory = uses_past(expr) or any(one.name in ("recursion", "ar1") for one in calls)
+    return has_memory and any(one.name == "lag" and one.args[2] == MISSING for one in calls)
 
 
 def _may_be_undefined(part: Expr) -> bool:
@@ -92,7 +102,7 @@ def about_rows_and_moments(draws: Draws, expected: Sequence[Expected]) -> list[s
 def about_replications(progress: Progress) -> list[str]:
     draws, notes = progress.draws["model"], []
     for one in expectations(draws.cell):
-        value, estimates = one.watched.value, draws[column_of(one.watched)]
+        value, estimates = one.watched.value, values_of(draws, one.watched)
         known = estimates.moments.count
         if known < draws.count:
             notes += about_undefined(one.title, draws.count - known, draws.count, cause=why_undefined(estimates, value))

@@ -39,10 +39,31 @@ def estimator_of(draws: Draws, expected: Expected) -> Estimator | None:
     return next((one for one in draws.cell.process.estimators if one.name == expected.watched.fit), None)
 
 
+def is_screened_test(model: BoundModel, value: Expr) -> bool:
+    """Whether it asks if a term is significant after a screen, as p(fit, x) < 0.05 does."""
+    match value:
+        case Call("<" | "<=", (FromFit("p", fit), _)) | Call(">" | ">=", (_, FromFit("p", fit))):
+            return any(one.name == fit and one.problem.screen for one in model.estimators)
+    return False
+
+
+def _zero_if_dropped(draws: Draws, tests: Column) -> Column:
+    """A term that a screen drops is not significant."""
+    outcome = statistics.expression_of(tests)
+    assert outcome is not None
+    return statistics.column(draws, "ifelse(is.na(test), 0, test)", test=outcome)
+
+
+def values_of(draws: Draws, watched: Watched) -> Column:
+    """The watched number in each replication, as its statistics count it."""
+    values = draws[column_of(watched)]
+    return _zero_if_dropped(draws, values) if is_screened_test(draws.cell.process, watched.value) else values
+
+
 def with_infinite(draws: Draws, watched: Watched) -> Column:
     """Its estimates, with a huge number for each that is infinite, so that a median counts those too."""
     if not can_be_infinite(draws.cell.process, watched):
-        return draws[column_of(watched)]
+        return values_of(draws, watched)
     given = {"estimate": column_of(watched), "side": column_of(watched, "infinite")}
     return statistics.column(draws, f"ifelse(side == 0, estimate, side*{_HUGE})", **given)
 
@@ -50,7 +71,7 @@ def with_infinite(draws: Draws, watched: Watched) -> Column:
 def _median(draws: Draws, expected: Expected) -> Result:
     watched, values = expected.watched, with_infinite(draws, expected.watched)
     median = statistics.quantile(values, (watched.name, "median"), "median", 0.5, expected.prediction.median)
-    if not (infinite := values.moments.count - draws[column_of(watched)].moments.count):
+    if not (infinite := values.moments.count - values_of(draws, watched).moments.count):
         return median
     return replace(
         median,
@@ -60,22 +81,12 @@ def _median(draws: Draws, expected: Expected) -> Result:
     )
 
 
-def _is_screened_test(model: BoundModel, value: Expr) -> bool:
-    """Whether it asks if a term is significant after a screen, as p(fit, x) < 0.05 does."""
-    match value:
-        case Call("<" | "<=", (FromFit("p", fit), _)) | Call(">" | ">=", (_, FromFit("p", fit))):
-            return any(one.name == fit and one.problem.screen for one in model.estimators)
-    return False
-
-
-def _of_all_samples(draws: Draws, tests: Column, share: Result) -> Result:
-    """The share of significant results among all samples, since a term that a screen drops is not significant."""
-    outcome = statistics.expression_of(tests)
-    assert outcome is not None
-    significant = statistics.column(draws, "ifelse(is.na(test), 0, test)", test=outcome)
-    whole = statistics.rate(significant, share.key[1:3], share.label, share.theory)
-    counted = f"of all, with {share_of_samples(share.left_out, draws.count)} in which {share.cause}"
-    return replace(whole, basis=counted if share.left_out else "")
+def _about_screened(draws: Draws, watched: Watched) -> str:
+    """The basis of a share of significant results that counts all samples."""
+    values = draws[column_of(watched)]
+    if not (dropped := draws.count - values.moments.count):
+        return ""
+    return f"of all, with {share_of_samples(dropped, draws.count)} in which {why_undefined(values, watched.value)}"
 
 
 def _with_cause(draws: Draws, watched: Watched, result: Result) -> Result:
@@ -107,9 +118,11 @@ def _tests(draws: Draws, expected: Expected, truth: float | Expr | None, level: 
         return []
     given = _interval(estimator, expected, level)
     rejected = statistics.column(draws, "abs(estimate) > critical*error", **given)
-    found = [statistics.rate(rejected, (name, "rejection"), "rejects 0", prediction.rejection(0, level))]
+    basis = ""
     if estimator.problem.screen:
-        found = [_of_all_samples(draws, rejected, _with_cause(draws, expected.watched, found[0]))]
+        rejected, basis = _zero_if_dropped(draws, rejected), _about_screened(draws, expected.watched)
+    rejection = statistics.rate(rejected, (name, "rejection"), "rejects 0", prediction.rejection(0, level))
+    found = [replace(rejection, basis=basis)]
     if truth is not None:
         covered = statistics.column(draws, "abs(estimate - truth) <= critical*error", truth=truth, **given)
         theory = Theory() if expected.truth is None else prediction.coverage(expected.truth, level)
@@ -119,8 +132,10 @@ def _tests(draws: Draws, expected: Expected, truth: float | Expr | None, level: 
 
 def _errors(draws: Draws, expected: Expected, truth: float | Expr, tail: float) -> list[Result]:
     watched, known = expected.watched, expected.truth
+    estimate = statistics.expression_of(values_of(draws, watched))
+    assert estimate is not None
     errors, squares = (
-        statistics.column(draws, text, estimate=column_of(watched), truth=truth)
+        statistics.column(draws, text, estimate=estimate, truth=truth)
         for text in ("estimate - truth", "(estimate - truth)^2")
     )
     bias, mse = (Theory(),) * 2 if known is None else (expected.prediction.bias(known), expected.prediction.mse(known))
@@ -133,12 +148,12 @@ def _errors(draws: Draws, expected: Expected, truth: float | Expr, tail: float) 
 def results_of(draws: Draws, expected: Expected, level: float, wanted: Sequence[str] = ()) -> list[Result]:
     """The `wanted` statistics in that order, or else all, of which the first is the one to lead with."""
     watched, law, name = expected.watched, expected.law, expected.watched.name
-    values = draws[column_of(watched)]
+    values = values_of(draws, watched)
     mean = statistics.mean(values, name, law, "mean")
     if is_test(watched.value):
         mean = statistics.rate(values, (name, "mean"), "share", expected.prediction.mean)
-    if _is_screened_test(draws.cell.process, watched.value):
-        mean = _of_all_samples(draws, values, _with_cause(draws, watched, mean))
+    if is_screened_test(draws.cell.process, watched.value):
+        mean = replace(mean, basis=_about_screened(draws, watched))
     found = [mean]
     if not wanted or "median" in wanted:
         found.insert(law.tails.has(2), _median(draws, expected))

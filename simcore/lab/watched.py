@@ -15,7 +15,7 @@ from simcore.figure.results import Result
 from simcore.figure.theme import Role
 from simcore.lab import settings
 from simcore.lab.expectations import Expected
-from simcore.lab.results import estimator_of, half_widths, with_infinite
+from simcore.lab.results import estimator_of, half_widths, values_of, with_infinite
 from simcore.model.parser import parse
 from simcore.model.statements import Fit
 from simcore.model.text import text_of
@@ -153,7 +153,7 @@ def _running(progress: Progress, draws: Draws, group: Sequence[Member]) -> Panel
     """Medians, where a mean may not exist."""
     marks, ends, goal = _truth(group, "y"), [], progress.setup.goal
     for member in group:
-        lead, values, own = member.results[0], draws[member.column], member.expected
+        lead, values, own = member.results[0], values_of(draws, member.expected.watched), member.expected
         if lead.key.statistic == "median":
             m, centres = with_infinite(draws, own.watched).running_median(curves.checkpoints(goal, True, 50))
         else:

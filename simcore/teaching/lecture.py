@@ -16,8 +16,8 @@ from simcore.teaching.staging import Pin, Staging
 MAX_SCENES = 200
 MAX_TITLE, MAX_TEXT, MAX_NOTES = 200, 1000, 5000  # characters
 OTHER_DRAWS = (
-    "This scene draws other numbers than when it was recorded. Another NumPy version does that, and moves results "
-    "only within their Monte Carlo error. So does a correction to Betahat, which its changelog then lists."
+    "This scene draws other numbers than when it was recorded. The cause is a correction that Betahat’s changelog "
+    "lists, or another NumPy version, which moves results only within their Monte Carlo error."
 )
 
 

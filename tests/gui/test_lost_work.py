@@ -337,3 +337,28 @@ def test_an_object_that_was_alive_at_an_import_is_freed_at_rest(qapp, monkeypatc
     for _ in range(12):
         collector._collect()
     assert alive() is None
+
+
+@pytest.mark.parametrize(
+    ("name", "spoiled"),
+    [
+        ("lab", {"model": "n = 9\nx = normal()\nf = ols(x ~ time)\nwatch v = var(r2(f))"}),
+        ("variance", {"sigma": 1e-6, "beta0": 1e12}),
+    ],
+)
+def test_a_scene_that_cannot_run_never_shows_the_run_before_it(window, settle, press, name, spoiled):
+    good = find(name).setup()
+    scenes = (
+        Scene.record("good", good, 5, Staging()),
+        replace(Scene.record("bad", good, 5, Staging()), setup=good.changed(spoiled, saved=True)),
+    )
+    window.document.edit(Lecture("Old", scenes))
+    window.lecture_panel.show_scene(scenes[0])
+    assert settle().m == 5
+    window.lecture_panel.show_scene(scenes[1])
+    assert settle() is None
+    for key in (Qt.Key.Key_1, Qt.Key.Key_V, Qt.Key.Key_P, Qt.Key.Key_H, Qt.Key.Key_I, Qt.Key.Key_N):
+        window.tab.take_keys()
+        assert press(key) is None
+    window.lecture_panel.show_scene(scenes[0])
+    assert settle().setup == good

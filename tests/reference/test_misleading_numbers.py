@@ -164,8 +164,17 @@ def test_a_significant_term_after_a_screen_is_a_share_of_all_samples():
     share = outcome.results["watch.s.mean"]
     assert share["value"] == pytest.approx(found / 1500, abs=4 * math.hypot(share["mc_se"], (0.05 / 1500) ** 0.5))
     assert outcome.results["f.junk1.rejection"] == share
+    (panel,) = (one for one in outcome.report.panels if one.key == "watch.s")
+    assert panel.marks[0].y[-1] == pytest.approx(share["value"])
+    assert outcome.results["watch.s.variance"]["value"] == pytest.approx(share["value"] * (1 - share["value"]), 1e-3)
     assert re.search(r"of all, with the 7\d% of samples in which the screen drops junk1", headline(outcome))
     assert re.search(r"without the 7\d% of samples in which the screen drops junk1", headline(outcome))
+
+
+def test_a_series_that_is_undefined_from_its_first_time_says_how_to_start_it():
+    model = "n = 30\nx = normal(){}\ny = 0.5*lag(y) + lag(x) + normal() start 0\nf = ols(y ~ x)"
+    assert "Give each variable that it lags a start" in run(model.format(""), 20).all_notes()[0]
+    assert run(model.format(" start 0"), 20).all_notes() == []
 
 
 def test_the_median_of_a_logit_counts_the_samples_that_separate():

@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from betahat.running.history import History
 from betahat.running.player_state import PlayerState
 from betahat.running.worker import CancelledByUser, Frame, PinsCancelledByUser, Request, Worker
-from simcore.errors import InputError
+from simcore.errors import InputError, Meaningless
 from simcore.figure.layout import Held
 from simcore.outcome import Outcome
 from simcore.study.experiment import MAX_M, Setup
@@ -206,6 +206,8 @@ class Player(QObject):
         if isinstance(frame.error, PinsCancelledByUser):
             self.stage(pins=())
         elif frame.outcome is None:
+            if isinstance(frame.error, Meaningless):  # only a saved scene is, and the last run would pass for it
+                self.outcome = None
             if self.outcome:  # back to the last good run
                 self.setup, self.staging = self.outcome.setup, self.outcome.staging
                 self.position = self.m

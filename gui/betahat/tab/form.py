@@ -159,7 +159,10 @@ class Form(QScrollArea):
         sliders[0].setFocus()
 
     def new_seed(self) -> None:
-        self._player.load(self._player.setup.changed({"seed": new_seed()}))
+        try:
+            self._player.load(self._player.setup.changed({"seed": new_seed()}))
+        except InputError as error:  # a saved scene that cannot run
+            self._player.failed.emit(error)
 
     def apply_preset(self, preset: Preset) -> None:
         try:
