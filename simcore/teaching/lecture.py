@@ -103,7 +103,7 @@ class Lecture:
 
     def about_plotted_data(self) -> str:
         """What to say of a worksheet, which plots the points of each data scene and no other values."""
-        return about_data((scene.setup for scene in self.scenes if scene.setup.experiment.is_observed), "plots")
+        return about_data((scene.setup for scene in self.scenes if scene.setup.experiment.is_observed), "plots from")
 
     def about_notes(self) -> str:
         """What to say of a PowerPoint deck."""
