@@ -61,13 +61,18 @@ def _is_drawn(variable: Variable) -> bool:
     return any(isinstance(part, Draw) for part in walk(variable.expr))
 
 
-def _raw_variables(process: Process, watched: Sequence[Expr]) -> list[str]:
-    """The names from which these numbers can be worked out, without those that merely follow from others."""
+def _raw_variables(process: Process, watched: Sequence[Expr], is_typed: bool) -> list[str]:
+    """The names from which these numbers can be worked out, without any that has done a part of the work.
+
+    In a typed model that is a summary of rows. A tab names each step of its sums, so there it is any undrawn one.
+    """
     wanted = set(names_in(*watched))
     for variable in reversed(process.variables):
         inputs = names_in(variable.expr, variable.start or variable.expr)
-        is_raw = _is_drawn(variable) or variable.name.startswith(KEPT) or all(map(is_hidden, inputs))
-        if variable.name in wanted and not is_raw:
+        calls = {part.name for part in walk(variable.expr) if isinstance(part, Call)}
+        is_summary = "group_mean" in calls or "sample" in _reach([variable.expr])
+        is_given = _is_drawn(variable) or variable.name.startswith(KEPT) or all(map(is_hidden, inputs))
+        if variable.name in wanted and not is_given and (is_summary or not is_typed):
             wanted.remove(variable.name)
             wanted.update(inputs)
     return [variable.name for variable in process.variables if variable.name in wanted]
@@ -99,7 +104,7 @@ class Homework:
         elif all_drawn:
             self._variables = [variable.name for variable in self.process.variables if _is_drawn(variable)]
         else:
-            self._variables = _raw_variables(self.process, self._watched)
+            self._variables = _raw_variables(self.process, self._watched, setup.is_typed)
         if not any(Varies.SAMPLE in one.varies for one in self.process.variables if one.name in self._variables):
             raise InputError("Nothing in this model is drawn afresh, so every student would get the same data.")
 

@@ -70,6 +70,8 @@ def digits_for(value: float, error: float | None) -> int:
 
 def with_error(value: float, error: float | None) -> str:
     """ "2.1987 ± 0.0013": the error to two digits and the value to match."""
+    if math.isinf(value):
+        return "∞" if value > 0 else "−∞"
     if not (error and math.isfinite(error) and math.isfinite(value)):
         return readable(value)
     decimals = 1 - math.floor(math.log10(error))

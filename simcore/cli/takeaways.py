@@ -63,8 +63,8 @@ def _homework(args: argparse.Namespace) -> None:
     with with_progress():
         if earlier:
             print(about_continuing(earlier, setup), add_students(earlier, students, args.out), file=sys.stderr)
-        else:
-            write_homework(homework, students, args.out)
+        elif said := write_homework(homework, students, args.out):
+            print(said, file=sys.stderr)
     print(args.out / STUDENTS, args.out / KEY, sep="\n")
 
 

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
@@ -32,9 +33,12 @@ def file_name(student: str) -> str:
     return name
 
 
-def _write_drafts(homework: Homework, students: Sequence[str], lacking: Iterable[str], key: Path) -> None:
-    """The key of all `students`, and beside it a folder with the files of those who are `lacking` one."""
-    lacking = set(lacking)
+def _write_drafts(homework: Homework, students: Sequence[str], lacking: Iterable[str], key: Path) -> str:
+    """The key of all `students`, and beside it a folder with the files of those who are `lacking` one.
+
+    Returns what the teacher should know of the key.
+    """
+    lacking, unanswered = set(lacking), []
     (folder := key.with_name(STUDENTS)).mkdir()
     with key.open("x", encoding="utf-8", newline="") as key_file:
         for index, student in enumerate(students):
@@ -44,19 +48,25 @@ def _write_drafts(homework: Homework, students: Sequence[str], lacking: Iterable
             if not index:
                 key_file.write(marker([*students, *answers]) + line(["student", *answers]))
             key_file.write(line([student, *answers.values()]))
+            if any(math.isnan(value) for name, value in answers.items() if name.endswith(".estimate")):
+                unanswered.append(student)
             if student in lacking:
                 table = homework.table_of(sample)
                 with (folder / file_name(student)).open("x", encoding="utf-8", newline="") as file:
                     file.write(marker(table) + line(table))
                     write_columns(file, [], list(table.values()))
+    if not unanswered:
+        return ""
+    some = f"{len(unanswered):,} of {len(students):,} students, such as {unanswered[0]}"
+    return f"The key has blanks for {some}, whose sample leaves an estimate undefined."
 
 
 def _student_files(folder: Path) -> list[Path]:
     return sorted((folder / STUDENTS).iterdir()) if (folder / STUDENTS).is_dir() else []
 
 
-def write_homework(homework: Homework, students: Sequence[str], folder: Path) -> None:
-    """A new homework, which replaces no file. Raises InputError."""
+def write_homework(homework: Homework, students: Sequence[str], folder: Path) -> str:
+    """A new homework, which replaces no file. Returns what the teacher should know. Raises InputError."""
     homework.check_size(len(students))
     for student in students:
         file_name(student)  # so that a bad ID makes no folder
@@ -69,9 +79,10 @@ def write_homework(homework: Homework, students: Sequence[str], folder: Path) ->
         )
     make_folder(folder)
     with writing_together(folder) as drafts:
-        _write_drafts(homework, students, students, drafts / KEY)
+        said = _write_drafts(homework, students, students, drafts / KEY)
         (drafts / SETTINGS).write_text(settings_text(homework), "utf-8")
         (drafts / RECORD).write_text(record_text(homework), "utf-8")
+    return said
 
 
 def _rows(path: Path) -> list[list[str]]:
@@ -167,9 +178,12 @@ def add_students(homework: Homework, students: Sequence[str], folder: Path) -> s
         has_key = (folder / KEY).exists()
     earlier = list(dict.fromkeys([*in_keys, *unedited]))
     if (files or has_key) and not earlier:
+        cause = "Its files were all edited, or another version drew them. Choose another folder."
+        if not (folder / RECORD).exists():
+            cause = f"If it had a {RECORD}, put that back. Otherwise choose another folder."
         raise InputError(
             f"The settings in {folder} give none of its data or answers again, so new students would get other "
-            "homework. Its files were all edited, or another version drew them. Choose another folder."
+            f"homework. {cause}"
         )
     everyone = list(dict.fromkeys([*earlier, *students]))
     homework.check_size(len(everyone))
@@ -181,5 +195,5 @@ def add_students(homework: Homework, students: Sequence[str], folder: Path) -> s
     if has_key and not lacking and {*everyone} == {*earlier}:
         return _about_adding([], edited, None)
     with writing_together(folder) as drafts, part_of_progress(0.5, 1):
-        _write_drafts(homework, everyone, lacking, drafts / key.name)
-    return _about_adding(lacking, edited, key)
+        said = _write_drafts(homework, everyone, lacking, drafts / key.name)
+    return f"{_about_adding(lacking, edited, key)} {said}".strip()

@@ -71,7 +71,10 @@ def _listed(source: Source, column: str) -> list[tuple[int, str]]:
     first, *rest = [cells[0] for _, cells in filled] or [""]
     lacks_a_mark = any(not re.search(mark, first) and all(re.search(mark, one) for one in rest) for mark in _MARKS)
     if (rest and lacks_a_mark) or (len(filled) > 2 and steps[0] > steps[1]):
-        question = f"{quoted(first)} could be a title or a student. If it is a student, put a row “id” above it."
+        question = (
+            f"{quoted(first)} could be a title or a student. If it is a student, put a row “id” above it in the file. "
+            "Only if it is the title, name it as the column of IDs."
+        )
         raise Ambiguous(question, [Answer(first, "id_column", first)])
     return [(row, cells[0]) for row, cells in filled]
 

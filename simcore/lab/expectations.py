@@ -10,7 +10,8 @@ from simcore.engine.arrays import Columns, Floats, joined
 from simcore.engine.cells import Cell, compute_block
 from simcore.estimators.measurement import BoundModel, Watched
 from simcore.figure.report import Limits
-from simcore.lab.settings import can_be_infinite, column_of
+from simcore.lab.counting import infinite_coefficient
+from simcore.lab.settings import column_of
 from simcore.model.evaluation import constant
 from simcore.panels.histograms import view_of
 from simcore.theory.predictions import Prediction, SamplingLaw, Tails
@@ -79,7 +80,7 @@ def expectations(cell: Cell[BoundModel]) -> list[Expected]:
     pilot = _pilot(cell) if varying or not all(prediction.shape for prediction in predictions) else {}
     for watched, prediction in zip(model.watched, predictions, strict=True):
         truth = constant(watched.truth) if watched.truth else None
-        is_infinite = can_be_infinite(model, watched) and pilot[column_of(watched, "infinite")].any()
+        is_infinite = infinite_coefficient(model, watched) and pilot[column_of(watched, "infinite")].any()
         tails = Tails(0 if is_infinite else tail_index(watched.value))
         law = SamplingLaw(truth or 0.0, tails, prediction.mean, prediction.variance, 1.0, prediction.shape)
         bounds, atom = (-np.inf, np.inf), None

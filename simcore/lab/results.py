@@ -11,16 +11,15 @@ from simcore.figure.headline import share_of_samples
 from simcore.figure.report import Table
 from simcore.figure.results import Result
 from simcore.figure.theme import ESTIMATORS, Role
+from simcore.lab.counting import HUGE, infinite_coefficient, verdict_of_all_samples
 from simcore.lab.expectations import Expected
-from simcore.lab.settings import can_be_infinite, column_of
+from simcore.lab.settings import column_of
 from simcore.lab.undefined import SEPARATED, why_undefined
-from simcore.model.expressions import Call, Expr, FromFit, Name, Number, call, walk
+from simcore.model.expressions import Expr, FromFit, Name, Number, call, walk
 from simcore.model.functions import MISSING, is_test
 from simcore.numbers import with_error
 from simcore.study import statistics
 from simcore.theory.predictions import Theory
-
-_HUGE = 1e40  # stands for infinity, and its sixth power is still a number
 
 
 def fit_role(place: int) -> Role:
@@ -39,33 +38,21 @@ def estimator_of(draws: Draws, expected: Expected) -> Estimator | None:
     return next((one for one in draws.cell.process.estimators if one.name == expected.watched.fit), None)
 
 
-def is_screened_test(model: BoundModel, value: Expr) -> bool:
-    """Whether it asks if a term is significant after a screen, as p(fit, x) < 0.05 does."""
-    match value:
-        case Call("<" | "<=", (FromFit("p", fit), _)) | Call(">" | ">=", (_, FromFit("p", fit))):
-            return any(one.name == fit and one.problem.screen for one in model.estimators)
-    return False
-
-
-def _zero_if_dropped(draws: Draws, tests: Column) -> Column:
-    """A term that a screen drops is not significant."""
-    outcome = statistics.expression_of(tests)
-    assert outcome is not None
-    return statistics.column(draws, "ifelse(is.na(test), 0, test)", test=outcome)
-
-
 def values_of(draws: Draws, watched: Watched) -> Column:
     """The watched number in each replication, as its statistics count it."""
-    values = draws[column_of(watched)]
-    return _zero_if_dropped(draws, values) if is_screened_test(draws.cell.process, watched.value) else values
+    is_counted = verdict_of_all_samples(draws.cell.process, watched)
+    return draws[column_of(watched, "counted" if is_counted else "estimate")]
 
 
 def with_infinite(draws: Draws, watched: Watched) -> Column:
-    """Its estimates, with a huge number for each that is infinite, so that a median counts those too."""
-    if not can_be_infinite(draws.cell.process, watched):
+    """Its values, with a huge number for each that is infinite, so that a median counts those too."""
+    if not (coefficient := infinite_coefficient(draws.cell.process, watched)):
         return values_of(draws, watched)
-    given = {"estimate": column_of(watched), "side": column_of(watched, "infinite")}
-    return statistics.column(draws, f"ifelse(side == 0, estimate, side*{_HUGE})", **given)
+    side = Name(column_of(watched, "infinite"))
+    limit = call("*", side, Number(HUGE)) if watched.value == coefficient else Name(column_of(watched, "limit"))
+    return statistics.column(
+        draws, "ifelse(side == 0, estimate, limit)", estimate=column_of(watched), side=side, limit=limit
+    )
 
 
 def _median(draws: Draws, expected: Expected) -> Result:
@@ -75,8 +62,8 @@ def _median(draws: Draws, expected: Expected) -> Result:
         return median
     return replace(
         median,
-        value=median.value if abs(median.value) < _HUGE**0.5 else math.copysign(math.inf, median.value),
-        mc_se=median.mc_se if median.mc_se < _HUGE**0.5 and abs(median.value) < _HUGE**0.5 else math.nan,
+        value=median.value if abs(median.value) < HUGE**0.5 else math.copysign(math.inf, median.value),
+        mc_se=median.mc_se if median.mc_se < HUGE**0.5 and abs(median.value) < HUGE**0.5 else math.nan,
         basis=f"counting as infinite {share_of_samples(infinite, draws.count)} in which {SEPARATED}",
     )
 
@@ -120,7 +107,8 @@ def _tests(draws: Draws, expected: Expected, truth: float | Expr | None, level: 
     rejected = statistics.column(draws, "abs(estimate) > critical*error", **given)
     basis = ""
     if estimator.problem.screen:
-        rejected, basis = _zero_if_dropped(draws, rejected), _about_screened(draws, expected.watched)
+        rejected = statistics.column(draws, "ifelse(is.na(estimate), 0, abs(estimate) > critical*error)", **given)
+        basis = _about_screened(draws, expected.watched)
     rejection = statistics.rate(rejected, (name, "rejection"), "rejects 0", prediction.rejection(0, level))
     found = [replace(rejection, basis=basis)]
     if truth is not None:
@@ -152,7 +140,7 @@ def results_of(draws: Draws, expected: Expected, level: float, wanted: Sequence[
     mean = statistics.mean(values, name, law, "mean")
     if is_test(watched.value):
         mean = statistics.rate(values, (name, "mean"), "share", expected.prediction.mean)
-    if is_screened_test(draws.cell.process, watched.value):
+    if verdict_of_all_samples(draws.cell.process, watched):
         mean = replace(mean, basis=_about_screened(draws, watched))
     found = [mean]
     if not wanted or "median" in wanted:

@@ -11,6 +11,7 @@ from betahat_resources import FOLDER
 from simcore.engine.cells import Cell
 from simcore.errors import quoted
 from simcore.estimators.measurement import BoundModel, Measurement, Watched, bind
+from simcore.lab.counting import infinite_coefficient, value_at_infinity, verdict_of_all_samples
 from simcore.lab.editing import with_values
 from simcore.lab.lost_rows import lost_rows
 from simcore.lab.plottable import plottable
@@ -94,29 +95,22 @@ def panel_key(watched: Watched) -> str:
     return f"{watched.name}.{watched.fit}" if watched.fit else f"watch.{watched.name}"
 
 
-def can_be_infinite(model: BoundModel, watched: Watched) -> bool:
-    """Whether it is a coefficient of a logit, whose outcomes may separate."""
-    value = watched.value
-    fits = (
-        one for one in model.estimators if isinstance(value, FromFit) and value.what == "coef" and one.name == value.fit
-    )
-    return any(fit.problem.method == "logit" for fit in fits)
-
-
 def _columns(model: BoundModel) -> list[tuple[str, Expr]]:
     estimators, columns = {one.name: one for one in model.estimators}, list[tuple[str, Expr]]()
     for watched in model.watched:
         columns.append((column_of(watched), watched.value))
         if watched.truth and constant(watched.truth) is None:
             columns.append((column_of(watched, "truth"), watched.truth))
-        if not isinstance(watched.value, FromFit):
-            continue
-        if watched.fit and estimators[watched.fit].errors:
+        if watched.fit and estimators[watched.fit].errors and isinstance(watched.value, FromFit):
             columns.append((column_of(watched, "se"), replace(watched.value, what="se")))
             if not estimators[watched.fit].uses_normal:
                 columns.append((f"{watched.fit}.df", FromFit("df", watched.fit)))
-        if can_be_infinite(model, watched):
-            columns.append((column_of(watched, "infinite"), replace(watched.value, what="infinite")))
+        if coefficient := infinite_coefficient(model, watched):
+            columns.append((column_of(watched, "infinite"), replace(coefficient, what="infinite")))
+            if watched.value != coefficient:
+                columns.append((column_of(watched, "limit"), value_at_infinity(watched, coefficient)))
+        if verdict := verdict_of_all_samples(model, watched):
+            columns.append((column_of(watched, "counted"), verdict))
     asked = [part.fit for _, expr in columns for part in walk(expr) if isinstance(part, FromFit)]
     return columns + [(f"{fit}.dropped", FromFit("dropped", fit)) for fit in asked]
 

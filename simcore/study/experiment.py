@@ -52,7 +52,7 @@ class Starter(NamedTuple):
 def about_undefined(name: str, undefined: int, count: int, what: str = "estimate", cause: str = "") -> list[str]:
     share = f"{undefined:,} of {count:,} replications ({undefined / max(count, 1):.1%})"
     said = f"In “{name}”, {share} have an undefined {what}{', since ' if cause else ''}{cause}."
-    return [f"{said} Each is counted, and none is redrawn."] if undefined else []
+    return [f"{said} None is redrawn."] if undefined else []
 
 
 def _undefined_in_cells(progress: "Progress") -> list[str]:

@@ -139,7 +139,7 @@ def test_values_have_five_digits_unless_that_would_change_the_answers(homework):
 
 
 def test_without_a_fit_the_files_hold_what_the_watches_need_and_give_the_key(homework):
-    model = "n = 9\nu = normal()\nother = normal()\nx = u + normal()\nw = grid(0, 1)\nv = x*w\nwatch a = mean(v)"
+    model = "n = 9\nu = normal()\nother = normal()\nx = u + normal()\nw = grid(0, 1)\nv = mean(x*w)\nwatch a = v"
     table = pd.read_csv((folder := homework(model, 1)) / "students" / "1.csv")
     assert list(table) == ["x", "w"]
     assert pd.read_csv(folder / "key.csv")["watch.a"][0] == pytest.approx((table.x * table.w).mean(), abs=1e-13)
@@ -275,3 +275,19 @@ def test_a_folder_whose_seed_is_lost_or_wrong_is_left_alone(homework, tmp_path):
     (folder / "settings.txt").unlink()
     before = everything(folder)
     assert ("would replace" in homework(), everything(folder)) == (True, before)
+
+
+def test_without_a_fit_a_typed_model_hands_out_what_it_watches_and_not_the_noise_behind_it(homework):
+    model = (
+        "n = 10\nx = normal()\nu = normal()\ny = 1 + 2*x + u\nmiddle = mean(y)\nwatch r = cor(x, y)\nwatch a = middle"
+    )
+    folder = homework(model, 1)
+    table, key = pd.read_csv(folder / "students" / "1.csv"), pd.read_csv(folder / "key.csv")
+    assert list(table) == ["x", "y"]
+    assert list(key.iloc[0, 1:]) == pytest.approx([table.x.corr(table.y), table.y.mean()], rel=1e-12)
+
+
+def test_blanks_in_the_key_are_reported(cli, tmp_path):
+    (tmp_path / "m.model").write_text("n = 8\nx = normal()\ny = bernoulli(logistic(3*x))\nf = logit(y ~ x)", "utf-8")
+    said = cli("homework", tmp_path / "m.model", "--students", 9, "--seed", 1, "--out", tmp_path / "out")[2]
+    assert f"blanks for {pd.read_csv(tmp_path / 'out' / 'key.csv')['f.x.estimate'].isna().sum()} of 9" in said

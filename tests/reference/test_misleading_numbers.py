@@ -171,6 +171,23 @@ def test_a_significant_term_after_a_screen_is_a_share_of_all_samples():
     assert re.search(r"without the 7\d% of samples in which the screen drops junk1", headline(outcome))
 
 
+def test_verdicts_that_are_turned_or_joined_after_a_screen_are_of_all_samples_too():
+    model = "n = 40\njunk = normal() times 3\ny = normal()\nf = ols(y ~ junk, screen = 0.25)\n"
+    model += "watch p1 = p(f, junk1)\nwatch p2 = p(f, junk2)\nwatch no = p1 >= 0.05\nwatch some = p1 < 0.05 | p2 < 0.05"
+    outcome = run(model)
+    first, second = (outcome.draws[f"watch.{name}"] < 0.05 for name in ("p1", "p2"))
+    assert outcome.results["watch.no.mean"]["value"] == pytest.approx(1 - first.mean())
+    assert outcome.results["watch.some.mean"]["value"] == pytest.approx((first | second).mean())
+
+
+def test_the_median_of_a_function_of_a_logit_s_coefficient_counts_the_samples_that_separate():
+    model = "n = 15\nx = normal()\ny = bernoulli(logistic(3*x))\nf = logit(y ~ x)\nwatch x\n"
+    results = run(model + "watch less = coef(f, x) - 3\nwatch odds = exp(coef(f, x))", 1001).results
+    assert results["watch.less.median"]["value"] == pytest.approx(results["f.x.median"]["value"] - 3)
+    assert results["watch.odds.median"]["value"] == pytest.approx(math.exp(results["f.x.median"]["value"]), rel=0.01)
+    assert results["watch.less.mean"]["mc_se"] is None
+
+
 def test_a_series_that_is_undefined_from_its_first_time_says_how_to_start_it():
     model = "n = 30\nx = normal(){}\ny = 0.5*lag(y) + lag(x) + normal() start 0\nf = ols(y ~ x)"
     assert "Give each variable that it lags a start" in run(model.format(""), 20).all_notes()[0]
@@ -207,7 +224,7 @@ def test_the_median_of_a_logit_counts_the_samples_that_separate():
 def test_a_number_over_only_some_samples_says_so_with_the_cause(lines, cause):
     outcome = run(f"n = 8\nx = normal()\ny = normal()\n{lines}")
     assert re.search(rf"without the \d+% of samples in which {cause}", headline(outcome))
-    assert any(note.endswith(f"since {cause}. Each is counted, and none is redrawn.") for note in outcome.all_notes())
+    assert any(note.endswith(f"since {cause}. None is redrawn.") for note in outcome.all_notes())
 
 
 def test_overfitting_at_random_x_leads_with_a_median():

@@ -156,3 +156,10 @@ def test_one_row_too_many_is_refused_by_name_before_the_rows_are_sorted(fit, tmp
     (tmp_path / "long.csv").write_text(text + "9,1")
     monkeypatch.setattr(rows._Sorter, "take_all", None)
     assert "long.csv has more than the limit of 8 rows" in fit(tmp_path / "long.csv", "y ~ x")
+
+
+@pytest.mark.parametrize(("where", "rows"), [('id == "01"', 4), ('id != "1.10"', 12), ("id == 1", 8)])
+def test_a_code_in_quotes_is_compared_as_it_is_written(fit, tmp_path, where, rows):
+    ids = ["01", "1", "1.1", "1.10"] * 4
+    pd.DataFrame({"y": Y + Y[::-1], "x": range(16), "id": ids}).to_csv(tmp_path / "d.csv", index=False)
+    assert fit(tmp_path / "d.csv", "y ~ x", "--where", where)["n_used"] == rows

@@ -1,6 +1,5 @@
 """The user's rows reach no caption, and reach students only as far as needed and when confirmed."""
 
-import json
 import zipfile
 from dataclasses import replace
 
@@ -27,6 +26,7 @@ PAYROLL = Dataset(
     "payroll",
     ("salary", "age", "tenure", "consent", "name", "town", "team"),
     tuple(map(Values, (SALARY, AGE, TENURE, 1 * CONSENT, range(24), np.arange(24) % 4, np.arange(24) // 3))),
+    note="Ask Bob",
     codings=(
         *[Coding()] * 4,
         Coding("text", tuple((float(row), f"Person{row}") for row in range(24))),
@@ -110,14 +110,15 @@ def test_real_rows_go_to_students_only_with_the_flag(cli, lecture_of, tmp_path, 
         {"formula": "salary ~ log(age)", "where": 'town != "Hidden" & name != "Person0"', "cluster": "team"},
         {"formula": "salary ~ age + as.numeric(town)", "where": "consent == 1", "absorb": "team"},
         {"formula": "salary ~ age", "weights": "consent"},
+        {"formula": "salary ~ . - name - tenure - team - consent", "where": "consent == 1"},
+        {"formula": "salary ~ age*tenure - tenure - age:tenure", "where": "consent == 1"},
     ],
-    ids=["filter", "names", "effects", "weights"],
+    ids=["filter", "names", "effects", "weights", "all others", "taken out"],
 )
 def test_the_students_copy_holds_only_the_rows_columns_and_names_that_are_used(shared, settings):
     copy, text = shared(fit(**settings), "--real-rows", pins=(Pin(fit(**settings, degree=1), 2),))
     assert (found_in(text, SALARY[~CONSENT]), len(copy.setup["data"].y)) == ([], 18)
-    data = json.dumps([{**one, "title": ""} for one in json.loads(text)["data"]])
-    assert not [word for word in ("Person", "Hidden", "Team", "tenure") if word in data]
+    assert not [word for word in ("Person", "Hidden", "Team", "tenure", "Ask Bob") if word in text]
 
 
 def test_a_scene_that_needs_rows_outside_its_filter_is_not_shared(shared):

@@ -92,10 +92,10 @@ class HomeworkDialog(QDialog):
             self.problem.setText(str(error))
 
 
-def _write_new(setup: Setup, seed: int, students: list[str], folder: Path) -> None:
+def _write_new(setup: Setup, seed: int, students: list[str], folder: Path) -> str:
     from simcore.files.homework import write_homework
 
-    write_homework(Homework.new(setup.changed({"seed": seed})), students, folder)
+    return write_homework(Homework.new(setup.changed({"seed": seed})), students, folder)
 
 
 class HomeworkExport:

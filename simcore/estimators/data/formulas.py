@@ -189,11 +189,18 @@ def needed(formulas: Formulas, columns: Sequence[str]) -> dict[str, bool]:
     return found
 
 
+def _compares_with_a_code(expr: Expr) -> bool:
+    """As id == "01" does, where the quotes ask for those very digits."""
+    is_equality = isinstance(expr, Call) and expr.name in COMPARISONS[:2]
+    return is_equality and any(re.fullmatch(r"[\d.,]+", literal_text(side) or "") for side in children(expr))
+
+
 def grouping(formulas: Formulas, columns: Sequence[str]) -> set[str]:
-    """The columns that make groups or factors anywhere in them."""
+    """The columns that make groups or factors anywhere in them, or are compared with a code."""
     names = set[str]()
     for key, expr in expressions(formulas, columns).items():
         factors = [part for part in walk(expr) if isinstance(part, Call) and part.name in CATEGORICAL]
-        for part in [expr] if key in ("absorb", "cluster") else factors:
+        codes = filter(_compares_with_a_code, walk(expr))
+        for part in [expr] if key in ("absorb", "cluster") else [*factors, *codes]:
             names.update(name for name, as_category in uses(part, True) if as_category)
     return {column for column in columns if typeable(column) in names}

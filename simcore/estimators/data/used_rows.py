@@ -1,17 +1,17 @@
 """A model of observed data with only the rows, columns and names that its fit uses, for handing on."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 
 from simcore.errors import InputError
-from simcore.estimators.data.formulas import expressions, literal_text, needed, typeable
+from simcore.estimators.data.formulas import expressions, literal_text, needed, parsed, typeable, typed_text
 from simcore.estimators.data.frame import Frame, Mask
 from simcore.estimators.data.specification import Specification
 from simcore.model.datasets import Coding, Dataset, Values, codings_or_none, plain, tidy
-from simcore.model.expressions import Call, Expr, names_in, walk
+from simcore.model.expressions import Call, Expr, Number, call, children, names_in, walk
 
 
 def _only_groups(given: Mapping[str, Expr]) -> set[str]:
@@ -24,10 +24,32 @@ def _only_groups(given: Mapping[str, Expr]) -> set[str]:
     return groups - others
 
 
+def _without(terms: Expr, unused: Collection[str]) -> Expr | None:
+    """The right side of a formula without the terms that name these columns. None if nothing is left."""
+    if not (isinstance(terms, Call) and terms.name in ("+", "-", "*")):
+        return None if set(names_in(terms)) & set(unused) else terms
+    left, right = (_without(side, unused) for side in terms.args)
+    if terms.name == "-":
+        left = left or Number(1)
+    return call(terms.name, left, right) if left and right else left or right
+
+
+def _spelt_out(model: Specification) -> str:
+    """Its formula without the columns that it names only to take them out, as y ~ . - id does."""
+    frame = model.frame
+    response, terms = children(expressions(model.formulas, model.data.names)["formula"])
+    used = names_in(frame.response, *frame.columns.values())
+    unused = [name for name in names_in(terms) if name in frame.names.codings and name not in used]
+    if not unused and "." not in names_in(parsed(model.formulas.formula, is_formula=True)):
+        return model.formulas.formula
+    return typed_text(call("~", response, _without(terms, unused) or terms))
+
+
 def _only(model: Specification, rows: Mask) -> Specification:
     """Those rows, without the filter. Groups that are only absorbed or clustered get numbers for their names."""
     data, formulas = model.data, model.formulas._replace(where="")
     if formulas.formula:
+        formulas = formulas._replace(formula=_spelt_out(model))
         data = data.only(needed(formulas, data.names))
     given = expressions(formulas, data.names)
     parts = [part for expr in given.values() for part in walk(expr)]
@@ -49,12 +71,10 @@ def _only(model: Specification, rows: Mask) -> Specification:
             )
         columns.append(Values(values, gaps=True))
         codings.append(coding)
-    title = tidy(f"{data.title} where {model.formulas.where}") if model.formulas.where else data.title
-    return replace(
-        model,
-        data=Dataset(title, data.names, tuple(columns), data.note, codings=codings_or_none(codings)),
-        formulas=formulas,
-    )
+    # The filter may name a person, and so may the note.
+    title = tidy(f"{data.title} (filtered)") if model.formulas.where else data.title
+    smaller = Dataset(title, data.names, tuple(columns), codings=codings_or_none(codings))
+    return replace(model, data=smaller, formulas=formulas)
 
 
 def _are_alike(one: Frame, other: Frame) -> bool:
