@@ -185,7 +185,7 @@ def test_scenes_are_added_moved_deleted_undone_saved_and_replayed(
 def test_other_random_numbers_are_pointed_out(window, settle):
     window.lecture_panel.show_scene(replace(read_lecture(shipped()[0][1]).scenes[0], fingerprint="0" * 16))
     settle()
-    assert "other random numbers" in window.toast.text.text()
+    assert "draws other numbers" in window.toast.text.text()
 
 
 def test_closing_asks_first_and_unsaved_work_survives_a_crash(qtbot, window, open_window, add_scene, monkeypatch):
