@@ -13,11 +13,10 @@ from simcore.engine.streams import BlockStreams
 from simcore.errors import InputError
 from simcore.estimators.estimator import Estimator
 from simcore.estimators.fitting import Fits
-from simcore.estimators.inference import normal_critical, t_critical
 from simcore.estimators.measurement import Measurement
 from simcore.lab.starters import fits_of
 from simcore.model.evaluation import Scope
-from simcore.model.expressions import Call, Draw, Expr, FromFit, Name, Varies, names_in, walk
+from simcore.model.expressions import Call, Draw, Expr, FromFit, Name, Number, Varies, names_in, walk
 from simcore.model.functions import FUNCTIONS, GROUP, MISSING, TIME, is_hidden
 from simcore.model.process import Process, Variable
 from simcore.model.variables import KEPT
@@ -97,7 +96,7 @@ class Homework:
         self.process = replace(cell.source, n=min(cell.source.n, setup.experiment.starter.largest_n))
         self._measure = cell.measure
         self._fits = [fit for fit in cell.measure.estimators if fit.name in fits_of(setup)]
-        self._inputs = [expr for fit in self._fits for expr in fit.problem.inputs]
+        self._inputs = [expr for fit in self._fits for expr in fit.inputs]
         self._watched = [expr for name, expr in cell.measure.columns if not name.endswith(".truth")]
         if self._fits:
             self._variables = names_in(*self._inputs)
@@ -188,19 +187,17 @@ class Homework:
         return table | keeps
 
     def _answers(self, fit: Estimator, fits: Fits) -> Iterator[tuple[str, float]]:
-        def value(what: str, term: int) -> float:
-            return float(np.ravel(fits.value(FromFit(what, fit.name, term)))[0])
+        def value(what: str, term: int = 0, *shares: float) -> float:
+            return float(np.ravel(fits.value(FromFit(what, fit.name, term, tuple(map(Number, shares)))))[0])
 
+        if fit.method.is_test:
+            yield from ((f"{fit.name}.{what}", value(what)) for what in ("statistic", "p"))
         level = self.setup.values.get("level", 0.95)
         for term, name in ((term, name) for term, name in enumerate(fit.term_names) if name):
-            estimate, se, p, critical = value("coef", term), np.nan, np.nan, np.nan
+            numbers = [value("coef", term), np.nan, np.nan, np.nan, np.nan]
             if fit.errors:
-                se, p, df = (value(what, term) for what in ("se", "p", "df"))
-                if fit.uses_normal:
-                    critical = normal_critical(level)
-                elif df > 0:
-                    critical = t_critical(level, int(df))
-            numbers = (estimate, se, p, estimate - critical * se, estimate + critical * se)
+                ends = (value("confint", term, (1 + side * level) / 2) for side in (-1, 1))
+                numbers[1:] = value("se", term), value("p", term), *ends
             yield from ((f"{fit.name}.{name}.{part}", number) for part, number in zip(_PARTS, numbers, strict=True))
 
     def key_of(self, sample: Sample) -> dict[str, float]:

@@ -16,7 +16,7 @@ def setups_from(fitted: Setup, own_residuals: bool) -> list[Setup]:
     fit = model.fit
     if not fit.residual_sd > 0:
         raise InputError("This fit leaves no residuals, so there is no noise to simulate.")
-    if len(model.slopes) > 1 or fit.is_weighted or fit.effects:
+    if len(model.slopes) > 1 or fit.is_weighted or fit.effects or fit.family:
         return [find("lab").setup({"model": model_from(model, term, own_residuals)})]
     x = Values(next(iter(fit.regressors.values())))
     values = {

@@ -40,7 +40,10 @@ def pytest_generate_tests(metafunc):
 # A command, and what it prints if this is the real thing. xpdf has a pdftotext too, and R may be bare.
 PROOFS = {
     "R": (["Rscript", "-e", "cat(1 + 1)"], "2"),
-    "sandwich": (["Rscript", "-e", "cat(requireNamespace('sandwich', quietly = TRUE))"], "TRUE"),
+    **{
+        package: (["Rscript", "-e", f"cat(requireNamespace('{package}', quietly = TRUE))"], "TRUE")
+        for package in ("sandwich", "nlme", "estimatr")
+    },
     "poppler": (["pdftotext", "-v"], "Poppler"),
     "pdflatex": (["pdflatex", "--version"], "pdfTeX"),
 }

@@ -11,11 +11,11 @@ from simcore.cli.options import Commands
 from simcore.cli.printing import print_json, print_tables
 from simcore.errors import InputError
 from simcore.estimators.data.formulas import Formulas
+from simcore.estimators.data.generalised import GeneralisedRegression
 from simcore.estimators.data.nested import nested_tests
-from simcore.estimators.data.regression import Regression, Wald
-from simcore.estimators.data.specification import Specification
+from simcore.estimators.data.regression import DATA_ERRORS, Regression, Wald
+from simcore.estimators.data.specification import DATA_METHODS, Specification
 from simcore.estimators.data.ticking import formula_of
-from simcore.estimators.linear import ERROR_KINDS
 from simcore.experiments import find
 from simcore.figure.tables import regression_tables
 from simcore.files.endings import ending_of
@@ -29,7 +29,7 @@ from simcore.outcome import defined
 from simcore.panels.models import compared
 
 
-def _models(args: argparse.Namespace, options: Options, degree: int) -> Iterator[Specification]:
+def _models(args: argparse.Namespace, options: Options, degree: int, method: str) -> Iterator[Specification]:
     """Without a formula, the columns keep their own names as terms."""
     if bool(args.formula) == bool(args.y or args.x) or not (args.formula or (args.y and args.x)):
         raise InputError('Give either --formula "y ~ x + z", or --y and --x.')
@@ -43,21 +43,23 @@ def _models(args: argparse.Namespace, options: Options, degree: int) -> Iterator
             reading = read_columns(layout, list(map(layout.place, names)), options, gaps=True)
         if reading.skipped:
             print(reading.about_skipped(), file=sys.stderr)
-        yield Specification(reading.data, degree, not args.no_intercept, formulas)
+        yield Specification(reading.data, degree, not args.no_intercept, formulas, method)
 
 
 def _about(fit: Regression, kind: str) -> str:
-    errors = f"clustered by {fit.clusters.name} ({fit.clusters.size:,} clusters)" if fit.clusters else kind
-    r_squared = f"{'' if fit.intercept or fit.effects else 'uncentred '}R² = {readable(fit.r_squared, 6)}"
-    return (
-        f"{fit.n:,} rows used. Standard errors: {errors}, with t quantiles on {fit.test_df:,} degrees of freedom.\n"
-        f"s = {readable(fit.residual_sd, 6)}, {r_squared}, adjusted R² = {readable(fit.adj_r_squared, 6)}"
-    )
+    errors = fit.kind_used(kind) + (f" by {fit.clusters.name} ({fit.clusters.size:,} clusters)" if fit.clusters else "")
+    if isinstance(fit, GeneralisedRegression):
+        measures = {"deviance": fit.deviance, "pseudo R²": fit.pseudo_r_squared, "AIC": fit.aic}
+    else:
+        name = "R²" if fit.intercept or fit.effects else "uncentred R²"
+        measures = {"s": fit.residual_sd, name: fit.r_squared, "adjusted R²": fit.adj_r_squared}
+    said = ", ".join(f"{name} = {readable(value, 6)}" for name, value in measures.items())
+    return f"{fit.n:,} rows used. Standard errors: {errors}, with {fit.about_quantiles(kind)}.\n{said}"
 
 
 def _fit(args: argparse.Namespace) -> None:
     params = find("data").setup().params
-    degree, level, kind = (params[key].parse(getattr(args, key)) for key in ("degree", "level", "se"))
+    degree, level, kind, method = (params[key].parse(getattr(args, key)) for key in ("degree", "level", "se", "method"))
     if args.out:
         ending_of(args.out, "a table", TABLE_FORMATS)
     if args.out and args.out.exists() and args.file.exists() and args.out.samefile(args.file):
@@ -65,12 +67,12 @@ def _fit(args: argparse.Namespace) -> None:
     given = {field.name: getattr(args, field.name) for field in fields(Options)}
     models, notes = list[Specification](), list[list[str]]()
     try:
-        for model in _models(args, replace(Options(**given), missing=tuple(args.missing)), degree):
+        for model in _models(args, replace(Options(**given), missing=tuple(args.missing)), degree, method):
             notes.append([*model.frame.notes(), *model.fit.notes(kind)])
             models.append(model)
     except InputError as error:
         raise InputError(f"Model {len(models) + 1}: {error}") if len(args.formula or ()) > 1 else error from None
-    summaries = [_summary(m.fit, level, kind, m.frame.dropped, own) for m, own in zip(models, notes, strict=True)]
+    summaries = [_summary(m, level, kind, own) for m, own in zip(models, notes, strict=True)]
     if len(models) == 1:
         tables, said, summary = regression_tables(models[0].fit, level, kind), notes[0], summaries[0]
     else:
@@ -91,11 +93,33 @@ def _fit(args: argparse.Namespace) -> None:
 
 
 def _test(test: Wald) -> dict[str, Any]:
-    return {"se_kind": test.kind, "df": test.df, "f": defined(test.f), "p": defined(test.p)}
+    statistic = {"f" if test.law == "F" else "chi_square": defined(test.statistic)}
+    return {"se_kind": test.kind, "df": test.df, **statistic, "p": defined(test.p)}
 
 
-def _summary(fit: Regression, level: float, kind: str, dropped: list[int], notes: list[str]) -> dict[str, Any]:
-    table, anova, wald = fit.coefficients(level, kind), fit.anova, fit.wald(kind)
+def _measures(fit: Regression) -> dict[str, Any]:
+    """Of how well it fits."""
+    if isinstance(fit, GeneralisedRegression):
+        return {
+            "deviance": defined(fit.deviance),
+            "null_deviance": defined(fit.null_deviance),
+            "pseudo_r_squared": defined(fit.pseudo_r_squared),
+            "aic": defined(fit.aic),
+            "likelihood_ratio": _test(fit.likelihood_ratio),
+        }
+    anova = fit.anova
+    return {
+        "residual_sd": defined(fit.residual_sd),
+        "r_squared": defined(fit.r_squared),
+        "adj_r_squared": defined(fit.adj_r_squared),
+        "within_r_squared": defined(anova.r_squared) if fit.effects else None,
+        "anova": {"df": anova.df, "ss": list(map(defined, anova.ss)), "f": defined(anova.f), "p": defined(anova.p)},
+    }
+
+
+def _summary(model: Specification, level: float, kind: str, notes: list[str]) -> dict[str, Any]:
+    fit, dropped = model.fit, model.frame.dropped
+    table, wald = fit.coefficients(level, kind), fit.wald(kind)
     columns = {
         "coef": table.estimate,
         "se": table.se,
@@ -105,16 +129,14 @@ def _summary(fit: Regression, level: float, kind: str, dropped: list[int], notes
         "ci_high": table.high,
     }
     return {
+        "method": model.method,
         "n_used": fit.n,
         "n_dropped": len(dropped),
         "terms": fit.terms,
         **{name: list(map(defined, values)) for name, values in columns.items()},
-        "residual_sd": defined(fit.residual_sd),
-        "r_squared": defined(fit.r_squared),
-        "adj_r_squared": defined(fit.adj_r_squared),
-        "within_r_squared": defined(anova.r_squared) if fit.effects else None,
+        "t_df": None if table.df is None else list(map(defined, table.df)),
+        **_measures(fit),
         "n_clusters": fit.clusters and fit.clusters.size,
-        "anova": {"df": anova.df, "ss": list(map(defined, anova.ss)), "f": defined(anova.f), "p": defined(anova.p)},
         "wald": wald and _test(wald),
         "notes": notes,
         "level": level,
@@ -132,6 +154,7 @@ def add_to(commands: Commands) -> None:
     fit = commands.add_parser("fit", help="fit a table in a text file, a workbook, or a file of Stata, SPSS or R")
     fit.add_argument("file", type=Path)
     fit.add_argument("--formula", action="append", metavar="FORMULA", help='such as "y ~ log(x) + z"; again to compare')
+    fit.add_argument("--method", default="ols", metavar="|".join(DATA_METHODS))
     fit.add_argument("--where", default="", metavar="CONDITION", help="the rows to use")
     fit.add_argument("--weights", default="", metavar="EXPR")
     fit.add_argument("--absorb", default="", metavar='"COL + COL"', help="fixed effects")
@@ -141,7 +164,7 @@ def add_to(commands: Commands) -> None:
     fit.add_argument("--degree", default=1, metavar="D", help="of the polynomial in each regressor")
     fit.add_argument("--no-intercept", action="store_true")
     fit.add_argument("--level", default=0.95, metavar="L", help="of the intervals (0.95)")
-    fit.add_argument("--se", default="classical", metavar="|".join(ERROR_KINDS))
+    fit.add_argument("--se", default="classical", metavar="|".join(DATA_ERRORS))
     fit.add_argument(
         "--missing", action="append", default=[], metavar="[COL=]CODE", help='a code for "missing", or none'
     )

@@ -1,7 +1,7 @@
 """Reductions over the last axis, which always runs over the observations of one sample.
 
-einsum follows either memory order at full speed, and unlike BLAS it starts no threads whose
-number could change the last bits of a sum. Every long computation passes through here, so it can be cancelled here.
+einsum follows either memory order at full speed. Every long computation passes through here, so it can be cancelled
+here.
 """
 
 from collections.abc import Sequence
@@ -34,6 +34,11 @@ def net(terms: Floats | Sequence[float]) -> float:
     """Their sum, which is 0 if they cancel and leave only rounding."""
     total = float(np.sum(terms))
     return total if abs(total) > 64 * EPSILON * float(np.abs(terms).sum()) else 0.0
+
+
+def with_rows(columns: Columns, count: int) -> Columns:
+    """A column that has one value for all replications gets it for each of them."""
+    return {name: values if len(values) == count else np.repeat(values, count) for name, values in columns.items()}
 
 
 def joined(pieces: Sequence[Columns]) -> Columns:

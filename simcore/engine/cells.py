@@ -10,7 +10,8 @@ from typing import Any, Generic, Protocol, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from simcore.engine.arrays import Columns, joined
+from simcore.engine.arrays import Columns, with_rows
+from simcore.engine.blas import ONE_BLAS_THREAD
 from simcore.engine.cancellation import raise_if_cancelled
 from simcore.engine.sample import Sample
 from simcore.engine.streams import BlockStreams
@@ -18,7 +19,7 @@ from simcore.lazy import lazy
 
 BLOCK_NUMBERS = 2**17  # fits in the processor's cache, and ends soon enough to cancel
 _BUFFER = 1024  # numpy copies a broadcast operand when the rows are fewer, which doubles the time of a sum
-_MOST_ALIVE = 2**24  # numbers of one block at a time
+_FIRST_BLOCK = 16  # fits; those before it have their own memory order, and with it their own last bits of a sum
 
 
 class Source(Hashable, Protocol):
@@ -39,6 +40,12 @@ class Source(Hashable, Protocol):
 P = TypeVar("P")
 
 
+def _piece(whole: range, size: int, fit: int) -> range:
+    """The one that holds this fit, when the range is cut into pieces of that size."""
+    start = fit - (fit - whole.start) % size
+    return range(start, min(start + size, whole.stop))
+
+
 @dataclass(frozen=True)
 class Cell(Generic[P]):
     name: str
@@ -50,7 +57,8 @@ class Cell(Generic[P]):
     pooled: int | tuple[int, ...] = 1  # how many fits each row averages
     due: tuple[int, ...] = ()  # if given, the m at which each row appears; otherwise row i at m = i
     first: Source | None = None  # observed data that stand in for the first sample
-    width: int = 1  # about how many arrays of a sample's size are alive at once
+    most: int = sys.maxsize  # fits in a block, where memory or time allows fewer than share their generators
+    fewest: int = 1  # fits in a block, where a sample is worked out in many steps that each cost the same for few
     stream: str = ""  # that of its random numbers, if not its name
     origin: Any = field(default=None, compare=False, repr=False)  # what its source and its measure were made from
 
@@ -95,22 +103,21 @@ class Cell(Generic[P]):
         return range(start, start + size)
 
     @lazy
-    def _joined(self) -> dict[range, tuple[int, ...]]:
-        """The first stream blocks cost more to start than to do, so they are done together. These are the edges inside.
-
-        Those of under 16 fits stay apart from the rest: their memory order differs, and with it a sum's last bits.
-        """
+    def _joined(self) -> list[range]:
+        """The first stream blocks cost more to start than to do, so they are done together."""
         edges = [edge for edge in (0, 1, 4, 16, 64, 256, 1024, 4096) if edge * self.source.cost <= BLOCK_NUMBERS // 2]
-        runs = (tuple(edges[bool(self.first) : 4]), tuple(edges[3:]))
-        return {} if self.sizes else {range(run[0], run[-1]): run[1:-1] for run in runs if len(run) > 2}
+        runs = (edges[bool(self.first) : 4], edges[3:])
+        return [range(run[0], run[-1]) for run in runs if len(run) > 2]
+
+    def _uncut_block_of(self, fit: int) -> range:
+        if self.fewest > 1:
+            whole = range(_FIRST_BLOCK) if fit < _FIRST_BLOCK else range(_FIRST_BLOCK, sys.maxsize)
+            return _piece(whole, self.fewest, fit)
+        return next((block for block in self._joined if fit in block), None) or self._stream_block_of(fit)
 
     def block_of(self, fit: int) -> range:
-        if self.sizes:
-            return range(fit, fit + 1)
-        for block in self._joined:
-            if fit in block:
-                return block
-        return self._stream_block_of(fit)
+        """The fits that are worked out together with this one."""
+        return range(fit, fit + 1) if self.sizes else _piece(self._uncut_block_of(fit), self.most, fit)
 
     def source_of(self, fit: int) -> Source:
         if self.first and not fit:
@@ -121,35 +128,40 @@ class Cell(Generic[P]):
     def _sized(self) -> list[Source]:
         return [self.source.resized(n) for n in self.sizes]  # type: ignore[attr-defined]
 
-    def parts_of(self, block: range) -> list[range | None]:
-        """A wide model takes a block in slices, since its edges must not move."""
-        if len(block) <= (most := max(_MOST_ALIVE // (self.width * self.source.cost), 1)):
-            return [None]
-        return [range(start, min(start + most, len(block))) for start in range(0, len(block), most)]
+    def _stream_edges(self, block: range) -> list[int]:
+        """Where each stream block that overlaps these fits starts, and where the last one ends."""
+        if self.sizes:
+            return [block.start, block.stop]
+        edges = [self._stream_block_of(block.start).start]
+        while edges[-1] < block.stop:
+            edges.append(self._stream_block_of(edges[-1]).stop)
+        return edges
 
-    def draw(self, block: range, part: range | None = None, whole: bool = True) -> Sample:
+    def draw(self, block: range, whole: bool = True) -> Sample:
         raise_if_cancelled()
-        name = self.stream or self.name
-        streams = BlockStreams(self.seed, name, block.start, len(block), part, self._joined.get(block, ()))
+        start, *inner, stop = self._stream_edges(block)
+        streams = BlockStreams(
+            seed=self.seed,
+            stream=self.stream or self.name,
+            start=start,
+            rows=stop - start,
+            part=None if block == range(start, stop) else range(block.start - start, block.stop - start),
+            inner=tuple(inner),
+        )
         return self.source_of(block.start).draw(streams, whole)
 
     def sample(self, row: int) -> Sample:
         """Draws again the sample behind a row; for a pooled row, the last of its samples."""
         fit = self.fits_for(row + 1) - 1
-        block = self.block_of(fit)
-        part = next(part for part in self.parts_of(block) if part is None or fit - block.start in part)
-        return self.draw(block, part).row(fit - block.start - (part.start if part else 0))
+        block = self._stream_block_of(fit) if self.fewest > 1 else self.block_of(fit)
+        return self.draw(block).row(fit - block.start)
 
 
 def compute_block(cell: Cell[Any], block: range) -> Columns:
     """Pure and picklable, so it gives the same on any thread or computer."""
-    pieces = []
-    for part in cell.parts_of(block):
-        with np.errstate(all="ignore"):  # an undefined estimate is kept, as NaN
-            np.setbufsize(_BUFFER)  # which errstate restores
-            columns = cell.measure(sample := cell.draw(block, part, whole=False))
-        if cell.sizes:
-            columns = {"n": np.array([sample.n], float)} | columns
-        rows = len(part or block)
-        pieces.append({name: v if len(v) == rows else np.repeat(v, rows) for name, v in columns.items()})
-    return joined(pieces)
+    with np.errstate(all="ignore"), ONE_BLAS_THREAD:  # an undefined estimate is kept, as NaN
+        np.setbufsize(_BUFFER)  # which errstate restores
+        columns = cell.measure(sample := cell.draw(block, whole=False))
+    if cell.sizes:
+        columns = {"n": np.array([sample.n], float)} | columns
+    return with_rows(columns, len(block))

@@ -58,7 +58,17 @@ class BlockStreams(NamedTuple):
         raise_if_cancelled()
         if self.part:
             values = values[self.part.start : self.part.stop].copy(order="K")
-        return values if len(values) >= _ENOUGH_TO_LOOP else np.ascontiguousarray(values)
+        together = min(len(values), max(piece.shape[1] for piece in drawn))
+        return values if together >= _ENOUGH_TO_LOOP else np.ascontiguousarray(values)
+
+    @property
+    def wanted(self) -> range:
+        """Those of its replications that it draws, counted from 0."""
+        return self.part or range(self.rows)
+
+    def of_replication(self, index: int, purpose: str) -> Generator:
+        """For resampling one of those that are wanted. It does not depend on what is drawn together with that one."""
+        return generator(self.seed, self.stream, self.start + self.wanted[index], f"`{purpose}")
 
     def fixed(self, purpose: str, sampler: Sampler, n: int, *args: float) -> Floats:
         """What all replications share, shape (1, n). A smaller design is a prefix of a larger one."""

@@ -11,6 +11,7 @@ import numpy as np
 
 from simcore.engine.arrays import Floats
 from simcore.errors import quoted
+from simcore.estimators.problem import FormulaTerm
 from simcore.model.datasets import Values
 from simcore.model.expressions import Call, Expr, Listed, Name, Number, Varies, call
 from simcore.model.functions import MISSING, varies
@@ -26,6 +27,7 @@ Term = frozenset[Expr]  # the variables that it multiplies
 class Column(NamedTuple):
     parts: tuple[str, ...]  # of its name; none if it cannot be named
     value: Expr
+    term: int = 0  # the place of the term that it belongs to
 
     @property
     def name(self) -> str:
@@ -56,6 +58,7 @@ class Formula:
     def __init__(self, right: Expr, names: Names, response: Expr | None = None) -> None:
         self._names, self.intercept = names, True
         self._order: dict[Expr, None] = {}  # the variables, as they first appear
+        self._blocks: dict[int, tuple[tuple[Expr, ...], ...]] = {}  # of each term, once its columns are made
         terms = self._terms(right, adding=True)
         if response and Term([_variable(response)]) in terms:
             raise ModelError(f"{quoted(text_of(response))} stands on both sides of the formula.", right.at)
@@ -109,12 +112,28 @@ class Formula:
                 contrasted = is_factor and spanned and (not margin or any(margin <= t for t in self.terms[:index]))
                 spanned = spanned or is_factor
                 parts.append(blocks[variable][1:] if contrasted else blocks[variable])
+            self._blocks[index] = tuple(tuple(column.value for column in part) for part in parts)
             at = next(iter(term)).at
             refuse_above(MAX_COEFFICIENTS, len(columns) + math.prod(map(len, parts)), "coefficients in a fit", at)
             for column in _products(parts):
                 self._names.repeat(column.value, at)
-                columns.append(column)
+                columns.append(column._replace(term=index))
         return columns
+
+    def hierarchy(self, columns: Sequence[Column]) -> tuple[FormulaTerm, ...]:
+        """For each term, which of these columns are its own, and which terms contain it."""
+        return tuple(
+            FormulaTerm(
+                columns=tuple(place for place, column in enumerate(columns) if column.term == index),
+                within=tuple(place for place, other in enumerate(self.terms) if term < other),
+                blocks=self._blocks[index],
+            )
+            for index, term in enumerate(self.terms)
+        )
+
+    @property
+    def has_factors(self) -> bool:
+        return any(map(self._is_factor, self.variables))
 
     @property
     def variables(self) -> list[Expr]:

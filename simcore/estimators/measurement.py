@@ -2,21 +2,28 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from simcore.engine.arrays import Columns
+from simcore.engine.arrays import Columns, joined, with_rows
 from simcore.engine.cancellation import raise_if_cancelled
 from simcore.engine.sample import Sample
 from simcore.errors import quoted
-from simcore.estimators.estimator import Estimator, Problem, bind_fit
-from simcore.estimators.fitting import Fits, Leftovers
-from simcore.estimators.formulas import INTERCEPT, term_parts
+from simcore.estimators.accessors import ACCESSORS
+from simcore.estimators.bind_accessors import Accessors, no_such_term
+from simcore.estimators.bind_fit import bind_fit
+from simcore.estimators.bind_test import bind_test
+from simcore.estimators.estimator import Estimator
+from simcore.estimators.fitting import Finished, Fits
+from simcore.estimators.methods import METHODS, TYPED_METHODS
+from simcore.estimators.problem import Problem
 from simcore.lazy import lazy
 from simcore.model.evaluation import Scope, constant
-from simcore.model.expressions import Call, Expr, FromFit, Name, Number, Varies, names_in, substituted, walk
-from simcore.model.functions import FUNCTIONS, is_hidden, varies
+from simcore.model.expressions import Call, Expr, FromFit, Name, Varies, names_in, walk
+from simcore.model.functions import is_hidden, varies
+from simcore.model.laws import LAWS
 from simcore.model.mistakes import (
     MAX_FITS,
     MAX_WATCHED,
@@ -24,25 +31,40 @@ from simcore.model.mistakes import (
     ModelError,
     Position,
     refuse_above,
-    suggestion,
 )
-from simcore.model.names import Place, arguments
+from simcore.model.names import Place
 from simcore.model.process import Process
 from simcore.model.statements import Definition, Fit, Keep, Model, Setting, Watch
 from simcore.model.variables import Variables
 
-_WITH_ERRORS, _LINEAR = ("ols", "iv", "logit", "huber"), ("ols", "iv", "ridge", "lasso", "huber")
-# What can be asked of a fit → the methods that have it, if not all do
-_METHODS = {"se": _WITH_ERRORS, "p": _WITH_ERRORS, "r2": _LINEAR, "rss": _LINEAR, "f": ("ols",), "vif": ("ols",)}
-_METHODS |= dict.fromkeys(("adj_r2", "sigma", "df"), ("ols", "iv"))
+_BATCH_NUMBERS = 2**19  # of the columns of one fit, so that they stay in the processor's cache
+_FEWEST_IN_A_BATCH = 40  # replications, as long as their columns are fewer than _MOST_IN_A_BATCH numbers
+_MOST_IN_A_BATCH = 2**22
+_NARROW = 5  # columns, up to which a block is fitted whole
 _LARGEST_TRUTH = 1e150  # so that a squared error is finite
+STATISTIC = "statistic"  # what the watched number of a test is called
+_MISPLACED = {
+    **{
+        name: f"A fit or a test takes a line of its own, as in line = {name}({METHODS[name].usage})."
+        for name in TYPED_METHODS
+    },
+    **{
+        name: f"{name}() belongs in a watch, as in watch name = {name}(…)."
+        for name, row in ACCESSORS.items()
+        if row.meaning
+    },
+}
 
 
 class Watched(NamedTuple):
-    fit: str  # empty for a watch that has a name of its own
-    name: str  # that name, or the term's
+    fit: str  # or the test; empty for a watch that has a name of its own
+    name: str  # that name, the term's, or STATISTIC
     value: Expr
     truth: Expr | None
+
+    @property
+    def is_test(self) -> bool:
+        return bool(self.fit) and isinstance(self.value, FromFit) and self.value.what == STATISTIC
 
 
 @dataclass(frozen=True)
@@ -53,67 +75,117 @@ class Measurement:
     columns: tuple[tuple[str, Expr], ...]
 
     @lazy
-    def _finished(self) -> list[list[Leftovers]]:
-        """After each column, what no later one needs."""
-        problems, found = {one.name: one.problem for one in self.estimators}, []
-        wanted: set[Problem | Expr] = set()
-        for _, expr in self.columns[::-1]:
-            found.append(last := list[Leftovers]())
-            for fit in (part.fit for part in walk(expr) if isinstance(part, FromFit)):
-                if problems[fit] not in wanted:
-                    last.append(Leftovers(fit, [one for one in problems[fit].inputs if one not in wanted]))
-                    wanted |= {problems[fit], *problems[fit].inputs}
-        return [*found[:0:-1], []]
+    def _finished(self) -> list[list[Finished]]:
+        """For each column, the problems that no later one needs."""
+        problems = {one.name: one.problem for one in self.estimators}
+        needed_later: set[Problem | Expr] = set()
+        backwards = []
+        for _, expr in reversed(self.columns):
+            asked = [problems[part.fit] for part in walk(expr) if isinstance(part, FromFit)]
+            finished = []
+            for problem in [*asked, *(part for whole in asked for part in whole.parts)]:
+                if problem not in needed_later:
+                    finished.append(Finished(problem, [one for one in problem.inputs if one not in needed_later]))
+                    needed_later |= {problem, *problem.inputs}
+            backwards.append(finished)
+        return backwards[::-1]
+
+    @lazy
+    def _width(self) -> int:
+        return max((estimator.width for estimator in self.estimators), default=1)
+
+    def _of_batch(self, sample: Sample) -> Columns:
+        fits = Fits(sample, self.estimators)
+        scope = Scope(sample.columns, sample.n, sample.groups, from_fit=fits.value)
+        columns = {}
+        for (name, expr), finished in zip(self.columns, self._finished, strict=True):
+            values = fits.value(expr) if isinstance(expr, FromFit) else scope.value(expr)
+            columns[name] = np.asarray(values, float).ravel()
+            for problem in finished:
+                fits.release(problem)
+        return columns
 
     def __call__(self, sample: Sample) -> Columns:
-        fits, found = Fits(sample, self.estimators), {}
-        scope = Scope(sample.columns, sample.n, sample.groups, from_fit=fits.value)
-        for (name, expr), finished in zip(self.columns, self._finished, strict=False):
-            found[name] = np.asarray(
-                fits.value(expr) if isinstance(expr, FromFit) else scope.value(expr), float
-            ).ravel()
-            for leftovers in finished:
-                fits.release(leftovers)
-        return found
+        numbers = sample.n * self._width
+        size = max(_BATCH_NUMBERS // numbers, min(_FEWEST_IN_A_BATCH, _MOST_IN_A_BATCH // numbers), 1)
+        if self._width <= _NARROW or sample.count <= size:
+            return self._of_batch(sample)
+        edges = np.linspace(0, sample.count, round(sample.count / size) + 1).astype(int).tolist()
+        batches = (sample.part(start, stop) for start, stop in pairwise(edges))
+        return joined([with_rows(self._of_batch(batch), batch.count) for batch in batches])
 
 
 class BoundModel(NamedTuple):
     process: Process
-    estimators: tuple[Estimator, ...]
+    estimators: tuple[Estimator, ...]  # its fits and its tests
     watched: tuple[Watched, ...]
     counts: frozenset[str]  # the settings that must be whole numbers
     objections: tuple[MeaninglessModel, ...] = ()  # to running it
 
     @property
-    def width(self) -> int:
-        """About how many arrays as large as a variable are alive at once."""
-        sizes = [len(one.terms) + len(one.problem.instruments) for one in self.estimators]
-        return len(self.process.variables) + sum(4 * k + 4 + 3 * k * k // self.process.n for k in sizes)
+    def fits(self) -> list[Estimator]:
+        return [estimator for estimator in self.estimators if not estimator.method.is_test]
+
+    def estimator(self, name: str) -> Estimator:
+        return next(estimator for estimator in self.estimators if estimator.name == name)
+
+    @property
+    def effort(self) -> float:
+        """About how many numbers one replication passes over."""
+        return self.process.n * (3 * len(self.process.variables) + sum(one.effort for one in self.estimators))
 
 
 class _Binder:
     def __init__(self, model: Model, values: Mapping[str, float], given: Mapping[str, Expr], seed: int) -> None:
         self._variables, self._seed = Variables(model, values, given), seed
         self._names = self._variables.names
+        self._names.misplaced |= _MISPLACED
         self._estimators: dict[str, Estimator] = {}
         self._problems: dict[Problem, Problem] = {}
         self._watches: list[Watch] = []  # with what can be checked so far resolved
         self._named: dict[str, Expr] = {}
         self._idle_keep: Keep | None = None
 
+    @property
+    def _accessors(self) -> Accessors:
+        return Accessors(self._names, self._estimators, self._number)
+
+    def _shared(self, problem: Problem) -> Problem:
+        """The one object for all that are equal."""
+        return self._problems.setdefault(problem, replace(problem, parts=tuple(map(self._shared, problem.parts))))
+
+    def _add_estimator(self, statement: Fit | Definition) -> None:
+        name, at = statement.name, statement.at
+        refuse_above(MAX_FITS, len(self._estimators) + 1, "fits", at)
+        if name == "watch":
+            raise ModelError("A fit cannot be called watch.", at)
+        typed = statement.call if isinstance(statement, Fit) else statement.expr
+        assert isinstance(typed, Call)
+        if typed.name in TYPED_METHODS and METHODS[typed.name].is_test:
+            if isinstance(statement, Definition) and (
+                statement.per or statement.fixed or statement.copies or statement.start
+            ):
+                raise ModelError("Nothing follows a test on its line.", at)
+            estimator = bind_test(name, typed, self._accessors.fit_called, self._variables, self._seed)
+            advice = f"{quoted(name)} is a test. Write watch {name}, or use p({name}) in a watch."
+        elif isinstance(statement, Fit):
+            estimator = bind_fit(statement, self._variables, self._seed)
+            advice = f"{quoted(name)} is a fit. A watch can use coef({name}, …)."
+        else:
+            raise ModelError(f"A fit starts with a formula, as in {typed.name}(y ~ x).", typed.at)
+        self._names.define(name, advice, at)
+        self._estimators[name] = replace(estimator, problem=self._shared(estimator.problem))
+        self._idle_keep = None
+
     def add(self, statement: object) -> None:
         match statement:
+            case Definition(expr=Call(function)) if function in TYPED_METHODS and function not in LAWS:
+                self._add_estimator(statement)
+            case Fit():
+                self._add_estimator(statement)
             case Setting() | Definition() | Keep():
                 self._variables.add(statement)
                 self._idle_keep = statement if isinstance(statement, Keep) else self._idle_keep
-            case Fit(name):
-                refuse_above(MAX_FITS, len(self._estimators) + 1, "fits", statement.at)
-                if name == "watch":
-                    raise ModelError("A fit cannot be called watch.", statement.at)
-                estimator = bind_fit(statement, self._variables, self._seed)
-                shared = self._problems.setdefault(estimator.problem, estimator.problem)
-                self._estimators[name], self._idle_keep = replace(estimator, problem=shared), None
-                self._names.define(name, f"{quoted(name)} is a fit. A watch can use coef({name}, …).", statement.at)
             case Watch(name, expr, truth):
                 value = self._number(expr) if name else expr
                 truth = truth and self._number(truth)
@@ -127,94 +199,43 @@ class _Binder:
                     self._named[name], self._idle_keep = value, None
 
     def _number(self, expr: Expr) -> Expr:
-        value = self._names.resolve(expr, Place(observed=True, from_fit=self._from_fit, watched=self._named))
+        value = self._names.resolve(expr, Place(observed=True, from_fit=self._accessors, watched=self._named))
         if varies(value) & Varies.ROW:
             raise ModelError("This has a value in every row. For one number, take its mean(…) or the like.", expr.at)
         if (number := constant(value)) is not None and not np.isfinite(number):
             raise ModelError("This is undefined with these settings.", expr.at)
         return value
 
-    def _estimator(self, asked: Call) -> Estimator:
-        match asked.args[:1]:
-            case (Name(name),) if name in self._estimators:
-                estimator = self._estimators[name]
-            case (Name(name) as unknown,):
-                advice = suggestion(name, self._estimators)
-                raise ModelError(f"No fit above is called {quoted(name)}.{advice}", unknown.at)
-            case _:
-                raise ModelError(f"{asked.name} takes the name of a fit first.", asked.at)
-        if (method := estimator.problem.method) not in _METHODS.get(asked.name, (method,)):
-            raise ModelError(f"A fit by {method} has no {asked.name}.", asked.at)
-        return estimator
-
-    def _from_fit(self, asked: Call) -> Expr:
-        estimator = self._estimator(asked)
-        if asked.name == "predict":
-            return FromFit("predict", estimator.name, args=self._point(estimator, asked))
-        if asked.name not in ("coef", "se", "p", "vif"):
-            arguments(asked, ["fit"], {})
-            return FromFit(asked.name, estimator.name)
-        _, term = arguments(asked, ["fit", "term"], {})
-        if (place := estimator.place_of(term)) is None:
-            raise _no_such_term(term, [estimator])
-        return FromFit(asked.name, estimator.name, place)
-
-    def _point(self, estimator: Estimator, asked: Call) -> tuple[Expr, ...]:
-        """The columns at the given values. A mean or a polynomial stays that of the sample."""
-        given, problem = dict[str, Expr](), estimator.problem
-        for arg in asked.args[1:]:
-            if not (isinstance(arg, Call) and arg.name == "=" and isinstance(key := arg.args[0], Name)):
-                raise ModelError("predict takes a value for each regressor, as in predict(fit, x = 0.9).", arg.at)
-            variable, value = self._names.resolve(key, Place()), self._number(arg.args[1])
-            if not isinstance(variable, Name) or variable.name not in names_in(*problem.regressors):
-                raise ModelError(f"{quoted(key.name)} is no regressor of {quoted(estimator.name)}.", arg.at)
-            if any(isinstance(part, FromFit) for part in walk(value)):
-                raise ModelError("A value to predict at cannot come from a fit.", arg.at)
-            given[variable.name] = value
-
-        def at_point(part: Expr) -> Expr | None:
-            match part:
-                case Name(name) if name in given:
-                    return given[name]
-                case Name(name) if part.varies & Varies.ROW:
-                    raise ModelError(f"predict needs a value for {quoted(name.lstrip('`'))} too.", asked.at)
-                case Call("polynomial", (x, degree, at)):
-                    return Call("polynomial", (x, degree, substituted(at, at_point)))
-                case Call(name) if FUNCTIONS[name].over in ("time", "design"):
-                    raise ModelError(f"predict cannot set {name}(…). Give that a line of its own.", asked.at)
-            return part if isinstance(part, Call) and FUNCTIONS[part.name].over == "sample" else None
-
-        if problem.absorb or problem.screen:
-            raise ModelError(
-                f"A fit that {'screens' if problem.screen else 'absorbs effects'} cannot predict.", asked.at
-            )
-        columns = tuple(substituted(regressor, at_point) for regressor in problem.regressors)
-        for column in columns:
-            self._names.repeat(column, asked.at)
-        return (Number(1), *columns) if problem.intercept else columns
+    def _watched_by(self, watch: Watch) -> list[Watched]:
+        if watch.name:
+            return [Watched("", watch.name, watch.expr, watch.truth)]
+        named = self._estimators.get(watch.expr.name) if isinstance(watch.expr, Name) else None
+        if named and named.method.is_test:
+            return [_first_number(named, watch.truth)]
+        fits = [one for one in self._estimators.values() if not one.method.is_test]
+        places = [(fit, place) for fit in fits if (place := fit.place_of(watch.expr)) is not None]
+        if not places:
+            raise no_such_term(watch.expr, fits)
+        return [_coefficient(fit, place, watch.truth) for fit, place in places]
 
     def _watched(self) -> list[Watched]:
-        found, estimators = list[Watched](), list(self._estimators.values())
+        watched: list[Watched] = []
         for watch in self._watches:
-            if watch.name:
-                found.append(Watched("", watch.name, watch.expr, watch.truth))
-            else:
-                places = [(one, place) for one in estimators if (place := one.place_of(watch.expr)) is not None]
-                if not places:
-                    raise _no_such_term(watch.expr, estimators)
-                found += [_coefficient(one, place, watch.truth) for one, place in places]
-            if len({one[:2] for one in found}) < len(found):
+            watched += self._watched_by(watch)
+            if len({one[:2] for one in watched}) < len(watched):
                 raise ModelError("This is watched already.", watch.at)
-            refuse_above(MAX_WATCHED, len(found), "watched numbers", watch.at)
-        if found:
-            return found
-        if not estimators:
+            refuse_above(MAX_WATCHED, len(watched), "watched numbers", watch.at)
+        if watched:
+            return watched
+        if not self._estimators:
             raise ModelError("There is nothing to watch. Add a fit, such as line = ols(y ~ x).", Position())
-        return [_coefficient(estimators[0], min(estimators[0].problem.intercept, len(estimators[0].terms) - 1), None)]
+        tests = [estimator for estimator in self._estimators.values() if estimator.method.is_test]
+        return [_first_number(estimator, truth=None) for estimator in tests or list(self._estimators.values())[:1]]
 
     def _name_clashes(self) -> Iterator[MeaninglessModel]:
         """Results are called FIT.TERM or watch.NAME, and each of those names may hold a dot itself."""
         named = [(fit.name, term, fit.at) for fit in self._estimators.values() for term in fit.term_names if term]
+        named += [(test.name, STATISTIC, test.at) for test in self._estimators.values() if test.method.is_test]
         named += [("watch", watch.name, watch.at) for watch in self._watches if watch.name]
         first: dict[str, str] = {}
         for source, name, at in named:
@@ -226,7 +247,7 @@ class _Binder:
         watched, process = self._watched(), self._variables.process(Position())
         if self._idle_keep:
             raise ModelError("keep holds for the lines below it, and there is no fit there.", self._idle_keep.at)
-        inputs = [expr for estimator in self._estimators.values() for expr in estimator.problem.inputs]
+        inputs = [expr for estimator in self._estimators.values() for expr in estimator.inputs]
         defined = [variable.name for variable in process.variables if not is_hidden(variable.name)]
         observed = [name for name in names_in(*inputs) if name in defined] or defined
         if not observed:
@@ -246,17 +267,11 @@ def _coefficient(estimator: Estimator, place: int, truth: Expr | None) -> Watche
     return Watched(estimator.name, estimator.term_names[place], FromFit("coef", estimator.name, place), truth)
 
 
-def _no_such_term(term: Expr, estimators: list[Estimator]) -> ModelError:
-    name, known = ":".join(term_parts(term)), [name for one in estimators for name in one.term_names if name]
-    where = f"{quoted(estimators[0].name)} has no" if len(estimators) == 1 else "No fit has a"
-    if isinstance(term, Name) and f"{name}1" in known:
-        advice = (
-            f"Name one, such as {name}1, or take them all, as in watch least = min(p({estimators[0].name}, {name}))."
-        )
-        return ModelError(f"{quoted(name)} is several terms. {advice}", term.at)
-    listed = f" There are {', '.join(list(dict.fromkeys(known))[:8])}." if known else ""
-    other = "" if isinstance(term, Name) or name == INTERCEPT else " To watch any other number, write watch name = …"
-    return ModelError(f"{where} term {quoted(name)}.{suggestion(name, known) or listed}{other}", term.at)
+def _first_number(estimator: Estimator, truth: Expr | None) -> Watched:
+    """The statistic of a test, or the first slope of a fit."""
+    if estimator.method.is_test:
+        return Watched(estimator.name, STATISTIC, FromFit(STATISTIC, estimator.name), truth)
+    return _coefficient(estimator, min(int(estimator.problem.intercept), len(estimator.terms) - 1), truth)
 
 
 def bind(

@@ -137,12 +137,13 @@ def big_number(result: Result) -> BigNumber:
 
 
 def interval_number(
-    label: str, estimate: float, half: float, what: str, verdict: str, missed: bool, role: Role
+    label: str, estimate: float, ends: tuple[float, float], what: str, verdict: str, missed: bool, role: Role
 ) -> BigNumber:
     """One sample's estimate, its interval, which is called `what`, and how that came out."""
+    half = min(estimate - ends[0], ends[1] - estimate) if ends[0] < estimate < ends[1] else ends[1] - ends[0]
     if not math.isfinite(estimate + half):
         return BigNumber(label, rounded(estimate), role=role)
-    low, middle, high = (readable(v, max(digits_for(v, half), 1)) for v in (estimate - half, estimate, estimate + half))
+    low, middle, high = (readable(v, max(digits_for(v, half), 1)) for v in (ends[0], estimate, ends[1]))
     return BigNumber(
         label, middle, f"{what}: {low}\xa0to\xa0{high}", verdict, role, Role.MISS if missed else Role.TRUTH
     )

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from simcore.estimators.data.generalised import GeneralisedRegression
 from simcore.estimators.data.regression import Anova, Coefficients, Regression, Wald
 from simcore.figure.report import Report, Table
 from simcore.figure.results import Result
@@ -63,8 +64,12 @@ def number_table(header: tuple[str, ...], rows: Sequence[Sequence[str | float | 
 
 def coefficient_table(terms: Sequence[str], fit: Coefficients, level: float, kind: str = "classical") -> Table:
     error = "Std. error" if kind == "classical" else f"{kind} error"
-    header = ("Coefficient", "Estimate", error, "t", "p", f"{percent(level)} t from", "to")
-    return number_table(header, list(zip(terms, fit.estimate, fit.se, fit.t, fit.p, fit.low, fit.high, strict=True)))
+    letter = "t" if fit.df is not None else "z"
+    header: tuple[str, ...] = ("Coefficient", "Estimate", error, letter, "p", f"{percent(level)} {letter} from", "to")
+    columns = [fit.estimate, fit.se, fit.t, fit.p, fit.low, fit.high]
+    if kind == "CR2" and fit.df is not None:
+        header, columns = (*header, "df"), [*columns, fit.df]
+    return number_table(header, list(zip(terms, *columns, strict=True)))
 
 
 def brief_coefficient_table(terms: Sequence[str], fit: Coefficients, level: float) -> Table:
@@ -81,10 +86,24 @@ def interval_table(intervals: Sequence[tuple[str, float, float]], level: float, 
     return Table(header, rows, exact=[header, *intervals])
 
 
-def wald_table(wald: Wald) -> Table:
-    return number_table(
-        ("All slopes are 0", "df", "F", "p"), [(f"Wald F, {wald.kind}", "{}, {}".format(*wald.df), wald.f, wald.p)]
-    )
+def df_text(test: Wald) -> str:
+    return ", ".join(map(str, test.df))
+
+
+def joint_table(test: Wald, name: str) -> Table:
+    return number_table(("All slopes are 0", "df", test.law, "p"), [(name, df_text(test), test.statistic, test.p)])
+
+
+def _generalised_tables(fit: GeneralisedRegression, wald: Wald | None) -> list[Table]:
+    rows = [
+        ("n", fit.n),
+        ("deviance", fit.deviance),
+        ("null deviance", fit.null_deviance),
+        ("pseudo R²", fit.pseudo_r_squared),
+        ("AIC", fit.aic),
+    ]
+    ratio = joint_table(fit.likelihood_ratio, "likelihood ratio")
+    return [number_table(("Fit", ""), rows), joint_table(wald, f"Wald, {wald.kind}") if wald else ratio]
 
 
 def fit_table(fit: Regression) -> Table:
@@ -95,12 +114,11 @@ def fit_table(fit: Regression) -> Table:
 
 def regression_tables(fit: Regression, level: float, kind: str) -> list[Table]:
     wald, total = fit.wald(kind), "total" if fit.intercept else "total (within)" if fit.effects else "total (uncentred)"
-    return [
-        coefficient_table(fit.terms, fit.coefficients(level, kind), level, fit.kind_used(kind)),
-        fit_table(fit),
-        anova_table(fit.anova, total, beside_wald=wald is not None),
-        *([wald_table(wald)] if wald else []),
-    ]
+    coefficients = coefficient_table(fit.terms, fit.coefficients(level, kind), level, fit.kind_used(kind))
+    if isinstance(fit, GeneralisedRegression):
+        return [coefficients, *_generalised_tables(fit, wald)]
+    joint = [joint_table(wald, f"Wald F, {wald.kind}")] if wald else []
+    return [coefficients, fit_table(fit), anova_table(fit.anova, total, beside_wald=wald is not None), *joint]
 
 
 def anova_table(anova: Anova, whole: str = "total", beside_wald: bool = False) -> Table:

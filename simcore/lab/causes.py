@@ -16,7 +16,7 @@ from simcore.lab.plottable import main_terms, name_of, sources
 from simcore.lab.results import fit_role
 from simcore.model.evaluation import constant
 from simcore.model.expressions import Call, Draw, Expr, Name, Number, Past, Varies, call, children, names_in
-from simcore.model.functions import FUNCTIONS, MISSING, is_hidden
+from simcore.model.functions import FUNCTIONS, GROUP, MISSING, TIME, is_hidden
 from simcore.model.parser import parse
 from simcore.model.statements import Definition
 from simcore.model.variables import KEPT
@@ -205,11 +205,9 @@ def _held_by(fit: Estimator, main: Expr) -> list[str]:
 def held_fixed(model: BoundModel, families: Mapping[str, str]) -> dict[str, list[str]]:
     """For each fit, what its other regressors hold fixed, and the effects that it absorbs."""
     terms, found = main_terms(model), {}
-    for fit in model.estimators:
+    for fit in model.fits:
         names = _held_by(fit, terms[fit.name]) if fit.name in terms else []
-        absorbed = [
-            name for name, kind in (("group", Varies.GROUP), ("time", Varies.TIME)) if kind in fit.problem.absorb
-        ]
+        absorbed = list(map(name_of, fit.problem.absorb))
         found[fit.name] = list(dict.fromkeys([*(families.get(name, name) for name in names), *absorbed]))
     return found
 
@@ -237,12 +235,12 @@ def diagram_of(text: str, cell: Cell[BoundModel]) -> Diagram:
     filters = _filter_nodes(model)
 
     def frames(node: str) -> tuple[Role, ...]:
-        absorbed = levels.get(node) in (Varies.GROUP, Varies.TIME)
+        level = {Varies.GROUP: GROUP, Varies.TIME: TIME}.get(levels.get(node, Varies.NEVER))
         return tuple(
             fit_role(place)
             for place, fit in enumerate(model.estimators)
-            if node in held[fit.name]
-            or (absorbed and levels[node] in fit.problem.absorb)
+            if node in held.get(fit.name, ())
+            or level in fit.problem.absorb
             or node == filters.get(_own_filter(fit) or MISSING)
         )[:4]
 

@@ -21,18 +21,18 @@ def _is_verdict(expr: Expr, fits: set[str]) -> bool:
 
 
 def verdict_of_all_samples(model: BoundModel, watched: Watched) -> Expr | None:
-    """For a watch such as p(fit, x) < 0.05 after a screen: the same, with a p of 1 for a term that is dropped."""
-    fits = {fit.name for fit in model.estimators if fit.problem.screen}
+    """For a watch such as p(fit, x) < 0.05 after a screen or step: the same, with a p of 1 for a dropped term."""
+    fits = {fit.name for fit in model.estimators if fit.method.dropped_by}
 
     def not_significant(part: Expr) -> Expr | None:
-        return call("ifelse", call("is.na", part), Number(1), part) if _asks(part, "p", fits) else None
+        return call("or_else", part, Number(1)) if _asks(part, "p", fits) else None
 
     return substituted(watched.value, not_significant) if _is_verdict(watched.value, fits) else None
 
 
 def infinite_coefficient(model: BoundModel, watched: Watched) -> FromFit | None:
-    """The coefficient of a logit that this number is a function of, which is infinite if the outcomes separate."""
-    fits = {fit.name for fit in model.estimators if fit.problem.method == "logit"}
+    """The coefficient that this number is a function of, if that is infinite where a fit's outcomes separate."""
+    fits = {fit.name for fit in model.estimators if fit.method.family}
     asked = {part for part in walk(watched.value) if isinstance(part, FromFit)}
     if len(asked) != 1 or is_test(watched.value):
         return None

@@ -6,10 +6,13 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
+from simcore.estimators.errors.kinds import ERRORS
+from simcore.estimators.methods import METHODS
 from simcore.lab.hints import HINTS, Hint
+from simcore.model.laws import LAWS
 from simcore.model.mistakes import ModelError, Position
 from simcore.model.parser import parse
-from simcore.model.statements import METHODS, OWN_DATA, Setting
+from simcore.model.statements import OWN_DATA, Setting
 from simcore.model.text import name_text
 from simcore.model.tokens import Token, tokens
 from simcore.numbers import typed
@@ -17,8 +20,9 @@ from simcore.numbers import typed
 Kind = Literal["comment", "number", "word", "function", "name", "sign"]
 _STARTS = ("keep", "watch")
 _ENDINGS = ("per", "fixed", "times", "start", "from", "to", "truth")
-_OF_FITS = ("se", "weights", "where", "absorb", "instruments", "lambda", "classical", "HC0", "HC1", "HC2", "HC3")
-_OTHERS = ("intercept", "group", "time", "sample", "prewhitened")
+_ARGUMENTS = (name for row in METHODS.values() for name in (*row.options, *(number.name for number in row.numbers)))
+_OF_FITS = ("se", *dict.fromkeys(_ARGUMENTS), *(name for name, kind in ERRORS.items() if not kind.parameters))
+_OTHERS = ("intercept", "group", "time", "sample")
 _MOST_OFFERED = 6
 
 
@@ -66,7 +70,7 @@ def pieces(line: str) -> list[Piece]:
 def _is_word(name: str, before: list[Piece], following: str) -> bool:
     if not before:
         return name in _STARTS and following not in ("=", "<")
-    ends_a_value = before[-1].kind in ("name", "number") or before[-1].text in (")", "fixed", *_OTHERS)
+    ends_a_value = before[-1].kind in ("name", "number") or before[-1].text in (")", "]", "fixed", *_OTHERS)
     return (name in _ENDINGS and ends_a_value) or (before[-1].kind, before[-1].text) == ("word", "per")
 
 
@@ -77,7 +81,10 @@ def defined_name(own: list[Piece]) -> Piece | None:
 
 
 def is_fit(own: list[Piece]) -> bool:
-    return bool(defined_name(own)) and any(piece.kind == "function" and piece.text in METHODS for piece in own[2:4])
+    """Or a test. A law of the same name as a method is a draw unless it has a formula."""
+    names = [piece.text for piece in own[2:4] if piece.kind == "function" and piece.text in METHODS]
+    has_formula = any(piece[2:] == ("sign", "~") for piece in own)
+    return bool(defined_name(own) and names) and (has_formula or names[0] not in LAWS)
 
 
 def _line_around(text: str, place: int) -> tuple[int, str]:

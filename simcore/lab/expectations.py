@@ -11,6 +11,7 @@ from simcore.engine.cells import Cell, compute_block
 from simcore.estimators.measurement import BoundModel, Watched
 from simcore.figure.report import Limits
 from simcore.lab.counting import infinite_coefficient
+from simcore.lab.reference import Reference, reference_of
 from simcore.lab.settings import column_of
 from simcore.model.evaluation import constant
 from simcore.panels.histograms import view_of
@@ -18,7 +19,8 @@ from simcore.theory.predictions import Prediction, SamplingLaw, Tails
 from simcore.theory.rules import predict
 from simcore.theory.tails import TailIndex
 
-_PILOT, _PILOT_NUMBERS = 256, 40_000_000
+_PILOT, _PILOT_EFFORT = 256, 40_000_000
+_SMALL_PILOT = 16  # replications, below which their range says little
 _FEW = 12  # different values, each of which gets a bar of its own
 
 
@@ -34,19 +36,23 @@ class Expected(NamedTuple):
     centre: float = 0.0  # about where its values lie
     typical_truth: float = 0.0
     uses_normal: bool = False  # for its intervals, although its fit would use t
+    has_interval: bool = False
+    reference: Reference | None = None  # of a test
 
     @property
     def title(self) -> str:
+        if self.watched.is_test:
+            return self.watched.fit
         return f"{self.watched.fit}: {self.watched.name}" if self.watched.fit else self.watched.name
 
 
 def _pilot(cell: Cell[BoundModel]) -> Columns:
-    """From a stream of its own, so that no axis follows the run."""
-    pilot, blocks, done = replace(cell, stream="pilot"), [], 0
-    while done < min(max(_PILOT_NUMBERS // (cell.source.cost * cell.width), 16), _PILOT):
-        blocks.append(compute_block(pilot, block := pilot.block_of(done)))
-        done = block.stop
-    return joined(blocks)
+    """From a stream of its own, so that no axis follows the run. A large model gets few replications."""
+    model, pilot = cell.process, replace(cell, stream="pilot")
+    have_errors = all(one.fit and model.estimator(one.fit).errors for one in model.watched)
+    count = min(max(int(_PILOT_EFFORT / model.effort), 1 if have_errors else 4), _PILOT)
+    starts = range(0, count, cell.most)
+    return joined([compute_block(pilot, range(start, min(start + cell.most, count))) for start in starts])
 
 
 def _middle(values: Floats) -> float:
@@ -54,11 +60,16 @@ def _middle(values: Floats) -> float:
     return float(np.median(values)) if len(values) else 0.0
 
 
-def _view(values: Floats) -> tuple[Limits, float]:
+def _view(pilot: Columns, watched: Watched) -> tuple[Limits, float]:
     """Limits, and a typical error."""
-    values = values[np.abs(values) < 1e150]
+    values = pilot[column_of(watched)]
+    is_small, values = len(values) < _SMALL_PILOT, values[np.abs(values) < 1e150]
     if not len(values):
         return (-1, 1), 0.25
+    if is_small and (
+        spread := max(_middle(pilot.get(column_of(watched, "se"), 0 * values)), float(np.ptp(values)) / 2)
+    ):
+        return (_middle(values) - 6 * spread, _middle(values) + 6 * spread), spread
     low, high = np.quantile(values, [0.1, 0.9]).tolist()
     if len(np.unique(values)) <= _FEW or high - low <= 1e-12 * abs(high):
         low, high = float(values.min()), float(values.max())
@@ -69,32 +80,52 @@ def _view(values: Floats) -> tuple[Limits, float]:
     return (max(low - 3 * spread, least), min(high + 3 * spread, most)), spread
 
 
+def _with_axis(expected: Expected, model: BoundModel, pilot: Columns, tail_index: TailIndex) -> Expected:
+    watched, shape = expected.watched, expected.prediction.shape
+    if watched.truth and expected.truth is None:
+        expected = expected._replace(typical_truth=_middle(pilot[column_of(watched, "truth")]))
+    if shape:
+        spread = float(np.diff(shape.central(0.68))[0]) / 2
+        return expected._replace(
+            view=view_of(expected.law), centre=shape.at(0.5), law=replace(expected.law, spread=spread)
+        )
+    view, spread = _view(pilot, watched)
+    values, counts = np.unique(pilot[column_of(watched)], return_counts=True)
+    if len(values) > _FEW:
+        atom = float(values[counts.argmax()]) if counts.max() > 3 else None
+        expected = expected._replace(bounds=tail_index.bounds(watched.value), atom=atom)
+    if watched.is_test:
+        degrees = (pilot[column_of(watched, name)] for name in ("df1", "df"))
+        if reference := reference_of(model.estimator(watched.fit), *degrees):
+            view = (min(view[0], reference.view[0]), max(view[1], reference.view[1]))
+            expected = expected._replace(reference=reference, bounds=tail_index.bounds(watched.value))
+    centre = _middle(pilot[column_of(watched)])
+    return expected._replace(view=view, centre=centre, law=replace(expected.law, spread=spread))
+
+
 @lru_cache(maxsize=48)
-def expectations(cell: Cell[BoundModel]) -> list[Expected]:
-    model, found = cell.process, []
-    predictions, tail_index = (
-        [predict(model, one.value, cell.seed) for one in model.watched],
-        TailIndex(model, cell.seed),
-    )
-    varying = any(one.truth and constant(one.truth) is None for one in model.watched)
-    pilot = _pilot(cell) if varying or not all(prediction.shape for prediction in predictions) else {}
+def expectations(cell: Cell[BoundModel], with_axes: bool = True) -> list[Expected]:
+    """Without axes it needs no pilot, unless that must tell whether a coefficient can be infinite."""
+    model, tail_index = cell.process, TailIndex(cell.process, cell.seed)
+    predictions = [predict(model, one.value, cell.seed) for one in model.watched]
+    is_varying = any(one.truth and constant(one.truth) is None for one in model.watched)
+    lacks_axis = with_axes and (is_varying or not all(prediction.shape for prediction in predictions))
+    pilot = _pilot(cell) if lacks_axis or any(infinite_coefficient(model, one) for one in model.watched) else {}
+    found = []
     for watched, prediction in zip(model.watched, predictions, strict=True):
         truth = constant(watched.truth) if watched.truth else None
         is_infinite = infinite_coefficient(model, watched) and pilot[column_of(watched, "infinite")].any()
         tails = Tails(0 if is_infinite else tail_index(watched.value))
-        law = SamplingLaw(truth or 0.0, tails, prediction.mean, prediction.variance, 1.0, prediction.shape)
-        bounds, atom = (-np.inf, np.inf), None
-        if prediction.shape:
-            view, spread = view_of(law), float(np.diff(prediction.shape.central(0.68))[0]) / 2
-        else:
-            view, spread = _view(pilot[column_of(watched)])
-            values, counts = np.unique(pilot[column_of(watched)], return_counts=True)
-            if len(values) > _FEW:
-                bounds = tail_index.bounds(watched.value)
-                atom = float(values[counts.argmax()]) if counts.max() > 3 else None
-        truth_tail = tail_index(watched.truth or watched.value)
-        centre = prediction.shape.at(0.5) if prediction.shape else _middle(pilot[column_of(watched)])
-        typical = _middle(pilot[column_of(watched, "truth")]) if watched.truth and truth is None else truth or 0.0
-        law = replace(law, spread=spread)
-        found.append(Expected(watched, truth, truth_tail, prediction, law, view, bounds, atom, centre, typical))
+        kind = model.estimator(watched.fit).error_kind if watched.fit else None
+        expected = Expected(
+            watched=watched,
+            truth=truth,
+            truth_tail=tail_index(watched.truth or watched.value),
+            prediction=prediction,
+            law=SamplingLaw(truth or 0.0, tails, prediction.mean, prediction.variance, 1.0, prediction.shape),
+            view=(-1, 1),
+            typical_truth=truth or 0.0,
+            has_interval=bool(kind and kind.inference != "test"),
+        )
+        found.append(_with_axis(expected, model, pilot, tail_index) if with_axes else expected)
     return found

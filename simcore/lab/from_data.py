@@ -90,8 +90,8 @@ def _written(model: Specification, term: int, own_residuals: bool, rows: NDArray
     ]
     y, names = text.name(frame.response_name), [text.name(f"b_{x}") for x in ["0"] * fit.intercept + xs]
     parts = [*names[: fit.intercept], *(f"{b}*{x}" for b, x in zip(names[fit.intercept :], xs, strict=True))]
-    noise, options = "sigma*normal(0, 1)", ""
-    if own_residuals:
+    noise, options, values = "sigma*normal(0, 1)", "", dict(zip(names, fit.estimates, strict=True))
+    if own_residuals and not fit.family:
         scaled = (fit.residuals * fit.root)[rows]
         standard = np.zeros(fit.n)
         standard[rows] = np.round((scaled - scaled.mean()) / (scaled.std() or 1), 4)
@@ -100,10 +100,11 @@ def _written(model: Specification, term: int, own_residuals: bool, rows: NDArray
     if fit.is_weighted:
         w = text.observed("weight", fit.weights)
         noise, options = f"{noise}/sqrt({w})", f", weights = {w}"
-    numbers = [
-        f"{name} = {typed(float(f'{value:.12g}'))}"
-        for name, value in zip([*names, "sigma"], [*fit.estimates, fit.residual_sd], strict=True)
-    ]
+    if fit.family:
+        response = f"{fit.family.law}({fit.family.mean_function}({' + '.join(parts)}))"
+    else:
+        response, values["sigma"] = " + ".join([*parts, noise]), fit.residual_sd
+    numbers = [f"{name} = {typed(float(f'{value:.12g}'))}" for name, value in values.items()]
     some = (
         [f"# The regressors of {len(rows):,} of its {fit.n:,} rows are used over and over."]
         if len(rows) < fit.n
@@ -117,9 +118,9 @@ def _written(model: Specification, term: int, own_residuals: bool, rows: NDArray
             *numbers,
         ],
         text.data,
-        [*text.derived, f"{y} = {' + '.join([*parts, noise])}"],
+        [*text.derived, f"{y} = {response}"],
         [
-            f"fit = ols({y} ~ {'' if fit.intercept else '0 + '}{' + '.join(xs)}{options})",
+            f"fit = {model.method}({y} ~ {'' if fit.intercept else '0 + '}{' + '.join(xs)}{options})",
             f"watch {xs[term - fit.intercept]} truth {names[term]}",
         ],
     ]

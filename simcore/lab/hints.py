@@ -2,9 +2,11 @@
 
 from typing import NamedTuple
 
+from simcore.estimators.accessors import ACCESSORS
+from simcore.estimators.errors.kinds import ERRORS
+from simcore.estimators.methods import METHODS
 from simcore.model.functions import FUNCTIONS
 from simcore.model.laws import LAWS
-from simcore.model.names import FROM_FITS
 
 _MEANINGS = {
     "normal": "takes the standard deviation, not the variance",
@@ -17,7 +19,6 @@ _MEANINGS = {
     "cauchy": "it has no mean and no variance",
     "laplace": "its standard deviation is √2 times the scale",
     "bernoulli": "1 with the probability p, and otherwise 0",
-    "poisson": "a count, whose variance equals its mean",
     "resample": "draws from a list such as c(1, 2, 5), with replacement",
     "log": "the natural logarithm",
     "log10": "the logarithm to the base 10",
@@ -54,26 +55,9 @@ _MEANINGS = {
     "grid": "evenly spaced over the rows, and the same in every sample",
     "dummy": "1 in that share of the rows, by their number. Two of them are linked, so use bernoulli for a second",
     "recycle": "a list such as c(1, 2, 5), over and over",
-    "coef": "a coefficient, as in coef(line, x)",
-    "se": "the standard error of a coefficient",
-    "p": "the two-sided p-value of a coefficient, against 0",
-    "vif": "the variance inflation factor of a coefficient",
-    "predict": "the fitted value there; for logit, a probability",
-    "r2": "R²",
-    "adj_r2": "R², adjusted for the number of coefficients",
-    "rss": "the residual sum of squares",
-    "sigma": "the residual standard deviation s",
-    "f": "the classical F for all slopes being 0",
-    "df": "the degrees of freedom of its tests",
-    "dropped": "how many rows it drops for an undefined value",
-    "ols": "least squares; also takes se, weights, where, absorb, screen",
-    "iv": "two-stage least squares; list exogenous regressors among the instruments",
-    "logit": "logistic regression, for a y of 0 and 1",
-    "ridge": "adds lambda times the sum of squared slopes to the RSS",
-    "lasso": "adds lambda times the sum of absolute slopes to the RSS",
-    "huber": "a fit that gives outliers less weight",
-    "cluster": "errors that allow for any correlation within a group",
-    "newey_west": "errors that allow for correlation over so many times",
+    **dict.fromkeys(("any", "all"), "over the rows of one sample; or over copies, as in any(p(fit, junk) < 0.05)"),
+    **{name: row.meaning for table in (ACCESSORS, ERRORS, METHODS) for name, row in table.items() if row.meaning},
+    "poisson": f"a count, whose variance equals its mean. As poisson(y ~ x), a fit {METHODS['poisson'].meaning}",
     "factor": "an indicator for each value of x but the first",
     "poly": "a polynomial in x, as so many orthogonal columns",
     "I": "keeps arithmetic from being read as a formula",
@@ -81,13 +65,13 @@ _MEANINGS = {
 }
 _PARAMETERS = {
     **{name: row.parameters.split() for name, row in FUNCTIONS.items()},
+    **{name: row.usage.split(", ") for name, row in METHODS.items()},
     **{name: [parameter.name for parameter in law.parameters] for name, law in LAWS.items()},
-    **{name: ["fit", "term"] if name in ("coef", "se", "p", "vif") else ["fit"] for name in FROM_FITS},
-    **{name: ["y ~ x", "…"] for name in ("ols", "logit", "huber")},
-    **{name: ["y ~ x", "lambda = 2"] for name in ("ridge", "lasso")},
+    **{name: ["fit", "term"] if row.of_term else ["fit"] for name, row in ACCESSORS.items()},
+    **{name: list(row.parameters) for name, row in ERRORS.items()},
     **{name: ["a", "b", "…"] for name in ("min", "max", "c")},
-    **{"iv": ["y ~ x", "instruments = z"], "predict": ["fit", "x = 1"], "poly": ["x", "degree"]},
-    **{"cluster": ["group"], "newey_west": ["lags"], "factor": ["x"], "I": ["x"]},
+    **{name: ["test"] for name in ("statistic", "df1")},
+    **{"predict": ["fit", "x = 1"], "poly": ["x", "degree"], "factor": ["x"], "I": ["x"]},
 }
 
 

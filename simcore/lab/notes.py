@@ -30,8 +30,7 @@ _PARTIAL = ("log", "log10", "log2", "sqrt", "/", "^", "qnorm", "qt")
 def _why_dropped(cell: Cell[BoundModel], inputs: tuple[Expr, ...]) -> str:
     """The first variable behind these that is undefined in a pilot, or else the first function in them that is."""
     pilot, process = replace(cell, stream="pilot"), cell.process.process
-    block = pilot.block_of(20)
-    sample = pilot.draw(block, pilot.parts_of(block)[0])
+    sample = pilot.draw(pilot.block_of(20))
     for name, expr, _, _ in process.needed_for(*inputs).variables:
         if not (is_hidden(name) or first_missing(expr) or np.isfinite(sample[name]).all()):
             rules = [
@@ -106,7 +105,10 @@ def about_replications(progress: Progress) -> list[str]:
         known = estimates.moments.count
         if known < draws.count:
             notes += about_undefined(one.title, draws.count - known, draws.count, cause=why_undefined(estimates, value))
-        if column_of(one.watched, "se") in draws.names:
+        if (
+            column_of(one.watched, "se") in draws.names
+            and not draws.cell.process.estimator(one.watched.fit).method.dropped_by
+        ):
             lacking = known - draws[column_of(one.watched, "se")].moments.count
             notes += about_undefined(one.title, lacking, draws.count, "standard error")
     return notes

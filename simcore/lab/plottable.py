@@ -87,7 +87,7 @@ def main_terms(model: BoundModel) -> dict[str, Expr]:
         own = (one.term - fit.problem.intercept for one in asked if one.fit == fit.name and one.what == "coef")
         return fit.problem.regressors[next((place for place in own if place >= 0), 0)]
 
-    return {fit.name: main(fit) for fit in model.estimators if fit.problem.regressors}
+    return {fit.name: main(fit) for fit in model.fits if fit.problem.regressors}
 
 
 def sources(column: Expr, formulas: Mapping[str, Expr]) -> list[str]:
@@ -105,10 +105,12 @@ def usual_axes(model: BoundModel) -> Axes:
     """Those of the fit that is watched first. The colour is for a variable that some fit holds fixed."""
     names, formulas, terms = list(plottable(model)), calculated(model), main_terms(model)
     asked = [part.fit for one in model.watched for part in walk(one.value) if isinstance(part, FromFit)]
-    fits = sorted(model.estimators, key=lambda fit: [*asked, fit.name].index(fit.name))
+    compared = [test for test in model.estimators if test.method.is_test and not test.problem.parts]
+    fits = sorted(model.fits or compared, key=lambda fit: [*asked, fit.name].index(fit.name))
     if fits:
         y = name_of(fits[0].problem.response)
-        across = sources(terms[fits[0].name], formulas) if fits[0].name in terms else []
+        main = terms.get(fits[0].name) or fits[0].problem.groups or next(iter(fits[0].problem.regressors), None)
+        across = sources(main, formulas) if main else []
     else:
         used = [name for one in model.watched for name in names_in(one.value) if name in names]
         *across, y = list(dict.fromkeys([*used, *names]))[: 2 if len(names) > 2 or len(used) > 1 else 1]

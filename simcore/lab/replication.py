@@ -8,9 +8,11 @@ from numpy.typing import NDArray
 
 from simcore.engine.arrays import Floats
 from simcore.engine.sample import Sample
-from simcore.estimators.estimator import Estimator, Problem
-from simcore.estimators.fitting import Fits, Fitted
+from simcore.estimators.estimator import Estimator
+from simcore.estimators.fitted import Fitted
+from simcore.estimators.fitting import Fits
 from simcore.estimators.measurement import BoundModel
+from simcore.estimators.problem import Problem
 from simcore.lab.plottable import calculated
 from simcore.model.curves import Along
 from simcore.model.evaluation import Scope
@@ -67,7 +69,7 @@ class Replication:
         settings = {x: grid} | ({level[0]: np.full(len(grid), level[1])} if level else {})
         along = Along(settings, self.values, lambda values: values[used].mean(), self._formulas)
         moving = list(map(along.moves, problem.regressors))
-        if (moving and not self.depends_on(fit, x)) or (problem.absorb and x in (TIME, GROUP)):
+        if (moving and not self.depends_on(fit, x)) or (problem.absorb and x in (TIME, GROUP, *problem.absorb)):
             return None
         solution, ones = self.fitted(fit).solution, [np.ones(1)] if problem.intercept else []
         columns = [np.broadcast_to(along(column), grid.shape) for column in problem.regressors]

@@ -13,10 +13,11 @@ from simcore.figure.results import Result
 from simcore.figure.theme import ESTIMATORS, Role
 from simcore.lab.counting import HUGE, infinite_coefficient, verdict_of_all_samples
 from simcore.lab.expectations import Expected
+from simcore.lab.inference import interval_of, rejection_of
 from simcore.lab.settings import column_of
 from simcore.lab.undefined import SEPARATED, why_undefined
 from simcore.model.expressions import Expr, FromFit, Name, Number, call, walk
-from simcore.model.functions import MISSING, is_test
+from simcore.model.functions import is_test
 from simcore.numbers import with_error
 from simcore.study import statistics
 from simcore.theory.predictions import Theory
@@ -68,54 +69,44 @@ def _median(draws: Draws, expected: Expected) -> Result:
     )
 
 
-def _about_screened(draws: Draws, watched: Watched) -> str:
-    """The basis of a share of significant results that counts all samples."""
-    values = draws[column_of(watched)]
+def _about_dropped(draws: Draws, watched: Watched, values: Column) -> str:
+    """The basis of a share that counts as not significant the samples in which these `values` are undefined."""
     if not (dropped := draws.count - values.moments.count):
         return ""
-    return f"of all, with {share_of_samples(dropped, draws.count)} in which {why_undefined(values, watched.value)}"
+    return f"of all, with {share_of_samples(dropped, draws.count)} in which {_cause(draws, watched, values)}"
+
+
+def _cause(draws: Draws, watched: Watched, values: Column) -> str:
+    """Why that column of it is undefined, which is its value or its error."""
+    if values.name == column_of(watched, "se") and isinstance(watched.value, FromFit):
+        return why_undefined(values, replace(watched.value, what="se"))
+    return why_undefined(values, watched.value)
 
 
 def _with_cause(draws: Draws, watched: Watched, result: Result) -> Result:
-    """A result that some replications lack says why, if it is for want of the watched number."""
-    values = draws[column_of(watched)]
-    if result.left_out and result.left_out <= draws.count - values.moments.count:
-        return replace(result, cause=why_undefined(values, watched.value))
+    """A result that some replications lack says why, if it is for want of the watched number or of its error."""
+    for name in (column_of(watched), column_of(watched, "se")) if result.left_out else ():
+        if name in draws.names and result.left_out <= draws.count - draws[name].moments.count:
+            return replace(result, cause=_cause(draws, watched, draws[name]))
     return result
 
 
-def _interval(estimator: Estimator, expected: Expected, level: float) -> dict[str, float | str | Expr]:
-    watched = expected.watched
-    se = Name(column_of(watched, "se"))
-    error = call("ifelse", call(">", se, Number(0)), se, MISSING)  # a perfect fit tests nothing
-    df = None if estimator.uses_normal or expected.uses_normal else Name(f"{watched.fit}.df")
-    critical = statistics.critical(level, df)
-    return {"estimate": column_of(watched), "error": error, "critical": critical}
-
-
-def half_widths(draws: Draws, expected: Expected, level: float) -> Column:
-    estimator = estimator_of(draws, expected)
-    assert estimator is not None
-    return statistics.column(draws, "critical*error", **_interval(estimator, expected, level))
-
-
-def _tests(draws: Draws, expected: Expected, truth: float | Expr | None, level: float) -> list[Result]:
-    prediction, name, estimator = expected.prediction, expected.watched.name, estimator_of(draws, expected)
-    if not (estimator and estimator.errors):
+def _tests(draws: Draws, expected: Expected, truth: Expr | None, level: float) -> list[Result]:
+    watched, prediction, estimator = expected.watched, expected.prediction, estimator_of(draws, expected)
+    if not (estimator and (rejects := rejection_of(estimator, watched, level, expected.uses_normal))):
         return []
-    given = _interval(estimator, expected, level)
-    rejected = statistics.column(draws, "abs(estimate) > critical*error", **given)
     basis = ""
-    if estimator.problem.screen:
-        rejected = statistics.column(draws, "ifelse(is.na(estimate), 0, abs(estimate) > critical*error)", **given)
-        basis = _about_screened(draws, expected.watched)
-    rejection = statistics.rate(rejected, (name, "rejection"), "rejects 0", prediction.rejection(0, level))
-    found = [replace(rejection, basis=basis)]
-    if truth is not None:
-        covered = statistics.column(draws, "abs(estimate - truth) <= critical*error", truth=truth, **given)
+    if estimator.method.dropped_by:  # a term that is dropped is not significant
+        rejects = call("or_else", rejects, Number(0))
+        basis = _about_dropped(draws, watched, draws[column_of(watched, "se")])
+    parts, label = (("", "rejection"), "rejects") if watched.is_test else ((watched.name, "rejection"), "rejects 0")
+    rejection = statistics.rate(statistics.derived(draws, rejects), parts, label, prediction.rejection(0, level))
+    results = [replace(rejection, basis=basis)]
+    if truth is not None and (interval := interval_of(estimator, watched, level, expected.uses_normal)):
+        covered = statistics.derived(draws, interval.holds(truth))
         theory = Theory() if expected.truth is None else prediction.coverage(expected.truth, level)
-        found.append(statistics.rate(covered, (name, "coverage"), "covers the truth", theory))
-    return found
+        results.append(statistics.rate(covered, (watched.name, "coverage"), "covers the truth", theory))
+    return results
 
 
 def _errors(draws: Draws, expected: Expected, truth: float | Expr, tail: float) -> list[Result]:
@@ -141,7 +132,7 @@ def results_of(draws: Draws, expected: Expected, level: float, wanted: Sequence[
     if is_test(watched.value):
         mean = statistics.rate(values, (name, "mean"), "share", expected.prediction.mean)
     if verdict_of_all_samples(draws.cell.process, watched):
-        mean = replace(mean, basis=_about_screened(draws, watched))
+        mean = replace(mean, basis=_about_dropped(draws, watched, draws[column_of(watched)]))
     found = [mean]
     if not wanted or "median" in wanted:
         found.insert(law.tails.has(2), _median(draws, expected))
@@ -155,8 +146,8 @@ def results_of(draws: Draws, expected: Expected, level: float, wanted: Sequence[
     found = [result for one in wanted for result in found if result.key.statistic == one] or found
     found = [_with_cause(draws, watched, result) for result in found]
     source, role = watched.fit or "watch", role_of(draws.cell.process, watched)
-    terms = {one.name for one in draws.cell.process.watched if one.fit}
-    title = f"{watched.fit}, {name}" if watched.fit and len(terms) > 1 else watched.fit or name
+    terms = {one.name for one in draws.cell.process.watched if one.fit and not one.is_test}
+    title = f"{watched.fit}, {name}" if watched.fit and not watched.is_test and len(terms) > 1 else watched.fit or name
     return [
         replace(result, key=result.key._replace(source=source), caption=f"{title}: {result.label}", role=role)
         for result in found

@@ -10,8 +10,9 @@ import numpy as np
 from simcore.engine.arrays import Floats
 from simcore.engine.cells import Cell
 from simcore.engine.streams import BlockStreams
-from simcore.estimators.estimator import Estimator, Problem
+from simcore.estimators.estimator import Estimator
 from simcore.estimators.measurement import BoundModel
+from simcore.estimators.problem import Problem
 from simcore.figure.marks import Line, Mark
 from simcore.figure.report import Axis, Limits, Panel
 from simcore.figure.theme import Role
@@ -121,7 +122,8 @@ def _lines(
     """One for each different fit and each of the `levels`. Also whether any holds something at its mean."""
     alike: dict[Problem, list[int]] = {}
     for place, fit in enumerate(model.estimators):
-        alike.setdefault(fit.problem, []).append(place)
+        if not fit.method.is_test:
+            alike.setdefault(fit.problem, []).append(place)
     marks, holds = list[Mark](), False
     for places in alike.values():
         fit, names = model.estimators[places[0]], [model.estimators[place].name for place in places]

@@ -10,13 +10,15 @@ from typing import Any
 from betahat_resources import FOLDER
 from simcore.engine.cells import Cell
 from simcore.errors import quoted
+from simcore.estimators.estimator import Estimator
 from simcore.estimators.measurement import BoundModel, Measurement, Watched, bind
 from simcore.lab.counting import infinite_coefficient, value_at_infinity, verdict_of_all_samples
 from simcore.lab.editing import with_values
 from simcore.lab.lost_rows import lost_rows
 from simcore.lab.plottable import plottable
+from simcore.model import expressions
 from simcore.model.evaluation import constant
-from simcore.model.expressions import Expr, FromFit, names_in, walk
+from simcore.model.expressions import Expr, FromFit, call, names_in, walk
 from simcore.model.gaps import GapFinder
 from simcore.model.mistakes import MAX_N, MeaninglessModel, ModelError, Position
 from simcore.model.parser import parse
@@ -40,6 +42,8 @@ _TAKEN |= dict.fromkeys((VIEW.key, LEAD.key, X, Y, COLOUR), "a choice for the pl
 _SIZES = ("n", "groups", "size")
 _LARGEST = 1.7e308
 _FARTHEST = 1e300  # that a slider goes
+# In one block: the numbers of all variables; the effort, of about a third of a second; and the numbers of a series
+_MOST_HELD, _MOST_EFFORT, _IN_STEPS = 2**25, 2**28, 2**21
 
 
 def _param(setting: Setting, whole: bool) -> Param:
@@ -86,6 +90,8 @@ def params_of(values: Mapping[str, Any]) -> Sequence[Param]:
 
 def column_of(watched: Watched, what: str = "estimate") -> str:
     """Its name among the draws."""
+    if watched.is_test and what in ("p", "df", "df1"):
+        return f"{watched.fit}.{what}"
     if watched.fit:
         return f"{watched.fit}.{watched.name}.{what}"
     return f"watch.{watched.name}" if what == "estimate" else f"watch.{watched.name}.{what}"
@@ -95,16 +101,42 @@ def panel_key(watched: Watched) -> str:
     return f"{watched.name}.{watched.fit}" if watched.fit else f"watch.{watched.name}"
 
 
-def _columns(model: BoundModel) -> list[tuple[str, Expr]]:
-    estimators, columns = {one.name: one for one in model.estimators}, list[tuple[str, Expr]]()
+def df_column(estimator: Estimator, watched: Watched) -> str:
+    return column_of(watched, "df") if estimator.has_df_by_term else f"{estimator.name}.df"
+
+
+def _columns_for_tests(estimator: Estimator, watched: Watched, level: float) -> list[tuple[str, Expr]]:
+    """Those that the interval of a watched coefficient follows from, or the verdict of a test."""
+    kind, asked = estimator.error_kind, watched.value
+    assert isinstance(asked, FromFit)
+
+    def column(what: str) -> tuple[str, Expr]:
+        return column_of(watched, what), replace(asked, what=what)
+
+    def end(name: str, sign: str) -> tuple[str, Expr]:
+        share = call("/", call(sign, expressions.Number(1), expressions.Number(level, "level")), expressions.Number(2))
+        return column_of(watched, name), replace(asked, what="confint", args=(share,))
+
+    if watched.is_test:
+        return [column("p"), column("df1"), column("df")]
+    if not kind:
+        return []
+    if kind.inference == "percentiles":
+        return [column("se"), end("low", "-"), end("high", "+")]
+    if kind.inference == "test":
+        return [column("se"), column("p")]
+    df = FromFit("df", estimator.name, asked.term if estimator.has_df_by_term else 0)
+    return [column("se")] if estimator.uses_normal else [column("se"), (df_column(estimator, watched), df)]
+
+
+def _columns(model: BoundModel, level: float) -> list[tuple[str, Expr]]:
+    columns: list[tuple[str, Expr]] = []
     for watched in model.watched:
         columns.append((column_of(watched), watched.value))
         if watched.truth and constant(watched.truth) is None:
             columns.append((column_of(watched, "truth"), watched.truth))
-        if watched.fit and estimators[watched.fit].errors and isinstance(watched.value, FromFit):
-            columns.append((column_of(watched, "se"), replace(watched.value, what="se")))
-            if not estimators[watched.fit].uses_normal:
-                columns.append((f"{watched.fit}.df", FromFit("df", watched.fit)))
+        if watched.fit:
+            columns += _columns_for_tests(model.estimator(watched.fit), watched, level)
         if coefficient := infinite_coefficient(model, watched):
             columns.append((column_of(watched, "infinite"), replace(coefficient, what="infinite")))
             if watched.value != coefficient:
@@ -121,12 +153,23 @@ def _refuse_twins(names: Sequence[str]) -> None:
         raise MeaninglessModel(problem, Position())
 
 
-def cell_of(bound: BoundModel, seed: int, further: Sequence[tuple[str, Expr]] = ()) -> Cell[BoundModel]:
+def cell_of(
+    bound: BoundModel, seed: int, level: float = 0.95, further: Sequence[tuple[str, Expr]] = ()
+) -> Cell[BoundModel]:
     """It keeps the watched numbers, what goes with them, and the `further` columns."""
-    columns = tuple(dict.fromkeys([*_columns(bound), *further]))
+    columns = tuple(dict.fromkeys([*_columns(bound, level), *further]))
     _refuse_twins([name for name, _ in columns])
     process = replace(bound.process, spare=bound.process.spare - {*names_in(*(expr for _, expr in further))})
-    return Cell("model", process, Measurement(bound.estimators, columns), seed, bound, width=bound.width)
+    held = _MOST_HELD // (process.n * max(len(process.variables), 1))
+    return Cell(
+        name="model",
+        source=process,
+        measure=Measurement(bound.estimators, columns),
+        seed=seed,
+        process=bound,
+        most=max(min(held, int(_MOST_EFFORT / bound.effort)), 1),
+        fewest=_IN_STEPS // process.n if process.is_stepwise else 1,
+    )
 
 
 def cells(setup: Setup) -> list[Cell[BoundModel]]:
@@ -139,7 +182,7 @@ def cells(setup: Setup) -> list[Cell[BoundModel]]:
     lost = {
         column_of(one, "dropped"): lost_rows(one.value, bound.process, gaps) for one in bound.watched if not one.fit
     }
-    return [cell_of(bound, setup["seed"], [(name, count) for name, count in lost.items() if count])]
+    return [cell_of(bound, setup["seed"], setup["level"], [(name, count) for name, count in lost.items() if count])]
 
 
 def numbers_of(setup: Setup) -> dict[str, float]:

@@ -61,9 +61,11 @@ def has_model(setup: Setup) -> bool:
 
 
 def fits_of(setup: Setup) -> Sequence[str]:
-    """The names of those that its model has in the Lab."""
-    if text := setup["model"] if setup.is_typed else setup.model_text:
-        return [one.name for one in parse(text).statements if isinstance(one, Fit)]
+    """The names of the fits and tests that its model has in the Lab."""
+    if setup.is_typed:
+        return [estimator.name for estimator in setup.cells[0].process.estimators]
+    if setup.model_text:
+        return [one.name for one in parse(setup.model_text).statements if isinstance(one, Fit)]
     return setup.experiment.starter.fits
 
 

@@ -7,9 +7,11 @@ import numpy as np
 from simcore.engine.cells import Cell
 from simcore.engine.draws import Column
 from simcore.engine.store import CHUNK
+from simcore.estimators.accessors import ACCESSORS
 from simcore.estimators.estimator import Estimator
-from simcore.estimators.fitting import Fitted
-from simcore.estimators.logit import LogitFit
+from simcore.estimators.fitted import Fitted
+from simcore.estimators.kernels.glm import GeneralisedFit
+from simcore.estimators.kernels.verdict import Verdict
 from simcore.estimators.measurement import BoundModel
 from simcore.lab.replication import Replication
 from simcore.model.expressions import Call, Expr, FromFit, Name, children
@@ -19,18 +21,26 @@ _MOST_SAMPLES, _MOST_NUMBERS = 8, 4_000_000  # that are looked at again
 SEPARATED = "the outcomes separate"
 
 
+def _of_test(fit: Fitted) -> str:
+    if isinstance(fit.solution, Verdict) and np.isfinite(fit.solution.df1 + fit.solution.df).all():
+        return "nothing varies, or the errors cannot test so much"
+    return "too few rows or groups are left, or nothing varies"
+
+
 def _of_fit(asked: FromFit, estimator: Estimator, fit: Fitted) -> str:
-    problem, solution = estimator.problem, fit.solution
-    term = estimator.term_names[asked.term] if asked.what in ("coef", "se", "p", "vif") else ""
+    if estimator.method.is_test:
+        return _of_test(fit)
+    solution = fit.solution
+    term = estimator.term_names[asked.term] if ACCESSORS[asked.what].of_term else ""
     has_estimate = np.isfinite(solution.coefficient(asked.term)).all()
     if np.all(fit.rows.count < len(estimator.terms)) or (has_estimate and term and np.isnan(fit.df).all()):
         return "too few rows are left"
-    if isinstance(solution, LogitFit) and solution.is_separated.all():
+    if isinstance(solution, GeneralisedFit) and solution.is_separated.all():
         return SEPARATED
+    if term and solution.is_dropped(asked.term).all():
+        return f"{estimator.method.dropped_by} drops {term}"
     if has_estimate and term:
         return "the fit leaves no residuals to measure that by"
-    if problem.screen and term and fit.is_screened_out(asked.term).all():
-        return f"the screen drops {term}"
     if term or asked.what == "predict":
         return f"{term or 'a regressor'} is constant or collinear"
     return f"the fit has no {asked.what}"
@@ -39,7 +49,7 @@ def _of_fit(asked: FromFit, estimator: Estimator, fit: Fitted) -> str:
 def _cause_in(expr: Expr, sample: Replication, model: BoundModel) -> str:
     """For one number that is undefined in this sample: its innermost part that is, in words."""
     if isinstance(expr, FromFit):
-        estimator = next(one for one in model.estimators if one.name == expr.fit)
+        estimator = model.estimator(expr.fit)
         return _of_fit(expr, estimator, sample.fitted(estimator))
     if isinstance(expr, Call) and FUNCTIONS[expr.name].over == "sample":
         rows = np.isfinite(sum(map(sample.values, expr.args))).sum()
@@ -62,6 +72,6 @@ def _cause_at(cell: Cell[BoundModel], expr: Expr, row: int) -> str:
 def why_undefined(values: Column, expr: Expr) -> str:
     """A clause such as “the outcomes separate”, from the first replications in which this column is undefined."""
     cell = values.cell
-    most = min(max(_MOST_NUMBERS // (cell.source.cost * cell.width), 1), _MOST_SAMPLES)
+    most = min(max(int(_MOST_NUMBERS / cell.process.effort), 1), _MOST_SAMPLES)
     rows = np.flatnonzero(~np.isfinite(values.values(0, CHUNK)))[:most]
     return " or ".join(dict.fromkeys(_cause_at(cell, expr, int(row)) for row in rows)) or "it is undefined"

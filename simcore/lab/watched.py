@@ -15,12 +15,14 @@ from simcore.figure.results import Result
 from simcore.figure.theme import Role
 from simcore.lab import settings
 from simcore.lab.expectations import Expected
-from simcore.lab.results import estimator_of, half_widths, values_of, with_infinite
+from simcore.lab.inference import interval_of
+from simcore.lab.results import estimator_of, values_of, with_infinite
 from simcore.model.parser import parse
 from simcore.model.statements import Fit
 from simcore.model.text import text_of
 from simcore.panels import curves, histograms, intervals
 from simcore.panels.samples import padded
+from simcore.study import statistics
 from simcore.study.experiment import Progress
 
 MOST_DRAWN = 12
@@ -46,12 +48,18 @@ class Member(NamedTuple):
         """Its coverage, or else its rejection."""
         return self.results[-1] if self.results[-1].is_share and self.expected.watched.fit else None
 
+    @property
+    def has_interval(self) -> bool:
+        return self.expected.has_interval and self.test is not None
+
 
 def _belong_together(one: Member, other: Member) -> bool:
     """Fits of one term, or numbers of one kind and a like size that aim at one truth."""
     a, b = one.expected, other.expected
     if bool(a.watched.fit) != bool(b.watched.fit) or one.results[0].is_share != other.results[0].is_share:
         return False
+    if a.watched.is_test or b.watched.is_test:
+        return bool(a.reference and b.reference and a.reference.name[0] == b.reference.name[0])
     alike = a.law.spread < 10 * b.law.spread and b.law.spread < 10 * a.law.spread
     return bool(a.watched.fit and a.watched.name == b.watched.name) or (
         a.truth is not None and a.watched.truth == b.watched.truth and alike
@@ -84,6 +92,8 @@ def grouped(watched: Sequence[tuple[Expected, Sequence[Result]]]) -> list[list[M
 
 def _quantity(group: Sequence[Member]) -> str:
     watched = group[0].expected.watched
+    if watched.is_test:
+        return group[0].expected.reference.name[0].replace("χ", "χ²") if group[0].expected.reference else watched.name
     if watched.fit and len({member.expected.watched.name for member in group}) > 1:
         return "coefficient"
     if watched.fit:
@@ -115,7 +125,7 @@ def _row_names(progress: Progress, group: Sequence[Member]) -> list[str]:
     if len(group) == 1 and not group[0].expected.watched.fit:
         return [""]
     fits = {one.name: one for one in parse(progress["model"]).statements if isinstance(one, Fit)}
-    own = [fits[member.name] for member in group if member.expected.watched.fit == member.name]
+    own = [fits[member.name] for member in group if member.expected.watched.fit == member.name and member.name in fits]
     formulas = [f"{text_of(fit.response)} ~ {text_of(fit.terms)}" for fit in own]
     names = [f"{fit.name}: {formula}" for fit, formula in zip(own, formulas, strict=True)]
     if len(set(formulas)) == len(group) and max(map(len, names)) <= _LONGEST_ROW_NAME:
@@ -131,9 +141,14 @@ def histograms_panel(progress: Progress, draws: Draws, group: Sequence[Member], 
         marks.append(Histogram(values, bins, goal, role=member.role, label=member.name, named="", row=row))
         if law.shape:
             marks.append(Curve(law.shape.density, role=Role.THEORY, label="Theory", row=row, weight=0.8))
+        if reference := member.expected.reference:
+            marks += reference.marks(progress["level"], limits, row)
         marks.append(histograms.newest(values, member.role, row))
         span = (limits[0], limits[1] if limits[1] > limits[0] else limits[0] + 1)
-        top = histograms.density_top(min(histograms.peak_of(law), bins / (span[1] - span[0])), span, bins, goal)
+        peak = max(
+            histograms.peak_of(law), histograms.binned_peak(reference.shape.density, span, bins) if reference else 0
+        )
+        top = histograms.density_top(min(peak, bins / (span[1] - span[0])), span, bins, goal)
         rows.append(Row(name, member.role, (0, 0.93 * top), key=member.name))
     shapes = [member.expected.law.shape for member in group if member.expected.law.shape]
     return Panel(
@@ -174,16 +189,22 @@ def _running(progress: Progress, draws: Draws, group: Sequence[Member]) -> Panel
 def intervals_of(progress: Progress, draws: Draws, member: Member) -> intervals.Intervals:
     """Where the truth differs between samples, each is measured from its own."""
     own, level = member.expected, progress["level"]
-    estimates, halves = draws[member.column].latest(intervals.SHOWN), half_widths(draws, own, level)
+    interval = interval_of(draws.cell.process.estimator(own.watched.fit), own.watched, level, own.uses_normal)
+    assert interval is not None
+    ends = (statistics.derived(draws, end).latest(intervals.SHOWN) for end in interval)
+    latest = intervals.Latest(draws[member.column].latest(intervals.SHOWN), *ends)
     limits = intervals.limits_for(own.centre, own.law.spread, 2, own.truth or 0)
-    found = intervals.Intervals(member.name, member.role, estimates, halves.latest(intervals.SHOWN), limits, 0.0)
+    found = intervals.Intervals(member.name, member.role, latest, limits, 0.0)
     if own.truth is not None:
         return found._replace(target=own.truth)
     if not own.watched.truth:
         return found._replace(name="0", truth=math.nan)
     truths = draws[settings.column_of(own.watched, "truth")].latest(intervals.SHOWN)
-    limits = intervals.limits_for(own.centre - own.typical_truth, own.law.spread, 2, 0)
-    return found._replace(estimates=estimates - truths, limits=limits, origin=float(truths[-1]) if len(truths) else 0)
+    return found._replace(
+        latest=intervals.Latest(*(values - truths for values in latest)),
+        limits=intervals.limits_for(own.centre - own.typical_truth, own.law.spread, 2, 0),
+        origin=float(truths[-1]) if len(truths) else 0,
+    )
 
 
 def intervals_panel(progress: Progress, draws: Draws, tested: Sequence[Member]) -> Panel:
@@ -196,25 +217,33 @@ def intervals_panel(progress: Progress, draws: Draws, tested: Sequence[Member]) 
     return replace(panel, y=replace(panel.y, label=quantity))
 
 
+def _tests_to_lead(group: Sequence[Member]) -> list[Result | None]:
+    """Their coverage, or their rejection if any has no coverage."""
+    if len({member.test and member.test.key.statistic for member in group}) == 1:
+        return [member.test for member in group]
+    return [next(one for one in member.results if one.key.statistic == "rejection") for member in group]
+
+
 def panel_of(progress: Progress, draws: Draws, group: Sequence[Member], alone: bool) -> Panel:
     """Fits that differ only in their errors have the same estimates, so their tests lead."""
-    view, tested = progress[settings.VIEW.key], [member for member in group if member.test]
-    estimators = [estimator_of(draws, member.expected) for member in tested]
-    same_estimates = len(tested) == len(group) > len({one and one.problem for one in estimators})
+    view, tested = progress[settings.VIEW.key], [member for member in group if member.has_interval]
+    problems = {one and one.problem for one in (estimator_of(draws, member.expected) for member in group)}
+    is_test = group[0].expected.watched.is_test
+    tests_lead = all(member.test for member in group) and (is_test or len(group) > len(problems))
+    leads: Sequence[Result | None] = [member.results[0] for member in group]
     if view == "intervals" and tested:
         panel, leads = intervals_panel(progress, draws, tested), [member.test for member in tested]
     elif view == "means" or group[0].results[0].is_share:
-        panel, leads = _running(progress, draws, group), [member.results[0] for member in group]
+        panel = _running(progress, draws, group)
     else:
         panel = histograms_panel(progress, draws, group, _row_names(progress, group))
-        leads = [member.test if same_estimates else member.results[0] for member in group]
+        leads = _tests_to_lead(group) if tests_lead else leads
     chosen = [
         result for member in group for result in member.results if result.key.statistic == progress[settings.LEAD.key]
     ]
     if not alone:  # so that a list of panels tells them apart
-        panel = replace(
-            panel, title=f"{panel.title}: {' and '.join(dict.fromkeys(m.expected.watched.name for m in group[:2]))}"
-        )
+        names = (member.name if is_test else member.expected.watched.name for member in group[:2])
+        panel = replace(panel, title=f"{panel.title}: {' and '.join(dict.fromkeys(names))}")
     if draws.count == 1:
         own = (intervals_of(progress, draws, member) for member in tested)
         panel = replace(panel, newest=[intervals.newest_number(one, progress["level"]) for one in own])

@@ -100,6 +100,8 @@ FUNCTIONS: Mapping[str, Function] = {
     "sd": _summary(lambda x: np.sqrt(of.variance(x)), "sd", "np.std({}, ddof=1)"),
     "median": _summary(lambda x: of.quantile(x, np.array(0.5)), "median", "np.median({})"),
     "skewness": _summary(of.skewness, "skewness", "skewness({})"),
+    "any": _summary(lambda x: 1.0 * (of.total(np.abs(x)) > 0), "any_of", "float(np.any({}))"),
+    "all": _summary(lambda x: 1.0 * (of.total(of.negation(x)) == 0), "all_of", "float(np.all({}))"),
     "quantile": Function("x p", of.quantile, "percentile({all})", "percentile({all})", over="sample"),
     "cov": Function("x y", of.covariance, "paired(cov, {all})", "paired(np.cov, {all})", over="sample"),
     "cor": Function("x y", of.correlation, "paired(cor, {all})", "paired(np.corrcoef, {all})", over="sample"),
@@ -144,6 +146,9 @@ FUNCTIONS: Mapping[str, Function] = {
         "outside({all})",
         typed=False,
     ),
+    "or_else": Function(
+        "x other", lambda x, other: np.where(np.isnan(x), other, x), "or_else({all})", "or_else({all})", typed=False
+    ),
     "recoded": Function("x old new", lambda x, old, new: np.interp(x, old, new), typed=False),  # only for data
     "NA": Function("", lambda: np.array(np.nan), "NA_real_", "np.nan", typed=False),
 }
@@ -158,8 +163,8 @@ def is_hidden(name: str) -> bool:
 
 
 def is_test(expr: Expr) -> bool:
-    """Whether it is a comparison, or made of some by “and”, “or” and “not”."""
-    return isinstance(expr, Call) and PRECEDENCE.get(expr.name, 99) <= PRECEDENCE["<"]
+    """Whether it is a comparison, or made of some by “and”, “or”, “not”, “any” and “all”."""
+    return isinstance(expr, Call) and (PRECEDENCE.get(expr.name, 99) <= PRECEDENCE["<"] or expr.name in ("any", "all"))
 
 
 def filters_around(expr: Expr) -> tuple[list[Expr], Expr]:

@@ -10,7 +10,7 @@ from simcore.model.process import Process
 
 # These are defined wherever their arguments are, and so are the comparisons.
 _TOTAL = """+ - * negative not abs sin cos floor ceiling sign round logistic min max pnorm dnorm mean sum var sd median
-ar1 recursion group_mean grid dummy recycle & | ifelse""".split()  # noqa: SIM905
+any all ar1 recursion group_mean grid dummy recycle & | ifelse""".split()  # noqa: SIM905
 _CHOOSING = ("ifelse", "&", "|")  # whether a gap in one argument spreads depends on another
 _CENTRED_LAWS = ("normal", "laplace", "cauchy")  # any first argument is legal
 _POSITIVE_LAWS = ("exponential", "lognormal", "chisq")

@@ -25,7 +25,8 @@ _KNOWN_AS = {
     **{"rt": "t", "rbinom": "bernoulli", "rpois": "poisson", "lm": "ols", "reg": "ols", "glm": "logit"},
     **{
         "ivreg": "iv",
-        "probit": "logit",
+        "lmer": "ols",
+        "aov": "anova",
         "feols": "ols",
         "rlm": "huber",
         "plogis": "logistic",

@@ -21,8 +21,6 @@ from simcore.model.expressions import (
     Varies,
     call,
     depth,
-    substituted,
-    summed,
     uses_past,
     walk,
 )
@@ -38,11 +36,9 @@ from simcore.model.mistakes import (
     refuse_above,
     suggestion,
 )
-from simcore.model.statements import METHODS
+from simcore.model.tokens import ROUND_BRACKETS
 from simcore.numbers import readable
 
-FROM_FITS = ("coef", "se", "p", "r2", "adj_r2", "predict", "rss", "sigma", "f", "vif", "df", "dropped")
-_OF_A_TERM = ("coef", "se", "p", "vif")
 _BUILT_IN: Mapping[str, Expr] = {"pi": Number(math.pi), "TRUE": Number(1), "FALSE": Number(0), "NA": MISSING}
 _MISPLACED = {
     "~": "A formula belongs in a fit, as in line = ols(y ~ x). To draw a variable, write x = normal(0, 1).",
@@ -51,8 +47,7 @@ _MISPLACED = {
     **{name: f"{name}() belongs on the right of a formula, as a term of its own." for name in ("factor", "poly")},
     "cumsum": "For a running sum, write walk = lag(walk) + normal(0, 1) start 0.",
     "column": "A column of a formula can be named only in coef(), se() or p(), or after watch.",
-    **{name: f"A fit takes a line of its own, as in line = {name}(y ~ x)." for name in METHODS},
-    **{name: f"{name}() belongs in a watch, as in watch name = {name}(…)." for name in FROM_FITS},
+    "[": f"Only confint(…) takes [1] or [2]. {ROUND_BRACKETS}",
 }
 
 
@@ -69,7 +64,7 @@ class Place:
     copy: tuple[int, int] | None = None  # its index, and how many there are
     own: tuple[str, ...] = ()  # what it calls itself in a lag
     observed: bool = False  # it sees only the rows that are kept
-    from_fit: Callable[[Call], Expr] | None = None
+    from_fit: Callable[[Call, "Place"], Expr | None] | None = None  # binds a call, if that asks a fit for something
     watched: Mapping[str, Expr] = field(default_factory=dict)  # the earlier watches, if it is one
     draws: "count[int]" = field(default_factory=lambda: count(1))
 
@@ -112,6 +107,7 @@ class Names:
         """`given` stand for expressions that are yet to be checked. `later` has the line that defines each name."""
         self._given, self._later = given, later
         self.known: dict[str, Expr | Copies | str] = {}  # a text says why the name cannot be used as a value
+        self.misplaced = dict(_MISPLACED)  # what to say of a function that means something only elsewhere
         self.starts: dict[str, Expr] = {}
         self.kept: Expr | None = None
         self.counts: set[str] = set()  # the settings that must be whole numbers
@@ -150,16 +146,20 @@ class Names:
                 return self._meaning(expr, place)
             case Call(name) if name in LAWS:
                 return self._draw(expr, place)
-            case Call(name) if name in FROM_FITS and place.from_fit:
-                return place.from_fit(expr)
+            case Call() if place.from_fit and (asked := place.from_fit(expr, place)):
+                return asked
             case Call("I"):
                 return self.resolve(arguments(expr, ["x"], {})[0], place)
             case Call(name) if name in FUNCTIONS and FUNCTIONS[name].typed:
                 return self._function(expr, place)
             case Call(name):
-                known = [*LAWS, *METHODS, *FROM_FITS, *(key for key, row in FUNCTIONS.items() if row.typed)]
+                known = [
+                    *LAWS,
+                    *(key for key in self.misplaced if key not in _MISPLACED),
+                    *(key for key, row in FUNCTIONS.items() if row.typed),
+                ]
                 advice = " Is a * missing after it?" if name in self.known else suggestion(name, known)
-                raise ModelError(_MISPLACED.get(name, f"There is no function {quoted(name)}.{advice}"), expr.at)
+                raise ModelError(self.misplaced.get(name, f"There is no function {quoted(name)}.{advice}"), expr.at)
         return expr
 
     def _meaning(self, expr: Name, place: Place) -> Expr:
@@ -245,8 +245,6 @@ class Names:
     def _function(self, expr: Call, place: Place) -> Expr:
         function = FUNCTIONS[expr.name]
         parameters = function.parameters.split()
-        if place.from_fit and (over_copies := self._over_copies(expr)):
-            return self.resolve(over_copies, place)
         if function.over == "sample":
             expr = _with_where(expr)
         if expr.name == "group_mean" and "group" not in self.known:
@@ -285,28 +283,6 @@ class Names:
         self.repeat(mean, at)
         level = call("/", mean, call("-", Number(1), rho))
         return Call("+", (level, call("ar1", call("-", shocks, mean), rho)), at=at)
-
-    def _over_copies(self, expr: Call) -> Expr | None:
-        """Written out, if it is like min(p(fit, junk)) and junk is several variables."""
-        if expr.name not in ("min", "max", "sum", "mean") or len(expr.args) != 1:
-            return None
-        asked = (part for part in walk(expr) if isinstance(part, Call) and part.name in _OF_A_TERM)
-        family = next(
-            (
-                t.name
-                for one in asked
-                for t in one.args[1:]
-                if isinstance(t, Name) and isinstance(self.known.get(t.name), Copies)
-            ),
-            "",
-        )
-        copies = self.known.get(family)
-        if not (isinstance(copies, Copies) and copies.names):
-            return None
-        each = [substituted(expr.args[0], {Name(family): Name(name)}.get) for name in copies.names]  # type: ignore[arg-type]
-        if expr.name in ("min", "max"):
-            return replace(expr, args=tuple(each)) if each[1:] else each[0]
-        return summed(each) if expr.name == "sum" else call("/", summed(each), Number(len(each)))
 
     def seen(self, value: Expr) -> Expr:
         """With a value in every row, which is missing in those that are not kept."""

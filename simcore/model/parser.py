@@ -1,6 +1,7 @@
 """Reads a model's text. It checks the grammar only, and never runs anything."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -9,8 +10,8 @@ from simcore.errors import quoted
 from simcore.model.expressions import Call, Expr, Name, Number
 from simcore.model.functions import PRECEDENCE
 from simcore.model.mistakes import MAX_CHARACTERS, MAX_DEPTH, ModelError, Position, refuse_above, suggestion
-from simcore.model.statements import METHODS, Definition, Fit, Keep, Model, Setting, Statement, Watch
-from simcore.model.tokens import Token, tokens
+from simcore.model.statements import Definition, Fit, Keep, Model, Setting, Statement, Watch
+from simcore.model.tokens import ROUND_BRACKETS, Token, tokens
 
 _LEVELS = ("group", "time", "sample")
 _ENDINGS = ("per", "fixed", "times", "start", "from")
@@ -87,7 +88,8 @@ class _Line:
                 raise ModelError(
                     "The line ends where a number or a name should follow. A statement takes one line.", token.at
                 )
-        raise ModelError(f"A number or a name should come before {quoted(token.text)}.", token.at)
+        advice = ROUND_BRACKETS if token.text == "[" else ""
+        raise ModelError(f"A number or a name should come before {quoted(token.text)}. {advice}".strip(), token.at)
 
     def _function(self, name: Token) -> Expr:
         bracket, args = self._take(), list[Expr]()
@@ -101,18 +103,23 @@ class _Line:
         made = self._call(name.text, args, name.at)
         if name.text in ("factor", "poly") and self.next.kind == "number":  # one of their columns, as R names it
             return self._call("column", [made, self._operand()], name.at)
+        if self._sees("["):
+            bracket, index = self._take(), self.expression()
+            self._close(bracket, "]")
+            return self._call("[", [made, index], bracket.at)
         return made
 
-    def _close(self, bracket: Token) -> None:
+    def _close(self, bracket: Token, closing: str = ")") -> None:
         if self.next.kind == "end":
             raise ModelError("This bracket is never closed.", bracket.at)
-        if not self._takes(")"):
+        if not self._takes(closing):
             raise self._unexpected()
 
     def _unexpected(self, *words: str) -> ModelError:
         token = self.next
         advice = {
             ")": "No bracket is open here.",
+            "[": ROUND_BRACKETS,
             "=": "To compare two values, write ==.",
             ",": "Decimals take a point, as in 0.5.",
         }.get(token.text, "")
@@ -146,7 +153,7 @@ class _Line:
             self._end("truth")
         else:
             advice = suggestion(first.text, ("keep", "watch"))
-            if first.text in METHODS:
+            if self._sees("(", skip=1) and any(token.text == "~" for token in self._tokens):
                 advice = f" Name the fit, as in line = {first.text}(y ~ x)."
             raise ModelError(f"A line starts with a name and =, or with keep or watch.{advice}", first.at)
         return replace(found, comment=self.comment, at=first.at)
@@ -159,9 +166,10 @@ class _Line:
 
     def _definition(self, name: str, expr: Expr) -> Statement:
         value = _plain_number(expr)
-        if isinstance(expr, Call) and expr.name in METHODS:
-            self._end()
-            return _fit(name, expr)
+        match expr:
+            case Call(method, (Call("~", (response, terms)), *others)) if method not in (*PRECEDENCE, "["):
+                self._end()
+                return Fit(name, method, response, terms, _options(others), method_at=expr.at)
         if value is not None and (self.next.kind == "end" or self.next.text == "from"):
             return Setting(name, value, self._slider())
         endings: dict[str, Any] = {}
@@ -195,18 +203,16 @@ class _Line:
         return low, high
 
 
-def _fit(name: str, method: Call) -> Fit:
+def _options(args: Sequence[Expr]) -> tuple[tuple[str, Expr], ...]:
+    """The arguments of a fit that follow its formula."""
     options: dict[str, Expr] = {}
-    for arg in method.args[1:]:
+    for arg in args:
         match arg:
             case Call("=", (Name(key), value)) if key not in options:
                 options[key] = value
             case _:
                 raise ModelError("After the formula, each argument has a name of its own, as in se = HC1.", arg.at)
-    match method.args:
-        case (Call("~", (response, terms)), *_):
-            return Fit(name, method.name, response, terms, tuple(options.items()))
-    raise ModelError(f"A fit starts with a formula, as in {method.name}(y ~ x).", method.at)
+    return tuple(options.items())
 
 
 @lru_cache(maxsize=64)

@@ -16,6 +16,7 @@ from simcore.model.evaluation import Scope, recursion
 from simcore.model.expressions import Expr, Listed, Name, Varies, call, names_in, walk
 
 _TYPICAL_NUMBERS = 100_000
+_FEW_TIMES = 128
 
 
 class Variable(NamedTuple):
@@ -39,6 +40,11 @@ class Process:
         """Blocks depend on it, and must not move when a line is added."""
         return self.n
 
+    @property
+    def is_stepwise(self) -> bool:
+        """Whether a variable is worked out time by time, with so few rows at each that samples should share steps."""
+        return self.n > _FEW_TIMES * self.groups and any(variable.start for variable in self.variables)
+
     @lazy
     def _fixed(self) -> "Process":
         return Process(self.n, tuple(v for v in self.variables if Varies.SAMPLE not in v.varies), self.groups)
@@ -53,7 +59,7 @@ class Process:
     def draw(self, streams: BlockStreams, whole: bool = True) -> Sample:
         known = self.fixed_columns(streams.seed) if self.repeats else {}
         columns = self.evaluate(streams, known, frozenset() if whole else self.spare)
-        return Sample(columns, self.n, self.observed, self.groups)
+        return Sample(columns, self.n, self.observed, self.groups, streams)
 
     def evaluate(self, streams: BlockStreams, known: Columns, spare: frozenset[str] = frozenset()) -> Columns:
         """The `spare` variables are left out, and the line that uses one writes over it, which saves a pass."""

@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from simcore.model.expressions import Expr
+from simcore.model.expressions import Call, Expr, Name
 from simcore.model.mistakes import Position
 
-METHODS = ("ols", "iv", "logit", "ridge", "lasso", "huber")
 OWN_DATA = "# your data"  # ends a line that lists observed values
 
 
@@ -63,6 +62,13 @@ class Fit(Statement):
     response: Expr
     terms: Expr
     options: tuple[tuple[str, Expr], ...] = ()
+    method_at: Position = field(default=Position(), compare=False, repr=False)
+
+    @property
+    def call(self) -> Call:
+        """All that follows its name."""
+        named = (Call("=", (Name(key), value), at=value.at) for key, value in self.options)
+        return Call(self.method, (Call("~", (self.response, self.terms), at=self.at), *named), at=self.method_at)
 
 
 @dataclass(frozen=True)

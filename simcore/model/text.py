@@ -48,6 +48,8 @@ def _printed(expr: Expr) -> Printed:
             return f"c({', '.join(map(typed, values.array))})", ATOM
         case Call("=", (key, value)):
             return f"{text_of(key)} = {text_of(value)}", ATOM
+        case Call("[", (whole, index)):
+            return f"{text_of(whole)}[{text_of(index)}]", ATOM
         case Call("column", (Call("factor" | "poly") as term, Number() as number)):
             return text_of(term) + text_of(number), ATOM
         case Call(name, args) if name in PRECEDENCE and len(args) == (1 if name.isalpha() else 2):
@@ -74,9 +76,8 @@ def statement_text(statement: Statement) -> str:
             return f"{name_text(name)} = {text_of(expr)}{level}{_ending('times', copies)}{_ending('start', start)}"
         case Keep(condition):
             return f"keep {text_of(condition)}"
-        case Fit(name, method, response, terms, options):
-            named = (Call("=", (Name(key), value)) for key, value in options)
-            return f"{name_text(name)} = {text_of(Call(method, (Call('~', (response, terms)), *named)))}"
+        case Fit(name):
+            return f"{name_text(name)} = {text_of(statement.call)}"
     assert isinstance(statement, Watch)
     name = f"{name_text(statement.name)} = " if statement.name else ""
     return f"watch {name}{text_of(statement.expr)}{_ending('truth', statement.truth)}"

@@ -11,11 +11,12 @@ from simcore.model.datasets import tidy
 from simcore.model.mistakes import MAX_NAME, MAX_QUOTED_NAME, ModelError, Position, refuse_above
 
 _NUMBER = re.compile(r"(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
-_SIGN = re.compile(r"\*\*|%%|[<>=!]=|&&|\|\||[-+*/^<>=!&|~:(),−–×·≤≥≠]")
+_SIGN = re.compile(r"\*\*|%%|[<>=!]=|&&|\|\||[-+*/^<>=!&|~:()\[\],−–×·≤≥≠]")
 _SAME_AS = {"**": "^", "&&": "&", "||": "|", "−": "-", "–": "-", "×": "*", "·": "*", "≤": "<=", "≥": ">=", "≠": "!="}
+ROUND_BRACKETS = "Round brackets are used here. For some of the rows, write mean(y, where = x > 0)."
 _ADVICE = {
     **dict.fromkeys("²³", "Write a power as x^2."),
-    **dict.fromkeys("[]{}", "Only round brackets are used here. For some of the rows, write mean(y, where = x > 0)."),
+    **dict.fromkeys("{}", ROUND_BRACKETS),
     ";": "Put each statement on a line of its own.",
     "%": "Write 5% as 0.05, and x %in% c(1, 2) as x == 1 | x == 2.",
 }

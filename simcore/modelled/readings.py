@@ -34,7 +34,7 @@ class Readings:
     def __init__(self, progress: Progress, quantity: str = "slope") -> None:
         """`quantity` is what the rivals estimate."""
         self.progress, self.draws, self._quantity = progress, progress.draws["model"], quantity
-        found = expectations(self.draws.cell)
+        found = expectations(self.draws.cell, progress.has_pictures)
         self.expected = {f"{one.watched.fit or 'watch'}.{one.watched.name}": one for one in found}
         self._level = progress.setup.values.get("level", 0.95)
 

@@ -9,6 +9,7 @@ import numpy as np
 from simcore.engine.arrays import Floats
 from simcore.engine.draws import Draws
 from simcore.estimators.inference import t_critical
+from simcore.estimators.problem import Errors
 from simcore.figure.marks import Line, Mark, Points, Rule
 from simcore.figure.report import Axis, Panel
 from simcore.figure.theme import Role
@@ -74,7 +75,7 @@ def _tries(progress: Progress, draws: Draws, row: int) -> tuple[Floats, Floats, 
         return sizes.astype(float), sample["score"][sizes - 1], (2 * sizes - 2).tolist(), "size of each group"
     first = draws.cell.process.estimators[0]
     fit = Replication(draws.cell.process, sample).fitted(first)
-    t = [fit.solution.coefficient(j) / fit.standard_error(j, first.errors) for j in range(1, count + 1)]
+    t = [fit.solution.coefficient(j) / fit.standard_error(j, Errors()) for j in range(1, count + 1)]
     return places, np.ravel(t), [n - count - 1] * count, "regressor"
 
 

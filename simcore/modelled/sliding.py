@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from simcore.engine.arrays import Floats
-from simcore.estimators.line import LineFit
+from simcore.estimators.kernels.line import LineFit
 from simcore.figure.marks import Mark
 from simcore.figure.report import Axis, Panel
 from simcore.figure.theme import Role

@@ -167,4 +167,4 @@ def tested_intervals(progress: Progress, draws: Draws, test: Test, rival: Rival,
     critical, law = t_critical(progress["level"], df), rival.law
     limits = limits_for(law.truth, law.spread, critical, law.truth)
     latest = latest_slopes(draws, rival.column, error, critical)
-    return Intervals(test.title, test.role or rival.role, *latest, limits, law.truth)
+    return Intervals(test.title, test.role or rival.role, latest, limits, law.truth)

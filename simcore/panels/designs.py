@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterator, Sequence
 
 from simcore.engine.draws import Draws
-from simcore.estimators.line import COEFFICIENTS
+from simcore.estimators.kernels.line import COEFFICIENTS
 from simcore.figure.report import Table
 from simcore.figure.results import Result, ResultKey
 from simcore.figure.tables import result_table

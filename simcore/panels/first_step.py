@@ -6,7 +6,7 @@ import numpy as np
 
 from simcore.engine.draws import Draws
 from simcore.estimators.inference import t_critical
-from simcore.estimators.line import LineFit
+from simcore.estimators.kernels.line import LineFit
 from simcore.figure.headline import MOST, interval_number
 from simcore.figure.report import BigNumber, Panel, Report
 from simcore.figure.theme import Role
@@ -19,7 +19,9 @@ from simcore.theory.process import LineProcess
 def slope_number(label: str, slope: float, half: float, truth: float, level: float) -> BigNumber:
     missed = abs(slope - truth) > half
     verdict = f"{'misses' if missed else 'catches'} the truth"
-    return interval_number(label, slope, half, f"{percent(level)} interval", verdict, missed, Role.SIMULATED)
+    return interval_number(
+        label, slope, (slope - half, slope + half), f"{percent(level)} interval", verdict, missed, Role.SIMULATED
+    )
 
 
 def _classical(draws: Draws, level: float) -> BigNumber:

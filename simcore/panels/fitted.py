@@ -18,13 +18,13 @@ from simcore.estimators.data.formulas import typed_text
 from simcore.estimators.data.regression import Regression
 from simcore.estimators.data.resampling import NOISE, TIMES
 from simcore.estimators.data.specification import Specification
-from simcore.estimators.inference import t_critical
 from simcore.figure.marks import Band, Line, Mark, Points, Rule
 from simcore.figure.report import Axis, Panel
 from simcore.figure.theme import GROUPS, Role
 from simcore.model.curves import Along
 from simcore.model.datasets import Coding, days_of
 from simcore.model.expressions import Call, Expr, Name, Number, Varies, names_in, substituted, walk
+from simcore.model.functions import FUNCTIONS
 from simcore.numbers import percent, readable
 from simcore.panels.samples import MOST_POINTS, padded, replication_panel, straight, thinned
 from simcore.study.experiment import Progress
@@ -80,6 +80,7 @@ class View(NamedTuple):
     group: str  # the factor that has a line for each level, if any
     holds_others: bool
     undo: str  # the function of y that is undone, if any
+    mean: str = ""  # the function that gives the mean of y from the linear part, if any
 
 
 @lru_cache(maxsize=5)
@@ -121,6 +122,8 @@ def view_of(model: Specification, term: int, original: bool) -> View | None:
     varied = (Name(name, Varies.TIME), *_factors(model)[group][:1]) if group else (Name(name, Varies.TIME),)
     rest = (substituted(column, lambda part: Number(0) if part in varied else None) for column in columns)
     holds = bool(frame.absorbed) or any(used in frame.names.codings for used in names_in(*rest))
+    if family := model.fit.family:
+        return View(x, group, holds, "", family.mean_function)
     response = frame.response
     undone = original and isinstance(response, Call) and response.name in _UNDONE and isinstance(response.args[0], Name)
     return View(x, group, holds, response.name if undone and isinstance(response, Call) else "")
@@ -139,6 +142,8 @@ def regressors_along(model: Specification, settings: Mapping[Expr, Floats]) -> d
 
 def on_its_scale(view: View, values: Floats) -> Floats:
     with np.errstate(over="ignore"):
+        if view.mean:
+            return FUNCTIONS[view.mean].numpy(values.copy())
         return _UNDONE[view.undo](values) if view.undo else values
 
 
@@ -152,10 +157,10 @@ def _one_curve(model: Specification, view: View, x: Floats, y: Floats, level: fl
     fit, grid, marks = model.fit, grid_over(model, x), list[Mark]()
     centre, se = fit.predict(regressors_along(model, {view.x: grid}), kind)
     bands = [] if fit.effects else [(se, Role.SECOND, "confidence", 1.8)]
-    if model.is_plain and not view.holds_others:
+    if model.is_plain and not (view.holds_others or fit.family):
         bands.insert(0, (np.hypot(se, fit.residual_sd), Role.THIRD, "prediction", 1))
     for error, role, what, opacity in bands:
-        low, high = (on_its_scale(view, centre + side * t_critical(level, fit.test_df) * error) for side in (-1, 1))
+        low, high = (on_its_scale(view, centre + side * fit.critical(level) * error) for side in (-1, 1))
         marks.append(Band(grid, low, high, role=role, label=f"{percent(level)} {what}", opacity=opacity))
     line, points = (
         Line(grid, on_its_scale(view, centre), role=Role.SIMULATED, label="Fit", weight=1.3),
@@ -195,7 +200,7 @@ def model_panel(model: Specification, view: View | None, level: float, kind: str
     """Without a view it sets y against the fitted values."""
     fit, frame = model.fit, model.frame
     if view is None:
-        x = fit.y - fit.residuals
+        x = fit.fitted
         ends = np.array(padded(x.min(), x.max(), 0.07))
         marks: list[Mark] = [
             _scatter(x, fit.y, counted=True),
@@ -207,7 +212,11 @@ def model_panel(model: Specification, view: View | None, level: float, kind: str
     response = frame.response.args[0] if view.undo and isinstance(frame.response, Call) else frame.response
     x, y = frame.values(view.x), frame.values(response)
     marks = _a_curve_each(model, view, x, y) if view.group else _one_curve(model, view, x, y, level, kind)
-    reach = 0 if view.undo or view.group else min(2 * np.nan_to_num(fit.residual_sd), np.ptp(y) / 3) * model.is_plain
+    reach = (
+        0
+        if view.undo or view.mean or view.group
+        else min(2 * np.nan_to_num(fit.residual_sd), np.ptp(y) / 3) * model.is_plain
+    )
     x_name, y_name = (one.name if isinstance(one, Name) else "" for one in (view.x, response))
     x_axis = _with_dates(_axis(x_name or typed_text(view.x), x), frame.names.coding(view.x))
     y_axis = _axis(y_name or frame.response_name, np.array([y.min() - reach, y.max() + reach]))
@@ -247,7 +256,7 @@ def resample_panel(progress: Progress, draws: Draws, row: int) -> Panel:
     """Unless it is a plain line, it is seen along the chosen term as in the observed data."""
     resampler = draws.cell.process
     model, term, fit = resampler.model, resampler.term, resampler.model.fit
-    if model.is_plain and len(fit.terms) == 2 and fit.intercept:
+    if model.is_plain and len(fit.terms) == 2 and fit.intercept and not fit.family:
         return replication_panel(draws, row)
     sample, x, slope = draws.cell.sample(row), _left_of_term(fit, term), float(draws["slope"].values(row, row + 1)[0])
     y = fit.estimates[term] * x * (resampler.method != "permutation")
@@ -257,17 +266,18 @@ def resample_panel(progress: Progress, draws: Draws, row: int) -> Panel:
 
 
 def diagnostics(fit: Regression) -> list[Panel]:
-    fitted, zero = fit.y - fit.residuals, Rule("y", 0, role=Role.DATA, weight=0.4)
+    fitted, zero = fit.fitted, Rule("y", 0, role=Role.DATA, weight=0.4)
     standard = fit.residuals * fit.root / ((fit.residual_sd or math.nan) * np.sqrt(fit.slack))
     ordered, leverage = np.sort(standard[np.isfinite(standard)]), fit.leverage
     normal = scipy.special.ndtri((np.arange(len(ordered)) + 0.5) / max(len(ordered), 1))
     ends, size = np.array([-6.0, 6.0]), _axis("standardised", ordered, np.array([-2.0, 2.0]))
-    residuals = [zero, _scatter(fitted, fit.residuals)]
+    name, errors = ("Pearson residual", fit.residuals * fit.root) if fit.family else ("residual", fit.residuals)
+    residuals = [zero, _scatter(fitted, errors)]
     quantiles = [Line(ends, ends, role=Role.DATA, weight=0.4), _scatter(normal, ordered)]
     pulls, pinned = [zero, _scatter(leverage, np.nan_to_num(standard))], int(np.isnan(fit.slack).sum())
     note = f"{pinned} at leverage 1, drawn at 0." if pinned else ""
     panels = [
-        Panel("residuals", "Residuals", _axis("fitted", fitted), _axis("residual", fit.residuals), residuals),
+        Panel("residuals", "Residuals", _axis("fitted", fitted), _axis(name, errors), residuals),
         Panel("qq", "Normal Q–Q", _axis("normal quantile", normal), size, quantiles),
         Panel("leverage", "Leverage", _axis("leverage", leverage, np.zeros(1)), size, pulls, note=note),
     ]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from simcore.engine.arrays import Floats
 from simcore.engine.draws import Draws
@@ -17,11 +18,25 @@ from simcore.numbers import percent, readable
 SHOWN = 40
 
 
+class Latest(NamedTuple):
+    """The newest estimates, with the ends of their intervals."""
+
+    estimates: Floats
+    lows: Floats
+    highs: Floats
+
+    def misses(self, target: float) -> NDArray[np.bool_]:
+        return (target < self.lows) | (target > self.highs)
+
+
+def symmetric(estimates: Floats, halves: Floats) -> Latest:
+    return Latest(estimates, estimates - halves, estimates + halves)
+
+
 class Intervals(NamedTuple):
     label: str
     role: Role
-    estimates: Floats
-    halves: Floats
+    latest: Latest
     limits: Limits
     target: float  # what each should hold
     name: str = "the truth"  # of that
@@ -29,8 +44,8 @@ class Intervals(NamedTuple):
     origin: float = 0.0  # what has been taken off the newest estimate and its target
 
 
-def latest_slopes(draws: Draws, estimate: str, error: str, critical: float) -> tuple[Floats, Floats]:
-    return draws[estimate].latest(SHOWN), critical * draws[error].latest(SHOWN)
+def latest_slopes(draws: Draws, estimate: str, error: str, critical: float) -> Latest:
+    return symmetric(draws[estimate].latest(SHOWN), critical * draws[error].latest(SHOWN))
 
 
 def limits_for(centre: float, spread: float, critical: float, target: float) -> Limits:
@@ -40,12 +55,12 @@ def limits_for(centre: float, spread: float, critical: float, target: float) -> 
 
 def _marks(draws: Draws, own: Intervals, row: int | None) -> list[Mark]:
     """One that misses is bolder as well as red."""
-    place, missed = np.arange(1.0, len(own.estimates) + 1), np.abs(own.estimates - own.target) > own.halves
+    place, missed = np.arange(1.0, len(own.latest.lows) + 1), own.latest.misses(own.target)
     marks: list[Mark] = []
     for chosen, role, label, weight in ((~missed, own.role, "Holds", 0.8), (missed, Role.MISS, "Misses", 1.7)):
-        at, centre, half = place[chosen], own.estimates[chosen], own.halves[chosen]
+        at = place[chosen]
         link, label = Link(draws.cell.name, at - 1 + draws.count - len(place)), f"{label} {own.name}"
-        ends = (at, centre - half, at, centre + half)
+        ends = (at, own.latest.lows[chosen], at, own.latest.highs[chosen])
         marks.append(Segments(*ends, link=link, role=role, label=label, named="", row=row, weight=weight))
     if own.truth is not None and own.truth != own.target:
         marks.append(Rule("y", own.target, role=Role.TEXTBOOK, row=row, weight=0.8))
@@ -59,13 +74,11 @@ def _marks(draws: Draws, own: Intervals, row: int | None) -> list[Mark]:
 
 
 def newest_number(own: Intervals, level: float) -> BigNumber:
-    estimate, half = float(own.estimates[-1]), float(own.halves[-1])
-    missed = abs(estimate - own.target) > half
+    estimate, low, high = (float(values[-1]) + own.origin for values in own.latest)
+    missed = bool(own.latest.misses(own.target)[-1])
     verbs = ("catches", "misses") if own.truth is None else ("does not reject", "rejects")
     what, verdict = f"{percent(level)} interval", f"{verbs[missed]} {own.name}"
-    return interval_number(
-        f"{own.label}: this\xa0estimate", estimate + own.origin, half, what, verdict, missed, own.role
-    )
+    return interval_number(f"{own.label}: this\xa0estimate", estimate, (low, high), what, verdict, missed, own.role)
 
 
 def _row(own: Intervals) -> Row:
@@ -77,7 +90,7 @@ def _row(own: Intervals) -> Row:
 def intervals_panel(draws: Draws, kinds: Sequence[Intervals], level: float, results: Sequence[ResultKey]) -> Panel:
     """A row for each kind, if there are several."""
     first, several = kinds[0], len(kinds) > 1
-    count, verb = len(first.estimates), "miss" if first.truth is None else f"reject {first.name}"
+    count, verb = len(first.latest.lows), "miss" if first.truth is None else f"reject {first.name}"
     title = f"Red intervals {verb}"
     return Panel(
         "intervals",

@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
 
+from simcore.estimators.data.generalised import GeneralisedRegression
 from simcore.estimators.data.nested import nested_tests, same_response, same_rows
-from simcore.estimators.data.specification import Specification
+from simcore.estimators.data.regression import Regression
+from simcore.estimators.data.specification import DATA_METHODS, Specification
 from simcore.figure.report import Table
-from simcore.figure.tables import number_table
+from simcore.figure.tables import df_text, number_table
 from simcore.numbers import readable
 
 Entry = str | float | None
@@ -22,6 +24,12 @@ def _padded(value: float, digits: int) -> str:
     if isinstance(value, int) or lacking <= 0 or not re.fullmatch(r"−?[\d.,]*[1-9][\d.,]*", text):
         return text
     return text + ("" if "." in text else ".") + "0" * lacking
+
+
+def _about_errors(fit: Regression, kind: str) -> str:
+    if not fit.clusters:
+        return fit.kind_used(kind)
+    return f"{'CR2 ' if kind == 'CR2' else ''}by {fit.clusters.name}"
 
 
 def _side_by_side(fitted: Sequence[Fitted]) -> Table:
@@ -45,25 +53,32 @@ def _side_by_side(fitted: Sequence[Fitted]) -> Table:
         places = [(table, known.get(parts)) for known, table in zip(own, tables, strict=True)]
         add(term, [None if place is None else table.estimate[place] for table, place in places])
         add(f"{term} (se)", [None if place is None else table.se[place] for table, place in places], "({})", 3, "")
+    if any(model.method != "ols" for model in models):
+        add("method", [DATA_METHODS[model.method].lower() for model in models])
     for name, key in (("filter", "where"), ("weights", "weights"), ("absorbed", "absorb")):
         if any(texts := [getattr(model.formulas, key) for model in models]):
             add(name, texts)
     add(
         "errors",
-        [f"by {fit.clusters.name}" if fit.clusters else kind for fit, (_, kind) in zip(fits, fitted, strict=True)],
+        [_about_errors(fit, kind) for fit, (_, kind) in zip(fits, fitted, strict=True)],
     )
     add("n", [fit.n for fit in fits])
-    add("R²", [fit.r_squared for fit in fits], digits=3)
-    add("adjusted R²", [fit.adj_r_squared for fit in fits], digits=3)
+    if not all(fit.family for fit in fits):
+        add("R²", [None if fit.family else fit.r_squared for fit in fits], digits=3)
+        add("adjusted R²", [None if fit.family else fit.adj_r_squared for fit in fits], digits=3)
+    if any(generalised := [fit if isinstance(fit, GeneralisedRegression) else None for fit in fits]):
+        add("pseudo R²", [fit.pseudo_r_squared if fit else None for fit in generalised], digits=3)
+        add("AIC", [fit.aic if fit else None for fit in generalised])
     return Table(header, rows, exact=exact)
 
 
 def _tests(fitted: Sequence[Fitted]) -> list[Table]:
-    rows = [
-        (f"({large}) against ({small})", "{}, {}".format(*test.df), test.f, test.p, test.kind)
-        for small, large, test in nested_tests(fitted)
-    ]
-    return [number_table(("Nested models", "df", "F", "p", "Errors"), rows)] if rows else []
+    """One for the F tests, and one for the χ² tests."""
+    rows: dict[str, list[tuple[Entry, ...]]] = {}
+    for small, large, test in nested_tests(fitted):
+        row = (f"({large}) against ({small})", df_text(test), test.statistic, test.p, test.kind)
+        rows.setdefault(test.law, []).append(row)
+    return [number_table(("Nested models", "df", law, "p", "Errors"), own) for law, own in rows.items()]
 
 
 def _differences(models: Sequence[Specification]) -> list[str]:
@@ -75,7 +90,7 @@ def _differences(models: Sequence[Specification]) -> list[str]:
             "Only those on the same rows are tested."
         ]
     if not all(same_response(*pair) for pair in pairs):
-        return ["These models differ in their response or weights, so their R² do not compare."]
+        return ["These models differ in their response, weights or method, so their R² do not compare."]
     return []
 
 

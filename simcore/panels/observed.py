@@ -10,7 +10,7 @@ from simcore.engine.draws import Column, Draws
 from simcore.engine.summaries import Estimate
 from simcore.errors import InputError, quoted
 from simcore.estimators.data.resampling import Method, Refit, Resampler
-from simcore.estimators.data.specification import Specification
+from simcore.estimators.data.specification import DATA_METHODS, Specification
 from simcore.figure.marks import Mark
 from simcore.figure.report import Axis, Formula, Panel, Words
 from simcore.figure.results import Result
@@ -19,7 +19,7 @@ from simcore.numbers import Range
 from simcore.panels.histograms import density_panel, theory_curve
 from simcore.study import shared
 from simcore.study.experiment import Preset, Progress, Setup
-from simcore.study.settings import DataParam, Flag, FormulaParam, NameChoice, Number
+from simcore.study.settings import Choice, DataParam, Flag, FormulaParam, NameChoice, Number
 from simcore.study.statistics import captioned, keys, result
 from simcore.theory.distributions import Shape
 from simcore.theory.predictions import Theory
@@ -35,6 +35,7 @@ def _of_columns(key: str, label: str, example: str) -> FormulaParam:
 MODEL_PARAMS = (
     DataParam("data", "Data", "cars", in_words=True, carried=True),
     _of_columns("formula", "Formula", "y ~ log(x) + z"),
+    Choice("method", "Method", "ols", DATA_METHODS, in_words=True, carried=True),
     NameChoice("term", "Coefficient", "", lambda values: Specification.of(values).slopes, in_words=True, carried=True),
     _of_columns("where", "Filter", "year == 2007"),
     _of_columns("weights", "Weights", "1/x^2"),
@@ -81,7 +82,12 @@ def resampled_panel(
 ) -> Panel:
     low, high = x.limits
     peak = float(shape.density(np.linspace(low, high, 41)).max()) if shape else 1 / (high - low or 1)
-    over = [*theory_curve(shape, "Clustered t" if progress["cluster"] else "Classical t"), *rules]
+    over = [
+        *theory_curve(
+            shape, "Clustered t" if progress["cluster"] else f"Classical {'t' if progress['method'] == 'ols' else 'z'}"
+        ),
+        *rules,
+    ]
     panel = density_panel(progress, column.cell.name, title, column, x, 1.1 * peak, over, "Resampled")
     return replace(panel, results=keys(*results))
 
@@ -113,6 +119,7 @@ def described(model: Specification) -> list[str]:
     frame, formulas = model.frame, model.formulas
     parts = [
         formulas.formula or f"{frame.response_name} on {', '.join(model.data.names[1:])}",
+        "" if model.method == "ols" else model.method,
         f"degree {model.degree}" if model.degree > 1 else "",
         "" if model.intercept else "no intercept",
     ]
@@ -130,5 +137,7 @@ def data_words(model: Specification, lesson: Sequence[str | Formula], notes: Seq
         terms.append(rf"\beta_{{{count}}}\,x{'^' if len(model.degrees) == 1 else '_'}{{{count}}}")
     what, *others = described(model)
     gist = [f"{model.data.title}: {what}", *others, f"n = {len(frame.y):,}"]
-    equation = [] if model.formulas.formula else [Formula(f"y = {' + '.join(terms)} + \\varepsilon")]
+    equation = (
+        [] if model.formulas.formula or model.method != "ols" else [Formula(f"y = {' + '.join(terms)} + \\varepsilon")]
+    )
     return Words(equation, ", ".join(gist), lesson, [*frame.notes(), *notes], gist, hint)

@@ -11,7 +11,7 @@ from simcore.engine.arrays import Floats
 from simcore.engine.cells import Cell
 from simcore.engine.draws import Draws
 from simcore.engine.sample import Sample
-from simcore.estimators.line import LineFit
+from simcore.estimators.kernels.line import LineFit
 from simcore.figure.marks import Curve, Link, Mark, Points, Segments
 from simcore.figure.report import Axis, Limits, Panel
 from simcore.figure.theme import Role

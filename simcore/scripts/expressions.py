@@ -17,8 +17,9 @@ from simcore.model.text import ATOM, Printed, operation, signed_number
 from simcore.scripts.languages import LANGUAGES, Language, R
 
 _OF_R = "function repeat next TRUE FALSE NULL NA NaN Inf NA_real_ NA_integer_ NA_character_ NA_complex_ cov cor"
-_OWN = "m n t now time group draws sizes np rng special SimpleNamespace pd sm smf plt sys data values Intercept C"
-_RESERVED = {*keyword.kwlist, *dir(builtins), *_OF_R.split(), *_OWN.split()}
+_OWN = "m n t now time group draws sizes rng data values rows Intercept C"
+_IMPORTED = "np special stats SimpleNamespace pd sm smf plt sys IV2SLS anova_oneway"
+_RESERVED = {*keyword.kwlist, *dir(builtins), *_OF_R.split(), *_OWN.split(), *_IMPORTED.split()}
 
 
 class Identifiers:

@@ -1,97 +1,94 @@
-"""Prints the fits of a model, and what is asked of them."""
+"""Prints the fits and tests of a model, and what is asked of them: by a library, or by the script’s own functions."""
 
-import math
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 
-from simcore.estimators.estimator import Errors, Estimator, Problem
-from simcore.estimators.linear import ERROR_KINDS
-from simcore.model.expressions import Expr, FromFit, Number, Varies
+from simcore.estimators.estimator import Estimator
+from simcore.estimators.problem import Problem
+from simcore.model.expressions import FromFit
+from simcore.model.process import Process
+from simcore.scripts.by_hand import HandFit, is_written_by_hand
 from simcore.scripts.expressions import Code
-from simcore.scripts.library import LibraryFit
+from simcore.scripts.languages import R
+from simcore.scripts.library import Lacking, LibraryFit, from_error
+from simcore.scripts.python_library import PythonFit
+from simcore.scripts.r_library import RFit
+from simcore.scripts.tests import spelled_test
 
-_DIMENSIONS = {Varies.GROUP: "group", Varies.TIME: "time"}
+
+def library_fit(code: Code, problem: Problem, name: str, process: Process, keeps_rows: bool = False) -> LibraryFit:
+    """Raises Lacking."""
+    return (RFit if isinstance(code.language, R) else PythonFit)(code, problem, name, process, keeps_rows)
+
+
+def needing_a_library(asked: Sequence[tuple[Estimator, FromFit]]) -> set[Problem]:
+    """The problems of which something is asked that a script has no function of its own for."""
+    problems = {estimator.problem for estimator, one in asked if not is_written_by_hand(estimator, one)}
+    return problems | {part for problem in problems if not problem.terms for part in problem.parts}
 
 
 class FitCode:
-    """Fits that differ only in their errors are solved once."""
+    """Fits that differ only in their errors are solved once. What the language lacks is undefined, and is listed."""
 
-    def __init__(self, code: Code, estimators: Sequence[Estimator], by_library: Collection[Problem] = ()) -> None:
-        """Any other problem is solved by the script’s own functions."""
-        self._by_library, self._library = by_library, dict[Problem, LibraryFit]()
-        self._code, self._words = code, code.language.words
+    def __init__(
+        self,
+        code: Code,
+        estimators: Sequence[Estimator],
+        process: Process,
+        by_library: Collection[Problem],
+        needing_library: Collection[Problem],
+    ) -> None:
+        """`by_library` are those for which a library is wanted although the script's own functions would do."""
+        self._code = code
         self._estimators = {estimator.name: estimator for estimator in estimators}
-        self._names: dict[Problem, str] = {}
-        self.steps: list[str] = []
+        self._process = process
+        self._by_library = by_library
+        self._needing_library = needing_library
+        self._library_fits: dict[Problem, LibraryFit] = {}
+        self._hand_fits: dict[Problem, HandFit] = {}
+        self._tests: dict[str, str] = {}  # the step of each
+        self.lacking: dict[str, None] = {}
 
-    def _design(self, problem: Problem, columns: Sequence[Expr]) -> str:
-        return f"design(n, {', '.join(map(self._code, [Number(1), *columns][not problem.intercept :]))})"
+    @property
+    def steps(self) -> list[str]:
+        fits: list[LibraryFit | HandFit] = [*self._library_fits.values(), *self._hand_fits.values()]
+        return [*(step for fit in fits for step in fit.steps), *self._tests.values()]
 
-    def _solve(self, problem: Problem) -> str:
-        code = self._code
-        if len(problem.regressors) == 1 and problem == Problem("ols", problem.response, problem.regressors):
-            return f"fit_line({code.rows(problem.response)}, {code(problem.regressors[0])})"
-        effects = [name for kind, name in _DIMENSIONS.items() if kind in problem.absorb]
-        options = {
-            "Z": problem.instruments and self._design(problem, problem.instruments),
-            "intercept": not problem.intercept and self._words[False],
-            "weights": problem.weights and code(problem.weights),
-            "where": problem.where and code(problem.where),
-            "absorb": effects and code.language.collection(effects),
-        }
-        args = [code.rows(problem.response), self._design(problem, problem.regressors)]
-        data = f"observe({', '.join([*args, *(f'{key} = {value}' for key, value in options.items() if value)])})"
-        if problem.screen:
-            return f"fit_screened({data}, {code(Number(problem.screen))})"
-        if problem.method not in ("ridge", "lasso"):
-            return f"fit_{problem.method}({data})"
-        return (
-            f"fit_{problem.method}({data}, {code(Number(problem.penalty))})" if problem.penalty else f"fit_ols({data})"
-        )
+    def _library_fit(self, problem: Problem, fallback: str = "smaller") -> LibraryFit:
+        if problem not in self._library_fits:
+            name = next((name for name, one in self._estimators.items() if one.problem == problem), fallback)
+            keeps_rows = problem in self._needing_library
+            self._library_fits[problem] = library_fit(self._code, problem, name, self._process, keeps_rows)
+        return self._library_fits[problem]
 
-    def _fit(self, estimator: Estimator) -> str:
-        if estimator.problem not in self._names:
-            name = self._names[estimator.problem] = self._code.identifier("fit", estimator.name)
-            self.steps.append(self._code.language.assign(name, self._solve(estimator.problem)))
-        return self._names[estimator.problem]
+    def _of_test(self, test: Estimator, asked: FromFit) -> str:
+        if asked.what == "dropped":
+            raise Lacking("a count of the rows that a test drops")
+        call, numbers = spelled_test(test, self._code, self._library_fit)
+        name = self._code.identifier("test", test.name)
+        self._tests[name] = self._code.language.assign(name, call)
+        return numbers[asked.what].replace("{0}", name)
 
-    def _error(self, coefficient: str, errors: Errors, problem: Problem) -> str:
-        match errors.kind:
-            case "classical":
-                return f"se_classical({coefficient})"
-            case "newey_west":
-                return f"se_newey_west({coefficient}, {errors.lags}, time)"
-            case "prewhitened":
-                return f"se_prewhitened({coefficient}, {self._code(problem.regressors[0])})"
-            case "cluster":
-                nested = self._words[errors.cluster in problem.absorb]
-                return f"se_clustered({coefficient}, {_DIMENSIONS[errors.cluster]}, {nested})"
-        return f"se_robust({coefficient}, {ERROR_KINDS.index(errors.kind) - 1})"
+    def _answer(self, asked: FromFit) -> str:
+        """Raises Lacking."""
+        estimator = self._estimators[asked.fit]
+        problem, kind = estimator.problem, estimator.error_kind
+        if estimator.method.is_test:
+            return self._of_test(estimator, asked)
+        if asked.what in ("p", "confint") and kind and kind.inference == "error":
+            return from_error(estimator, asked, self._answer, self._code)
+        if not is_written_by_hand(estimator, asked):
+            return self._library_fit(problem).answer(estimator, asked)
+        if problem in self._by_library or (problem in self._needing_library and asked.what != "infinite"):
+            with suppress(Lacking):
+                return self._library_fit(problem).answer(estimator, asked)
+        if problem not in self._hand_fits:
+            self._hand_fits[problem] = HandFit(self._code, problem, estimator.name)
+        return self._hand_fits[problem].answer(estimator, asked)
 
     def __call__(self, asked: FromFit) -> str:
-        estimator = self._estimators[asked.fit]
-        if estimator.problem in self._by_library:
-            if estimator.problem not in self._library:
-                self._library[estimator.problem] = LibraryFit(self._code, estimator)
-                self.steps += self._library[estimator.problem].steps
-            return self._library[estimator.problem].answer(estimator, asked)
-        fit, errors = self._fit(estimator), estimator.errors or Errors("classical")
-        coefficient = f"{fit}, {asked.term + self._code.language.first}"
-        error = self._error(coefficient, errors, estimator.problem)
-        df = f"residual_df({fit}, {_DIMENSIONS[errors.cluster]})" if errors.cluster else f"residual_df({fit})"
-        if asked.what == "predict":
-            index = f"prediction({fit}, {', '.join(map(self._code, asked.args))})"
-            return self._code.spelled("logistic", [index]) if estimator.problem.method == "logit" else index
-        return {
-            "coef": f"estimate({coefficient})",
-            "infinite": f"infinite({coefficient})",
-            "se": error,
-            "p": f"p_value(estimate({coefficient}), {error}, {self._words[math.inf] if estimator.uses_normal else df})",
-            "r2": f"r_squared({fit}, {self._words[False]})",
-            "adj_r2": f"r_squared({fit}, {self._words[True]})",
-            "rss": f"residual_ss({fit})",
-            "sigma": f"((residual_ss({fit}) / residual_df({fit}))**0.5)",
-            "f": f"f_ratio({fit})",
-            "vif": f"inflation({coefficient})",
-            "df": df,
-            "dropped": f"dropped({fit})",
-        }[asked.what]
+        try:
+            return self._answer(asked)
+        except Lacking as what:
+            self.lacking[str(what)] = None
+            return self._code.spelled("NA", [])

@@ -247,6 +247,9 @@ class Python(Language):
             "sm.": "import statsmodels.api as sm",
             "smf.": "import statsmodels.formula.api as smf",
             "special.": "from scipy import special",
+            "stats.ttest": "from scipy import stats",
+            "IV2SLS(": "from statsmodels.sandbox.regression.gmm import IV2SLS",
+            "anova_oneway(": "from statsmodels.stats.oneway import anova_oneway",
         }
         lines = [line for sign, line in imports.items() if sign in code]
         setup = ['np.seterr(all="ignore")  # an undefined value is NaN', f"rng = np.random.default_rng({seed})"]

@@ -7,6 +7,7 @@ from simcore.engine.arrays import Floats
 from simcore.engine.cells import Cell
 from simcore.estimators.data.resampling import Resampler
 from simcore.estimators.data.specification import Specification
+from simcore.estimators.methods import METHODS
 from simcore.scripts.languages import Language, R, text_literal
 
 _R = """\
@@ -44,6 +45,14 @@ cat("data.slope.estimate", format(coefficient(X, y), digits = 15), "\\n")"""
 _R_SE = 'draws_{0} <- replicate(m, {0}())\ncat("{0}.slope.se", sd(draws_{0}, na.rm = TRUE), "\\n")'
 _R_P = 'cat("permutation.slope.p", (1 + sum(replicate(m, permutation()))) / (1 + m), "\\n")'
 
+_R_GENERALISED = """\
+cat("data.slope.estimate", format(coef(observed)[[{place}]], digits = 15), "\\n")
+draws_pairs <- resampled(function(rows) coef(fit(rows))[[{place}]], data, m, cluster)[1, ]
+cat("pairs.slope.se", sd(draws_pairs, na.rm = TRUE), "\\n")"""
+_PYTHON_GENERALISED = """\
+print("data.slope.estimate", observed.params.iloc[{place}])
+draws_pairs = resampled(lambda rows: fit(rows).params, data, m, cluster).iloc[:, {place}]
+print("pairs.slope.se", np.nanstd(draws_pairs, ddof=1))"""
 _PYTHON = """\
 # The coefficient under study comes last.
 X = np.column_stack([{columns}]) * root[:, None]
@@ -120,6 +129,18 @@ def _data(model: Specification, language: Language) -> tuple[list[str], list[str
     return blocks, columns
 
 
+def _generalised(model: Specification, language: Language, formula: str, columns: Sequence[str]) -> str:
+    """A table of its rows, a function that fits any such table, and the fit of the observed one."""
+    method, weighted = METHODS[model.method], model.frame.weights is not None
+    names = [*columns, "w"] if weighted else columns
+    if isinstance(language, R):
+        call = method.r.format(formula=formula, rows=", data = rows", weights=", weights = w" * weighted)
+        return f"data <- data.frame({', '.join(names)})\nfit <- function(rows) {call}\nobserved <- fit(data)"
+    call = method.python.format(formula=f'"{formula}"', rows="rows", var_weights=', var_weights=rows["w"]' * weighted)
+    table = ", ".join(f"{name}={name}" for name in names)
+    return f"data = pd.DataFrame(dict({table}))\ndef fit(rows):\n    return {call}\nobserved = fit(data)"
+
+
 def _table(model: Specification, language: Language) -> str:
     """The fit as the library reports it."""
     frame, in_r, degrees = model.frame, isinstance(language, R), list(model.degrees.values())
@@ -134,7 +155,9 @@ def _table(model: Specification, language: Language) -> str:
     ]
     terms = [*([] if frame.intercept or gs else ["0"]), *terms, *(f"{'factor' if in_r else 'C'}({g})" for g in gs)]
     formula, weighted = f"y ~ {' + '.join(terms)}", frame.weights is not None
-    if in_r:
+    if model.fit.family:
+        fit = _generalised(model, language, formula, ["y", *xs])
+    elif in_r:
         fit = f"observed <- lm({formula}{', weights = w' if weighted else ''}, tol = 1e-11)"
     else:
         data = ", ".join(f'"{name}": {name}' for name in ("y", *xs, *gs))
@@ -150,6 +173,11 @@ def _table(model: Specification, language: Language) -> str:
 def resampling_blocks(cells: Sequence[Cell[Resampler]], goal: int, language: Language, file: str) -> list[str]:
     resampler, in_r = cells[-1].process, isinstance(language, R)
     fit, (blocks, columns) = resampler.model.fit, _data(resampler.model, language)
+    picture = language.histogram("draws_pairs", f"coefficient of {fit.terms[resampler.term]}", file)
+    if fit.family:
+        body = (_R_GENERALISED if in_r else _PYTHON_GENERALISED).format(place=resampler.term + language.first)
+        ending = [*language.helpers_for(body + picture), body, f"# A histogram, and a short summary\n{picture}"]
+        return [language.assign("m", str(goal)), *blocks, _table(resampler.model, language), *ending]
     columns.append(columns.pop(resampler.term))
     shuffled = ("sample(rest)" if in_r else "rng.permutation(rest)") + " * signs()" * resampler.flips
     variance = "sum(e^2) / df * sum(own^2)" if in_r else "e @ e / df * (own @ own)"
@@ -160,7 +188,6 @@ def resampling_blocks(cells: Sequence[Cell[Resampler]], goal: int, language: Lan
     body, se, p = (_R, _R_SE, _R_P) if in_r else (_PYTHON, _PYTHON_SE, _PYTHON_P)
     body = body.format(columns=", ".join(columns), variance=variance, factor=factor, shuffled=shuffled, df=fit.df)
     reports = [p if cell.name == "permutation" else se.format(cell.name) for cell in cells]
-    picture = language.histogram("draws_pairs", f"coefficient of {fit.terms[resampler.term]}", file)
     table = [_table(resampler.model, language)] if fit.df else []
     ending = [*language.helpers_for(picture), f"# A histogram, and a short summary\n{picture}"]
     return [language.assign("m", str(goal)), *blocks, *table, "\n".join([body, *reports]), *ending]

@@ -2,31 +2,38 @@
 
 import hashlib
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from simcore.engine.cells import Cell
 from simcore.engine.runs import Run
-from simcore.estimators.estimator import Problem
+from simcore.estimators.errors.kinds import ERRORS
 from simcore.estimators.measurement import Measurement
+from simcore.estimators.methods import METHODS
+from simcore.estimators.problem import Problem
 from simcore.figure.headline import headline
 from simcore.figure.report import Report
 from simcore.figure.results import Result
 from simcore.lazy import lazy
 from simcore.model.expressions import Draw, Expr, FromFit, Varies, names_in, walk
 from simcore.model.process import Process, Variable
-from simcore.scripts import library
+from simcore.scripts import regular
+from simcore.scripts.by_hand import is_written_by_hand
 from simcore.scripts.editable import Outline, editable
 from simcore.scripts.expressions import Code
-from simcore.scripts.fits import FitCode
-from simcore.scripts.languages import Language, text_literal
+from simcore.scripts.fits import FitCode, library_fit, needing_a_library
+from simcore.scripts.languages import Language, R, text_literal
+from simcore.scripts.library import Lacking
 from simcore.scripts.resampling import resampling_blocks
 from simcore.study.experiment import Progress, Setup
 
 DIFFERENT_NUMBERS = "Its random numbers differ from Betahat's, so its results agree within Monte Carlo error."
 _PATIENCE = 60  # seconds
+_PACKAGES = re.compile(r"\b(nlme|sandwich|estimatr)::\w+\(")
 _MOST_SHOWN = 3  # fits
 _HELD = "# These belong with other parts of the script. To change one, do so in Betahat and show the code again."
 
@@ -69,6 +76,8 @@ class _Loop:
         parts = (part for expr in self.kept.values() for part in walk(expr) if isinstance(part, FromFit))
         self.asked = [(by_name[part.fit], part) for part in parts]
         self.problems = list(dict.fromkeys(estimator.problem for estimator, _ in self.asked))
+        self.needing_library = needing_a_library(self.asked)
+        self.lacking: list[str] = []  # in the language of the steps that were last written
         # A longer run only repeats the ladder.
         self.sizes = cell.sizes[: (cell.rows_at(goal) - 1) % len(cell.sizes) + 1] if cell.sizes else ()
         self.samples = cell.fits_for(len(self.sizes) or goal) if self.statistics else 0
@@ -76,44 +85,60 @@ class _Loop:
     @lazy
     def regular(self) -> list[Problem]:
         smallest = self.process.resized(min(self.sizes)) if self.sizes else self.process
-        shown = (problem for problem in self.problems if library.can_show(problem, self.process))
-        return [problem for problem in shown if library.is_regular(problem, smallest, self.cell.seed)]
+        shown = (problem for problem in self.problems if regular.can_show(problem, self.process, self.cell.seed))
+        return [problem for problem in shown if regular.is_regular(problem, smallest, self.cell.seed)]
 
-    @lazy
-    def by_library(self) -> list[Problem]:
-        beyond = {one.problem for one, asked in self.asked if not library.can_answer(one, asked, self.process)}
-        return [problem for problem in self.regular if problem not in beyond]
+    def by_library(self, code: Code) -> list[Problem]:
+        """Those that a library fits just as Betahat does, with all that is asked of them."""
+        problems = [problem for problem in self.regular if problem.method == "ols" and not problem.absorb]
+        for estimator, asked in self.asked:
+            if estimator.problem in problems:
+                trial = Code(code.language, self.process.n, self.process.groups)
+                what = "se" if asked.what in ("p", "confint") else asked.what
+                try:
+                    library_fit(trial, estimator.problem, "", self.process).answer(estimator, replace(asked, what=what))
+                except Lacking:
+                    problems.remove(estimator.problem)
+        return problems
 
-    def seconds(self, code: Code) -> float:
-        """That the library would take."""
+    def seconds(self, code: Code, problems: Collection[Problem]) -> float:
+        """That the library would take for these."""
         n = sum(self.sizes) // len(self.sizes) if self.sizes else self.process.n
-        return self.samples * sum(library.seconds(code, problem, n) for problem in self.by_library)
+        refits = {
+            one.problem: one.errors.number for one, _ in self.asked if one.errors and one.errors.kind == "bootstrap"
+        }
+        return self.samples * sum(regular.seconds(code, one, n) * (1 + refits.get(one, 0)) for one in problems)
 
     def steps(self, code: Code, in_a_hurry: bool) -> tuple[list[str], dict[str, str]]:
         """What it takes to draw one sample and fit it, and the values that are kept of it."""
-        code.from_fit = fits = FitCode(code, self.estimators, () if in_a_hurry else self.by_library)
-        inputs = [expr for problem in self.problems for expr in problem.inputs]
+        by_library = () if in_a_hurry else self.by_library(code)
+        code.from_fit = fits = FitCode(code, self.estimators, self.process, by_library, self.needing_library)
+        inputs = [expr for estimator, _ in self.asked for expr in estimator.inputs]
         steps = _definitions(self.process, self.cell, [*inputs, *self.kept.values()], code)
         values = {code.identifier("column", name): code(expr) for name, expr in self.kept.items()}
+        self.lacking = list(fits.lacking)
         return [*_counters([*steps, *fits.steps, *values.values()], code), *steps, *fits.steps], values
+
+    def _table(self, problem: Problem, code: Code) -> list[str]:
+        """The library's own, and after it any other errors that Betahat uses."""
+        own = [(one, asked) for one, asked in self.asked if one.problem == problem]
+        fit = library_fit(code, problem, own[0][0].name, self.process)
+        titles, errors = dict[str, None](), dict[str, None]()
+        for estimator, asked in own:
+            if asked.what in ("se", "p") and estimator.errors and estimator.errors.kind != "classical":
+                titles[title := ERRORS[estimator.errors.kind].title] = None
+                with suppress(Lacking):
+                    if problem.method == "ols" and is_written_by_hand(estimator, replace(asked, what="p")):
+                        words = f"Standard error of {estimator.term_names[asked.term]}, {title}: "
+                        errors[code.language.said(words, fit.error(asked.term, estimator.errors))] = None
+        return [*fit.steps, code.language.shown(fit.name, " or ".join(titles)), *errors]
 
     def one_sample(self, code: Code) -> list[str]:
         """With the library’s own tables."""
-        inputs = [expr for problem in self.regular[:_MOST_SHOWN] for expr in problem.inputs]
+        shown = self.regular[:_MOST_SHOWN]
+        inputs = [expr for estimator, _ in self.asked if estimator.problem in shown for expr in estimator.inputs]
         steps = _definitions(self.process, self.cell, inputs, code)
-        for problem in self.regular[:_MOST_SHOWN]:
-            fit = library.LibraryFit(code, next(one for one, _ in self.asked if one.problem == problem))
-            robust = [
-                (one, asked)
-                for one, asked in dict.fromkeys(self.asked)
-                if one.problem == problem
-                and asked.what in ("se", "p")
-                and one.errors
-                and one.errors.kind != "classical"
-            ]
-            kinds = dict.fromkeys(one.errors.name for one, _ in robust if one.errors)
-            steps += [*fit.steps, code.language.shown(fit.name, " or ".join(kinds))]
-            steps += dict.fromkeys(fit.said_error(*pair) for pair in robust if library.can_answer(*pair, self.process))
+        steps += [step for problem in shown for step in self._table(problem, code)]
         return ["\n".join(["# One sample", *_counters(steps, code), *steps])] if inputs else []
 
 
@@ -133,7 +158,7 @@ def _loops(setup: Setup, report: Report) -> list[_Loop]:
 
 
 def _report(setup: Setup) -> Report:
-    return setup.experiment.report(Progress(setup, 0, Run(setup.cells).draws(0)))
+    return setup.experiment.report(Progress(setup, 0, Run(setup.cells).draws(0), has_pictures=False))
 
 
 def _numbers(setup: Setup, code: Code, main: Process) -> dict[str, float]:
@@ -164,11 +189,27 @@ def _settings(setup: Setup, report: Report, code: Code, main: Process) -> list[s
     return ["\n".join(block) for block in blocks]
 
 
-def _simulated(setup: Setup, report: Report, language: Language, file: str) -> list[str]:
+def _about_libraries(loops: Sequence[_Loop], code: Code) -> list[str]:
+    """What a reader should know of the fits that only a library does."""
+    problems, notes = [problem for loop in loops for problem in loop.needing_library], []
+    if lacking := dict.fromkeys(what for loop in loops for what in loop.lacking):
+        library = "R's usual packages lack" if isinstance(code.language, R) else "statsmodels lacks"
+        notes.append(f"{library} {' and '.join(lacking)}, so the results that need that are undefined here.")
+    if any(METHODS[problem.method].family for problem in problems):
+        notes.append("Where the outcomes separate, the library gives a large estimate in place of none.")
+    if any(problem.method == "mixed" for problem in problems) and not isinstance(code.language, R):
+        notes.append("statsmodels tests a fit with a random intercept by z, where Betahat and R's nlme use t.")
+    if (minutes := sum(loop.seconds(code, loop.needing_library) for loop in loops) / 60) > 2:
+        notes.append(f"It takes about {float(f'{minutes:.1g}'):,.0f} minutes, unless you lower m.")
+    return notes
+
+
+def _simulated(setup: Setup, report: Report, language: Language, file: str) -> tuple[list[str], list[str]]:
+    """Its blocks, and the notes for its header."""
     loops = _loops(setup, report)
     main = loops[0].process
     code = Code(language, main.n, main.groups)
-    in_a_hurry = sum(loop.seconds(code) for loop in loops) > _PATIENCE
+    in_a_hurry = sum(loop.seconds(code, loop.by_library(code)) for loop in loops) > _PATIENCE
     samplers, functions, runs = dict[str, str](), list[str](), ["# The loop, and its results"]
     for loop in loops:
         name, pooled, (steps, values) = loop.cell.name, loop.cell.pooled, loop.steps(code, in_a_hurry)
@@ -182,7 +223,8 @@ def _simulated(setup: Setup, report: Report, language: Language, file: str) -> l
         )
         sizes = code.listed(loop.sizes, "sample sizes", np.array(loop.sizes, float)) if loop.sizes else None
         draws = code.identifier("draws", f"draws {name}")
-        runs += [language.assign(draws, language.repeated(sampler, sizes, pooled)), f"{reporter}({draws})"]
+        repeated = f"attempts({sampler}, m, n)" if loop.needing_library else language.repeated(sampler, sizes, pooled)
+        runs += [language.assign(draws, repeated), f"{reporter}({draws})"]
     if in_a_hurry:
         count = sum(loop.samples for loop in loops)
         functions[0] = (
@@ -190,25 +232,29 @@ def _simulated(setup: Setup, report: Report, language: Language, file: str) -> l
         )
     running = [*loops[0].one_sample(code), "\n".join(runs), *_histogram(loops, report, code, file)]
     lists = [language.vector(name, language.numbers(values)) for name, values in code.lists.items()]
-    return [
+    blocks = [
         *_settings(setup, report, code, main),
         *functions,
         *language.helpers_for("\n".join([*functions, *running])),
         *(["# The same in every sample, and just as in Betahat\n" + "\n\n".join(lists)] if lists else []),
         *running,
     ]
+    return blocks, _about_libraries(loops, code)
 
 
 def script(setup: Setup, language: Language) -> str:
     file, notes = f"betahat-{setup.experiment.name}-histogram.png", [DIFFERENT_NUMBERS]
     if isinstance(setup.cells[0].source, Process):
         report = _report(setup)
-        blocks = _simulated(setup, report, language, file)
+        blocks, said = _simulated(setup, report, language, file)
+        notes += said
         if {cell.name for cell in setup.cells} - {r.statistic.cell for r in report.results if r.statistic}:
             notes.append("It leaves out the further runs that only a plot uses.")
     else:
         blocks = resampling_blocks(setup.cells, setup.goal, language, file)
     body = "\n\n".join(blocks)
+    if packages := dict.fromkeys(_PACKAGES.findall(body) if isinstance(language, R) else ()):
+        notes.append(f"It needs the package{'s' * (len(packages) > 1)} {' and '.join(packages)}.")
     # The question is a user's text, and Python takes a comment in the first two lines for the name of an encoding.
     what = "A model from Betahat" if setup.is_typed else f"Betahat's experiment {text_literal(setup.experiment.name)}"
     header = "\n".join(f"# {line}" for line in (f"{what}.", *notes, setup.question))

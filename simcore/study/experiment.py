@@ -265,6 +265,7 @@ class Progress:
     setup: Setup
     m: int
     draws: Mapping[str, Draws] = field(repr=False)
+    has_pictures: bool = True  # otherwise only the results are wanted, and no pilot need find axes
 
     def __getitem__(self, key: str) -> Any:
         return self.setup[key]

@@ -35,9 +35,14 @@ def _filled_in(text: str, given: tuple[tuple[str, float | str | Expr], ...]) -> 
     return substituted(parse_expression(text), meanings.get)
 
 
+def derived(draws: Draws, expr: Expr) -> Column:
+    """A bound expression in the cell's columns."""
+    return draws.derive(_evaluated, expr)
+
+
 def column(draws: Draws, text: str, **given: float | str | Expr) -> Column:
     """An expression in the cell's columns. A name in it may be given a number, or the name of a column."""
-    return draws.derive(_evaluated, _filled_in(text, tuple(given.items())))
+    return derived(draws, _filled_in(text, tuple(given.items())))
 
 
 def critical(level: float, df: Expr | None = None) -> Expr:

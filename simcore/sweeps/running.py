@@ -26,7 +26,8 @@ def summarise(setup: Setup, pool: Pool, stop: Stop = never) -> Point | None:
         if run.advance(m, pool, stop) < m:
             run.rest()
             return None
-        results = setup.experiment.report(Progress(setup, m, run.draws(m))).results  # which folds in the new chunks
+        progress = Progress(setup, m, run.draws(m), has_pictures=False)
+        results = setup.experiment.report(progress).results  # which folds in the new chunks
         for store in run.stores:
             store.forget(before=store.cell.rows_at(m) - CHUNK)
     return results

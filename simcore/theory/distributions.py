@@ -54,12 +54,23 @@ def chi_square_quantile(df: Floats | float, p: Floats | float) -> Floats:
     return 2 * scipy.special.gammaincinv(df / 2, p)
 
 
-def chi_square(df: int, kind: Kind = "exact") -> Shape:
+def chi_square(df: float, kind: Kind = "exact") -> Shape:
     def density(v: Floats) -> Floats:
         half = np.maximum(v, 1e-300) / 2
         return np.where(v > 0, np.exp((df / 2 - 1) * np.log(half) - half - math.lgamma(df / 2)) / 2, 0.0)
 
     return Shape(density, lambda p: chi_square_quantile(df, p), kind)
+
+
+def f_ratio(df1: float, df2: float) -> Shape:
+    def density(v: Floats) -> Floats:
+        ratio = np.maximum(v, 1e-300) * df1 / df2
+        logs = (
+            (df1 / 2 - 1) * np.log(ratio) - (df1 + df2) / 2 * np.log1p(ratio) - scipy.special.betaln(df1 / 2, df2 / 2)
+        )
+        return np.where(v > 0, np.exp(logs) * df1 / df2, 0.0)
+
+    return Shape(density, lambda p: scipy.special.fdtri(df1, df2, p), "exact")
 
 
 @lru_cache(maxsize=16)

@@ -137,14 +137,19 @@ def _weights(process: Process, estimator: Estimator, parts: Mapping[int, Expr], 
     if not all(np.isfinite(fit.solution.coefficient(term)).all() for term in parts):
         raise _NotLinear
     total = sum(fit.solution.weights(term) * scope.value(factor) for term, factor in parts.items())
-    return np.pad(fit.rows.by_group(total * fit.rows.ones)[0], ((0, 0), (estimator.problem.skipped, 0)))
+    return np.pad((total * fit.rows.ones)[0].reshape(process.groups, -1), ((0, 0), (estimator.problem.skipped, 0)))
 
 
 def weighted_sum(process: Process, estimator: Estimator, parts: Mapping[int, Expr], seed: int) -> Prediction | None:
     """Of a sum of coefficients. `parts` has the factor of each."""
     problem = estimator.problem
-    design = [*problem.regressors, *problem.instruments, *filter(None, (problem.weights, problem.where))]
-    if problem.method not in ("ols", "iv", "ridge") or problem.screen or not _fixed(*design, *parts.values()):
+    design = [
+        *problem.regressors,
+        *problem.instruments,
+        *problem.absorb,
+        *filter(None, (problem.weights, problem.where)),
+    ]
+    if not estimator.method.is_linear or not _fixed(*design, *parts.values()):
         return None
     moments = _Moments(process := process.needed_for(*problem.inputs, *parts.values()), seed)
     try:

@@ -8,7 +8,8 @@ import numpy as np
 
 from simcore.engine.arrays import Floats, dot
 from simcore.estimators.estimator import Estimator
-from simcore.estimators.linear import Design, MultipleFit
+from simcore.estimators.kernels.least_squares import MultipleFit
+from simcore.estimators.kernels.linear import Contrast, Design
 from simcore.model.evaluation import constant
 from simcore.model.expressions import Call, Draw, Expr, Name, Varies
 from simcore.model.process import Process
@@ -72,15 +73,15 @@ def _system(process: Process, exprs: Sequence[Expr]) -> tuple[Floats, Floats] | 
 
 def _plain(estimator: Estimator, method: str) -> bool:
     problem = estimator.problem
-    unusual = problem.weights or problem.where or problem.absorb or problem.screen
+    unusual = problem.weights or problem.where or problem.absorb
     return problem.method == method and bool(problem.regressors) and not unusual
 
 
-def _contrast(estimator: Estimator, term: int, means: Floats, design: Design) -> tuple[list[float], float]:
+def _contrast(estimator: Estimator, term: int, means: Floats, design: Design) -> tuple[Contrast, float]:
     """A coefficient is this combination of the slopes, plus this."""
     if estimator.problem.intercept and not term:
-        return list(-means[1 : 1 + len(design.basis)]), float(means[0])
-    return design.unit(term - estimator.problem.intercept), 0.0
+        return dict(enumerate(-means[1 : 1 + len(design.basis)])), float(means[0])
+    return {term - estimator.problem.intercept: 1.0}, 0.0
 
 
 def _rounding(fit: MultipleFit, means: Floats, y: Floats) -> float:
@@ -89,7 +90,7 @@ def _rounding(fit: MultipleFit, means: Floats, y: Floats) -> float:
     size = (
         abs(means[0])
         + math.sqrt(dot(y, y))
-        + dot(slopes, np.abs(means[1 : 1 + len(slopes)]) + np.sqrt(fit.design.sizes))
+        + dot(slopes, np.abs(means[1 : 1 + len(slopes)]) + np.sqrt(np.array(fit.design.sizes)))
     )
     return ROUNDING * float(size)
 
@@ -177,7 +178,7 @@ def instrumental(process: Process, estimator: Estimator, term: int) -> Predictio
     sd = math.sqrt(noise * factor / process.n)
     # Each surplus instrument moves the median by this many sds, and the law is lopsided by as much (Nagar 1959).
     pull = np.linalg.solve(np.inner(fitted, fitted), np.inner(unexplained, u))
-    lean = abs(float(np.dot(contrast, pull))) / process.n / sd
+    lean = abs(float(sum(share * pull[place] for place, share in contrast.items()))) / process.n / sd
     if surplus * lean > _MOST_BIAS:
         return None
     near = strength >= _VERY_STRONG

@@ -7,7 +7,7 @@ import numpy as np
 
 from simcore.engine.arrays import Columns, Floats
 from simcore.engine.cells import Cell
-from simcore.estimators.line import COEFFICIENTS, Centred, LineFit
+from simcore.estimators.kernels.line import COEFFICIENTS, Centred, LineFit
 from simcore.model.process import Process
 from simcore.theory.line import coefficient_laws, noise_tails, x_process
 from simcore.theory.noise_laws import NormalNoise

@@ -9,8 +9,8 @@ import numpy as np
 from simcore.engine.arrays import Floats, net
 from simcore.engine.cells import Cell
 from simcore.estimators.inference import normal_critical
-from simcore.estimators.line import LineFit, weights
-from simcore.estimators.linear import Design
+from simcore.estimators.kernels.line import LineFit, weights
+from simcore.estimators.kernels.linear import Design
 from simcore.model.expressions import Name
 from simcore.model.process import Process
 from simcore.theory import distributions

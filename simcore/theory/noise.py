@@ -11,9 +11,9 @@ import numpy as np
 
 from simcore.engine.arrays import EPSILON, Columns, Floats, centred, dot
 from simcore.engine.cells import Cell
-from simcore.estimators.huber import BOUND_IN_MEDIANS, outliers_to_break
 from simcore.estimators.inference import t_critical, two_sided_p
-from simcore.estimators.line import LineFit, weights
+from simcore.estimators.kernels.huber import BOUND_IN_MEDIANS, outliers_to_break
+from simcore.estimators.kernels.line import LineFit, weights
 from simcore.model.arithmetic import accumulate, stationary_start
 from simcore.theory import distributions
 from simcore.theory.line import linear_law, noise_tails, random_x_law, t_theory, tails_of, typical_x

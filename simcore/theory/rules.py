@@ -12,7 +12,7 @@ from simcore.theory.predictions import Prediction
 def predict(model: BoundModel, watched: Expr, seed: int) -> Prediction:
     if not (isinstance(watched, FromFit) and watched.what in ("coef", "predict")):
         return Prediction()
-    estimator = next(one for one in model.estimators if one.name == watched.fit)
+    estimator = model.estimator(watched.fit)
     fit, term, inputs = (model.process, estimator), watched.term, estimator.problem.inputs
     # A term drops the rows in which it is undefined, even if its factor is 0.
     gaps = max(map(GapFinder(model.process.needed_for(*inputs)), inputs))

@@ -5,8 +5,10 @@ from collections import Counter
 from functools import lru_cache, reduce
 from typing import NamedTuple
 
-from simcore.estimators.estimator import Estimator, Problem
+from simcore.estimators.bind_fit import count_of_groups
+from simcore.estimators.estimator import Estimator
 from simcore.estimators.measurement import BoundModel
+from simcore.estimators.problem import Problem
 from simcore.model.evaluation import constant
 from simcore.model.expressions import Call, Draw, Expr, FromFit, Name, Number, Past, Varies, call, children, walk
 from simcore.model.functions import FUNCTIONS, TIME, filters_around, is_test, varies
@@ -14,7 +16,7 @@ from simcore.model.process import Process
 
 INFINITE = math.inf
 _COUNTING = ("var", "cov", "sd", "mean", "sum", "median", "quantile")  # whose tails depend on the number of rows
-_ENOUGH_FOR_HUBER = 30  # spare rows, with which it takes five wild values to break it
+_ENOUGH_TO_RESIST = 30  # spare rows, with which a robust method withstands as many wild values as its row says
 
 
 class _Reach(NamedTuple):
@@ -194,7 +196,7 @@ class TailIndex:
                 return a._replace(low=0, high=max(-a.low, a.high), inverse=a.inverse_order)
             case "max":
                 return reduce(_either, args)._replace(low=max(arg.low for arg in args))
-            case "min" | "ifelse":
+            case "min" | "ifelse" | "or_else":
                 return reduce(_either, args[name == "ifelse" :])
             case "sin" | "cos" | "sign" | "cor" | "skewness" | "polynomial" | "%%":
                 return _Reach(growth=0)
@@ -218,9 +220,8 @@ class TailIndex:
 
     def _fit_rows(self, problem: Problem) -> int:
         """Those that it uses, less one for each effect that it absorbs."""
-        groups, size = self._process.groups, self._process.n // self._process.groups
-        effects = groups * (Varies.GROUP in problem.absorb) + size * (Varies.TIME in problem.absorb)
-        return self._rows(problem.where, problem.weights) - groups * problem.missing - effects
+        effects = sum(count_of_groups(self._process, one, self._seed) for one in problem.absorb)
+        return self._rows(problem.where, problem.weights) - self._process.groups * problem.missing - effects
 
     def _of_design(self, problem: Problem, rows: int, spare: int) -> float:
         """The order from which a random design leaves the coefficients no moments."""
@@ -231,26 +232,41 @@ class TailIndex:
         degree = max(Counter(filter(None, columns[: len(problem.regressors)])).values(), default=1)
         return max(min(spare + 1, (rows - problem.intercept) / degree), 0)
 
+    def _of_test(self, test: Estimator) -> _Reach:
+        """As its reference law, with the degrees of freedom of the worst case."""
+        problem, errors = test.problem.parts[-1] if test.problem.parts else test.problem, test.problem.errors
+        spare = self._fit_rows(problem) - len(problem.regressors) - 1
+        if errors and errors.cluster:
+            spare = count_of_groups(self._process, errors.cluster, self._seed) - len(problem.regressors)
+        if problem.groups and not test.problem.parts:
+            spare -= count_of_groups(self._process, problem.groups, self._seed) - 1
+        law = test.reference_law
+        return _Reach(
+            -INFINITE if law == "t" else 0, order=INFINITE if law == "χ²" else max(spare, 0) / (1 + (law == "F"))
+        )
+
     def _of_fit(self, what: str, estimator: Estimator) -> _Reach:
-        problem = estimator.problem
+        problem, method = estimator.problem, estimator.method
+        if what in ("p", "icc") or (what == "r2" and "f" in method.accessors):
+            return _SHARE
+        if what == "statistic":
+            return self._of_test(estimator)
+        if what in ("df", "df1", "dropped") or method.family or (what[-2:] == "r2" and not problem.instruments):
+            return _Reach(growth=0)
         rows = self._fit_rows(problem)
         spare = max(rows - len(estimator.terms), 0)
-        if what == "p" or (what == "r2" and problem.method == "ols"):
-            return _SHARE
-        if what in ("df", "dropped") or problem.method == "logit" or (what[-2:] == "r2" and problem.method != "iv"):
-            return _Reach(growth=0)
         index = self._reach(problem.response).order
-        if problem.method == "huber" and spare >= _ENOUGH_FOR_HUBER and what != "rss":
-            index *= 5
-        if any(Varies.SAMPLE in varies(x) for x in (*problem.regressors, *problem.instruments)) and not problem.penalty:
+        if spare >= _ENOUGH_TO_RESIST and what != "rss":
+            index *= method.outliers_to_break
+        is_random = any(Varies.SAMPLE in varies(x) for x in (*problem.regressors, *problem.instruments))
+        if is_random and not problem.number("lambda"):
             index = min(index, self._of_design(problem, rows, spare) if what != "rss" else spare + 1)
-            if problem.method == "iv" and not set(problem.regressors) <= set(problem.instruments):
-                index = min(
-                    index, (len(problem.instruments) - len(problem.regressors) + 1) / (2 if what == "se" else 1)
-                )
+            if problem.instruments and not set(problem.regressors) <= set(problem.instruments):
+                surplus = len(problem.instruments) - len(problem.regressors)
+                index = min(index, (surplus + 1) / (2 if what in ("se", "confint") else 1))
         if what in ("f", "vif"):
             return _Reach(0, order=min(index / 2, spare / 2))
-        if what in ("coef", "predict"):
-            return _Reach(order=index, growth=1 if index > _ENOUGH_FOR_HUBER else INFINITE)
+        if what in ("coef", "predict", "confint"):
+            return _Reach(order=index, growth=1 if index > _ENOUGH_TO_RESIST else INFINITE)
         power = 1 if what in ("se", "sigma") else 2
         return _Reach(0, order=index / power, inverse=spare / power)

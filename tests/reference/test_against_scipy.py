@@ -13,7 +13,7 @@ from statsmodels.stats.proportion import proportion_confint
 import simcore
 from simcore.engine.streams import BlockStreams
 from simcore.engine.summaries import Moments, Tally, power_sums
-from simcore.estimators.line import LineFit
+from simcore.estimators.kernels.line import LineFit
 from simcore.experiments import find
 from simcore.figure.marks import Line
 from simcore.model.arithmetic import t_probability

@@ -10,8 +10,8 @@ from statsmodels.sandbox.regression.gmm import IV2SLS
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
 import simcore
-from simcore.estimators.huber import HuberFit
-from simcore.estimators.linear import Design
+from simcore.estimators.kernels.huber import HuberFit
+from simcore.estimators.kernels.linear import Design
 from simcore.experiments import experiments, find
 
 ROWS = (0, 5, 39)

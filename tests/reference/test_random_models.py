@@ -16,7 +16,6 @@ from simcore.lab.settings import column_of
 from simcore.model.functions import FUNCTIONS
 from simcore.model.laws import LAWS
 from simcore.model.parser import parse
-from simcore.model.statements import METHODS
 from simcore.model.text import model_text
 from simcore.scripts.languages import Python, R
 from simcore.scripts.writer import script
@@ -55,10 +54,13 @@ OPERATIONS = [
         "log10(abs(@) - -1.01)",
         "log2(abs(@) - -0.51)",
         "is.na(lag(@))",
+        "any(x2 > (@) - -2.01)",
+        "all(x3 < (@) - -2.01)",
     ),
 ]
 FORMULAS = ["x1", "x1 + x2", "0 + x1 + x3", "x1*x2", "x1 + I(x2^2)", "x1 + lag(x3)", "x1 + factor(k)", "x1 + j"]
 FORMULAS += ["x1 + poly(x2, 3)", "x1*factor(k)"]
+BY_HAND = ["ols", "iv", "logit", "ridge", "lasso", "huber"]  # test_library_scripts.py has the other methods
 
 
 class Writer(random.Random):
@@ -78,7 +80,7 @@ class Writer(random.Random):
         return [f"groups = {self.randint(7, 9)}", "size = 8"], ["", " per group", " per time", " per sample"]
 
     def fit(self, name, grouped, selected):
-        method = self.choice([*METHODS, "ols", "ols"])
+        method = self.choice([*BY_HAND, "ols", "ols"])
         formula, options = self.choice(FORMULAS[:3] if method in ("iv", "logit") else FORMULAS), []
         errors = ["classical", "HC0", "HC1", "HC2", "HC3", "newey_west(2)"]
         errors += ["cluster(group)", "cluster(time)"] if grouped else []
@@ -153,7 +155,7 @@ def printed_by(language, outcomes, folder):
 def test_the_random_models_use_the_whole_language():
     text = "\n".join(any_model(seed, fixed=True) + any_model(seed) for seed in range(120))
     typed = [name for name, function in FUNCTIONS.items() if function.typed and name not in ("negative", "not")]
-    assert [name for name in [*typed, *LAWS, *METHODS] if name + "(" * name[0].isalpha() not in text] == []
+    assert [name for name in [*typed, *LAWS, *BY_HAND] if name + "(" * name[0].isalpha() not in text] == []
 
 
 def test_printing_then_parsing_gives_the_same_model():

@@ -11,7 +11,7 @@ from scipy import stats
 
 import simcore
 from simcore.estimators.data.regression import Regression
-from simcore.estimators.linear import ERROR_KINDS
+from simcore.estimators.errors.kinds import ERROR_KINDS
 from simcore.experiments import find
 from simcore.model.datasets import Dataset, Values, example
 from simcore.truth import setups_from

@@ -11,7 +11,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-from simcore.engine import cells
 from simcore.engine.cells import compute_block
 from simcore.engine.pace import Pace
 from simcore.engine.runs import Pool, Run
@@ -49,12 +48,10 @@ def test_replications_are_bit_identical_however_the_run_went(n, design):
 
 
 @pytest.mark.parametrize("path", examples(), ids=lambda path: path.stem)
-def test_a_typed_model_gives_the_same_replications_however_the_run_went(path, monkeypatch):
+def test_a_typed_model_gives_the_same_replications_however_the_run_went(path):
     (cell,) = setup_named(path, {}).cells
     whole, stepped = draws(cell, 300, pool=Pool(1)), draws(cell, 1, 10, 300)
-    monkeypatch.setattr(cells, "_MOST_ALIVE", 5 * cell.width * cell.source.cost)
-    assert len(cell.parts_of(cell.block_of(299))) > 1
-    sliced = draws(cell, 300)
+    sliced = draws(replace(cell, most=5), 300)
     for name in whole.names:
         assert whole[name].values().tobytes() == stepped[name].values().tobytes()
         assert sliced[name].values() == pytest.approx(whole[name].values(), rel=1e-8)

@@ -12,6 +12,8 @@ from hypothesis import strategies as st
 
 import simcore
 from simcore.engine.runs import Pool
+from simcore.estimators.accessors import ACCESSORS
+from simcore.estimators.methods import TYPED_METHODS
 from simcore.experiments import experiments, find
 from simcore.figure.marks import Bars, Line, Points, Segments
 from simcore.figure.theme import PINS, Role
@@ -24,9 +26,7 @@ from simcore.model.expressions import Draw, Name, substituted, walk
 from simcore.model.functions import FUNCTIONS
 from simcore.model.laws import LAWS
 from simcore.model.mistakes import ModelError
-from simcore.model.names import FROM_FITS
 from simcore.model.parser import parse
-from simcore.model.statements import METHODS
 from simcore.session import Session
 from simcore.teaching.staging import Pin, Staging, run_labels
 
@@ -217,7 +217,8 @@ def test_every_function_has_a_hint_and_the_cursor_finds_the_innermost():
     typed = [
         name for name, row in FUNCTIONS.items() if row.typed and name.isalnum() and name not in ("not", "negative")
     ]
-    assert set(HINTS) >= {*typed, *LAWS, *FROM_FITS, *METHODS}
+    accessors = [name for name, row in ACCESSORS.items() if row.meaning]
+    assert set(HINTS) >= {*typed, *LAWS, *accessors, *TYPED_METHODS}
     for text, name in [
         ("y = normal(0, ¦", "normal"),
         ("y = normal(log(x¦", "log"),
@@ -235,7 +236,7 @@ def test_every_function_has_a_hint_and_the_cursor_finds_the_innermost():
     ("text", "offered"),
     [
         ("ability = t(3)\ny = ab", ["ability", "abs("]),
-        ("`a b` = t(3)\ny = a", ["`a b`", "abs(", "ar1(", "adj_r2("]),
+        ("`a b` = t(3)\ny = a", ["`a b`", "abs(", "ar1(", "any(", "all(", "adj_r2("]),
         ("f = ols(y ~ x, wh", ["where"]),
         ("wa", ["watch "]),
         ("x = t(3)\nxx = t(3)\ny = x", []),

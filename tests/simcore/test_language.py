@@ -197,7 +197,7 @@ MISTAKES = [
     (LINE + "y = ‸y + 1", "already has a meaning"),
     (LINE + "‸ols(y ~ x)", "line = ols(y ~ x)"),
     (LINE + "z = ‸cumsum(x)", "running sum"),
-    (LINE + "fit = ‸probit(y ~ x)", "Did you mean “logit”?"),
+    (LINE + "fit = ‸logist(y ~ x)", "Did you mean “logit”?"),
     (LINE + "fit = ols(y ~ x)\nwatch x‸, intercept", "line of its own"),
     # Limits
     (LINE + "z = " + "(" * 201 + "‸" + "(" * 3000 + "x", "limit of 201"),

@@ -13,11 +13,11 @@ import pytest
 import statsmodels.formula.api as smf
 
 import simcore
+from simcore.estimators.accessors import ACCESSORS
+from simcore.estimators.methods import TYPED_METHODS
 from simcore.files.models import examples, read_model, setup_named
 from simcore.model.functions import FUNCTIONS
 from simcore.model.laws import LAWS
-from simcore.model.names import FROM_FITS
-from simcore.model.statements import METHODS
 from simcore.scripts.languages import Python, R
 from simcore.scripts.writer import script
 
@@ -115,7 +115,8 @@ def test_the_models_in_the_manual_run():
     named = [
         name for name, row in FUNCTIONS.items() if row.typed and name.isalnum() and name not in ("not", "negative")
     ]
-    assert [name for name in (*named, *LAWS, *FROM_FITS, *METHODS) if not re.search(rf"[` ]{name}[`( ]", page)] == []
+    named += [name for name, row in ACCESSORS.items() if row.meaning]
+    assert [name for name in (*named, *LAWS, *TYPED_METHODS) if not re.search(rf"[` ]{name}[`( ]", page)] == []
 
 
 def test_exports_say_and_hold_all_that_the_fits_saw(cli, tmp_path):

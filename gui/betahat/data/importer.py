@@ -96,7 +96,8 @@ class DataImporter(QObject):
         """The preview has read these columns, so it takes no time."""
         self.about_to_show.emit()
         self._table, player = table, self._tabs.open("data").player
-        fresh = {"data": table.read(formulas).data, **formulas._asdict(), "degree": 1, "intercept": True, "term": ""}
+        plain = {"degree": 1, "intercept": True, "term": "", "method": "ols"}
+        fresh = {"data": table.read(formulas).data, **formulas._asdict(), **plain}
         player.load(player.setup.changed(fresh), m=0, staging=Staging())
 
     def reopen(self, tab: Tab) -> None:

@@ -1,11 +1,9 @@
-"""An orthonormal basis for the columns of one observed design, and the covariance of what is estimated in it."""
+"""An orthonormal basis for the columns of one observed design."""
 
 import numpy as np
 
 from simcore.engine.arrays import Floats
 from simcore.engine.cancellation import raise_if_cancelled
-
-_AT_ONCE = 50_000  # rows
 
 
 class Basis:
@@ -34,12 +32,3 @@ class Basis:
             self.inverse[: place + 1, place] = np.append(-shares, 1) / length
             self._filled += 1
         return length, shares
-
-    def weighted_square(self, factors: Floats) -> Floats:
-        """Σ factorᵢ·qᵢqᵢ′ over the rows."""
-        total = np.zeros(self.inverse.shape)
-        for start in range(0, len(factors), _AT_ONCE):
-            raise_if_cancelled()
-            part = self.vectors[:, start : start + _AT_ONCE]
-            total += (part * factors[start : start + _AT_ONCE]) @ part.T
-        return total

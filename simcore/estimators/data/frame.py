@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from simcore.engine.arrays import Floats
 from simcore.errors import InputError, quoted
 from simcore.estimators.data.binding import ColumnNames, TableFormula
-from simcore.estimators.data.effects import Groups
 from simcore.estimators.data.formulas import Formulas, expressions, refusal, summands, typeable, typed_text
+from simcore.estimators.groups import Groups
 from simcore.model.datasets import LARGEST, Dataset
 from simcore.model.expressions import Call, Expr, Name, call, children, names_in, summed, walk
 from simcore.model.functions import FUNCTIONS
@@ -192,7 +192,7 @@ class Frame:
         for part in parts:
             values, own = np.unique(self.values(part), return_inverse=True)
             codes = np.unique(codes * len(values) + own, return_inverse=True)[1] if len(parts) > 1 else own
-        return Groups(name, codes, int(codes.max()) + 1)
+        return Groups(codes, int(codes.max()) + 1, name)
 
     def _check_cells(self, formula: TableFormula) -> None:
         """A product of factors has a coefficient for each combination of their levels, which needs a row."""

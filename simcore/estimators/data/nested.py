@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 import numpy as np
-import scipy
 
-from simcore.estimators.data.regression import Wald
+from simcore.estimators.data.generalised import GeneralisedRegression
+from simcore.estimators.data.regression import Wald, chi_square_test, f_test
 from simcore.estimators.data.specification import Specification
 
 
@@ -15,7 +15,11 @@ def same_rows(one: Specification, other: Specification) -> bool:
 
 
 def same_response(one: Specification, other: Specification) -> bool:
-    return np.array_equal(one.fit.y, other.fit.y) and np.array_equal(one.fit.weights, other.fit.weights)
+    return (
+        one.method == other.method
+        and np.array_equal(one.fit.y, other.fit.y)
+        and np.array_equal(one.fit.weights, other.fit.weights)
+    )
 
 
 def nested_test(small: Specification, large: Specification, kind: str) -> Wald | None:
@@ -32,15 +36,21 @@ def nested_test(small: Specification, large: Specification, kind: str) -> Wald |
     vectors = [*inner.basis.vectors, *(luck.random(one.size)[one.codes] * inner.root for one in own)]
     loads = []
     for vector in vectors:
-        rest, own_loads = outer.basis.project(outer.prepared(vector / outer.root))
-        if np.linalg.norm(rest) > 1e-7 * np.linalg.norm(vector):
+        rest, own_loads = outer.basis.project(outer.prepared(vector / inner.root))
+        if np.linalg.norm(rest) > 1e-7 * np.linalg.norm(vector * outer.root / inner.root):
             return None
         loads.append(own_loads)
     count = inner.df - outer.df
+    if (
+        isinstance(inner, GeneralisedRegression)
+        and isinstance(outer, GeneralisedRegression)
+        and outer.kind_used(kind) == "classical"
+    ):
+        return chi_square_test("classical", inner.deviance - outer.deviance, count)
     if count == len(outer.terms) - len(inner.terms) and bool(own) == bool(theirs):
         return outer.test_of(np.linalg.svd(np.array(loads[: len(inner.terms)]))[2][-count:], kind)
     f = max(inner.rss - outer.rss, 0) / count / (outer.rss / outer.df) if outer.rss and outer.df else np.nan
-    return Wald("classical", (count, outer.df), f, float(scipy.special.fdtrc(count, outer.df, f)))
+    return f_test("classical", f, count, outer.df)
 
 
 def nested_tests(fitted: Sequence[tuple[Specification, str]]) -> Iterator[tuple[int, int, Wald]]:

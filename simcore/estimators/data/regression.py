@@ -17,14 +17,19 @@ from simcore.engine.cancellation import raise_if_cancelled, report_progress
 from simcore.errors import InputError, quoted
 from simcore.estimators import doubled
 from simcore.estimators.data.basis import Basis
-from simcore.estimators.data.effects import Effects, Groups
 from simcore.estimators.doubled import Doubled
-from simcore.estimators.inference import t_critical, two_sided_p
+from simcore.estimators.effects import Effects
+from simcore.estimators.errors.kinds import ERROR_KINDS, ERRORS, ErrorKind
+from simcore.estimators.errors.sandwich import Sandwich, unexplained_shares
+from simcore.estimators.groups import Groups
+from simcore.estimators.inference import normal_critical, positive, t_critical, two_sided_p, wald_statistic
+from simcore.estimators.kernels.glm import Family
 from simcore.lazy import lazy
 
 MAX_TERMS = 200
 MAX_NUMBERS = 80_000_000  # rows times coefficients
 CLUSTERED = "clustered"
+DATA_ERRORS = (*ERROR_KINDS, "CR2")  # that can be chosen
 _MOST_REFINED = 4_000_000  # numbers
 _REFINEMENTS = 8
 _DEPENDENT = 1e-11  # what may be left of a column, relative to its length, for it to count as collinear
@@ -66,6 +71,7 @@ class Coefficients:
     p: Floats
     low: Floats
     high: Floats
+    df: Floats | None = None  # of each t; None if they are z
 
 
 @dataclass(frozen=True)
@@ -82,9 +88,21 @@ class Wald:
     """The test that some coefficients are all zero."""
 
     kind: str
-    df: tuple[int, int]
-    f: float
+    df: tuple[int, ...]  # two for an F, and one for a χ²
+    statistic: float
     p: float
+
+    @property
+    def law(self) -> str:
+        return "F" if len(self.df) == 2 else "χ²"
+
+
+def f_test(kind: str, f: float, df1: int, df2: int) -> Wald:
+    return Wald(kind, (df1, df2), f, float(scipy.special.fdtrc(df1, df2, f)))
+
+
+def chi_square_test(kind: str, statistic: float, df: int) -> Wald:
+    return Wald(kind, (df,), max(statistic, 0), float(scipy.special.chdtrc(df, max(statistic, 0))))
 
 
 def _rounding(values: Floats) -> Floats:
@@ -97,6 +115,8 @@ class Regression:
 
     Without `careful`, or with absorbed effects or very many numbers, it stays in double precision.
     """
+
+    family: Family | None = None  # of a generalised one
 
     def __init__(
         self,
@@ -119,7 +139,7 @@ class Regression:
         self._centred = intercept or bool(absorbed)
         degrees = {name: 1 if name in linear else degree for name in regressors}
         count = sum(degrees.values()) + intercept
-        self.df = self.n - count - (self.effects.rank if self.effects else 0)
+        self.df = self.n - count - (int(self.effects.rank) if self.effects else 0)
         self._check_size(count)
         self.basis, self._terms = Basis(count, self.n), list[_Term]()
         self._fill_basis(degrees)
@@ -153,7 +173,9 @@ class Regression:
 
     def prepared(self, values: Floats) -> Floats:
         """Without any absorbed effects, and scaled by the root of the weights."""
-        return (self.effects.removed_from(values) if self.effects else values) * self.root
+        for effects in [self.effects] * 2 if self.effects else ():  # the second time takes out the first's rounding
+            values = effects.removed_from(values)
+        return values * self.root
 
     def _terms_of(self, name: str, x: Floats, degree: int) -> list[_Term]:
         centre = float(np.average(x, weights=self.weights) if self.is_weighted else x.mean()) if self._centred else 0.0
@@ -237,8 +259,25 @@ class Regression:
         return float(dot(self.residuals * self.weights, self.residuals))
 
     @property
+    def fitted(self) -> Floats:
+        return self.y - self.residuals
+
+    @property
+    def dispersion(self) -> float:
+        """The variance of the noise in a row of weight 1."""
+        return self.rss / self.df if self.df else math.nan
+
+    @property
+    def uses_normal(self) -> bool:
+        """For its tests and intervals, in place of t."""
+        return False
+
+    def critical(self, level: float) -> float:
+        return normal_critical(level) if self.uses_normal else t_critical(level, self.test_df)
+
+    @property
     def residual_sd(self) -> float:
-        return math.sqrt(self.rss / self.df) if self.df else math.nan
+        return math.sqrt(self.dispersion)
 
     @property
     def test_df(self) -> int:
@@ -252,7 +291,7 @@ class Regression:
     @lazy
     def slack(self) -> Floats:
         """1 − leverage, or NaN for a point that the fit must pass through."""
-        return np.where(1 - self.leverage < 1e-12, np.nan, 1 - self.leverage)
+        return unexplained_shares(self.leverage)
 
     def direction(self, term: int) -> Floats:
         """The coefficient in terms of the loads on the basis."""
@@ -263,33 +302,58 @@ class Regression:
         return self.direction(term) @ self.basis.vectors
 
     @lazy
+    def sandwich(self) -> Sandwich:
+        residuals, leverage, vectors, dispersion = (
+            self.residuals * self.root,
+            self.leverage,
+            self.basis.vectors,
+            self.dispersion,
+        )
+        return Sandwich(
+            residuals=lambda: residuals,
+            leverages=lambda: leverage,
+            basis=lambda: vectors,
+            dispersion=lambda: dispersion,
+            ones=self.root,
+            count=self.n,
+            df=positive(self.df),
+            is_weighted=self.is_weighted and not self.family,
+            effects=self.effects,
+            clusters=self.clusters,
+        )
+
+    @property
     def cluster_factor(self) -> float:
-        """As fixest and Stata's xtreg, which do not count effects that are nested in the clusters."""
-        assert self.clusters is not None
-        groups, count = self.effects.groups if self.effects else (), self.clusters.size
-        nested = sum(one.size - 1 for one in groups if one.nested_in(self.clusters))
-        df = self.df + min(nested, self.effects.rank - 1 if self.effects else 0)
-        return count / (count - 1) * (self.n - 1) / df if self.df else math.nan
+        return float(self.sandwich.cluster_factor)
 
     def kind_used(self, kind: str) -> str:
-        return CLUSTERED if self.clusters else kind
+        """Clusters take the place of any kind but CR2, which without them is HC2."""
+        if self.clusters:
+            return kind if kind == "CR2" else CLUSTERED
+        return "HC2" if kind == "CR2" else kind
+
+    def _error_kind(self, kind: str) -> ErrorKind:
+        return ERRORS["cluster" if self.kind_used(kind) == CLUSTERED else self.kind_used(kind)]
 
     def covariance(self, kind: str) -> Floats:
         """Of the loads on the basis."""
-        if (kind := self.kind_used(kind)) not in self._covariances:
-            self._covariances[kind] = self._covariance(kind)
-        return self._covariances[kind]
+        if (used := self.kind_used(kind)) == "classical":
+            return np.eye(len(self.terms)) * self.dispersion
+        if used not in self._covariances:
+            self._covariances[used] = self._error_kind(kind).covariance(self.sandwich, self.basis.vectors)
+        return self._covariances[used]
 
-    def _covariance(self, kind: str) -> Floats:
-        scaled, per_df = self.residuals * self.root, 1 / self.df if self.df else math.nan
-        if self.clusters:
-            sums = np.array([self.clusters.sums(vector * scaled) for vector in self.basis.vectors])
-            return sums @ sums.T * self.cluster_factor
-        if kind == "classical":
-            return np.eye(len(self.terms)) * (self.rss * per_df)
-        if kind in ("HC0", "HC1"):
-            return self.basis.weighted_square(scaled**2) * (per_df * (self.n if kind == "HC1" else self.df))
-        return self.basis.weighted_square(scaled**2 / (self.slack if kind == "HC2" else self.slack**2))
+    def about_quantiles(self, kind: str) -> str:
+        """Those of its intervals, in words."""
+        if self.kind_used(kind) == "CR2":
+            return "t quantiles on Bell and McCaffrey’s degrees of freedom"
+        return "normal quantiles" if self.uses_normal else f"t quantiles on {self.test_df:,} degrees of freedom"
+
+    def _degrees(self, kind: str) -> Floats:
+        """Of freedom, for the t of each coefficient."""
+        if of_each := self._error_kind(kind).df:
+            return of_each(self.sandwich, self.contrasts @ self.basis.inverse @ self.basis.vectors)
+        return np.full(len(self.terms), float(self.test_df))
 
     def _errors(self, contrasts: Floats, kind: str) -> Floats:
         directions = contrasts @ self.basis.inverse
@@ -298,10 +362,12 @@ class Regression:
     def coefficients(self, level: float, kind: str = "classical") -> Coefficients:
         se = self._errors(self.contrasts, kind)
         t = self.estimates / np.where(se > 0, se, np.nan)
-        half = t_critical(level, self.test_df) * se
-        return Coefficients(
-            self.estimates, se, t, two_sided_p(t, self.test_df), self.estimates - half, self.estimates + half
-        )
+        df = None if self.uses_normal else self._degrees(kind)
+        if df is None:
+            p, half = 2 * scipy.special.ndtr(-np.abs(t)), normal_critical(level) * se
+        else:
+            p, half = two_sided_p(t, df), -scipy.special.stdtrit(df, (1 - level) / 2) * se
+        return Coefficients(self.estimates, se, t, p, self.estimates - half, self.estimates + half, df)
 
     @lazy
     def anova(self) -> Anova:
@@ -326,13 +392,12 @@ class Regression:
 
     def test_of(self, directions: Floats, kind: str) -> Wald:
         """That the fit has no part along these, which are orthonormal combinations of the basis."""
-        covariance, df, f = directions @ self.covariance(kind) @ directions.T, (len(directions), self.test_df), math.nan
+        covariance, count = directions @ self.covariance(kind) @ directions.T, len(directions)
         loads = self._loads + np.eye(len(self.terms))[0] * self._level * self.intercept / self.basis.inverse[0, 0]
-        if np.isfinite(covariance).all():
-            sizes, axes = np.linalg.eigh(covariance)
-            if sizes[0] > 1e-13 * sizes[-1]:
-                f = float(np.sum((axes.T @ (directions @ loads)) ** 2 / sizes)) / df[0]
-        return Wald(self.kind_used(kind), df, f, float(scipy.special.fdtrc(*df, f)))
+        statistic = float(wald_statistic(directions @ loads, covariance, count))
+        if self.uses_normal:
+            return chi_square_test(self.kind_used(kind), statistic, count)
+        return f_test(self.kind_used(kind), statistic / count, count, self.test_df)
 
     def wald(self, kind: str) -> Wald | None:
         """Of all slopes. None for classical errors, under which it is the F of the ANOVA."""
@@ -364,7 +429,7 @@ class Regression:
 
     def notes(self, kind: str = "classical") -> list[str]:
         """Why anything is undefined, or means something other than usual."""
-        notes, used = [], self.kind_used(kind)
+        notes = []
         if not self._centred:
             notes.append("Without an intercept, R² and the sums of squares are uncentred: taken about zero.")
         if not self.df:
@@ -375,8 +440,14 @@ class Regression:
             )
         elif self.is_perfect:
             notes.append("The fit is perfect up to rounding, so t, F and p are undefined.")
+        return notes + self.notes_on_errors(kind)
+
+    def notes_on_errors(self, kind: str) -> list[str]:
+        notes, used = [], self.kind_used(kind)
+        if kind not in ("classical", used):
+            notes.append(
+                f"The errors are {used}, in place of {kind}{'' if self.clusters else ', which needs clusters'}."
+            )
         if self.df and used in ("HC2", "HC3") and np.isnan(self.slack).any():
-            notes.append(f"{kind} errors are undefined: a point has leverage 1, and {kind} divides by 1 − leverage.")
-        if self.clusters and kind != "classical":
-            notes.append(f"The errors are clustered, in place of {kind}.")
+            notes.append(f"{used} errors are undefined: a point has leverage 1, and {used} divides by 1 − leverage.")
         return notes

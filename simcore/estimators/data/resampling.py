@@ -11,16 +11,17 @@ from simcore.engine.arrays import Columns, Floats, dot
 from simcore.engine.cancellation import raise_if_cancelled
 from simcore.engine.sample import Sample
 from simcore.engine.streams import BlockStreams, uniform
-from simcore.estimators.data.effects import Effects
+from simcore.estimators.data.generalised import GeneralisedRegression
 from simcore.estimators.data.regression import Regression
 from simcore.estimators.data.specification import Specification
+from simcore.estimators.effects import Effects
+from simcore.estimators.errors.bootstrap import shifts_of, times_drawn
 from simcore.lazy import lazy
 
 Method = Literal["pairs", "residual", "wild", "permutation"]
 TIMES, NOISE = "`times", "`noise"  # how often each observed row is drawn, and what is added to its fitted value
 _LARGEST_T = 1e15
 _DEPENDENT = 1e-11
-_WELL_SPREAD = 1e-3  # the least eigenvalue at which the normal equations keep 12 digits; the data's own are all 1
 _MOST_PRODUCTS = 2_000_000
 
 
@@ -58,8 +59,7 @@ class Resampler:
         fit, clusters = self.model.fit, self.model.fit.clusters
         units = clusters.size if clusters else self.n
         rows = (streams.fresh("rows", uniform, units) * units).astype(np.intp)
-        times = np.bincount((rows + units * np.arange(len(rows))[:, None]).ravel(), minlength=rows.size)
-        counts = times.reshape(rows.shape).astype(float)[:, clusters.codes if clusters else slice(None)]
+        counts = times_drawn(rows)[:, clusters.codes if clusters else slice(None)]
         if not whole:
             return {TIMES: counts}
         first, *others = fit.regressors.values()
@@ -106,12 +106,12 @@ def noise_of(resampler: Resampler) -> Floats:
 def _triangles(fit: Regression, times: Floats) -> Floats:
     """For each resample, the triangular factor of the basis and then the residuals, under its weights."""
     columns, effects, clusters = np.vstack([fit.basis.vectors, fit.residuals * fit.root]), fit.effects, fit.clusters
-    if not effects or (clusters and all(one.nested_in(clusters) for one in effects.groups)):
+    if not effects or (clusters and all(one.nested_in(clusters, fit.weights) for one in effects.groups)):
         return np.asarray(np.linalg.qr((columns * np.sqrt(times)[:, None]).swapaxes(1, 2), mode="r"))
     found = []
     for own in times:  # other rows have other means
         again = Effects(effects.groups, own * fit.weights)
-        within = np.array([again.removed_from(column / fit.root) for column in columns])
+        within = np.array([again.removed_from(again.removed_from(column / fit.root)) for column in columns])
         found.append(np.linalg.qr((within * np.sqrt(own * fit.weights)).T, mode="r"))
     return np.array(found)
 
@@ -137,34 +137,26 @@ def _shifts(fit: Regression, times: Floats, directions: Floats) -> Floats:
     if fit.effects or vectors.size * (count + 1) > _MOST_PRODUCTS:
         return _shifts_by_qr(fit, times, directions)
     products = vectors[:, None] * np.vstack([vectors, fit.residuals * fit.root])
-    solutions, least = _eliminated(np.einsum("ijn,mn->ijm", products, times))
+    solutions, is_sound = shifts_of((times @ products.reshape(-1, fit.n).T).reshape(len(times), count, count + 1))
     shifts = solutions @ directions.T
-    if (doubtful := ~(least > _WELL_SPREAD)).any():
-        shifts[doubtful] = _shifts_by_qr(fit, times[doubtful], directions)
+    if not is_sound.all():
+        shifts[~is_sound] = _shifts_by_qr(fit, times[~is_sound], directions)
     return shifts
 
 
-@np.errstate(all="ignore")
-def _eliminated(equations: Floats) -> tuple[Floats, Floats]:
-    """Solves normal equations, whose last axis runs over the resamples. Also a lower bound of their eigenvalues."""
-    count = len(equations)
-    least = (np.trace(equations) / max(count - 1, 1)) ** (1 - count)  # the others' product is at most its inverse
-    for index in range(count):
-        least *= np.maximum(equations[index, index], 0)
-        row = equations[index, index:] / equations[index, index]
-        equations[:, index:] -= equations[:, index, None] * row
-        equations[index, index:] = row
-    return np.nan_to_num(equations[:, count].T, posinf=0, neginf=0), least
+def _combinations(solutions: Floats, wanted: Floats) -> Floats:
+    """Each is undefined only if a coefficient that it uses is, so that a resample may lack a rare level."""
+    return np.where(np.isnan(solutions) @ (wanted != 0).T, np.nan, np.nan_to_num(solutions) @ wanted.T)
 
 
 def _errors(fit: Regression, term: int, noise: Floats, loads: Floats) -> Floats:
     """Of the coefficient in each sample: clustered, or else classical."""
     if fit.effects:
-        noise = np.array([fit.effects.removed_from(own / fit.root) * fit.root for own in noise])
+        noise = fit.prepared(noise / fit.root)
     residuals, w = noise - loads @ fit.basis.vectors, fit.influence(term)
     if not fit.clusters:
         return np.sqrt(dot(residuals, residuals) * dot(w, w) / fit.df)
-    sums = np.array([fit.clusters.sums(own * w) for own in residuals])
+    sums = fit.clusters.sums(residuals * w)
     return np.sqrt(dot(sums, sums) * fit.cluster_factor)
 
 
@@ -179,7 +171,10 @@ class Refit:
         fit, method, term = self.resampler.model.fit, self.resampler.method, self.resampler.term
         directions = np.array([fit.direction(0), fit.direction(term), *(fit.basis.inverse if self.with_curve else ())])
         observed = np.array([fit.estimates[0], fit.estimates[term], *(fit.solution if self.with_curve else ())])
-        if method == "pairs":
+        if isinstance(fit, GeneralisedRegression):
+            wanted = np.array([*fit.contrasts[[0, term]], *(np.eye(len(fit.terms)) if self.with_curve else ())])
+            values = _combinations(fit.resampled(sample[TIMES]), wanted)
+        elif method == "pairs":
             values = observed + _shifts(fit, sample[TIMES], directions)
         else:
             loads = sample[NOISE] @ fit.basis.vectors.T

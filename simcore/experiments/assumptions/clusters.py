@@ -67,7 +67,7 @@ def _coverage(progress: Progress, results: Sequence[Result]) -> Panel:
     marks: list[Mark] = [Rule("y", level, role=Role.TEXTBOOK, label="Claimed", weight=0.8)]
     for place, (label, role) in enumerate(zip(_NAMES.values(), ESTIMATORS, strict=False)):
         own = (
-            expectations(draws.cell)[place]._replace(uses_normal=progress["quantile"] == "normal")
+            expectations(draws.cell, with_axes=False)[place]._replace(uses_normal=progress["quantile"] == "normal")
             for draws in ladder.rungs
         )
         shares = [

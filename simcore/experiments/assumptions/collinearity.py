@@ -80,7 +80,7 @@ def _intervals(
     return intervals.Intervals(
         "Slope of x" if name == "slope" else "Slope of z",
         test.role or Role.SIMULATED,
-        *latest,
+        latest,
         limits,
         0,
         "0",

@@ -7,7 +7,7 @@ import numpy as np
 
 from simcore.engine.cells import Cell
 from simcore.engine.draws import Draws
-from simcore.estimators.linear import ERROR_KINDS
+from simcore.estimators.errors.kinds import ERROR_KINDS
 from simcore.figure.marks import Band
 from simcore.figure.report import Panel, Report, in_rows
 from simcore.figure.results import Result

@@ -1,7 +1,7 @@
 """One sample after another: each fitted line is one draw from a distribution."""
 
 from simcore.engine.draws import Draws
-from simcore.estimators.line import COEFFICIENTS
+from simcore.estimators.kernels.line import COEFFICIENTS
 from simcore.figure.report import Formula, Panel, Report
 from simcore.figure.theme import Role
 from simcore.numbers import readable

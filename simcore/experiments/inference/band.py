@@ -141,7 +141,11 @@ def report(progress: Progress) -> Report:
         misses, halves = (statistics.column(draws, text, **numbers).latest(intervals.SHOWN) for text in (miss, half))
         limits = intervals.limits_for(0, math.hypot(line_sd, process.sigma), critical, 0)
         origin = float(np.sum(draws["intercept"].latest() + draws["slope"].latest() * x0 - misses[-1:]))
-        kinds.append(intervals.Intervals(title.split()[0], role, misses, halves, limits, 0, target, origin=origin))
+        kinds.append(
+            intervals.Intervals(
+                title.split()[0], role, intervals.symmetric(misses, halves), limits, 0, target, origin=origin
+            )
+        )
     latest = intervals.intervals_panel(draws, kinds, level, statistics.keys(*results))
     tables = [result_table(title, [result]) for (title, *_), result in zip(_BANDS.values(), results, strict=True)]
     said = replace(words(progress, _lesson(process, level, critical)), hint="Drag x₀ along the line.")

@@ -12,7 +12,7 @@ from simcore.engine.cells import Cell
 from simcore.engine.draws import Draws
 from simcore.errors import InputError
 from simcore.estimators.data.regression import Anova, Coefficients, Regression
-from simcore.estimators.line import COEFFICIENTS
+from simcore.estimators.kernels.line import COEFFICIENTS
 from simcore.figure.headline import rounded
 from simcore.figure.marks import Bars, Mark, Rule, Segments, Text
 from simcore.figure.report import Axis, BigNumber, Panel, Report, Table
@@ -35,7 +35,7 @@ from simcore.theory.x_laws import class_sample
 _PARTS = (("Model", Role.SECOND), ("Residual", Role.FOURTH), ("Total", Role.THIRD))
 _MOST_STICKS = 120  # more would be a solid block
 _NO_ANOVA = Anova((1, 0, 0), (math.nan,) * 3, math.nan, math.nan, math.nan)
-_NO_FIT = Coefficients(*[np.full(2, np.nan)] * 6)
+_NO_FIT = Coefficients(*[np.full(2, np.nan)] * 7)
 
 
 def cells(setup: Setup) -> list[Cell[LineProcess]]:

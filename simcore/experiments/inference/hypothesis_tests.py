@@ -11,7 +11,7 @@ from simcore.engine.arrays import Floats, frozen
 from simcore.engine.cells import Cell
 from simcore.engine.draws import Column, Draws
 from simcore.estimators.inference import normal_critical, t_critical, two_sided_p
-from simcore.estimators.line import LineFit
+from simcore.estimators.kernels.line import LineFit
 from simcore.figure.marks import Curve, Line, Mark, Points, Rule
 from simcore.figure.report import Axis, Limits, Panel, Report, in_rows
 from simcore.figure.results import Result, ResultKey
@@ -156,7 +156,9 @@ def _intervals_panel(progress: Progress, draws: Draws, sd: float, here: Result) 
     slopes = draws["slope"].latest(intervals.SHOWN)
     halves = critical * statistics.column(draws, "(slope - null)/t", null=null).latest(intervals.SHOWN)
     limits = intervals.limits_for(truth, sd, critical, null)
-    own = intervals.Intervals("Slope", Role.SIMULATED, slopes, halves, limits, null, readable(null), truth)
+    own = intervals.Intervals(
+        "Slope", Role.SIMULATED, intervals.symmetric(slopes, halves), limits, null, readable(null), truth
+    )
     return intervals.intervals_panel(draws, [own], progress["level"], [here.key])
 
 

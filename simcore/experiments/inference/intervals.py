@@ -9,7 +9,7 @@ import numpy as np
 from simcore.engine.cells import Cell
 from simcore.engine.draws import Column, Draws
 from simcore.estimators.inference import normal_critical, t_critical, two_sided_p
-from simcore.estimators.line import COEFFICIENTS, LineFit
+from simcore.estimators.kernels.line import COEFFICIENTS, LineFit
 from simcore.figure.headline import rounded
 from simcore.figure.marks import Link, Mark, Points, Rule, Segments, Text
 from simcore.figure.report import Axis, Panel, Report, in_rows
@@ -117,7 +117,7 @@ def _stack_panel(setup: Setup, draws: Draws) -> Panel:
     latest = intervals.latest_slopes(draws, "slope", "slope_se", critical)
     limits = intervals.limits_for(law.truth, law.spread, critical, law.truth)
     own, result = (
-        intervals.Intervals("Slope", Role.SIMULATED, *latest, limits, law.truth),
+        intervals.Intervals("Slope", Role.SIMULATED, latest, limits, law.truth),
         ResultKey(draws.cell.name, "slope", "coverage"),
     )
     return replace(intervals.intervals_panel(draws, [own], setup["level"], [result]), key="stack")

@@ -46,8 +46,10 @@ def _words(progress: Progress, notes: Sequence[str], lesson: Sequence[str]) -> W
 
 def report(progress: Progress) -> Report:
     (draws,) = progress.draws.values()
-    expected = expectations(draws.cell)
+    expected = expectations(draws.cell, progress.has_pictures)
     results = [results_of(draws, one, progress["level"]) for one in expected]
+    if not progress.has_pictures:
+        return Report([], [result for own in results for result in own], [], Words())
     groups = grouped(list(zip(expected, results, strict=True))[:MOST_DRAWN])
     watched = [panel_of(progress, draws, group, alone=len(groups) == 1) for group in groups]
     sample, lesson = scatter.sample_panel(progress, draws.count - 1)
@@ -55,8 +57,10 @@ def report(progress: Progress) -> Report:
     # It takes the sample's place also where a scene has chosen its panels.
     first = replace(diagram, key=sample.key) if progress[settings.VIEW.key] == "diagram" else sample
     notes = about_rows_and_moments(draws, expected)
-    if progress[settings.VIEW.key] == "intervals" and not any(one.test for group in groups for one in group):
-        notes.append("Only a watched coefficient with standard errors has intervals, as in: watch x truth 1.")
+    if progress[settings.VIEW.key] == "intervals" and not any(one.has_interval for group in groups for one in group):
+        notes.append(
+            "Only a watched coefficient has intervals, as in: watch x truth 1, and only if its errors give them."
+        )
     if len(expected) > MOST_DRAWN:
         notes.append(f"The first {MOST_DRAWN} of {len(expected)} watched numbers are drawn.")
     return Report(

@@ -43,7 +43,7 @@ watch adjusted = adj_r2(fit)
 """
 SPLIT = """
 clean = ols({at_x} ~ {terms})
-watch squared_bias = ({clean} - ({at_new}))^2
+watch squared_bias = round({clean} - ({at_new}), 12)^2
 watch variance = ({fit} - {clean})^2
 """
 

@@ -9,11 +9,9 @@ import numpy as np
 
 from simcore.engine.cells import Cell
 from simcore.engine.draws import Draws
-from simcore.estimators.data.regression import Regression
+from simcore.estimators.data.regression import DATA_ERRORS, Regression
 from simcore.estimators.data.resampling import Resampler
 from simcore.estimators.data.specification import Specification
-from simcore.estimators.inference import t_critical
-from simcore.estimators.linear import ERROR_KINDS
 from simcore.figure.marks import Link, Segments
 from simcore.figure.report import Panel, Report, Table
 from simcore.figure.results import Result, ResultKey
@@ -47,6 +45,12 @@ def _still_parts(
     """All that the replications do not change."""
     main, (residuals, qq, leverage) = fitted.model_panel(model, view, level, kind), fitted.diagnostics(model.fit)
     top = [replace(residuals, at=(0, 2), span=(1, 2))]
+    if model.fit.family:  # whose residuals are not meant to be normal
+        return regression_tables(model.fit, level, kind), [
+            replace(main, span=(2, 2)),
+            *top,
+            replace(leverage, at=(1, 2), span=(1, 2)),
+        ]
     if len(model.slopes) > model.degree or model.frame.absorbed:
         top = [replace(fitted.added_variable_panel(model, term), at=(0, 2)), replace(residuals, at=(0, 3))]
     panels = [replace(main, span=(2, 2)), *top, replace(qq, at=(1, 2)), replace(leverage, at=(1, 3))]
@@ -54,7 +58,7 @@ def _still_parts(
 
 
 def _fan(draws: Draws, model: Specification, view: fitted.View, panel: Panel) -> Segments:
-    pieces = 1 if model.degree == 1 and not model.formulas.formula else 24
+    pieces = 1 if model.degree == 1 and not (model.formulas.formula or view.mean) else 24
     grid = np.linspace(*(_ends(model, view) if model.formulas.formula else panel.x.limits), pieces + 1)
     basis = model.fit.rows_at(fitted.regressors_along(model, {view.x: grid}))
     curves = np.array([draws[f"basis_{i}"].latest(_FAN) for i in range(len(basis))]).T @ basis
@@ -70,20 +74,31 @@ def _ends(model: Specification, view: fitted.View) -> tuple[float, float]:
     return float(x.min()), float(x.max())
 
 
+def _about_errors(fit: Regression, level: float, kind: str) -> Lesson:
+    if fit.clusters:
+        assumed = (
+            f"They allow for any correlation inside each of the {fit.clusters.size:,} clusters, and for none across."
+        )
+    elif fit.family:
+        assumed = "Classical errors assume that y varies about its mean just as its law says. HC0 to HC3 do not."
+    else:
+        assumed = (
+            "Classical errors assume that the noise is equally large everywhere"
+            f"{', once it is weighted' if fit.is_weighted else ''}. HC0 to HC3 do not, and HC3 is usually the most "
+            "cautious. A prediction band always assumes it, and normal noise too."
+        )
+    used = f"Intervals and p-values use {fit.kind_used(kind)} standard errors with {fit.about_quantiles(kind)}."
+    if fit.kind_used(kind) == "CR2":
+        return [used, assumed]
+    return [used, formula(r"\hat\beta \pm @\cdot se(\hat\beta)", fit.critical(level)), assumed]
+
+
 def _lesson(fit: Regression, view: fitted.View | None, level: float, kind: str) -> Lesson:
-    errors = (
-        f"They allow for any correlation inside each of the {fit.clusters.size:,} clusters, and for none between them."
-        if fit.clusters
-        else "Classical errors assume that the noise is equally large everywhere"
-        f"{', once it is weighted' if fit.is_weighted else ''}. HC0 to HC3 do not, and HC3 is usually the most "
-        "cautious. A prediction band always assumes it, and normal noise too."
-    )
-    lesson: Lesson = [
-        f"Intervals and p-values use {fit.kind_used(kind)} standard errors "
-        f"with t quantiles on {fit.test_df:,} degrees of freedom.",
-        formula(r"\hat\beta \pm @\cdot se(\hat\beta)", t_critical(level, fit.test_df)),
-        errors,
-    ]
+    lesson = _about_errors(fit, level, kind)
+    units = f"{fit.clusters.size:,} whole clusters" if fit.clusters else "n of the rows"
+    resampling = f"Each replication draws {units} with replacement and fits them again, as if the study were repeated."
+    if fit.family:
+        return [f"A coefficient is the change in {fit.family.scale} for one more of its variable.", *lesson, resampling]
     if view and view.undo:
         lesson.append(
             f"The curve undoes the {view.undo}. With symmetric noise it is the median of y, and not its mean."
@@ -92,13 +107,12 @@ def _lesson(fit: Regression, view: fitted.View | None, level: float, kind: str) 
         lesson.append(
             "A coefficient is the slope between what the other regressors leave of y and of its own variable."
         )
-    units = f"{fit.clusters.size:,} whole clusters" if fit.clusters else "n of the rows"
     return [
         *lesson,
         "A curve in the residuals means the wrong shape, a funnel means unequal noise, and a bend in the Q–Q plot "
         f"means noise that is not normal. The mean leverage is {readable(1 - fit.df / fit.n, 3)}; a point far "
         "above that can steer the fit alone.",
-        f"Each replication draws {units} with replacement and fits them again, as if the study were repeated.",
+        resampling,
     ]
 
 
@@ -151,10 +165,10 @@ EXPERIMENT = Experiment(
     "Your data",
     1,
     "Fit",
-    "What does least squares make of these data?",
+    "What does a regression make of these data?",
     [
         *observed.MODEL_PARAMS,
-        Choice("se", "Errors", "classical", {kind: kind for kind in ERROR_KINDS}, display=True),
+        Choice("se", "Errors", "classical", {kind: kind for kind in DATA_ERRORS}, display=True),
         Flag("original", "Draw on the original scale", True, display=True, shared=True),
     ],
     1000,
@@ -165,5 +179,6 @@ EXPERIMENT = Experiment(
     is_observed=True,
     sample_panel=fitted.resample_panel,
     compare=compare,
-    keywords="CSV, Excel, Stata, SPSS, RData, formula, diagnostics, residual plot, compare models, real data",
+    keywords="CSV, Excel, Stata, SPSS, RData, formula, diagnostics, residual plot, compare models, real data, "
+    "logit, probit, Poisson regression",
 )

@@ -28,7 +28,9 @@ def _bootstraps(setup: Setup) -> tuple[Method, ...]:
 
 
 def cells(setup: Setup) -> list[Cell[Resampler]]:
-    return [observed.resampling_cell(setup, method) for method in (*_bootstraps(setup), "permutation")]
+    """Only least squares has residuals that can be moved about."""
+    methods: tuple[Method, ...] = (*_bootstraps(setup), "permutation") if setup["method"] == "ols" else ("pairs",)
+    return [observed.resampling_cell(setup, method) for method in methods]
 
 
 def _permutation(progress: Progress, resampler: Resampler, t: float, p: float) -> tuple[Result, Panel]:
@@ -53,6 +55,12 @@ def _permutation(progress: Progress, resampler: Resampler, t: float, p: float) -
 
 def _lesson(fit: Regression) -> Lesson:
     chance, intercept = formula(r"p = \frac{1 + \text{as extreme}}{1 + m}"), fit.intercept or bool(fit.effects)
+    if fit.family:
+        return [
+            "The bootstrap treats the sample as the population. "
+            f"It draws whole {'clusters' if fit.clusters else 'rows'}. "
+            "The other ways move residuals about, which would give responses that this method cannot have."
+        ]
     if fit.clusters:
         return [
             f"The bootstrap treats the {fit.clusters.size:,} clusters as the population. Pairs draws whole "
@@ -78,11 +86,12 @@ def report(progress: Progress) -> Report:
     fit, term = resampler.model.fit, resampler.term
     classical = fit.coefficients(level)
     estimate, se, t, p = (float(v[term]) for v in (classical.estimate, classical.se, classical.t, classical.p))
-    methods = _bootstraps(progress.setup)
+    methods = [name for name in progress.draws if name != "permutation"]
     errors = [observed.bootstrap_se(progress.draws[method]) for method in methods]
-    reach = 4.5 * max(error.theory.value or 0 for error in errors)
+    reach = 4.5 * max(error.theory.value or 0 for error in errors) or 4.5 * se
     x = Axis(f"coefficient of {fit.terms[term]}", (estimate - reach, estimate + reach), share="slope")
-    curve = distributions.student(fit.test_df).placed(estimate, se) if se > 0 else None
+    law = distributions.normal() if fit.uses_normal else distributions.student(fit.test_df)
+    curve = law.placed(estimate, se) if se > 0 else None
     intervals, panels, results = list[tuple[str, float, float]](), [], [*errors]
     for method, error in zip(methods, errors, strict=True):
         slopes = progress.draws[method]["slope"]
@@ -93,9 +102,12 @@ def report(progress: Progress) -> Report:
         title = f"{method.capitalize()} bootstrap"
         panels.append(observed.resampled_panel(progress, slopes, title, x, curve, rules, [error]))
     intervals.append((fit.kind_used("classical"), classical.low[term], classical.high[term]))
+    said = observed.data_words(resampler.model, _lesson(fit), fit.notes())
+    if fit.family:
+        tables = [result_table("Method", errors), interval_table(intervals, level, se)]
+        return Report(panels, results, tables, said, ("pairs",), (errors[0].key,))
     test, shuffled = _permutation(progress, resampler, t, p)
     tables = [result_table("Method", [*errors, test]), interval_table(intervals, level, se)]
-    said = observed.data_words(resampler.model, _lesson(fit), fit.notes())
     headline = (errors[0].key, test.key)
     return Report(
         in_rows(panels[:2], [*panels[2:], shuffled]), [*results, test], tables, said, ("pairs", "permutation"), headline

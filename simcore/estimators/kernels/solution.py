@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from simcore.engine.arrays import EPSILON, Floats, dot
 from simcore.lazy import lazy
@@ -22,7 +23,15 @@ class Solution:
 
     def infinite(self, term: int) -> Floats:
         """1 or −1 where the coefficient is undefined because the best fit lies at that infinity, and otherwise 0."""
-        raise NotImplementedError
+        return np.zeros(())
+
+    def is_dropped(self, term: int) -> NDArray[np.bool_]:
+        """Whether the method chose to leave this coefficient out."""
+        return np.array(False)
+
+    def own_df(self, term: int) -> Floats | None:
+        """For the tests of this coefficient, if they are not those of the residuals."""
+        return None
 
     def weights(self, term: int) -> Floats:
         """The w for which the coefficient is Σwᵢyᵢ."""
@@ -33,6 +42,11 @@ class Solution:
         raise NotImplementedError
 
     def leverages(self) -> Floats:
+        raise NotImplementedError
+
+    @property
+    def basis(self) -> Floats:
+        """An orthonormal stack that spans what the estimates can depend on, with 0 for a column that adds nothing."""
         raise NotImplementedError
 
     def raw_residuals(self) -> Floats:

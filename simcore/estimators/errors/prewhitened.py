@@ -1,18 +1,11 @@
-"""Standard errors that allow for unequal, persistent or clustered noise. All take arrays of shape (..., n)."""
+"""Newey–West errors after prewhitening, for a straight line. All arrays have the shape (..., n)."""
 
 import numpy as np
 
 from simcore.engine.arrays import Floats, dot
-from simcore.estimators.line import LineFit
-from simcore.estimators.linear import Design, MultipleFit
-
-
-def newey_west_sum(scores: Floats, lags: int) -> Floats:
-    """With Bartlett weights, for scores of the shape (replications, groups, times). No lag crosses between groups."""
-    total = dot(scores, scores)
-    for lag in range(1, min(lags, scores.shape[-1] - 1) + 1):
-        total += 2 * (1 - lag / (lags + 1)) * dot(scores[..., lag:], scores[..., :-lag])
-    return total.sum(axis=-1)
+from simcore.estimators.kernels.least_squares import MultipleFit
+from simcore.estimators.kernels.line import LineFit
+from simcore.estimators.kernels.linear import Design
 
 
 def prewhitened_error(fit: LineFit, term: int) -> Floats:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from simcore.engine.arrays import EPSILON, Columns, Floats, dot, mean
-from simcore.estimators.solution import Solution
+from simcore.estimators.kernels.solution import Solution
 from simcore.lazy import lazy
 
 COEFFICIENTS = ("intercept", "slope")
@@ -83,6 +83,11 @@ class LineFit(Solution):
 
     def leverages(self) -> Floats:
         return 1 / self.n + self.dx**2 / self.sxx[..., None]
+
+    @lazy
+    def basis(self) -> Floats:
+        tilt = np.nan_to_num(self.dx / np.sqrt(self.sxx)[..., None])
+        return np.stack([np.full(tilt.shape, self.n**-0.5), tilt], axis=-2)
 
     def raw_residuals(self) -> Floats:
         return less_line(self.dy, self.slope, self.dx)

@@ -5,8 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 
 from simcore.engine.arrays import EPSILON, Floats, dot
-from simcore.estimators.line import Centred, LineFit, less_line
-from simcore.estimators.solution import Solution
+from simcore.estimators.kernels.least_squares import MultipleFit, fit_columns
+from simcore.estimators.kernels.line import Centred, LineFit, less_line, values_of
+from simcore.estimators.kernels.solution import Solution
+from simcore.estimators.rows import Rows
 
 
 class InstrumentedLine(Solution):
@@ -32,6 +34,10 @@ class InstrumentedLine(Solution):
 
     def leverages(self) -> Floats:
         return self._first.leverages()
+
+    @property
+    def basis(self) -> Floats:
+        return self._first.basis
 
     def size(self) -> Floats:
         return self._first.n * self._y.mean**2 + self._slope**2 * self._first.size()
@@ -60,6 +66,10 @@ class InstrumentedFit(Solution):
     def leverages(self) -> Floats:
         return self._second.leverages()
 
+    @property
+    def basis(self) -> Floats:
+        return self._second.basis
+
     def size(self) -> Floats | float:
         return self._second.size()
 
@@ -71,3 +81,22 @@ class InstrumentedFit(Solution):
                 slope = np.where(rest.any(axis=-1), slope, 0)
             residuals = residuals - slope[..., None] * rest
         return residuals
+
+
+def two_stage_least_squares(rows: Rows) -> Solution:
+    problem = rows.problem
+    y = rows.prepared(problem.response, from_origin=True)
+    instruments = {expr: rows.prepared(expr, from_origin=True) for expr in problem.instruments}
+    design = rows.design_of(list(instruments.values())) if len(instruments) > 1 else None
+    columns, unexplained = [], {}
+    for term, expr in enumerate(problem.regressors, start=problem.intercept):
+        if expr in instruments:
+            columns.append(instruments[expr])
+            continue
+        x = rows.prepared(expr, from_origin=True)
+        first = MultipleFit(design, x) if design else fit_columns(rows, list(instruments.values()), x)
+        if isinstance(first, LineFit) and isinstance(y, Centred):
+            return InstrumentedLine(first, y)
+        unexplained[term] = first.residuals
+        columns.append(values_of(x) - first.residuals)
+    return InstrumentedFit(fit_columns(rows, columns, y), unexplained)

@@ -1,19 +1,18 @@
-"""Least squares with several regressors, for a batch of samples at once.
+"""Least squares with a few regressors, or with nearly collinear ones, for a batch of samples at once.
 
 Modified Gram–Schmidt solves least squares as stably as Householder QR (Björck 1967), and runs on whole batches.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import reduce
 
 import numpy as np
 
 from simcore.engine.arrays import EPSILON, Floats, dot
-from simcore.estimators.line import Centred, values_of
-from simcore.estimators.solution import Solution
+from simcore.estimators.kernels.line import Centred, values_of
 from simcore.lazy import lazy
 
-ERROR_KINDS = ("classical", "HC0", "HC1", "HC2", "HC3")
+Contrast = Mapping[int, float | Floats]  # the sum of these coefficients, each times its factor
 _DEPENDENT = 1e-11  # what may be left of a column, relative to its length, for it to count as collinear
 
 
@@ -73,10 +72,6 @@ class Design:
     def sums_of_squares(self, loads: Sequence[Floats]) -> list[Floats]:
         return [load**2 * np.where(np.isinf(s), 0, s) for load, s in zip(loads, self.squares, strict=True)]
 
-    @property
-    def df(self) -> int:
-        return self.n - len(self.basis)
-
     def project(self, column: Floats | Centred, passes: int = 1) -> tuple[Floats, list[Floats]]:
         """What the basis leaves of it, and the load on each basis vector."""
         values, loads = values_of(column), [np.zeros(()) for _ in self.basis]
@@ -96,23 +91,28 @@ class Design:
         """From loads on the basis to the coefficient of one column."""
         return sum((loads[i] * self.combinations[i][term] for i in range(term, len(loads))), np.zeros(()))
 
-    def _along(self, contrast: Sequence[float | Floats]) -> list[Floats]:
-        """The contrast Σcⱼβⱼ in terms of the basis."""
-        parts = [(j, c) for j, c in enumerate(contrast) if (c if isinstance(c, float) else np.any(c))]
-        return [sum((c * own[j] for j, c in parts if j < len(own)), np.zeros(())) for own in self.combinations]
+    def coefficients(self, loads: Sequence[Floats]) -> list[Floats]:
+        return [self.combine(loads, term) for term in range(len(loads))]
 
-    def unit(self, term: int) -> list[float]:
-        return [float(index == term) for index in range(len(self.basis))]
+    def explained(self, loads: Sequence[Floats]) -> Floats:
+        """The sum of squares of the slopes."""
+        return sum(self.sums_of_squares(loads)[self.intercept :], np.zeros(()))
 
-    def variance_factor(self, contrast: Sequence[float | Floats]) -> Floats:
+    def _along(self, contrast: Contrast) -> list[Floats]:
+        """The contrast in terms of the basis."""
+        return [
+            sum((factor * shares[term] for term, factor in contrast.items() if term < len(shares)), np.zeros(()))
+            for shares in self.combinations
+        ]
+
+    def variance_factor(self, contrast: Contrast) -> Floats:
         """c′(X′X)⁻¹c."""
         return sum((a * a / s for a, s in zip(self._along(contrast), self.squares, strict=True)), np.zeros(()))
 
-    def weights(self, contrast: Sequence[float | Floats]) -> Floats:
+    def weights(self, contrast: Contrast) -> Floats:
         """The w for which the estimate of the contrast is Σwᵢyᵢ."""
-        terms = zip(self._along(contrast), self.squares, self.basis, strict=True)
-        parts = (_scaled(vector, a / square) for a, square, vector in list(terms)[::-1] if np.any(a != 0))
-        return reduce(np.add, parts)
+        terms = list(zip(self._along(contrast), self.squares, self.basis, strict=True))[min(contrast) :]
+        return reduce(np.add, (_scaled(vector, a / square) for a, square, vector in terms[::-1]))
 
     @lazy
     def leverage(self) -> Floats:
@@ -120,29 +120,30 @@ class Design:
         return reduce(np.add, (_scaled(v * v, 1 / square) for v, square in pairs))
 
     @lazy
-    def slack(self) -> Floats:
-        """1 − leverage, or NaN for a point that the line must pass through."""
-        slack = 1 - self.leverage
-        slack[slack < 1e-12] = np.nan
-        return slack
+    def _lengths(self) -> Floats:
+        """Of the basis vectors, in the shape (replications or 1, k)."""
+        return np.sqrt(_side_by_side(self.squares))
 
-    def error_weights(self, residuals: Floats, kind: str) -> Floats:
-        """The variance that one of ERROR_KINDS takes each observation's noise to have."""
-        per_df = 1 / self.df if self.df else np.nan
-        if kind == "classical":
-            return (dot(residuals, residuals) * per_df)[..., None]
-        if kind in ("HC0", "HC1"):
-            return residuals**2 * (per_df * (self.n if kind == "HC1" else self.df))
-        return residuals**2 / self.slack if kind == "HC2" else (residuals / self.slack) ** 2
+    @lazy
+    def orthonormal(self) -> Floats:
+        """The basis as a stack of the shape (replications or 1, k, n), with 0 for a vector that is passed over."""
+        return np.stack(np.broadcast_arrays(*self.basis), axis=-2) / self._lengths[..., None]
 
-    def standard_errors(self, contrast: Sequence[float], residuals: Floats, kinds: Sequence[str]) -> list[Floats]:
-        squares = self.weights(contrast) ** 2 if set(kinds) - {"classical"} else np.empty(0)
+    def orthonormal_loads(self, loads: Sequence[Floats]) -> Floats:
+        """In the shape (replications or 1, k)."""
+        return _side_by_side(loads) * np.where(np.isinf(self._lengths), 0, self._lengths)
 
-        def variance(kind: str) -> Floats:
-            noise = self.error_weights(residuals, kind)
-            return noise[..., 0] * self.variance_factor(contrast) if kind == "classical" else dot(noise, squares)
+    @property
+    def directions(self) -> Floats:
+        """Row j of each matrix gives coefficient j from the loads on the orthonormal basis."""
+        count = len(self.basis)
+        columns = [_side_by_side([*shares, *np.zeros(count - len(shares))]) for shares in self.combinations]
+        return np.stack(np.broadcast_arrays(*columns), axis=-1) / self._lengths[:, None]
 
-        return [np.sqrt(variance(kind)) for kind in kinds]
+
+def _side_by_side(numbers: Sequence[Floats]) -> Floats:
+    """Several numbers of each sample, in the shape (replications or 1, k)."""
+    return np.atleast_2d(np.stack(np.broadcast_arrays(*numbers), axis=-1))
 
 
 def _scaled(vector: Floats, by: Floats, like: Floats | None = None) -> Floats:
@@ -151,50 +152,3 @@ def _scaled(vector: Floats, by: Floats, like: Floats | None = None) -> Floats:
     return np.multiply(
         vector, by[..., None], out=np.empty_like(like) if like is not None and like.shape == shape else None
     )
-
-
-class MultipleFit(Solution):
-    def __init__(self, design: Design, y: Floats | Centred, origin: Sequence[Floats] = ()) -> None:
-        """`origin` is what has been taken off y, and off each regressor."""
-        self.design, self.rank, self._origin = design, design.rank, origin
-        self._rest, self.loads = design.project(y)
-        self.coefficients = [design.combine(self.loads, term) for term in range(len(self.loads))]
-
-    def value(self, contrast: Sequence[float | Floats]) -> Floats:
-        return sum((c * b for c, b in zip(contrast, self.coefficients, strict=True)), np.zeros(()))
-
-    def _contrast(self, term: int) -> Sequence[float | Floats]:
-        return [1.0, *(-taken for taken in self._origin[1:])] if self._origin and not term else self.design.unit(term)
-
-    def coefficient(self, term: int) -> Floats:
-        if term or not self._origin:
-            return self.coefficients[term] + self.design.undetermined[term]
-        return self.at([np.array(part) for part in (1.0, *(0 * taken for taken in self._origin[1:]))])
-
-    def at(self, columns: list[Floats]) -> Floats:
-        if not self._origin:
-            return super().at(columns)
-        moved = [columns[0], *(value - taken for value, taken in zip(columns[1:], self._origin[1:], strict=True))]
-        unknown = sum(np.where(value == 0, 0, nan) for value, nan in zip(moved, self.design.undetermined, strict=True))
-        return self._origin[0] + self.value(moved) + unknown
-
-    def weights(self, term: int) -> Floats:
-        return self.design.weights(self._contrast(term))
-
-    def variance_factor(self, term: int) -> Floats:
-        return self.design.variance_factor(self._contrast(term))
-
-    def leverages(self) -> Floats:
-        return self.design.leverage
-
-    def raw_residuals(self) -> Floats:
-        return self._rest
-
-    def size(self) -> Floats:
-        return sum((b * b * size for b, size in zip(self.coefficients, self.design.sizes, strict=True)), np.zeros(()))
-
-    def explained(self) -> Floats:
-        return sum(self.design.sums_of_squares(self.loads)[self.design.intercept :], np.zeros(()))
-
-    def inflation(self, term: int) -> Floats:
-        return self.variance_factor(term) * self.design.spreads[term]

@@ -10,9 +10,12 @@ from collections.abc import Callable
 import numpy as np
 
 from simcore.engine.arrays import Floats, dot
-from simcore.estimators.line import Centred, LineFit
-from simcore.estimators.linear import Design, MultipleFit
-from simcore.estimators.symmetric import gram, solve
+from simcore.estimators.kernels.least_squares import MultipleFit
+from simcore.estimators.kernels.line import Centred, LineFit
+from simcore.estimators.kernels.linear import Design
+from simcore.estimators.kernels.stacked import AnyDesign
+from simcore.estimators.matrices import along, combined, cross, diagonal, inverse_root, solved
+from simcore.estimators.rows import Rows
 from simcore.lazy import lazy
 
 # 1.345 robust standard deviations, which is 95% as efficient as least squares under normal noise
@@ -33,63 +36,64 @@ def _bound(sizes: Floats, unused: Floats | None) -> Floats:
 
 def _step_of_line(basis: Floats) -> Callable[[Floats, Floats, Floats], Floats]:
     """For two columns that all samples share, which is the slider's usual case."""
-    products = np.array([basis[0] ** 2, basis[0] * basis[1], basis[1] ** 2])
+    level, tilt = basis[0]
+    products = np.array([level**2, level * tilt, tilt**2])
 
     def step(basis: Floats, weights: Floats, residuals: Floats) -> Floats:
-        total, first, second = dot(weights, products)
-        level, tilt = dot(np.multiply(weights, residuals, out=weights), basis)
-        return np.array([second * level - first * tilt, total * tilt - first * level]) / (total * second - first**2)
+        total, first, second = products @ weights.T
+        level, tilt = basis[0] @ np.multiply(weights, residuals, out=weights).T
+        steps = np.array([second * level - first * tilt, total * tilt - first * level])
+        return (steps / (total * second - first**2)).T
 
     return step
 
 
 def _step(basis: Floats, weights: Floats, residuals: Floats) -> Floats:
-    weighted = basis * weights
-    return solve(gram(list(weighted), list(basis)), dot(weighted, residuals)[:, None])[0][:, 0]
+    weighted = basis * weights[:, None]
+    products = cross(weighted, basis)
+    return solved(inverse_root(products, least=1e-12 * diagonal(products)), along(weighted, residuals))
+
+
+def _reweighted(basis: Floats, residuals: Floats, unused: Floats | None) -> Floats:
+    """How far the load on each column moves. Every round fits the residuals of the samples that still move."""
+    residuals = np.array(residuals, order="C")
+    active, moved = np.arange(len(residuals)), np.zeros((len(residuals), basis.shape[1]))
+    step_of = _step_of_line(basis) if basis.shape[:2] == (1, 2) and basis.any(axis=-1).all() else _step
+    for _ in range(_ROUNDS):
+        weights = np.abs(residuals)
+        bound = _bound(weights, unused)
+        np.divide(bound[:, None], np.maximum(weights, bound[:, None], out=weights), out=weights)
+        step = step_of(basis, weights, residuals)
+        for total, part in zip(moved.T, step.T, strict=True):  # far quicker than indexing both at once
+            total[active] += part
+        (moving,) = np.nonzero(dot(step, step) > (_TOLERANCE * bound) ** 2)
+        if not len(moving):
+            break
+        if len(moving) < len(active):
+            active = active[moving]
+            residuals = residuals.take(moving, 0)
+            step = step.take(moving, 0)
+            basis = basis if len(basis) == 1 else basis.take(moving, 0)
+            unused = None if unused is None else unused[moving]
+        residuals -= combined(basis, step)
+    return moved
 
 
 class HuberFit(MultipleFit):
-    """Rows that are not used are 0 in every column, and `count` are."""
+    """Rows that are not used are 0 in every column, and `count` are used."""
 
-    def __init__(self, design: Design, y: Floats | Centred, count: Floats | int) -> None:
+    def __init__(self, design: AnyDesign, y: Floats | Centred, count: Floats | int) -> None:
         super().__init__(design, y)
         self._count = count
         self._unused = np.broadcast_to(design.n - count, len(self._rest)) if np.any(count != design.n) else None
-        scales = [np.sqrt(count / square) for square in design.squares]
-        columns = [np.atleast_2d(vector * scale[..., None]) for vector, scale in zip(design.basis, scales, strict=True)]
-        basis = np.array(np.broadcast_arrays(*columns))
-        moved = self._reweighted(basis)
-        self._basis, self._moved = basis, moved
-        self.loads = [load + step * scale for load, step, scale in zip(self.loads, moved, scales, strict=True)]
-        self.coefficients = [design.combine(self.loads, term) for term in range(len(self.loads))]
+        scale = np.sqrt(np.reshape(count, (-1, 1)))  # so that a step is in the units of y
+        self._basis = design.orthonormal * scale[..., None]
+        self._moved = _reweighted(self._basis, self._rest, self._unused)
+        shifts = along(design.directions, self._moved * scale).T
+        self.coefficients = [b + shift for b, shift in zip(self.coefficients, shifts, strict=True)]
 
     def raw_residuals(self) -> Floats:
-        return self._rest - np.einsum("kr,krn->rn", self._moved, self._basis)
-
-    def _reweighted(self, basis: Floats) -> Floats:
-        """How far each load moves. Every round fits the residuals of the samples that still move."""
-        residuals, unused = np.array(self._rest, order="C"), self._unused
-        active, moved = np.arange(len(residuals)), np.zeros((len(basis), len(residuals)))
-        shared = basis.shape[1] == 1
-        step_of = _step_of_line(basis) if basis.shape[:2] == (2, 1) and basis.any(axis=-1).all() else _step
-        for _ in range(_ROUNDS):
-            weights = np.abs(residuals)
-            bound = _bound(weights, unused)
-            np.divide(bound[:, None], np.maximum(weights, bound[:, None], out=weights), out=weights)
-            step = step_of(basis, weights, residuals)
-            for total, part in zip(moved, step, strict=True):  # far quicker than indexing both at once
-                total[active] += part
-            (moving,) = np.nonzero(np.einsum("kr,kr->r", step, step) > (_TOLERANCE * bound) ** 2)
-            if not len(moving):
-                break
-            if len(moving) < len(active):
-                active = active[moving]
-                residuals = residuals.take(moving, 0)
-                step = step.take(moving, 1)
-                basis = basis if shared else basis.take(moving, 1)
-                unused = None if unused is None else unused[moving]
-            residuals -= np.einsum("kr,kn->rn", step, basis[:, 0]) if shared else np.einsum("kr,krn->rn", step, basis)
-        return moved
+        return self._rest - combined(self._basis, self._moved)
 
     @lazy
     def dispersion(self) -> Floats:
@@ -101,6 +105,10 @@ class HuberFit(MultipleFit):
         return (
             (correction / inside) ** 2 * dot(clipped, clipped) / np.where(count > self.rank, count - self.rank, np.nan)
         )
+
+
+def huber(rows: Rows) -> HuberFit:
+    return HuberFit(rows.design, rows.prepared(rows.problem.response), rows.count)
 
 
 def outliers_to_break(x: Floats, most: int) -> float:

@@ -1,0 +1,1 @@
+"""The arithmetic of each method, on a batch of samples at once."""
