@@ -6,7 +6,7 @@ from simcore.estimators.errors.kinds import ERRORS, ErrorKind
 from simcore.estimators.formulas import spelling, term_parts
 from simcore.estimators.methods import METHODS, Method
 from simcore.estimators.problem import Errors, Problem
-from simcore.model.expressions import Expr
+from simcore.model.expressions import Expr, Name
 from simcore.model.mistakes import Position
 
 
@@ -67,5 +67,7 @@ class Estimator:
         return self.method.effort * self.width * (1 + self.width / 20) * (1 + resamples)
 
     def place_of(self, term: Expr) -> int | None:
+        if isinstance(term, Name) and term.name in self.term_names:  # as in `factor(g)2`
+            return self.term_names.index(term.name)
         wanted = spelling(term_parts(term))
         return next((place for place, parts in enumerate(self.terms) if spelling(parts) == wanted), None)

@@ -46,6 +46,48 @@ def test_known_values(model, name, value, error):
     assert ours["value"] == pytest.approx(value, abs=3 * math.hypot(ours["mc_se"], error))
 
 
+SIX_CLUSTERS = """groups = 6
+size = 20
+shared_x = normal(0, 1) per group
+shared_luck = normal(0, 1) per group
+x = shared_x + normal(0, 1)
+y = shared_luck + normal(0, 1)
+clustered = ols(y ~ x, se = cluster(group))
+flipped = ols(y ~ x, se = wild(499, group))
+watch x truth 0"""
+STEP = """n = 30
+junk = normal(0, 1) times 10
+y = normal(0, 1)
+fit = step(y ~ junk)
+watch kept = sum(coef(fit, junk) != 0)
+watch found = any(p(fit, junk) < 0.05)"""
+WELCH = """n = 34
+arm = 1 + (time > 4) + (time > 12) + (time > 22)
+y = normal(0, 3 - (arm > 1) - (arm > 3))
+usual = oneway.test(y ~ arm, var.equal = TRUE)
+welch = oneway.test(y ~ arm)"""
+OVERDISPERSED = """n = 200
+x = normal(0, 1)
+visits = poisson(chisq(4)/4*exp(1 + 0.3*x))
+usual = poisson(visits ~ x)
+robust = poisson(visits ~ x, se = HC1)
+watch x truth 0.3"""
+# Each result's value in a long simulation in R, and its Monte Carlo error
+IN_R = {
+    SIX_CLUSTERS: {"clustered.x.rejection": (0.0965963, 0.000466), "flipped.x.rejection": (0.0444048, 0.000309)},
+    STEP: {"watch.kept.mean": (2.63375, 0.0125), "watch.found.mean": (0.5712, 0.0035)},
+    WELCH: {"usual.rejection": (0.139797, 0.000627), "welch.rejection": (0.0643587, 0.000444)},
+    OVERDISPERSED: {"usual.x.coverage": (0.770267, 0.00243), "robust.x.coverage": (0.936633, 0.00141)},
+}
+
+
+@pytest.mark.parametrize("model", IN_R, ids=["wild", "step", "welch", "poisson"])
+def test_simulations_from_courses_agree_with_r(model):
+    found = simcore.run("lab", model=model, m=10_000).results
+    for name, (value, error) in IN_R[model].items():
+        assert found[name]["value"] == pytest.approx(value, abs=3 * math.hypot(found[name]["mc_se"], error))
+
+
 @pytest.mark.parametrize(("name", "value"), EXACT.items())
 def test_schooling_has_its_exact_theory_and_meets_it(name, value):
     ours = results("schooling")[name]
