@@ -38,6 +38,7 @@ class LibraryFit:
         self.rows = code.identifier(("rows", problem), f"{name} rows") if keeps_rows else "data"
         self.keeps_rows = keeps_rows
         self.regressors = [x for x in problem.regressors if problem.terms or not _is_rare_level(x)]
+        self.has_intercept = problem.intercept or bool(problem.absorb)  # a library has one beside any effects
         self.steps: list[str] = []
         self._further: dict[object, str] = {}  # the names of what later steps have worked out
 
@@ -71,7 +72,7 @@ class LibraryFit:
         if self.problem.intercept and not term:
             return 0
         regressor = self.problem.regressors[term - self.problem.intercept]
-        return self.regressors.index(regressor) + self.problem.intercept
+        return self.regressors.index(regressor) + self.has_intercept
 
     def once(self, key: object, name: str, value: str) -> str:
         """The name of a further step, which is added when it is first needed."""

@@ -38,7 +38,7 @@ class PythonFit(LibraryFit):
         )
 
     def _names(self) -> list[str]:
-        return ["Intercept"] * self.problem.intercept + list(map(self.column, self.regressors))
+        return ["Intercept"] * self.has_intercept + list(map(self.column, self.regressors))
 
     def index_of(self, term: int) -> str:
         return f'"{self._names()[self.place(term)]}"'

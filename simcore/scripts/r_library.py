@@ -38,7 +38,7 @@ class RFit(LibraryFit):
         columns = super().columns()
         for block in blocks:
             values = ", ".join(map(self.code.rows, block))
-            columns[self._block(block)] = f"I(cbind({values}, deparse.level = 0))" if block[1:] else values
+            columns[self._block(block)] = f"I(1 * cbind({values}, deparse.level = 0))" if block[1:] else values
         return columns
 
     def column(self, expr: Expr, name: str = "term") -> str:
@@ -132,7 +132,7 @@ class RFit(LibraryFit):
         return f"({self.name}$nobs - {self.name}$rank)" if self.problem.instruments else f"df.residual({self.name})"
 
     def resampled(self, term: int, errors: Errors) -> str:
-        count = len(self.regressors) + self.problem.intercept
+        count = len(self.regressors) + self.has_intercept
         refit = f"function(rows) coef({self._call(self.method.r, 'rows')})[1:{count}]"
         args = [refit, self.rows, str(errors.number), *([self.in_rows(errors.cluster)] if errors.cluster else [])]
         return f"{self.once(errors, 'resampled', 'resampled(' + ', '.join(args) + ')')}[{self.index_of(term)}, ]"

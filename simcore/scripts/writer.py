@@ -198,7 +198,9 @@ def _about_libraries(loops: Sequence[_Loop], code: Code) -> list[str]:
     if any(METHODS[problem.method].family for problem in problems):
         notes.append("Where the outcomes separate, the library gives a large estimate in place of none.")
     if any(problem.method == "mixed" for problem in problems) and not isinstance(code.language, R):
-        notes.append("statsmodels tests a fit with a random intercept by z, where Betahat and R's nlme use t.")
+        notes.append(
+            "With a random intercept, statsmodels has slightly other errors than Betahat and nlme, and z for t."
+        )
     if (minutes := sum(loop.seconds(code, loop.needing_library) for loop in loops) / 60) > 2:
         notes.append(f"It takes about {float(f'{minutes:.1g}'):,.0f} minutes, unless you lower m.")
     return notes

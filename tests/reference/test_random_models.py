@@ -1,13 +1,10 @@
 """Seeded random models: they print and parse back, their scripts agree with us, and their exact theory holds."""
 
-import contextlib
-import io
 import random
-import subprocess
-import warnings
 
 import numpy as np
 import pytest
+from running_scripts import LANGUAGES, printed_by
 from scipy import stats
 
 import simcore
@@ -17,13 +14,7 @@ from simcore.model.functions import FUNCTIONS
 from simcore.model.laws import LAWS
 from simcore.model.parser import parse
 from simcore.model.text import model_text
-from simcore.scripts.languages import Python, R
-from simcore.scripts.writer import script
 
-NO_R = pytest.mark.needs("R")
-LANGUAGES = pytest.mark.parametrize(
-    "language", [pytest.param(R(), marks=NO_R, id="R"), pytest.param(Python(), id="numpy")]
-)
 # In these templates @ is any expression, # a number and + one above 0.
 SMOOTH = [
     *("normal(#, +)", "uniform(-+, +)", "exponential(+)", "lognormal(#/4, 0.4)", "beta(1 - -+, 2)", "t(9)"),
@@ -132,24 +123,6 @@ def any_model(seed, fixed=False):
         lines += writer.fit(name, len(rows) > 1, selected)
     lines += [f"watch other = mean({writer.filled('@', [*names, 'c', 'd'], 2)}) truth mean(a)", "watch x1 truth 1"]
     return "\n".join(lines).replace("group_mean(", "group_mean(" if len(rows) > 1 else "mean(")
-
-
-def printed_by(language, outcomes, folder):
-    """One run of the interpreter for all scripts, since starting it takes longer than they do."""
-    scripts, found = [script(outcome.setup, language) for outcome in outcomes], []
-    if isinstance(language, R):
-        for index, text in enumerate(scripts):
-            (folder / f"{index}.R").write_text(text, "utf-8")
-        each = f"for (i in 1:{len(scripts)} - 1) {{ source(paste0(i, '.R'), new.env()); cat('@') }}"
-        done = subprocess.run(["Rscript", "--vanilla", "-e", each], capture_output=True, text=True, cwd=folder)
-        assert done.returncode == 0, (done.stdout.count("@"), done.stderr)
-        found = done.stdout.split("@")[:-1]
-    for text in scripts[len(found) :]:
-        with contextlib.redirect_stdout(io.StringIO()) as out, np.errstate(), warnings.catch_warnings(action="ignore"):
-            exec(text.partition("# A histogram")[0], {})
-        found.append(out.getvalue())
-    lines = [[line.rsplit(maxsplit=1) for line in text.splitlines()] for text in found]
-    return [{name: float(value.replace("NA", "nan")) for name, value in own} for own in lines]
 
 
 def test_the_random_models_use_the_whole_language():

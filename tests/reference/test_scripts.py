@@ -155,6 +155,17 @@ def test_a_formula_on_data(language, tmp_path, others):
 
 
 @LANGUAGES
+@pytest.mark.parametrize("method", ["logit", "probit", "poisson"])
+def test_a_generalised_fit_of_data(language, tmp_path, method):
+    rng = np.random.default_rng(6)
+    x, noise, firm = *rng.normal(size=(2, 200)), rng.integers(40, size=200)
+    columns = {"y": x + noise > 0, "x": x, "firm": firm}
+    data = Dataset("mine", tuple(columns), tuple(Values(values.astype(float)) for values in columns.values()))
+    given = {"formula": "y ~ x + I(x^2)", "term": "x", "method": method, "cluster": "firm" * (method == "probit")}
+    agree(simcore.run("data", m=200, data=data, **given), language, tmp_path)
+
+
+@LANGUAGES
 @pytest.mark.parametrize(
     ("name", "settings"),
     [
