@@ -50,15 +50,15 @@ class BlockStreams(NamedTuple):
 
     def draw(self, purpose: str, sampler: Sampler, n: int, args: tuple[float, ...]) -> Floats:
         # Drawn an observation at a time, so that raising n adds points to each sample and moves none.
-        drawn = [
-            sampler(generator(self.seed, self.stream, start, purpose), (n, stop - start), *args)
-            for start, stop in pairwise((self.start, *self.inner, self.start + self.rows))
-        ]
-        values = (np.concatenate(drawn, axis=1) if self.inner else drawn[0]).T
-        raise_if_cancelled()
-        if self.part:
-            values = values[self.part.start : self.part.stop].copy(order="K")
-        together = min(len(values), max(piece.shape[1] for piece in drawn))
+        edges = list(pairwise((self.start, *self.inner, self.start + self.rows)))
+        first, last = self.start + self.wanted.start, self.start + self.wanted.stop
+        pieces = []
+        for start, stop in edges:
+            drawn = sampler(generator(self.seed, self.stream, start, purpose), (n, stop - start), *args)
+            pieces.append(drawn[:, max(first - start, 0) : max(last - start, 0)])
+            raise_if_cancelled()
+        values = (np.concatenate(pieces, axis=1) if self.inner or self.part else pieces[0]).T
+        together = min(len(values), max(stop - start for start, stop in edges))
         return values if together >= _ENOUGH_TO_LOOP else np.ascontiguousarray(values)
 
     @property

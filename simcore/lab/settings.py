@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from betahat_resources import FOLDER
-from simcore.engine.cells import Cell
+from simcore.engine.cells import BLOCK_NUMBERS, Cell
 from simcore.errors import quoted
 from simcore.estimators.estimator import Estimator
 from simcore.estimators.measurement import BoundModel, Measurement, Watched, bind
@@ -43,7 +43,9 @@ _SIZES = ("n", "groups", "size")
 _LARGEST = 1.7e308
 _FARTHEST = 1e300  # that a slider goes
 # In one block: the numbers of all variables; the effort, of about a third of a second; and the numbers of a series
-_MOST_HELD, _MOST_EFFORT, _IN_STEPS = 2**25, 2**28, 2**21
+_MOST_HELD = 2**25  # numbers in the variables of a block
+_USUAL_EFFORT, _MOST_EFFORT = 2**24, 2**28  # of a block; the first takes about a twentieth of a second
+_IN_STEPS = 3_000_000  # numbers in a column that is worked out time by time
 
 
 def _param(setting: Setting, whole: bool) -> Param:
@@ -161,13 +163,15 @@ def cell_of(
     _refuse_twins([name for name, _ in columns])
     process = replace(bound.process, spare=bound.process.spare - {*names_in(*(expr for _, expr in further))})
     held = _MOST_HELD // (process.n * max(len(process.variables), 1))
+    # Each part of a block draws all of it again, so a part must take several times as long as that.
+    effort = min(max(24 * BLOCK_NUMBERS * len(process.variables), _USUAL_EFFORT), _MOST_EFFORT)
     return Cell(
         name="model",
         source=process,
         measure=Measurement(bound.estimators, columns),
         seed=seed,
         process=bound,
-        most=max(min(held, int(_MOST_EFFORT / bound.effort)), 1),
+        most=max(min(held, int(effort / bound.effort)), 1),
         fewest=_IN_STEPS // process.n if process.is_stepwise else 1,
     )
 

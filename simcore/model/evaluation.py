@@ -1,6 +1,6 @@
 """Works out a bound expression for a batch of replications at once, in the order in which it is written."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
@@ -8,9 +8,9 @@ from simcore.engine.arrays import Columns, Floats, frozen
 from simcore.engine.cancellation import raise_if_cancelled
 from simcore.engine.streams import BlockStreams, uniform
 from simcore.model.arithmetic import within
-from simcore.model.expressions import Call, Draw, Expr, FromFit, Listed, Name, Number, Past, Varies
+from simcore.model.expressions import Call, Draw, Expr, FromFit, Listed, Name, Number, Past, Varies, children, uses_past
 from simcore.model.functions import FUNCTIONS, GROUP, TIME, Function
-from simcore.model.laws import LAWS
+from simcore.model.laws import LAWS, Law
 
 # Worked out once, since flags are slow to take apart
 _LEVELS = {
@@ -107,45 +107,44 @@ class Scope:
         law, args = LAWS[draw.law], [self.value(arg) for arg in draw.args]
         if not any(arg.ndim for arg in args):
             return self.standard(draw, *map(float, args)) if law.shaped else law.place(self.standard(draw), *args)
-        legal = [
-            within(a, p.low, p.high) if p.legal and a.ndim else a for a, p in zip(args, law.parameters, strict=True)
-        ]
-        return law.place(self.standard(draw), *legal)
+        return _placed(law, self.standard(draw), args)
 
 
-class _Moment(Scope):
-    """One time of a recursion, at which each group is a row."""
-
-    def __init__(self, whole: Scope, start: Floats) -> None:
-        super().__init__({}, whole.groups, whole.groups)
-        self._whole, self._start = whole, frozen(whole.by_group(start)[..., 0])
-        self._series: dict[object, Floats] = {}
-        self.past: list[Floats] = []
-
-    def value(self, expr: Expr) -> Floats:
-        if isinstance(expr, Past):
-            return self.past[-expr.steps] if expr.steps <= len(self.past) else self._start
-        return super().value(expr)
-
-    def _now(self, key: object, whole: Callable[[], Floats]) -> Floats:
-        if key not in self._series:
-            self._series[key] = frozen(self._whole.by_group(whole()))
-        return self._series[key][..., len(self.past)]
-
-    def _column(self, name: str) -> Floats:
-        return self._now(name, lambda: self._whole.value(Name(name)))
-
-    def standard(self, draw: Draw, *args: float) -> Floats:
-        return self._now(id(draw), lambda: self._whole.standard(draw, *args))
+def _placed(law: Law, standard: Floats, args: Sequence[Floats]) -> Floats:
+    """For arguments that vary. The draw is undefined wherever one of them is not legal."""
+    legal = [within(a, p.low, p.high) if p.legal and a.ndim else a for a, p in zip(args, law.parameters, strict=True)]
+    return law.place(standard, *legal)
 
 
 def recursion(expr: Expr, start: Expr, scope: Scope) -> Floats:
     """A variable that uses its own past, time by time, across all groups and replications at once."""
-    moment = _Moment(scope, scope.value(start))
+    past: list[Floats] = []  # each of the shape (replications or 1, groups)
+    first = frozen(scope.by_group(scope.value(start))[..., 0])
+
+    def present_of(values: Floats) -> Callable[[], Floats]:
+        series = frozen(scope.by_group(values))
+        return lambda: series[..., len(past)]
+
+    def step_of(part: Expr) -> Callable[[], Floats]:
+        """Taking the expression apart once saves doing so at every time."""
+        if not uses_past(part):
+            values = scope.value(part)
+            return present_of(values) if values.ndim == 2 else lambda: values
+        if isinstance(part, Past):
+            return lambda: past[-part.steps] if part.steps <= len(past) else first
+        args = list(map(step_of, children(part)))
+        if isinstance(part, Draw):
+            standard = present_of(scope.standard(part))
+            return lambda: _placed(LAWS[part.law], standard(), [arg() for arg in args])
+        assert isinstance(part, Call)
+        function = FUNCTIONS[part.name].numpy
+        return lambda: function(*[arg() for arg in args])
+
+    step = step_of(expr)
     for _ in range(scope.size):
         raise_if_cancelled()
-        moment.past.append(frozen(moment.value(expr)))
-    series = np.stack(np.broadcast_arrays(*moment.past), axis=-1)
+        past.append(frozen(step()))
+    series = np.stack(np.broadcast_arrays(*past), axis=-1)
     return series.reshape(len(series), scope.n)
 
 

@@ -7,6 +7,7 @@ import tempfile
 
 import engine
 import launch
+import methods
 import screen
 
 from simcore.engine.runs import default_workers
@@ -16,6 +17,8 @@ PARTS = {
     for part in (
         engine.fits,
         engine.typed,
+        methods.methods,
+        methods.other_sizes,
         engine.classic,
         engine.defaults,
         engine.growth,

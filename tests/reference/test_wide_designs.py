@@ -74,6 +74,31 @@ def test_a_collinear_sample_loses_only_the_coefficients_involved(method):
     assert np.array_equal(np.isnan(involved), is_tied & ("step" not in method))
 
 
+@pytest.mark.parametrize("penalty", [1e-4, 0.5, 8])
+@pytest.mark.parametrize(
+    ("lines", "right"),
+    [
+        ("n = 15\nshared = normal(0, 1)\nx = shared + normal(0, 1) times 22", "x"),
+        ("n = 40\nshared = normal(0, 1)\nx = shared + normal(0, 0.001) times 12", "x"),
+        ("n = 8\nx = bernoulli(0.5) times 12", "x"),
+        ("n = 40\nu = uniform(0, 10)" + "".join(f"\nx{j} = u^{j}" for j in range(1, 7)), "x1 + x2 + x3 + x4 + x5 + x6"),
+    ],
+    ids=["more regressors than rows", "nearly collinear", "ties", "powers"],
+)
+def test_the_lasso_meets_the_conditions_for_its_minimum(lines, right, penalty):
+    count = 6 if "+" in right else int(lines.split()[-1])
+    model = f"{lines}\ny = round(x1 + normal(0, 1))\nfit = lasso(y ~ {right}, lambda = {penalty})"
+    model += "".join(f"\nwatch x{j + 1}" for j in range(count))
+    draws = simcore.run("lab", model=model, m=60, workers=1).progress.draws["model"]
+    for row in range(60):
+        sample = draws.cell.sample(row)
+        slopes = np.array([draws[f"fit.x{j + 1}.estimate"].values()[row] for j in range(count)])
+        x = np.array([sample[f"x{j + 1}"] - sample[f"x{j + 1}"].mean() for j in range(count)])
+        gradient, rounding = 2 * x @ (sample["y"] - slopes @ x), 1e-12 * np.abs(x) @ (1 + np.abs(slopes) @ np.abs(x))
+        assert np.all(np.abs(gradient) <= penalty + rounding)
+        assert np.all((np.abs(gradient - penalty * np.sign(slopes)) <= rounding) | (slopes == 0))
+
+
 @pytest.mark.parametrize("fit", ["ols(y ~ j)", "logit(y > 0 ~ j)", "lasso(y ~ j, lambda = 9)", "step(y ~ j)"])
 def test_a_wide_replication_is_the_same_however_the_run_went(fit):
     model = f"n = 150\nj = normal(0, 1) times 20\ny = j1 + normal(0, 2)\nfit = {fit}\nwatch j1"

@@ -1,6 +1,7 @@
 """The pairs and wild bootstraps of each sample in a batch. Each sample's resamples have a generator of their own."""
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import numpy as np
 from numpy.random import Generator
@@ -21,7 +22,7 @@ _MOST_PRODUCTS = 2_000_000
 _TIE = 1e-9
 
 
-def _of_sample(values: Floats, index: int) -> Floats:
+def _of_sample(values: NDArray[Any], index: int) -> NDArray[Any]:
     return values[index if len(values) > 1 else 0]
 
 
@@ -66,14 +67,20 @@ class Pairs:
         self._kernel = kernel
         self._terms = range(len(rows.problem.regressors) + rows.problem.intercept)
 
-    def _units(self, index: int) -> tuple[NDArray[np.intp], int]:
-        """For each row of that sample, the place of its unit among those that are used. Also their number."""
+    def _times(self, index: int, count: int) -> Iterator[Floats]:
+        """How often each resample of that sample holds each row, for some of them at a time."""
+        generator = _generator(self._rows.batch, index, "pairs")
         is_used = _of_sample(self._rows.ones, index) > 0
-        if not self._fit.clusters:
-            return np.maximum(np.cumsum(is_used) - 1, 0), int(is_used.sum())
-        codes = _of_sample(np.atleast_2d(self._fit.clusters.codes), index)
-        is_present = np.bincount(codes, is_used) > 0
-        return np.maximum(np.cumsum(is_present) - 1, 0)[codes], int(is_present.sum())
+        clusters = _of_sample(np.atleast_2d(self._fit.clusters.codes), index) if self._fit.clusters else None
+        is_present = is_used if clusters is None else np.bincount(clusters, is_used) > 0
+        units = max(int(is_present.sum()), 1)
+        places = np.maximum(np.cumsum(is_present) - 1, 0)  # of each unit, among those that are present
+        for size in _portions(count, self._rows.n):
+            times = times_drawn(generator.integers(units, size=(size, units)))
+            if clusters is not None:
+                yield times[:, places[clusters]]
+            else:
+                yield times if is_used.all() else times[:, places]
 
     def _refitted(self, index: int, times: Floats) -> Floats:
         """By the method's own kernel, in the shape (resamples, terms). `times` has a column for each row."""
@@ -89,41 +96,35 @@ class Pairs:
 
     def by_refitting(self, count: int) -> Floats:
         """For any method, in the shape (replications, resamples, terms)."""
-        estimates = np.full((self._rows.batch.sample.count, count, len(self._terms)), np.nan)
+        estimates = np.empty((self._rows.batch.sample.count, count, len(self._terms)))
         for index, own in enumerate(estimates):
-            generator, (places, units) = _generator(self._rows.batch, index, "pairs"), self._units(index)
-            done = 0
-            for size in _portions(count, self._rows.n) if units else ():
-                times = times_drawn(generator.integers(units, size=(size, units)))
-                own[done : done + size] = self._refitted(index, times[:, places])
-                done += size
+            own[:] = np.concatenate([self._refitted(index, times) for times in self._times(index, count)])
         return estimates
+
+    def _equations(self, index: int, count: int) -> Floats:
+        """Of each resample of that sample, as `shifts_of` takes them."""
+        basis, residuals = _of_sample(self._solution.basis, index), _of_sample(self._fit.residuals(), index)
+        width = len(basis)
+        products = (basis[:, None] * np.vstack([basis, residuals])).reshape(-1, self._rows.n)
+        sums = np.concatenate([times @ products.T for times in self._times(index, count)])
+        # A column of zeros, as for a level that is absent, is no cause for doubt.
+        return sums.reshape(count, width, -1) + np.eye(width, width + 1) * ~basis.any(axis=1, keepdims=True)
 
     def by_updating(self, count: int) -> Floats:
         """The same for least squares, whose normal equations are sums over the units."""
-        basis, residuals, width = self._solution.basis, self._fit.residuals(), len(self._terms)
-        if self._rows.effects or width * width * self._rows.n > _MOST_PRODUCTS:
+        solution, width, samples = self._solution, len(self._terms), self._rows.batch.sample.count
+        if self._rows.effects or width * width * max(self._rows.n, count) > _MOST_PRODUCTS:
             return self.by_refitting(count)
-        observed = np.column_stack([self._solution.coefficient(term) for term in self._terms])
-        directions = np.stack([along(basis, self._solution.weights(term)) for term in self._terms], axis=-1)
-        estimates = np.full((self._rows.batch.sample.count, count, width), np.nan)
-        for index, own in enumerate(estimates):
-            generator, (places, units) = _generator(self._rows.batch, index, "pairs"), self._units(index)
-            vectors = _of_sample(basis, index)
-            products = (vectors[:, None] * np.vstack([vectors, _of_sample(residuals, index)])).reshape(-1, len(places))
-            # A column of zeros, as for a level that is absent, is no cause for doubt.
-            spare = np.eye(width, width + 1) * ~vectors.any(axis=1, keepdims=True)
-            done = 0
-            for size in _portions(count, self._rows.n) if units else ():
-                times = times_drawn(generator.integers(units, size=(size, units)))
-                if units < len(places) or self._fit.clusters:
-                    times = times[:, places]
-                shifts, is_sound = shifts_of((times @ products.T).reshape(size, width, -1) + spare)
-                part = own[done : done + size]
-                part[:] = _of_sample(observed, index) + shifts @ _of_sample(directions, index)
-                if not is_sound.all():
-                    part[~is_sound] = self._refitted(index, times[~is_sound])
-                done += size
+        shifts, is_sound = np.empty((samples, count, width)), np.empty((samples, count), bool)
+        for some in np.array_split(range(samples), min(samples, -(-8 * shifts.size * width // _AT_ONCE))):
+            shifts[some], is_sound[some] = shifts_of(np.stack([self._equations(index, count) for index in some]))
+        observed = np.column_stack([solution.coefficient(term) for term in self._terms])
+        directions = np.stack([along(solution.basis, solution.weights(term)) for term in self._terms], axis=-1)
+        estimates = observed[:, None] + shifts @ directions
+        for index in np.flatnonzero(~is_sound.all(axis=1)).tolist():
+            is_doubtful = iter(~is_sound[index])
+            doubtful = [times[np.fromiter(is_doubtful, bool, len(times))] for times in self._times(index, count)]
+            estimates[index, ~is_sound[index]] = self._refitted(index, np.concatenate(doubtful))
         return estimates
 
 
