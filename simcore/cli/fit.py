@@ -21,7 +21,7 @@ from simcore.figure.tables import regression_tables
 from simcore.files.endings import ending_of
 from simcore.files.table_text import TABLE_FORMATS, write_table_file
 from simcore.files.tables.columns import read_columns, read_for
-from simcore.files.tables.layout import find_layout, layout_for
+from simcore.files.tables.layout import Layout, find_layout, layout_for
 from simcore.files.tables.options import CHOICES, DECIMALS, SEPARATORS, Options
 from simcore.files.tables.sources import open_source
 from simcore.numbers import readable
@@ -35,9 +35,11 @@ def _models(args: argparse.Namespace, options: Options, degree: int, method: str
         raise InputError('Give either --formula "y ~ x + z", or --y and --x.')
     source = open_source(args.file, options.encoding)
     rest = [getattr(args, key) for key in Formulas._fields[1:]]
+    layouts: dict[tuple[str, int], Layout] = {}  # each keeps what has been parsed
     for text in args.formula or [formula_of(args.y, args.x) if any(rest) else ""]:
         if (formulas := Formulas(text.strip(), *map(str.strip, rest))).formula or args.formula:
-            reading = read_for(layout_for(source, options, formulas), formulas, options)
+            layout = layout_for(source, options, formulas)
+            reading = read_for(layouts.setdefault((layout.part, layout.header_row), layout), formulas, options)
         else:
             layout = find_layout(source, options, names := [args.y, *args.x])
             reading = read_columns(layout, list(map(layout.place, names)), options, gaps=True)

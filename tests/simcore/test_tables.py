@@ -206,3 +206,22 @@ def test_limits_are_enforced(fit, tmp_path, monkeypatch):
     assert "larger than the limit of 300 MB" in fit(path)
     monkeypatch.setattr(rows, "MAX_ROWS", 100)
     assert "more than the limit of 100 rows" in fit("x,y\n" + "1,2\n" * 10_000)
+
+
+def test_several_formulas_parse_the_file_once_and_get_what_each_gets_alone(cli, tmp_path, monkeypatch):
+    values = np.random.default_rng(2).normal(size=(1000, 3)).round(3)
+    lines = [f"{y},{a},{'NA' if row == 700 else b},{'xyz'[row % 3]}" for row, (y, a, b) in enumerate(values)]
+    (path := tmp_path / "table.csv").write_text("\n".join(["Wages", "", "y,a,b,kind", *lines, "", "Source: a survey"]))
+    formulas = ["y ~ a", "y ~ a + b", "y ~ b + kind", "y ~ a"]
+    alone = [json.loads(cli("fit", path, "--json", "--formula", formula)[1]) for formula in formulas]
+    assert [found["n_used"] for found in alone] == [1000, 999, 999, 1000]
+
+    passes, parsed = [], sources.TextSource.rows
+
+    def counted(self, part):
+        yield from parsed(self, part)
+        passes.append(part)
+
+    monkeypatch.setattr(sources.TextSource, "rows", counted)
+    _, out, _ = cli("fit", path, "--json", *(f"--formula={formula}" for formula in formulas))
+    assert (json.loads(out)["models"], passes) == (alone, ["comma"])

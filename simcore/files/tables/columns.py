@@ -1,5 +1,6 @@
 """Reads the chosen columns, and accounts for every row that is left out."""
 
+import hashlib
 from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -26,6 +27,7 @@ from simcore.model.datasets import MAX_COLUMNS, Coding, Dataset, Values, codings
 from simcore.numbers import listed
 
 _MOST_STRETCHES = 40
+_REMEMBERED = 20_000_000  # values of columns that are not in use
 
 
 def _stretches(rows: Sequence[int]) -> str:
@@ -108,13 +110,18 @@ def _from_cells(
         raise InputError(f"{layout.source.name} has no rows of data.")
     _fill_merged(gathered, layout.source.merged(layout.part))
     table, rows, codings = np.empty((len(places), len(gathered.rows))), np.array(gathered.rows, np.intp), []
+    which_rows, converted = hashlib.sha256(rows.tobytes()).digest(), layout.converted
     for index, place in enumerate(places):
+        key = (place, place in categories, place in groups, options, which_rows)
         reader = ColumnReader(
             layout, layout.labels[place], gathered.columns[index], gathered.rows, options, codes[index]
         )
         with part_of_progress(0.7 + 0.3 * index / len(places), 0.7 + 0.3 * (index + 1) / len(places)):
-            table[index], coding = _read_one(reader, place in categories, place in groups)
+            found = converted.pop(key, None) or _read_one(reader, place in categories, place in groups)
+        table[index], coding = converted[key] = found
         codings.append(coding)
+    for oldest in list(converted)[: -max(len(places), _REMEMBERED // len(rows))]:
+        converted.pop(oldest, None)
     summed = [index for index, place in enumerate(places) if codings[index] == Coding() and place not in categories]
     cells = [gathered.columns[index] for index in summed]
     if summed and (

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
+from simcore.engine.arrays import Floats
 from simcore.errors import InputError, quoted
 from simcore.estimators.data.formulas import CONSTANTS, Formulas, parsed, uses
 from simcore.files.tables.cells import Entry, Row, as_text, is_number, is_word
@@ -12,8 +13,9 @@ from simcore.files.tables.header import find_header, has_row_names, header_cells
 from simcore.files.tables.options import SEPARATORS, Ambiguous, Answer, Options
 from simcore.files.tables.sources import Source, TextSource
 from simcore.files.tables.stored import StoredSource
+from simcore.files.tables.stretches import Stretches
 from simcore.lazy import lazy
-from simcore.model.datasets import plain, tidy
+from simcore.model.datasets import Coding, plain, tidy
 
 _SAMPLE = 200  # rows
 _MOST_COLUMNS = 2000
@@ -32,6 +34,15 @@ class Layout:
     @property
     def body(self) -> list[Row]:
         return [row for row in self.sample if row[0] > self.header_row]
+
+    @lazy
+    def stretches(self) -> Stretches:
+        return Stretches(self.source, self.part, self.header_row)
+
+    @lazy
+    def converted(self) -> dict[object, tuple[Floats, Coding]]:
+        """The columns that were last read, by all that their values depend on."""
+        return {}
 
     @lazy
     def labels(self) -> list[str]:

@@ -5,19 +5,20 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
-from itertools import chain, islice, pairwise
+from itertools import pairwise
+from operator import itemgetter
 
 from simcore.engine.cancellation import report_progress
 from simcore.errors import InputError
-from simcore.files.tables.cells import MAXIMA, Entry, Row, as_text, is_number, is_text, is_word
+from simcore.files.tables.cells import MAXIMA, Entry, as_text, is_number, is_text, is_word
 from simcore.files.tables.layout import Layout
 from simcore.files.tables.options import SEPARATORS, Ambiguous, Answer, Options
 from simcore.files.tables.sources import TextSource
-from simcore.files.tables.totals import Label, label_of, may_hold_label
+from simcore.files.tables.stretches import Stretch
+from simcore.files.tables.totals import Label, label_of
 from simcore.model.datasets import MAX_ROWS, plain
 
 _MOST_HEADER_LINES = 5
-_BATCH = 128  # rows
 
 
 class Kind(Enum):
@@ -68,7 +69,7 @@ class _Sorter:
         self.hashed_names = sum(_is_hashed(cells) for _, cells in layout.body if any(map(is_number, cells))) > (
             len(layout.body) / 2
         )
-        self.last_data: list[Entry] = []
+        self.last_data: list[Entry] | Stretch = []  # that row, or a stretch that ends with it
         self.ended = False
 
     def classify(self, row: int, cells: list[Entry]) -> Kind:
@@ -97,6 +98,18 @@ class _Sorter:
             return False
         first, last = str(cells[self.first_place]), str(cells[self.last_place])
         return first[-1:].isdigit() and last[-1:].isdigit() and last[0] in "-0123456789"
+
+    def _is_all_plainly_data(self, stretch: Stretch) -> bool:
+        """The same for each of its rows, of which none may look like a total either."""
+        if stretch.width != self.width or stretch.may_hold_label or not self.gathered.rows:
+            return False
+        names = stretch.column(0)
+        if "" in names or self.first_name in names or ("#" in _at(0, names) and not self.hashed_names):
+            return False
+        first, last = stretch.column(self.first_place), stretch.column(self.last_place)
+        if "" in first or "" in last:
+            return False
+        return "".join(_at(-1, first) | _at(-1, last)).isdigit() and _at(0, last) <= set("-0123456789")
 
     def _explains_header(self, cells: list[Entry], chosen: list[Entry]) -> bool:
         if any(map(is_number, chosen)) or len(self.between) >= _MOST_HEADER_LINES:
@@ -167,17 +180,15 @@ class _Sorter:
             cause = f"{self.layout.source.name}, row {row}, has {len(cells)} cells where the header has {self.width}."
             raise InputError(f"{cause} Check the separator, and the quotes around cells that contain it.")
 
-    def take_all(self, batch: Sequence[Row]) -> None:
+    def take_all(self, stretch: Stretch) -> None:
         """At once if nothing in it needs a closer look."""
-        numbers, rows = zip(*batch, strict=True)
-        usual = not (self.between or self.ended) and all(map(self._is_plainly_data, rows))
-        if usual and all(cells[0] != "" for cells in rows) and not may_hold_label(chain.from_iterable(rows)):
-            self.gathered.rows += numbers
+        if not (self.between or self.ended) and self._is_all_plainly_data(stretch):
+            self.gathered.rows += stretch.numbers
             for column, place in zip(self.gathered.columns, self.gathered.places, strict=True):
-                column += [cells[place] for cells in rows]
-            self.last_data = rows[-1]
+                column += stretch.column(place)
+            self.last_data = stretch
             return
-        for row, cells in batch:
+        for row, cells in stretch.rows():
             self._take(row, cells)
 
     def _take(self, row: int, cells: list[Entry]) -> None:
@@ -204,9 +215,15 @@ class _Sorter:
         gathered = self.gathered
         for row, _, kind in self.between:
             gathered.skipped[kind].append(row)
-        if len(gathered.rows) > 1 and (any(map(is_text, self.last_data)) or gathered.rows[-1] - gathered.rows[-2] > 1):
+        last = [*self.last_data.rows()][-1][1] if isinstance(self.last_data, Stretch) else self.last_data
+        if len(gathered.rows) > 1 and (any(map(is_text, last)) or gathered.rows[-1] - gathered.rows[-2] > 1):
             gathered.set_apart.add(len(gathered.rows) - 1)
         return gathered
+
+
+def _at(index: int, cells: Sequence[Entry]) -> set[str]:
+    """The characters that they have there. No cell may be empty."""
+    return set(map(itemgetter(index), map(str, cells)))
 
 
 def _is_hashed(cells: Sequence[Entry]) -> bool:
@@ -226,10 +243,9 @@ def gather(layout: Layout, places: Sequence[int], options: Options, codes: Colle
     above = sum(row <= layout.header_row for row, _ in layout.sample)
     if length >= MAX_ROWS and isinstance(source, TextSource) and source.filled_rows(layout.part) - above > MAX_ROWS:
         raise too_many
-    rows = (found for found in source.rows(layout.part) if found[0] != layout.header_row)
-    while batch := list(islice(rows, _BATCH)):
-        report_progress(min(batch[0][0] / length, 1))
-        sorter.take_all(batch)
+    for stretch in layout.stretches:
+        report_progress(min(stretch.numbers[0] / length, 1))
+        sorter.take_all(stretch)
         if len(sorter.gathered.rows) + len(sorter.between) > MAX_ROWS:
             raise too_many
     return sorter.finish()
