@@ -12,9 +12,12 @@ from numpy.random import SFC64, Generator, SeedSequence
 
 from simcore.engine.arrays import Floats, frozen
 from simcore.engine.cancellation import raise_if_cancelled
+from simcore.engine.memory import Memory
 
 Sampler = Callable[..., Floats]  # (generator, shape, *arguments) → values
-_REMEMBERED = 500_000  # how many of the first numbers of a stream are worth keeping
+# A slider replays the same numbers again and again, and drawing them takes much of its time.
+remembered = Memory(most_bytes=120_000_000)
+_REMEMBERED = 3_200_000  # how many of the first numbers of a stream are worth keeping
 _ENOUGH_TO_LOOP = 32  # replications; with fewer, numpy's inner loop must run over the observations
 
 
@@ -45,7 +48,7 @@ class BlockStreams(NamedTuple):
     def fresh(self, purpose: str, sampler: Sampler, n: int, *args: float) -> Floats:
         """New values for each replication, shape (replications, n)."""
         if (self.rows >= _ENOUGH_TO_LOOP or self.inner) and (self.start + self.rows) * n <= _REMEMBERED:
-            return remembered(self, purpose, sampler, n, args)
+            return remembered.get((self, purpose, sampler, n, args), lambda: self.draw(purpose, sampler, n, args))
         return self.draw(purpose, sampler, n, args)
 
     def draw(self, purpose: str, sampler: Sampler, n: int, args: tuple[float, ...]) -> Floats:
@@ -78,9 +81,3 @@ class BlockStreams(NamedTuple):
 @lru_cache(maxsize=16)
 def _design(seed: int, purpose: str, sampler: Sampler, n: int, args: tuple[float, ...]) -> Floats:
     return frozen(sampler(generator(seed, "design", 0, purpose), (n,), *args))
-
-
-@lru_cache(maxsize=32)
-def remembered(block: BlockStreams, purpose: str, sampler: Sampler, n: int, args: tuple[float, ...]) -> Floats:
-    """A slider replays the same numbers again and again, and drawing them takes most of its time."""
-    return frozen(block.draw(purpose, sampler, n, args))

@@ -207,8 +207,10 @@ def orthogonal_polynomial(x: Floats, degree: Floats, at: Floats) -> Floats:
 
 
 def group_mean(x: Floats) -> Floats:
-    known = np.isfinite(x)
-    means = np.where(known, x, 0).sum(axis=-1, keepdims=True) / known.sum(axis=-1, keepdims=True)
+    means = x.sum(axis=-1, keepdims=True) / x.shape[-1]
+    if not np.isfinite(means).all():
+        known = np.isfinite(x)
+        means = np.where(known, x, 0).sum(axis=-1, keepdims=True) / known.sum(axis=-1, keepdims=True)
     return np.repeat(means, x.shape[-1], axis=-1)
 
 

@@ -107,6 +107,7 @@ class TailIndex:
         self._process, self._seed = model.process, seed
         self._estimators = {one.name: one for one in model.estimators}
         self._variables: dict[str, _Reach] = {}
+        self._wholes: dict[Expr, _Reach] = {}  # those that were asked about
         self._discrete: set[str] = set()
         self._streams: dict[str, frozenset[str]] = {}  # the continuous draws behind each variable
         for name, expr, _, start in model.process.variables:
@@ -150,10 +151,15 @@ class TailIndex:
 
     def __call__(self, expr: Expr) -> float:
         """It has moments below this order."""
-        return self._reach(expr).order
+        return self._of_whole(expr).order
 
     def bounds(self, expr: Expr) -> tuple[float, float]:
-        return self._reach(expr)[:2]
+        return self._of_whole(expr)[:2]
+
+    def _of_whole(self, expr: Expr) -> _Reach:
+        if expr not in self._wholes:
+            self._wholes[expr] = self._reach(expr)
+        return self._wholes[expr]
 
     def _reach(self, expr: Expr) -> _Reach:
         if (value := constant(expr)) is not None:

@@ -60,7 +60,7 @@ def best(*jobs, repeats=7):
 
 
 def run(name, workers=None, **settings):
-    remembered.cache_clear()  # or a repeat would skip some drawing
+    remembered.clear()  # or a repeat would skip some drawing
     with Pool(workers) as pool:
         simulate(setup_named(name, settings), pool)
 

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from simcore.engine.cells import compute_block
+from simcore.engine.memory import Memory
 from simcore.engine.pace import Pace
 from simcore.engine.runs import Pool, Run
 from simcore.engine.store import CHUNK
@@ -29,7 +30,7 @@ CELL = line()
 
 
 def draws(cell, *stops, pool=None):
-    remembered.cache_clear()
+    remembered.clear()
     run = Run([cell])
     with pool or Pool(2) as pool:
         for m in stops:
@@ -58,11 +59,19 @@ def test_a_typed_model_gives_the_same_replications_however_the_run_went(path):
     assert pickle.loads(pickle.dumps(cell)) == cell
 
 
+def test_memory_keeps_what_was_used_last_within_its_size():
+    memory, made = Memory(most_bytes=200), []
+    for key in "aabbaccab":
+        memory.get(key, lambda key=key: made.append(key) or np.zeros(10))
+    assert (made, memory.bytes) == (list("aabbccb"), 160)
+
+
 def test_remembered_numbers_are_those_that_drawing_gives():
     drawn = draws(CELL, 5000)["slope"].values()
-    with Pool() as pool:
-        (again := Run([CELL])).advance(5000, pool)
-    assert remembered.cache_info().hits > 0
+    for _ in range(2):
+        with Pool() as pool:
+            (again := Run([CELL])).advance(5000, pool)
+    assert remembered.bytes > 0
     assert np.array_equal(again.draws(5000)["random"]["slope"].values(), drawn)
 
 
