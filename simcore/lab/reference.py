@@ -1,13 +1,14 @@
 """The law that a test compares its statistic with. It is the test's own claim, and no theory of the process."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from simcore.engine.arrays import Floats
 from simcore.estimators.estimator import Estimator
-from simcore.figure.marks import Curve, Mark, Rule
+from simcore.figure.marks import Band, Curve, Mark
 from simcore.figure.theme import Role
 from simcore.numbers import readable
 from simcore.theory import distributions
@@ -24,16 +25,17 @@ class Reference(NamedTuple):
         low, high = self.shape.quantile(np.array([0.005, 0.995])).tolist()
         return (1.2 * low, 1.2 * high) if low < 0 else (0.0, high)
 
-    def marks(self, level: float, limits: tuple[float, float], row: int) -> list[Mark]:
-        """Its density, and the values that it rejects."""
+    def marks(self, level: float, limits: tuple[float, float], top: float, row: int) -> list[Mark]:
+        """Its density, and the values that it rejects, which are shaded up to the `top` of its row."""
         shares = {1: [level], -1: [1 - level], 0: [(1 - level) / 2, (1 + level) / 2]}[int(self.side)]
         criticals = self.shape.quantile(np.array(shares)).tolist()
         ends = {1: limits[1:], -1: limits[:1], 0: limits}[int(self.side)]
         regions = [
-            Rule("x", critical, end=end, role=Role.MISS, label="Rejects", named="beside", row=row, weight=0.6)
+            Band(np.sort([critical, end]), np.zeros(2), np.full(2, top), role=Role.MISS, label="Rejects", row=row)
             for critical, end in zip(criticals, ends, strict=True)
             if limits[0] < critical < limits[1]
         ]
+        regions = [replace(region, named="" if row or region is not regions[-1] else "beside") for region in regions]
         return [*regions, Curve(self.shape.density, role=Role.TEXTBOOK, label=self.name, row=row, weight=0.8)]
 
 

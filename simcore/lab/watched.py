@@ -141,15 +141,16 @@ def histograms_panel(progress: Progress, draws: Draws, group: Sequence[Member], 
         marks.append(Histogram(values, bins, goal, role=member.role, label=member.name, named="", row=row))
         if law.shape:
             marks.append(Curve(law.shape.density, role=Role.THEORY, label="Theory", row=row, weight=0.8))
-        if reference := member.expected.reference:
-            marks += reference.marks(progress["level"], limits, row)
-        marks.append(histograms.newest(values, member.role, row))
+        reference = member.expected.reference
         span = (limits[0], limits[1] if limits[1] > limits[0] else limits[0] + 1)
         peak = max(
             histograms.peak_of(law), histograms.binned_peak(reference.shape.density, span, bins) if reference else 0
         )
         top = histograms.density_top(min(peak, bins / (span[1] - span[0])), span, bins, goal)
         rows.append(Row(name, member.role, (0, 0.93 * top), key=member.name))
+        if reference:
+            marks += reference.marks(progress["level"], limits, rows[-1].limits[1], row)
+        marks.append(histograms.newest(values, member.role, row))
     shapes = [member.expected.law.shape for member in group if member.expected.law.shape]
     return Panel(
         "",
