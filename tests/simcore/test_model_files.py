@@ -103,11 +103,12 @@ def test_a_name_stays_text_in_scripts_tables_and_figures(cli, tmp_path, name):
 
 def test_the_models_in_the_manual_run():
     page = (Path(__file__).parents[2] / "docs" / "models.md").read_text("utf-8")
-    first, second = re.findall(r"```model\n(.*?)```", page, re.DOTALL)
+    first, second, third = re.findall(r"```model\n(.*?)```", page, re.DOTALL)
     assert simcore.run("lab", model=first, m=50).results["short.educ.mean"]["theory"] == pytest.approx(0.13)
     assert simcore.run("lab", model=second, m=50).results["within.lag(y).mean"]["value"] == pytest.approx(
         0.168, abs=0.02
     )
+    assert simcore.run("lab", model=third, m=2000).results["flipped.x.rejection"]["value"] < 0.07
     with pytest.raises(simcore.InputError) as refusal:
         simcore.run("lab", model=first.replace("pull*ability", "pull*abilty"))
     assert str(refusal.value) in page
