@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from simcore.figure.destinations import FigureChoice
+from simcore.figure.headline import basis_of
 from simcore.figure.report import Panel, Report, focus_of, in_rows, only_panel
 from simcore.lazy import lazy
 from simcore.study.experiment import Progress, Setup
@@ -85,7 +86,13 @@ class Outcome:
 
     def all_notes(self) -> list[str]:
         reasons = [result.theory.why for result in self.report.results]
-        return list(dict.fromkeys(filter(None, [*self.report.words.notes, *reasons])))
+        notes = self.report.words.notes
+        reasons += [
+            f"{result.name} is {basis_of(result)}."
+            for result in self.report.results
+            if result.key.statistic == "coverage" and result.left_out and result.cause not in " ".join(notes)
+        ]
+        return list(dict.fromkeys(filter(None, [*notes, *reasons])))
 
     def count(self, m: int | None = None) -> str:
         return f"{self.setup.experiment.counter.symbol} = {self.m if m is None else m:,}"

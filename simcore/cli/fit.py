@@ -1,6 +1,7 @@
 """The command `fit`, for a table of the user's own."""
 
 import argparse
+import math
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import fields, replace
@@ -96,7 +97,12 @@ def _fit(args: argparse.Namespace) -> None:
 
 def _test(test: Wald) -> dict[str, Any]:
     statistic = {"f" if test.law == "F" else "chi_square": defined(test.statistic)}
-    return {"se_kind": test.kind, "df": test.df, **statistic, "p": defined(test.p)}
+    return {
+        "se_kind": test.kind,
+        "df": [None if math.isnan(df) else df for df in test.df],
+        **statistic,
+        "p": defined(test.p),
+    }
 
 
 def _measures(fit: Regression) -> dict[str, Any]:

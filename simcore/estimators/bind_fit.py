@@ -14,7 +14,7 @@ from simcore.estimators.formulas import INTERCEPT, Column, Formula, only_where
 from simcore.estimators.groups import Groups
 from simcore.estimators.methods import METHODS, TYPED_METHODS, Method
 from simcore.estimators.problem import Errors, Problem
-from simcore.model.expressions import Call, Expr, Name, Varies, call
+from simcore.model.expressions import Call, Expr, Name, Number, Varies, call
 from simcore.model.functions import GROUP, TIME, varies
 from simcore.model.gaps import GapFinder
 from simcore.model.mistakes import MAX_COEFFICIENTS, MeaninglessModel, ModelError, Position, refuse_above, suggestion
@@ -27,6 +27,7 @@ from simcore.model.variables import Variables
 _MOST_LAGS = 1000
 _FEWEST_RESAMPLES, _MOST_RESAMPLES = 19, 10_000
 _MOST_RESAMPLED = 2_000_000_000  # resamples times rows times coefficients
+_APART = Number(0.7390851332151607)  # a times this plus b differs for each pair of values that a model can have
 _SIDES = {"less": -1.0, "two.sided": 0.0, "greater": 1.0}
 
 
@@ -106,8 +107,11 @@ class Arguments:
         match expr:
             case Call("factor", (inner,)):
                 return self.grouping(inner, what)
-            case Call("+"):
-                raise ModelError(f"{what} takes one variable. For a sum, write I({text_of(expr)}).", expr.at)
+            case Call(":", (left, right)):
+                return call("+", call("*", self.grouping(left, what), _APART), self.grouping(right, what))
+            case Call("+" | "*" as sign):
+                advice = f"For a group for each pair of values, write a:b. To calculate, write I(a {sign} b)."
+                raise ModelError(f"{what} cannot take a {sign} here. {advice}", expr.at)
         value = self.variables.names.resolve(expr, Place(observed=True))
         if not varies(value) & Varies.ROW:
             raise ModelError(f"{quoted(text_of(expr))} is the same in every row, so it makes no groups.", expr.at)
@@ -144,9 +148,11 @@ class Arguments:
         kind = spellings.get(typed.name.lower(), "") if isinstance(typed, Name | Call) else ""
         examples = [f"{name}({ERRORS[name].example})" if ERRORS[name].example else name for name in row.errors]
         if kind not in row.errors or isinstance(typed, Call) != bool(ERRORS[kind].parameters):
-            advice = (
-                suggestion(typed.name, examples) if isinstance(typed, Name | Call) and kind in ("", *row.errors) else ""
-            )
+            advice = ""
+            if kind in row.errors:
+                advice = f" Write {examples[row.errors.index(kind)]}."
+            elif not kind and isinstance(typed, Name | Call):
+                advice = suggestion(typed.name, examples)
             raise ModelError(f"For {title_of(self.method)}, se is one of {', '.join(examples)}.{advice}", typed.at)
         count, cluster, names = 0, None, self.variables.names
         if isinstance(typed, Call):
@@ -163,6 +169,20 @@ class Arguments:
     def may_be_undefined(self, exprs: list[Expr]) -> tuple[Expr, ...]:
         """Those of them that may lack a value in some row."""
         return tuple(filter(GapFinder(self.variables.process(self._at).needed_for(*exprs)), exprs))
+
+
+def _further_numbers(problem: Problem, errors: Errors | None, given: Arguments, n: int) -> int:
+    """About how many numbers these errors hold for one sample, beside its columns."""
+    columns = len(problem.regressors) + 1
+    if not errors or errors.kind not in ("CR2", "wild", "bootstrap"):
+        return 0
+    if errors.kind == "bootstrap":
+        return errors.number * columns
+    crossed = (effect for effect in problem.absorb if effect != errors.cluster or problem.weights)
+    columns += sum(map(given.count_groups, crossed))
+    if errors.kind == "wild" or not errors.cluster:
+        return n * columns
+    return n * columns + 4 * given.count_groups(errors.cluster) * (columns * (2 if problem.weights else 1)) ** 2
 
 
 def _check(estimator: Estimator, given: Arguments) -> None:
@@ -191,6 +211,7 @@ def bind_fit(fit: Fit, variables: Variables, seed: int) -> Estimator:
     names, options = variables.names, dict(fit.options)
     if fit.method not in TYPED_METHODS:
         advice = suggestion(fit.method, TYPED_METHODS) or f" There are {', '.join(TYPED_METHODS)}."
+        advice = " Write ols(y ~ x, random = group)." if fit.method in ("lmer", "lme") else advice
         raise ModelError(f"No fit or test is called {quoted(fit.method)}.{advice}", fit.method_at)
     given = Arguments(fit.method, options, variables, seed, fit.at)
     formula, absorb, errors = Formula(fit.terms, names, fit.response), given.absorbed(), given.errors()
@@ -224,6 +245,13 @@ def bind_fit(fit: Fit, variables: Variables, seed: int) -> Estimator:
         problem_text = f"With the intercept, this is past the limit of {MAX_COEFFICIENTS} coefficients in a fit."
         names.objections.append(MeaninglessModel(problem_text, fit.at))
     problem = replace(problem, numbers=given.numbers())
-    estimator = Estimator(name=fit.name, problem=problem, terms=tuple(terms), errors=errors, at=fit.at)
+    estimator = Estimator(
+        name=fit.name,
+        problem=problem,
+        terms=tuple(terms),
+        errors=errors,
+        further_numbers=_further_numbers(problem, errors, given, variables.process(fit.at).n),
+        at=fit.at,
+    )
     _check(estimator, given)
     return estimator

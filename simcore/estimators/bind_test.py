@@ -21,6 +21,8 @@ from simcore.model.process import Process
 from simcore.model.text import text_of
 from simcore.model.variables import Variables
 
+_PILOT_NUMBERS, _MOST_PILOTS = 200_000, 64
+
 
 def _variable(expr: Expr, given: Arguments) -> Expr:
     value = given.variables.names.resolve(expr, Place(observed=True))
@@ -59,7 +61,8 @@ def _lies_within(small: Problem, large: Problem, process: Process, seed: int) ->
     columns += [call("sin", call("*", Number(97), g)) for g in small.absorb if g not in large.absorb]
     if not columns:
         return True
-    batch = Batch(process.needed_for(*small.inputs, *large.inputs).draw(BlockStreams(seed, "pilot", 0, 1)))
+    count = min(max(_PILOT_NUMBERS // (process.n * len(large.inputs) * len(columns)), 1), _MOST_PILOTS)
+    batch = Batch(process.needed_for(*small.inputs, *large.inputs).draw(BlockStreams(seed, "pilot", 0, count)))
     for column in columns:
         explaining = Problem(
             method="ols",
@@ -134,10 +137,15 @@ def bind_test(
             case _:
                 unnamed.append(arg)
     given = Arguments(typed.name, named, variables, seed, typed.at)
+    further_numbers = 0
     if typed.name != "anova":
         problem = _of_means(typed, unnamed, given)
     elif len(unnamed) in (1, 2):
-        problem = _anova(list(map(fit_called, unnamed)), given, seed, typed.at)
+        fits = list(map(fit_called, unnamed))
+        problem = _anova(fits, given, seed, typed.at)
+        further_numbers = max(fit.further_numbers for fit in fits)
+        if problem.errors and problem.errors.kind == "CR2":
+            further_numbers += max(len(fit.terms) for fit in fits) ** 4
     else:
         raise ModelError("Write anova(fit) to test all its slopes, or anova(small, large).", typed.at)
-    return Estimator(name=name, problem=problem, at=typed.at)
+    return Estimator(name=name, problem=problem, further_numbers=further_numbers, at=typed.at)

@@ -16,6 +16,7 @@ class Estimator:
     problem: Problem
     terms: tuple[tuple[str, ...], ...] = ()  # the parts of each coefficient's name, the intercept's first
     errors: Errors | None = None
+    further_numbers: int = 0  # that the errors of one sample hold, beside its columns
     at: Position
 
     @property
@@ -61,9 +62,8 @@ class Estimator:
     @property
     def effort(self) -> float:
         """About how many passes over a column it takes to fit one sample."""
-        resamples = (
-            self.errors.number if self.errors and self.error_kind and "resamples" in self.error_kind.parameters else 0
-        )
+        is_resampled = self.errors and "resamples" in ERRORS[self.errors.kind].parameters
+        resamples = self.errors.number if self.errors and is_resampled else 0
         return self.method.effort * self.width * (1 + self.width / 20) * (1 + resamples)
 
     def place_of(self, term: Expr) -> int | None:

@@ -7,7 +7,7 @@ import numpy as np
 import scipy
 
 from simcore.engine.arrays import Floats
-from simcore.estimators.errors.bootstrap import INFINITE, Pairs, wild_p
+from simcore.estimators.errors.bootstrap import INFINITE, Pairs, percentile_p, wild_p
 from simcore.estimators.errors.kinds import ERRORS
 from simcore.estimators.errors.prewhitened import prewhitened_error
 from simcore.estimators.errors.sandwich import Sandwich
@@ -106,17 +106,11 @@ class Fitted:
             return of_each(self.sandwich(errors), self._influence(term))[:, 0]
         return self.sandwich(errors).test_df if errors.cluster else self.df
 
-    def _percentile_p(self, term: int, errors: Errors) -> Floats:
-        """Twice the share of the resamples on the rarer side of 0, with the sample itself as one of them."""
-        estimates = self.resampled(term, errors)
-        rarer = np.minimum(np.sum(estimates <= 0, axis=1), np.sum(estimates >= 0, axis=1))
-        return np.minimum(2 * (1 + rarer) / (1 + positive(np.isfinite(estimates).sum(axis=1))), 1)
-
     def p(self, term: int, errors: Errors) -> Floats:
         """Two-sided, against 0."""
         estimate, inference = self.solution.coefficient(term), ERRORS[errors.kind].inference
         if inference == "percentiles":
-            return self._percentile_p(term, errors)
+            return percentile_p(self.resampled(term, errors))
         size = np.abs(estimate) / positive(self.standard_error(term, errors))  # a perfect fit tests nothing
         if inference == "test":
             if (term, errors) not in self._wild:

@@ -85,7 +85,10 @@ class Formula:
                 advice = f"Write I({text_of(expr)}) for the power, or a*b for two variables and their product."
                 raise ModelError(f"In a formula this is ambiguous. {advice}", expr.at)
             case Call("|"):
-                advice = "Write absorb = group for fixed effects, instruments = z in iv(), or I(a | b) for “or”."
+                advice = (
+                    "Write absorb = group for fixed effects, random = group for a random intercept, "
+                    "instruments = z in iv(), or I(a | b) for “or”."
+                )
                 raise ModelError(f"A bar has no meaning in a formula. {advice}", expr.at)
             case Number() | Call(":" | "*" | "/" | "negative"):
                 raise ModelError(f"In a formula, arithmetic goes inside I(), as in I({text_of(expr)}).", expr.at)

@@ -106,9 +106,10 @@ class Measurement:
         return columns
 
     def __call__(self, sample: Sample) -> Columns:
-        numbers = sample.n * self._width
+        further = max((estimator.further_numbers for estimator in self.estimators), default=0)
+        numbers = sample.n * self._width + further
         size = max(_BATCH_NUMBERS // numbers, min(_FEWEST_IN_A_BATCH, _MOST_IN_A_BATCH // numbers), 1)
-        if self._width <= _NARROW or sample.count <= size:
+        if (self._width <= _NARROW and not further) or sample.count <= size:
             return self._of_batch(sample)
         edges = np.linspace(0, sample.count, round(sample.count / size) + 1).astype(int).tolist()
         batches = (sample.part(start, stop) for start, stop in pairwise(edges))
@@ -132,7 +133,8 @@ class BoundModel(NamedTuple):
     @property
     def effort(self) -> float:
         """About how many numbers one replication passes over."""
-        return self.process.n * (3 * len(self.process.variables) + sum(one.effort for one in self.estimators))
+        passes = 3 * len(self.process.variables) + sum(one.effort for one in self.estimators)
+        return self.process.n * passes + 10 * sum(one.further_numbers for one in self.estimators)
 
 
 class _Binder:

@@ -109,7 +109,7 @@ def _with_error(result: Result) -> tuple[str, str, int]:
     return plain, f"± {readable(error)}{unit}", max(digits, 3)
 
 
-def _basis(result: Result) -> str:
+def basis_of(result: Result) -> str:
     """Which replications it is taken over, unless that is simply all."""
     left_out = share_of_samples(result.left_out, result.left_out + result.count) if result.left_out else ""
     return "; ".join(filter(None, [result.basis, left_out and f"without {left_out} in which {result.cause}"]))
@@ -123,7 +123,7 @@ def big_number(result: Result) -> BigNumber:
             return f"{readable(round(100 * (value or 0), max(len(shown.partition('.')[2]) - 1, 1)))}%"
         return readable(value, digits)
 
-    detail = ", ".join(filter(None, [error or result.detail, _basis(result)]))
+    detail = ", ".join(filter(None, [error or result.detail, basis_of(result)]))
     foot, colour = about_theory(result.theory, small(result.theory.value)), Role.THEORY
     if result.detail:
         foot = ""

@@ -87,7 +87,7 @@ def interval_table(intervals: Sequence[tuple[str, float, float]], level: float, 
 
 
 def df_text(test: Wald) -> str:
-    return ", ".join(map(str, test.df))
+    return ", ".join(str(df) if isinstance(df, int) else readable(df, 3) for df in test.df)
 
 
 def joint_table(test: Wald, name: str) -> Table:

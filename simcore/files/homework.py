@@ -48,7 +48,7 @@ def _write_drafts(homework: Homework, students: Sequence[str], lacking: Iterable
             if not index:
                 key_file.write(marker([*students, *answers]) + line(["student", *answers]))
             key_file.write(line([student, *answers.values()]))
-            if any(math.isnan(value) for name, value in answers.items() if name.endswith(".estimate")):
+            if any(math.isnan(value) for name, value in answers.items() if name.endswith((".estimate", ".statistic"))):
                 unanswered.append(student)
             if student in lacking:
                 table = homework.table_of(sample)

@@ -1,5 +1,7 @@
 """How the statistics of a watched number count the samples in which a term is screened out, or is infinite."""
 
+from dataclasses import replace
+
 from simcore.estimators.measurement import BoundModel, Watched
 from simcore.model.expressions import Call, Expr, FromFit, Number, call, substituted, walk
 from simcore.model.functions import is_test
@@ -25,7 +27,13 @@ def verdict_of_all_samples(model: BoundModel, watched: Watched) -> Expr | None:
     fits = {fit.name for fit in model.estimators if fit.method.dropped_by}
 
     def not_significant(part: Expr) -> Expr | None:
-        return call("or_else", part, Number(1)) if _asks(part, "p", fits) else None
+        if not (isinstance(part, FromFit) and _asks(part, "p", fits)):
+            return None
+        if not model.estimator(part.fit).method.passes_over_dropped:
+            return call("or_else", part, Number(1))
+        return call(
+            "or_else", part, call("+", Number(1), replace(part, what="coef"))
+        )  # that is 0, unless the fit failed
 
     return substituted(watched.value, not_significant) if _is_verdict(watched.value, fits) else None
 

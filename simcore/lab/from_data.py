@@ -91,7 +91,9 @@ def _written(model: Specification, term: int, own_residuals: bool, rows: NDArray
     y, names = text.name(frame.response_name), [text.name(f"b_{x}") for x in ["0"] * fit.intercept + xs]
     parts = [*names[: fit.intercept], *(f"{b}*{x}" for b, x in zip(names[fit.intercept :], xs, strict=True))]
     noise, options, values = "sigma*normal(0, 1)", "", dict(zip(names, fit.estimates, strict=True))
-    if own_residuals and not fit.family:
+    if own_residuals and fit.family:
+        raise InputError(f"A {model.method} fit has no residuals that could be drawn again. Use its method’s law.")
+    if own_residuals:
         scaled = (fit.residuals * fit.root)[rows]
         standard = np.zeros(fit.n)
         standard[rows] = np.round((scaled - scaled.mean()) / (scaled.std() or 1), 4)

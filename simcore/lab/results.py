@@ -97,7 +97,9 @@ def _tests(draws: Draws, expected: Expected, truth: Expr | None, level: float) -
         return []
     basis = ""
     if estimator.method.dropped_by:  # a term that is dropped is not significant
-        rejects = call("or_else", rejects, Number(0))
+        # Where such a term is 0, an undefined one means that the whole fit has failed.
+        dropped = call("*", Number(0), Name(column_of(watched))) if estimator.method.passes_over_dropped else Number(0)
+        rejects = call("or_else", rejects, dropped)
         basis = _about_dropped(draws, watched, draws[column_of(watched, "se")])
     parts, label = (("", "rejection"), "rejects") if watched.is_test else ((watched.name, "rejection"), "rejects 0")
     rejection = statistics.rate(statistics.derived(draws, rejects), parts, label, prediction.rejection(0, level))

@@ -21,15 +21,17 @@ _MOST_SAMPLES, _MOST_NUMBERS = 8, 4_000_000  # that are looked at again
 SEPARATED = "the outcomes separate"
 
 
-def _of_test(fit: Fitted) -> str:
-    if isinstance(fit.solution, Verdict) and np.isfinite(fit.solution.df1 + fit.solution.df).all():
-        return "nothing varies, or the errors cannot test so much"
-    return "too few rows or groups are left, or nothing varies"
+def _of_test(test: Estimator, fit: Fitted) -> str:
+    if not test.problem.parts:
+        return "a group has too few rows, or nothing varies" if test.problem.groups else "too few values differ"
+    if isinstance(fit.solution, Verdict) and np.isnan(fit.solution.df1).all():
+        return "the larger fit adds no term"
+    return "too few rows or clusters are left for that test"
 
 
 def _of_fit(asked: FromFit, estimator: Estimator, fit: Fitted) -> str:
     if estimator.method.is_test:
-        return _of_test(fit)
+        return _of_test(estimator, fit)
     solution = fit.solution
     term = estimator.term_names[asked.term] if ACCESSORS[asked.what].of_term else ""
     has_estimate = np.isfinite(solution.coefficient(asked.term)).all()

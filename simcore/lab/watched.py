@@ -195,6 +195,8 @@ def intervals_of(progress: Progress, draws: Draws, member: Member) -> intervals.
     ends = (statistics.derived(draws, end).latest(intervals.SHOWN) for end in interval)
     latest = intervals.Latest(draws[member.column].latest(intervals.SHOWN), *ends)
     limits = intervals.limits_for(own.centre, own.law.spread, 2, own.truth or 0)
+    if draws.cell.process.estimator(own.watched.fit).method.dropped_by:  # only its larger estimates have an interval
+        limits = (min(limits[0], own.view[0] - own.law.spread), max(limits[1], own.view[1] + own.law.spread))
     found = intervals.Intervals(member.name, member.role, latest, limits, 0.0)
     if own.truth is not None:
         return found._replace(target=own.truth)
@@ -243,8 +245,11 @@ def panel_of(progress: Progress, draws: Draws, group: Sequence[Member], alone: b
         result for member in group for result in member.results if result.key.statistic == progress[settings.LEAD.key]
     ]
     if not alone:  # so that a list of panels tells them apart
-        names = (member.name if is_test else member.expected.watched.name for member in group[:2])
-        panel = replace(panel, title=f"{panel.title}: {' and '.join(dict.fromkeys(names))}")
+        names = [*dict.fromkeys(member.name if is_test else member.expected.watched.name for member in group)]
+        panel = replace(
+            panel,
+            title=f"{panel.title}: {names[0]} and others" if names[2:] else f"{panel.title}: {' and '.join(names)}",
+        )
     if draws.count == 1:
         own = (intervals_of(progress, draws, member) for member in tested)
         panel = replace(panel, newest=[intervals.newest_number(one, progress["level"]) for one in own])

@@ -25,7 +25,6 @@ _KNOWN_AS = {
     **{"rt": "t", "rbinom": "bernoulli", "rpois": "poisson", "lm": "ols", "reg": "ols", "glm": "logit"},
     **{
         "ivreg": "iv",
-        "lmer": "ols",
         "aov": "anova",
         "feols": "ols",
         "rlm": "huber",

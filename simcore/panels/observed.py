@@ -11,6 +11,7 @@ from simcore.engine.summaries import Estimate
 from simcore.errors import InputError, quoted
 from simcore.estimators.data.resampling import Method, Refit, Resampler
 from simcore.estimators.data.specification import DATA_METHODS, Specification
+from simcore.estimators.errors.bootstrap import INFINITE
 from simcore.figure.marks import Mark
 from simcore.figure.report import Axis, Formula, Panel, Words
 from simcore.figure.results import Result
@@ -93,7 +94,9 @@ def resampled_panel(
 
 
 def percentile_interval(slopes: Column, level: float) -> list[Result]:
-    ends = zip(("ci_low", "ci_high"), slopes.quantiles(np.array([1 - level, 1 + level]) / 2), strict=True)
+    """An end that infinite estimates reach is undefined."""
+    quantiles = slopes.quantiles(np.array([1 - level, 1 + level]) / 2)
+    ends = zip(("ci_low", "ci_high"), np.where(np.abs(quantiles) < INFINITE**0.5, quantiles, np.nan), strict=True)
     return [result(slopes, ("slope", name), name, Estimate(end), Theory()) for name, end in ends]
 
 
@@ -110,6 +113,8 @@ def bootstrap_se(draws: Draws) -> Result:
     if fit.is_perfect:  # all that would vary is rounding
         estimate, theory = Estimate(), Theory(why="A perfect fit leaves nothing to resample.")
     found = result(draws["slope"], ("slope", "se"), f"{resampler.method} SE", estimate, theory)
+    if fit.family:
+        found = replace(found, cause="the outcomes separate, or a level is absent")
     kind = f"{resampler.method} cluster" if fit.clusters else resampler.method
     return replace(captioned(found, f"Standard error by the {kind} bootstrap"), subject=subject_of(resampler))
 

@@ -47,7 +47,7 @@ class FitCode:
         self._library_fits: dict[Problem, LibraryFit] = {}
         self._hand_fits: dict[Problem, HandFit] = {}
         self._tests: dict[str, str] = {}  # the step of each
-        self.lacking: dict[str, None] = {}
+        self.lacking: dict[FromFit, str] = {}  # with what the language lacks for it
 
     @property
     def steps(self) -> list[str]:
@@ -90,5 +90,5 @@ class FitCode:
         try:
             return self._answer(asked)
         except Lacking as what:
-            self.lacking[str(what)] = None
+            self.lacking[asked] = str(what)
             return self._code.spelled("NA", [])

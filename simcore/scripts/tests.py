@@ -8,7 +8,7 @@ from simcore.estimators.problem import Errors, Problem
 from simcore.model.expressions import Expr
 from simcore.scripts.expressions import Code
 from simcore.scripts.languages import R
-from simcore.scripts.library import LibraryFit
+from simcore.scripts.library import Lacking, LibraryFit
 
 Spelled = tuple[str, dict[str, str]]  # the call, and each number of its result, for which {0} stands
 _SIDES = {-1: "less", 0: "two.sided", 1: "greater"}
@@ -74,6 +74,8 @@ def _of_nested_fits(test: Estimator, small: LibraryFit, large: LibraryFit, in_r:
 
 def _by_wald(test: Estimator, large: LibraryFit, code: Code) -> Spelled:
     errors, first = test.problem.errors or Errors(), code.language.first
+    if errors.kind == "CR2":
+        raise Lacking("a joint test with CR2 errors")
     chi_square, count = (f"{{0}}[{place + first}]" for place in (0, 1))
     if test.reference_law == "χ²":
         tail = (

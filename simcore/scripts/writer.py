@@ -20,6 +20,7 @@ from simcore.figure.report import Report
 from simcore.figure.results import Result
 from simcore.lazy import lazy
 from simcore.model.expressions import Draw, Expr, FromFit, Varies, names_in, walk
+from simcore.model.functions import MISSING
 from simcore.model.process import Process, Variable
 from simcore.scripts import regular
 from simcore.scripts.by_hand import is_written_by_hand
@@ -78,6 +79,7 @@ class _Loop:
         self.problems = list(dict.fromkeys(estimator.problem for estimator, _ in self.asked))
         self.needing_library = needing_a_library(self.asked)
         self.lacking: list[str] = []  # in the language of the steps that were last written
+        self._unknown: set[str] = set()  # the columns that need what is lacking
         # A longer run only repeats the ladder.
         self.sizes = cell.sizes[: (cell.rows_at(goal) - 1) % len(cell.sizes) + 1] if cell.sizes else ()
         self.samples = cell.fits_for(len(self.sizes) or goal) if self.statistics else 0
@@ -116,8 +118,16 @@ class _Loop:
         inputs = [expr for estimator, _ in self.asked for expr in estimator.inputs]
         steps = _definitions(self.process, self.cell, [*inputs, *self.kept.values()], code)
         values = {code.identifier("column", name): code(expr) for name, expr in self.kept.items()}
-        self.lacking = list(fits.lacking)
+        self.lacking = list(fits.lacking.values())
+        self._unknown = {name for name, expr in self.kept.items() if not fits.lacking.keys().isdisjoint(walk(expr))}
         return [*_counters([*steps, *fits.steps, *values.values()], code), *steps, *fits.steps], values
+
+    def reported(self, code: Code) -> dict[str, str]:
+        """The code for each result."""
+        return {
+            name: code(expr if self._unknown.isdisjoint(names_in(expr)) else MISSING)
+            for name, expr in self.statistics.items()
+        }
 
     def _table(self, problem: Problem, code: Code) -> list[str]:
         """The library's own, and after it any other errors that Betahat uses."""
@@ -220,9 +230,7 @@ def _simulated(setup: Setup, report: Report, language: Language, file: str) -> t
         if sampler == own:
             functions.append(f"# Draws one sample and fits it\n{language.sampler(sampler, steps, values)}")
         code.kind, reporter = "column", code.identifier("function", f"report {name}")
-        functions.append(
-            language.reporter(reporter, list(values), {k: code(expr) for k, expr in loop.statistics.items()})
-        )
+        functions.append(language.reporter(reporter, list(values), loop.reported(code)))
         sizes = code.listed(loop.sizes, "sample sizes", np.array(loop.sizes, float)) if loop.sizes else None
         draws = code.identifier("draws", f"draws {name}")
         repeated = f"attempts({sampler}, m, n)" if loop.needing_library else language.repeated(sampler, sizes, pooled)

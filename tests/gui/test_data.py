@@ -121,6 +121,17 @@ def test_a_refused_formula_waits_for_the_filter_that_mends_it(staff, settle):
     assert (settle().setup["formula"], staff.form.errors["formula"].isHidden()) == ("pay ~ log(age)", True)
 
 
+def test_a_refused_method_and_a_formula_wait_for_each_other(staff, settle):
+    staff.form.edit("method", "logit")
+    assert (settle().setup["method"], "0 or 1" in staff.form.errors["method"].text()) == ("ols", True)
+    staff.form.edit("formula", "I(sin(9*pay) > 0) ~ age")
+    assert (settle().setup["method"], staff.form.errors["method"].isHidden()) == ("logit", True)
+    staff.form.edit("formula", "abs(pay) ~ age + site")
+    assert settle().setup["formula"] == "I(sin(9*pay) > 0) ~ age"
+    staff.form.edit("method", "poisson")
+    assert (settle().setup["formula"], settle().setup["method"]) == ("abs(pay) ~ age + site", "poisson")
+
+
 def test_pins_set_models_side_by_side_and_a_lecture_holds_only_their_columns(window, staff, settle, tmp_path):
     staff.teaching.add_pin()
     staff.form.edit("formula", "pay ~ age + site")

@@ -93,3 +93,10 @@ def test_the_resamples_of_a_replication_do_not_depend_on_the_run():
     )
     for name in ("pairs.x.low", "pairs.x.se", "flipped.x.p"):
         assert np.array_equal(short[name].values(), long[name].values()[:5])
+
+
+@pytest.mark.parametrize("count", [19, 199])
+def test_the_p_of_the_pairs_bootstrap_agrees_with_its_interval(count):
+    lines = ["n = 30", "x = normal(0, 1)", "y = 0.3*x + normal(0, 1)", f"fit = ols(y ~ x, se = bootstrap({count}))"]
+    found = simcore.run("lab", model="\n".join([*lines, "watch x", "watch small = p(fit, x) < 0.05"]), m=500).results
+    assert 0.2 < found["watch.small.mean"]["value"] == found["fit.x.rejection"]["value"] < 0.7

@@ -102,13 +102,13 @@ def test_scripts_give_our_numbers_or_say_what_their_library_lacks(language, tmp_
 RESAMPLING = [
     *("ols(y ~ x + gap, se = bootstrap(199))", "ols(y ~ x, weights = w, se = bootstrap(199, group))"),
     *("ols(y ~ j1 + gap, se = wild(199))", "ols(y ~ j1, absorb = group, se = wild(199, group))"),
-    "poisson(count ~ x, se = bootstrap(49))",
+    *("poisson(count ~ x, se = bootstrap(49))", "ols(y ~ j1, se = bootstrap(199))"),
 ]
 
 
 @LANGUAGES
 def test_scripts_resample_as_we_do(language, tmp_path):
-    asked = {fit: ["p(fit, j1)"] if "wild" in fit else ["se(fit, x)", "confint(fit, x, 0.5)[2]"] for fit in RESAMPLING}
+    asked = {fit: ["p(fit, j1)"] if "j1" in fit else ["se(fit, x)", "confint(fit, x, 0.5)[2]"] for fit in RESAMPLING}
     models = [model_of(f"fit = {fit}", numbers) for fit, numbers in asked.items()]
     outcomes = [simcore.run("lab", model=model, m=3, workers=1) for model in models]
     for model, printed in zip(models, printed_by(language, outcomes, tmp_path), strict=True):
@@ -130,6 +130,14 @@ def test_the_header_names_the_package(fit, in_r, in_python):
     setup = simcore.run("lab", model=f"{PROCESS}fit = {fit}", m=2).setup
     assert in_r in script(setup, R())
     assert in_python in script(setup, Python())
+
+
+def test_a_result_that_needs_what_is_lacking_is_undefined(tmp_path):
+    outcome = simcore.run(
+        "lab", model=f"{PROCESS}fit = step(y ~ x + j)\nwatch x\nwatch found = any(p(fit, j) < 0.5)", m=2
+    )
+    (printed,) = printed_by(Python(), [outcome], tmp_path)
+    assert np.isnan([printed["fit.x.rejection"], printed["watch.found.mean"]]).all()
 
 
 def test_every_method_and_error_is_in_some_script_test():

@@ -8,6 +8,7 @@ pytestmark = pytest.mark.needs("sandwich")
 EVERY_ROWS = pytest.mark.parametrize("rows", ROWS)
 WITH_GAPS = [*TERMS, "gap"]  # which is undefined in a tenth of the rows
 FAMILIES = {"logit": "won", "probit": "won", "poisson": "count"}
+OF_A_TEST = {"asked": (), "also": ["statistic(fit)", "p(fit)", "df(fit)"]}
 GLM = """
 glm_of <- function(formula, link) suppressWarnings(glm(
   formula, if (link == "poisson") poisson else binomial(link), d, weight, control = list(epsilon = 1e-15, maxit = 200)))
@@ -105,6 +106,19 @@ def test_cr2_errors_and_their_degrees_of_freedom(clusters, rows, tmp_path):
     compared(fits, code, tmp_path, rows, tolerance=1e-6, terms=["x", "gap"], asked=("se", "df", "p"))
 
 
+@pytest.mark.needs("clubSandwich")
+@pytest.mark.parametrize("where", ["", ", where = seen"])
+def test_a_joint_test_with_cr2_errors_is_that_of_clubsandwich(where, tmp_path):
+    code = """
+    by <- function(terms) with(clubSandwich::Wald_test(lm(y ~ x + u + gap, d), clubSandwich::constrain_zero(terms),
+                                                       "CR2", cluster = d$group), c(Fstat, p_val, df_denom))
+    c(by(2:4), by(3:4), by(4))
+    """
+    large = f"large = ols(y ~ x + u + gap, se = CR2(group){where})"
+    fits = [f"anova(small, large)\nsmall = ols(y ~ {right}{where})\n{large}" for right in ("1", "x", "x + u")]
+    compared(fits, code, tmp_path, where, tolerance=1e-7, **OF_A_TEST)
+
+
 @EVERY_ROWS
 def test_clusters_and_effects_on_any_variable(rows, tmp_path):
     code = """
@@ -115,17 +129,15 @@ def test_clusters_and_effects_on_any_variable(rows, tmp_path):
     d$tenth <- round(d$z, 1)
     c(by(y ~ x + gap, function(fit) vcovCL(fit, d$tenth, type = "HC1")),
       by(y ~ x + gap + factor(g), vcov),
+      by(y ~ x + gap + interaction(g, h, d), vcov),
       by(y ~ x + gap + factor(g) + factor(h) + factor(group), function(fit) vcovHC(fit, "HC1")),
       by(y ~ x + gap + factor(g) + factor(h), function(fit) vcovHC(fit, "HC3")),
       by(y ~ x + gap + factor(h), function(fit) vcovCL(fit, d$g, type = "HC1")))
     """
-    options = ["se = cluster(round(z, 1))", "absorb = g", "absorb = g + h + group, se = HC1"]
+    options = ["se = cluster(round(z, 1))", "absorb = g", "absorb = g:h:d", "absorb = g + h + group, se = HC1"]
     options += ["absorb = factor(g) + h, se = HC3", "absorb = h, se = cluster(g)"]
     fits = [f"ols(y ~ x + gap, {option}{rows})" for option in options]
     compared(fits, code, tmp_path, rows, terms=["x", "gap"], asked=("coef", "se"))
-
-
-OF_A_TEST = {"asked": (), "also": ["statistic(fit)", "p(fit)", "df(fit)"]}
 
 
 @pytest.mark.parametrize("where", ["", ", where = seen"])

@@ -2,8 +2,12 @@
 
 import json
 
+import numpy as np
 import pytest
 from same_samples import ROWS, fitted, in_r
+
+import simcore
+from simcore.model.datasets import Dataset, Values
 
 RESPONSES = {"logit": "won", "probit": "won", "poisson": "count"}
 OPTIONS = {"": [], ", weights = w*seen, where = z > -1": ["--weights", "w*seen", "--where", "z > -1"]}
@@ -58,6 +62,22 @@ def test_cr2_is_that_of_estimatr(absorb, rows, fit, data, tmp_path):
     assert ours == pytest.approx(in_r(code, [ROWS[rows](data).dropna(subset="gap")], tmp_path)[0], rel=1e-7)
 
 
+@pytest.mark.needs("clubSandwich")
+def test_the_joint_test_with_cr2_is_that_of_clubsandwich(fit, data, tmp_path):
+    code = """library(clubSandwich)
+    with(Wald_test(lm(y ~ x + u, d), constrain_zero(2:3), "CR2", cluster = d$group), c(Fstat, p_val, df_denom))"""
+    test = fit("--formula", "y ~ x + u", "--cluster", "group", "--se", "CR2")["wald"]
+    assert [test["f"], test["p"], test["df"][1]] == pytest.approx(in_r(code, [data], tmp_path)[0], rel=1e-7)
+
+
+def test_resamples_that_separate_leave_the_interval_without_that_end():
+    columns = {"y": [0, 1] * 20 + [1] * 7 + [0], "rare": [0] * 40 + [1] * 8}  # a third of resamples lack the last row
+    data = Dataset("mine", tuple(columns), tuple(Values(np.array(values, float)) for values in columns.values()))
+    found = simcore.run("resample", data=data, formula="y ~ rare", method="logit", m=400).results
+    assert found["pairs.slope.ci_high"]["value"] is None
+    assert -1 < found["pairs.slope.ci_low"]["value"] < np.log(7)
+
+
 @pytest.mark.needs("sandwich")
 def test_nested_generalised_fits_are_compared_by_their_likelihoods(fit, data, tmp_path):
     code = "with(anova(glm(count ~ x, poisson, d), glm(count ~ x + u + d, poisson, d), test = 'LRT'), Deviance[2])"
@@ -72,6 +92,7 @@ def test_nested_generalised_fits_are_compared_by_their_likelihoods(fit, data, tm
         (["--formula", "u ~ x", "--method", "poisson"], "0 or more"),
         (["--formula", "I(x > 3) ~ x", "--method", "probit"], "separat"),
         (["--formula", "won ~ x", "--method", "logit", "--absorb", "group"], "absorb"),
+        (["--formula", "I(0*won) ~ x", "--method", "poisson"], "0 in every row"),
         (["--formula", "won ~ x", "--method", "tobit"], "probit"),
     ],
 )

@@ -24,6 +24,8 @@ from simcore.files.tables.options import Ambiguous, answered
 from simcore.model.datasets import Dataset
 from simcore.study.experiment import Setup
 
+_OF_THE_MODEL = (*Formulas._fields, "method")
+
 
 def formula_in(setup: Setup) -> str:
     """Also where the settings only imply one."""
@@ -55,7 +57,7 @@ class Modelling(QObject):
         assert isinstance(field, FormulaField)
         field.add_below(self.columns)
         self.columns.edited.connect(partial(self.edit, "formula"))
-        tab.form.editors |= {key: partial(self.edit, key) for key in Formulas._fields}
+        tab.form.editors |= {key: partial(self.edit, key) for key in _OF_THE_MODEL}
         tab.player.changed.connect(self._follow)
         self._follow()
 
@@ -68,7 +70,7 @@ class Modelling(QObject):
 
     def _follow(self) -> None:
         setup = self._tab.player.setup
-        if (now := (setup["data"], *(setup[key] for key in Formulas._fields))) != self._shown:
+        if (now := (setup["data"], *(setup[key] for key in _OF_THE_MODEL))) != self._shown:
             self._shown, self._wanted = now, {}
             if self._job:
                 self._job.cancel()

@@ -21,7 +21,7 @@ class FitAsTruth:
 
     def commands(self) -> list[Entry]:
         return [
-            Command("With &normal noise", partial(self.use, own_residuals=False)),
+            Command("With &normal noise, or its method’s law", partial(self.use, own_residuals=False)),
             Command("With its own &residuals", partial(self.use, own_residuals=True)),
         ]
 

@@ -42,6 +42,8 @@ class GeneralisedRegression(Regression):
             raise InputError(f"{size} is past the limit of {MAX_NUMBERS:,} for this method.")
         self.family = family
         fit = self._solved(plain.rows_at(regressors), y, plain.root[None], intercept)
+        if fit.is_separated[0] and np.ptp(y) == 0:
+            raise InputError(f"The response is {y[0]:g} in every row, so this method has no estimate.")
         if fit.is_separated[0]:
             raise _separated([term for place, term in enumerate(plain.terms) if fit.infinite(place)[0]])
         self._index, self.deviance = fit.index[0], float(fit.deviance[0])
@@ -55,10 +57,14 @@ class GeneralisedRegression(Regression):
         with np.errstate(all="ignore"):
             return GeneralisedFit(self.family, columns[None], y[None], root, intercept)
 
-    def resampled(self, times: Floats) -> Floats:
-        """The solution of each resample, given how often it draws each row. It is NaN where the outcomes separate."""
+    def resampled(self, times: Floats) -> tuple[Floats, Floats]:
+        """The solution of each resample, given how often it draws each row, and the sign of any infinite part of it.
+
+        The solution is NaN where the outcomes separate.
+        """
         fit = self._solved(self._columns, self.y, np.sqrt(times * self.weights), self.intercept)
-        return np.column_stack([fit.coefficient(term) for term in range(len(self.terms))])
+        terms = range(len(self.terms))
+        return np.column_stack(list(map(fit.coefficient, terms))), np.column_stack(list(map(fit.infinite, terms)))
 
     @lazy
     def _columns(self) -> Floats:
@@ -107,9 +113,7 @@ class GeneralisedRegression(Regression):
 def _separated(terms: list[str]) -> InputError:
     slopes = [quoted(term) for term in terms if term != "intercept"]
     if not slopes:
-        return InputError(
-            "The response has the same value in every row, or the fit does not settle, so it has no estimate."
-        )
+        return InputError("The fit does not settle, so it has no estimate.")
     return InputError(
         f"The outcomes are separated: the coefficient of {' and '.join(slopes[:4])} would be infinite, since it "
         "foretells some rows without fail. Leave that term out, or join its level with another."

@@ -88,7 +88,7 @@ class Wald:
     """The test that some coefficients are all zero."""
 
     kind: str
-    df: tuple[int, ...]  # two for an F, and one for a χ²
+    df: tuple[float, ...]  # two for an F, and one for a χ²
     statistic: float
     p: float
 
@@ -97,7 +97,7 @@ class Wald:
         return "F" if len(self.df) == 2 else "χ²"
 
 
-def f_test(kind: str, f: float, df1: int, df2: int) -> Wald:
+def f_test(kind: str, f: float, df1: int, df2: float) -> Wald:
     return Wald(kind, (df1, df2), f, float(scipy.special.fdtrc(df1, df2, f)))
 
 
@@ -397,6 +397,10 @@ class Regression:
         statistic = float(wald_statistic(directions @ loads, covariance, count))
         if self.uses_normal:
             return chi_square_test(self.kind_used(kind), statistic, count)
+        if self._error_kind(kind).joint_df:
+            influence = directions @ self.basis.vectors
+            f, df = self._error_kind(kind).as_f(np.array(statistic), count, self.sandwich, influence)
+            return f_test(self.kind_used(kind), float(f), count, float(df))
         return f_test(self.kind_used(kind), statistic / count, count, self.test_df)
 
     def wald(self, kind: str) -> Wald | None:

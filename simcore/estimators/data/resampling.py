@@ -15,7 +15,7 @@ from simcore.estimators.data.generalised import GeneralisedRegression
 from simcore.estimators.data.regression import Regression
 from simcore.estimators.data.specification import Specification
 from simcore.estimators.effects import Effects
-from simcore.estimators.errors.bootstrap import shifts_of, times_drawn
+from simcore.estimators.errors.bootstrap import INFINITE, shifts_of, times_drawn
 from simcore.lazy import lazy
 
 Method = Literal["pairs", "residual", "wild", "permutation"]
@@ -162,7 +162,7 @@ def _errors(fit: Regression, term: int, noise: Floats, loads: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Refit:
-    """`slope` is the coefficient under study."""
+    """`slope` is the coefficient under study. `limit` is the same, but huge where the outcomes separate."""
 
     resampler: Resampler
     with_curve: bool = False  # adds what it takes to draw the fitted curve
@@ -171,9 +171,13 @@ class Refit:
         fit, method, term = self.resampler.model.fit, self.resampler.method, self.resampler.term
         directions = np.array([fit.direction(0), fit.direction(term), *(fit.basis.inverse if self.with_curve else ())])
         observed = np.array([fit.estimates[0], fit.estimates[term], *(fit.solution if self.with_curve else ())])
+        further: Columns = {}
         if isinstance(fit, GeneralisedRegression):
             wanted = np.array([*fit.contrasts[[0, term]], *(np.eye(len(fit.terms)) if self.with_curve else ())])
-            values = _combinations(fit.resampled(sample[TIMES]), wanted)
+            solutions, sides = fit.resampled(sample[TIMES])
+            values = _combinations(solutions, wanted)
+            side = np.sign(sides @ wanted[1])
+            further["limit"] = np.where(side != 0, side * INFINITE, values[:, 1])
         elif method == "pairs":
             values = observed + _shifts(fit, sample[TIMES], directions)
         else:
@@ -181,7 +185,7 @@ class Refit:
             if method == "permutation":  # the model without the term is what the noise is added to
                 observed = observed - directions @ (fit.basis.vectors @ noise_of(self.resampler))
             values = observed + loads @ directions.T
-        columns = {"intercept": values[:, 0] * fit.intercept, "slope": values[:, 1]}
+        columns = {"intercept": values[:, 0] * fit.intercept, "slope": values[:, 1], **further}
         if method == "permutation":
             columns["t"] = np.clip(values[:, 1] / _errors(fit, term, sample[NOISE], loads), -_LARGEST_T, _LARGEST_T)
         return columns | {f"basis_{i}": one for i, one in enumerate(values.T[2:])}

@@ -9,7 +9,7 @@ import numpy as np
 from simcore.engine.arrays import Floats, dot
 from simcore.errors import InputError
 from simcore.estimators.errors.sandwich import Sandwich
-from simcore.estimators.matrices import cross, symmetric_parts
+from simcore.estimators.matrices import cross, diagonal, symmetric_parts
 from simcore.lazy import lazy
 
 MAX_NUMBERS = 50_000_000  # clusters times the square of the columns
@@ -71,6 +71,32 @@ class BellMcCaffrey:
         spread = dot(squares, squares - 2 * explained) + np.einsum("...ij,...ji->...", shared, shared)
         return np.sum(squares - explained, axis=-1) ** 2 / spread
 
+    def joint_df(self, influence: Floats, count: Floats | int) -> Floats:
+        """The η of Pustejovsky and Tipton (2018), for estimates that span so many dimensions."""
+        factors = self._factors(influence)
+        if (factors.shape[-2] * factors.shape[-1]) ** 2 > MAX_NUMBERS // 4:
+            return np.full(influence.shape[:-2], np.nan)
+        loads = self._products @ factors
+        pulled = self._middle[..., None, :, :] @ loads
+
+        # The estimates are combined so that their expected covariance is the identity.
+        sizes, axes = symmetric_parts(np.sum(factors.mT @ loads - loads.mT @ pulled, axis=-3))
+        whitening = axes / np.sqrt(np.where(sizes > 1e-12 * sizes[..., -1:], sizes, np.inf))[..., None, :]
+        factors, loads, pulled = (one @ whitening[..., None, :, :] for one in (factors, loads, pulled))
+
+        def spread(squares: Floats) -> Floats:
+            return np.sum(
+                np.einsum("...st,...ts->...", squares, squares) + diagonal(squares).sum(axis=-1) ** 2, axis=-1
+            )
+
+        def summed_over_clusters(one: Floats) -> Floats:
+            flat = one.reshape(*one.shape[:-2], -1)
+            return (flat.mT @ flat).reshape(*one.shape[:-3], *one.shape[-2:], *one.shape[-2:])
+
+        explained, both = loads.mT @ pulled, summed_over_clusters(loads)
+        across = np.einsum("...asbt,...asbt->...", summed_over_clusters(pulled), both + both.swapaxes(-1, -3))
+        return count * (count + 1) / (spread(factors.mT @ loads - explained) - spread(explained) + across)
+
 
 def _of(fit: Sandwich) -> BellMcCaffrey:
     if "CR2" not in fit.worked_out:
@@ -84,3 +110,7 @@ def cr2(fit: Sandwich, influence: Floats) -> Floats:
 
 def cr2_df(fit: Sandwich, influence: Floats) -> Floats:
     return _of(fit).df(influence) + (0 * fit.df * fit.test_df)[..., None]
+
+
+def cr2_joint_df(fit: Sandwich, influence: Floats, count: Floats | int) -> Floats:
+    return _of(fit).joint_df(influence, count)

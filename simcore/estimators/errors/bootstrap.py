@@ -128,6 +128,22 @@ class Pairs:
         return estimates
 
 
+def _share_below_zero(estimates: Floats) -> Floats:
+    """The share whose quantile is 0."""
+    is_below, is_above = estimates <= 0, estimates > 0
+    below, count = is_below.sum(axis=1), np.isfinite(estimates).sum(axis=1)
+    last, following = (
+        np.max(estimates, axis=1, where=is_below, initial=-np.inf),
+        np.min(estimates, axis=1, where=is_above, initial=np.inf),
+    )
+    return np.where(below > 0, below - 1 + last / (last - following), 0) / np.where(count > 1, count - 1, np.nan)
+
+
+def percentile_p(estimates: Floats) -> Floats:
+    """1 less the level at which the percentile interval just reaches 0. It is 0 if all lie on one side."""
+    return np.minimum(2 * np.minimum(_share_below_zero(estimates), _share_below_zero(-estimates)), 1)
+
+
 def wild_p(batch: Batch, fit: Sandwich, influence: Floats, estimate: Floats, count: int) -> Floats:
     """From random signs on the residuals of the fit without this term, on the robust or clustered t."""
     residuals = fit.residuals()

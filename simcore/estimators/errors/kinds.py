@@ -6,8 +6,9 @@ from typing import Literal
 
 from simcore.engine.arrays import Floats
 from simcore.estimators.errors import sandwich
-from simcore.estimators.errors.bell_mccaffrey import cr2, cr2_df
+from simcore.estimators.errors.bell_mccaffrey import cr2, cr2_df, cr2_joint_df
 from simcore.estimators.errors.sandwich import Sandwich
+from simcore.estimators.inference import positive
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,9 +19,18 @@ class ErrorKind:
     example: str = ""  # its arguments
     meaning: str = ""
     df: Callable[[Sandwich, Floats], Floats] | None = None  # of each estimate, if it has its own
+    joint_df: Callable[[Sandwich, Floats, Floats | int], Floats] | None = None  # of Hotelling's T², for several
     # From its error and t, from the percentiles of resamples, or by a test that gives no interval
     inference: Literal["error", "percentiles", "test"] = "error"
     tests_jointly: bool = True  # anova can use its covariance
+
+    def as_f(self, wald: Floats, count: Floats | int, fit: Sandwich, influence: Floats) -> tuple[Floats, Floats]:
+        """The F for Wald's χ² of so many restrictions, and the degrees of freedom of its denominator."""
+        if not self.joint_df:
+            return wald / count, fit.test_df
+        hotelling = self.joint_df(fit, influence, count)
+        df = positive(hotelling - count + 1)
+        return wald / count * df / hotelling, df
 
 
 def _robust(fit: Sandwich, influence: Floats) -> Floats:
@@ -52,6 +62,7 @@ ERRORS: Mapping[str, ErrorKind] = {
         title="CR2",
         covariance=cr2,
         df=cr2_df,
+        joint_df=cr2_joint_df,
         parameters=("group",),
         example="group",
         meaning="clustered errors that hold up with few clusters, with Bell and McCaffrey’s df",

@@ -15,8 +15,8 @@ from simcore.estimators.problem import Errors, Problem
 from simcore.estimators.rows import Rows
 
 
-def _wald(smaller: Problem, large: Fitted, errors: Errors) -> tuple[Floats, Floats]:
-    """Wald's χ², and its number of restrictions. It needs only the smaller model's columns, and not its fit."""
+def _wald(smaller: Problem, large: Fitted, errors: Errors) -> tuple[Floats, Floats, Floats]:
+    """Wald's χ², its number of restrictions, and their influence. It needs the smaller model's columns, and no fit."""
     rows, solution, basis = large.rows, large.solution, large.solution.basis
     scale, target = np.ones(()), values_of(rows.prepared(rows.problem.response))
     if isinstance(solution, GeneralisedFit):
@@ -30,7 +30,7 @@ def _wald(smaller: Problem, large: Fitted, errors: Errors) -> tuple[Floats, Floa
         beyond, count = beyond - inner.orthonormal.mT @ inner.orthonormal, count - inner.rank
     influence = beyond @ basis
     covariance = ERRORS[errors.kind].covariance(large.sandwich(errors), influence)
-    return wald_statistic(along(influence, target * scale), covariance, count), count
+    return wald_statistic(along(influence, target * scale), covariance, count), count, influence
 
 
 def f_test(rows: Rows, small: Fitted, large: Fitted) -> Verdict:
@@ -48,7 +48,8 @@ def likelihood_ratio_test(rows: Rows, small: Fitted, large: Fitted) -> Verdict:
 def wald_test(rows: Rows, large: Fitted) -> Verdict:
     """With the larger fit's own errors: as χ² where its coefficients have z tests, and else as F."""
     errors = rows.problem.errors or Errors()
-    statistic, count = _wald(rows.problem, large, errors)
+    statistic, count, influence = _wald(rows.problem, large, errors)
     if errors.uses_normal:
         return chi_square_verdict(statistic, count)
-    return f_verdict(statistic / count, count, large.sandwich(errors).test_df)
+    f, df = ERRORS[errors.kind].as_f(statistic, count, large.sandwich(errors), influence)
+    return f_verdict(f, count, df)

@@ -177,7 +177,7 @@ class GeneralisedFit(MultipleFit):
     def deviance(self) -> Floats:
         """Where the outcomes separate, it is the limit that the likelihood tends to."""
         deviances = np.where(self._root > 0, self._family.deviances(self.index, self._y), 0)
-        return dot(deviances, self._root**2)
+        return np.where(self._root.any(axis=1), dot(deviances, self._root**2), np.nan)
 
     def at(self, columns: list[Floats]) -> Floats:
         """The mean of the response."""

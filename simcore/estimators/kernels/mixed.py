@@ -16,7 +16,7 @@ from simcore.estimators.matrices import cross, diagonal, inverse_root
 from simcore.estimators.rows import Rows
 from simcore.lazy import lazy
 
-_REACH = 36.0  # the log of the ratio lies within this, in units of a typical group's weight
+_REACH = 25.0  # the log of the ratio lies within this, in units of a typical group's weight
 _HALVINGS = 42
 
 

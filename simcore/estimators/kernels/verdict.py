@@ -20,7 +20,7 @@ class Verdict(Solution):
 
 def t_verdict(t: Floats, df: Floats, side: float) -> Verdict:
     """`side` is 1 against greater values, −1 against smaller ones, and 0 against both."""
-    df = positive(df)
+    df = positive(df) + 0 * t
     p = scipy.special.stdtr(df, -side * t) if side else 2 * scipy.special.stdtr(df, -np.abs(t))
     return Verdict(t + 0 * df, p, np.ones(()), df)
 

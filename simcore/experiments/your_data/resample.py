@@ -95,7 +95,9 @@ def report(progress: Progress) -> Report:
     intervals, panels, results = list[tuple[str, float, float]](), [], [*errors]
     for method, error in zip(methods, errors, strict=True):
         slopes = progress.draws[method]["slope"]
-        low, high = ends = observed.percentile_interval(slopes, level)
+        low, high = ends = observed.percentile_interval(
+            progress.draws[method]["limit"] if fit.family else slopes, level
+        )
         intervals.append((method, low.value, high.value))
         results += ends
         rules = [Rule("x", end.value, role=Role.SECOND, label=f"{percent(level)} interval") for end in ends]
