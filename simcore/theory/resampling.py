@@ -16,6 +16,9 @@ def resampling_limit(resampler: Resampler, value: float) -> Theory:
     fit = resampler.model.fit
     squares, leverage = fit.influence(resampler.term) ** 2, fit.leverage
     near = leverage.max() < 0.5 and dot(squares, leverage) < 0.25 * squares.sum()
+    if fit.family:  # its estimates are far from linear in y unless each coefficient has much information
+        scores, information = squares * (fit.residuals * fit.root) ** 2, dot(fit.root, fit.root) / fit.weights.mean()
+        near = near and scores.max() < 0.15 * scores.sum() and information > 20 * len(fit.terms)
     if fit.clusters:
         near = near and fit.clusters.sums(squares).max() < 0.05 * squares.sum()
     elif fit.effects and resampler.method == "pairs":  # a resample has fewer different rows for each effect

@@ -70,11 +70,19 @@ def test_the_joint_test_with_cr2_is_that_of_clubsandwich(fit, data, tmp_path):
     assert [test["f"], test["p"], test["df"][1]] == pytest.approx(in_r(code, [data], tmp_path)[0], rel=1e-7)
 
 
+@pytest.mark.parametrize(("n", "has_theory"), [(40, False), (1000, True)])
+def test_the_bootstrap_of_a_logit_has_a_theory_only_where_that_is_near(n, has_theory):
+    x, noise = np.random.default_rng(3).logistic(size=(2, n))
+    data = Dataset("mine", ("y", "x"), (Values(1.0 * (x + noise > 0)), Values(x)))
+    found = simcore.run("resample", data=data, formula="y ~ x", method="logit", m=2000).results["pairs.slope.se"]
+    assert found["theory"] == (pytest.approx(found["value"], rel=0.06) if has_theory else None)
+
+
 def test_resamples_that_separate_leave_the_interval_without_that_end():
     columns = {"y": [0, 1] * 20 + [1] * 7 + [0], "rare": [0] * 40 + [1] * 8}  # a third of resamples lack the last row
     data = Dataset("mine", tuple(columns), tuple(Values(np.array(values, float)) for values in columns.values()))
     found = simcore.run("resample", data=data, formula="y ~ rare", method="logit", m=400).results
-    assert found["pairs.slope.ci_high"]["value"] is None
+    assert (found["pairs.slope.ci_high"]["value"], found["pairs.slope.se"]["theory"]) == (None, None)
     assert -1 < found["pairs.slope.ci_low"]["value"] < np.log(7)
 
 
