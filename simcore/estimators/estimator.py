@@ -62,9 +62,8 @@ class Estimator:
     @property
     def effort(self) -> float:
         """About how many passes over a column it takes to fit one sample."""
-        is_resampled = self.errors and "resamples" in ERRORS[self.errors.kind].parameters
-        resamples = self.errors.number if self.errors and is_resampled else 0
-        return self.method.effort * self.width * (1 + self.width / 20) * (1 + resamples)
+        refits = self.errors.number * ERRORS[self.errors.kind].effort if self.errors else 0
+        return self.method.effort * self.width * (1 + self.width / 20) * (1 + refits)
 
     def place_of(self, term: Expr) -> int | None:
         if isinstance(term, Name) and term.name in self.term_names:  # as in `factor(g)2`

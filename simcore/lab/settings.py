@@ -165,6 +165,7 @@ def cell_of(
     held = _MOST_HELD // (process.n * max(len(process.variables), 1))
     # Each part of a block draws all of it again, so a part must take several times as long as that.
     effort = min(max(24 * BLOCK_NUMBERS * len(process.variables), _USUAL_EFFORT), _MOST_EFFORT)
+    effort = _MOST_EFFORT if process.is_stepwise else effort
     return Cell(
         name="model",
         source=process,

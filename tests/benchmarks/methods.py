@@ -7,7 +7,9 @@ from functools import partial
 
 from engine import best, run
 
-_SECONDS = 0.5  # that each loop should take
+from simcore.files.models import examples, read_model
+
+_SECONDS = 1.0  # that each loop should take
 
 
 @dataclass
@@ -140,9 +142,17 @@ def welch(n):
     )
 
 
+THREE_FITS = Case(
+    title="instruments.model",
+    model=read_model(next(path for path in examples() if path.stem == "instruments")),
+    r="""Z <- cbind(1, matrix(rnorm(20000), 1000)); v <- rnorm(1000)
+    x <- 0.1 * Z[, 2] + v; y <- x + 0.8 * v + rnorm(1000, 0, 0.6)
+    slope <- function(x) .lm.fit(cbind(1, x), y)$coefficients[2]
+    c(slope(x), slope(x - .lm.fit(Z[, 1:2], x)$residuals), slope(x - .lm.fit(Z, x)$residuals))""",
+)
 USUAL = [
     *(least_squares(n, k) for n, k in ((200, 5), (200, 20), (100, 50), (500, 150))),
-    instruments(1000, 20),
+    THREE_FITS,
     *(generalised(method, 300, 4) for method in ("logit", "probit", "poisson")),
     *(lasso(100, 40), arch(2000), pairs(50, 499), wild(6, 20), step(30, 10), mixed(30, 5), cr2(20, 10), welch(40)),
 ]
@@ -167,7 +177,7 @@ def _seconds_in_r(case):
 
 
 def _ours(case):
-    m = 64
+    m = 4096
     while (seconds := best(partial(run, "lab", 1, model=case.model, m=m), repeats=1)[0]) < _SECONDS:
         m *= 2
     return min(seconds, *best(partial(run, "lab", 1, model=case.model, m=m), repeats=2)) / m

@@ -22,6 +22,7 @@ class ErrorKind:
     joint_df: Callable[[Sandwich, Floats, Floats | int], Floats] | None = None  # of Hotelling's T², for several
     # From its error and t, from the percentiles of resamples, or by a test that gives no interval
     inference: Literal["error", "percentiles", "test"] = "error"
+    effort: float = 0  # of each resample, in fits
     tests_jointly: bool = True  # anova can use its covariance
 
     def as_f(self, wald: Floats, count: Floats | int, fit: Sandwich, influence: Floats) -> tuple[Floats, Floats]:
@@ -74,6 +75,7 @@ ERRORS: Mapping[str, ErrorKind] = {
         example="499",
         meaning="resamples whole rows, or whole groups if given, for an error and a percentile interval",
         inference="percentiles",
+        effort=1,
         tests_jointly=False,
     ),
     "wild": ErrorKind(
@@ -83,6 +85,7 @@ ERRORS: Mapping[str, ErrorKind] = {
         example="499",
         meaning="a p from random signs on the residuals of rows, or of groups if given. It has no interval",
         inference="test",
+        effort=0.1,
         tests_jointly=False,
     ),
 }
