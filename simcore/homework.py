@@ -13,13 +13,23 @@ from simcore.engine.streams import BlockStreams
 from simcore.errors import InputError
 from simcore.estimators.estimator import Estimator
 from simcore.estimators.fitting import Fits
-from simcore.estimators.measurement import Measurement
 from simcore.lab.starters import fits_of
 from simcore.model.evaluation import Scope
-from simcore.model.expressions import Call, Draw, Expr, FromFit, Name, Number, Varies, names_in, walk
-from simcore.model.functions import FUNCTIONS, GROUP, MISSING, TIME, is_hidden
+from simcore.model.expressions import (
+    Call,
+    Expr,
+    FromFit,
+    Name,
+    Number,
+    Varies,
+    asked_of_fits,
+    has_draws,
+    names_in,
+    walk,
+)
+from simcore.model.functions import FUNCTIONS, GROUP, KEPT, MISSING, STEP, TIME, is_hidden, shown_name
 from simcore.model.process import Process, Variable
-from simcore.model.variables import KEPT
+from simcore.program.measurement import Measurement
 from simcore.study.experiment import SEED, Setup
 
 MOST_STUDENTS = 10_000
@@ -57,7 +67,27 @@ def _lag_columns(inputs: list[Expr]) -> dict[str, Expr]:
 
 
 def _is_drawn(variable: Variable) -> bool:
-    return any(isinstance(part, Draw) for part in walk(variable.expr))
+    return has_draws(variable.expr)
+
+
+def _own_work(process: Process) -> set[str]:
+    """The variables that a student works out: those that follow from a fit, such as its residuals, and draw nothing."""
+    names = set[str]()
+    for variable in process.variables:
+        is_step = variable.name.startswith(STEP) or asked_of_fits(variable.expr) or names.intersection(variable.uses)
+        if is_step and not (_is_drawn(variable) or variable.name.startswith(KEPT)):
+            names.add(variable.name)
+    return names
+
+
+def _without_own_work(process: Process, names: Sequence[str]) -> list[str]:
+    """With each variable that a student works out replaced by those that it takes."""
+    own, wanted = _own_work(process), dict.fromkeys(names)
+    for variable in reversed(process.variables):
+        if variable.name in wanted and variable.name in own:
+            del wanted[variable.name]
+            wanted |= dict.fromkeys(variable.uses)
+    return list(wanted)
 
 
 def _raw_variables(process: Process, watched: Sequence[Expr], is_typed: bool) -> list[str]:
@@ -69,7 +99,7 @@ def _raw_variables(process: Process, watched: Sequence[Expr], is_typed: bool) ->
     for variable in reversed(process.variables):
         inputs = names_in(variable.expr, variable.start or variable.expr)
         calls = {part.name for part in walk(variable.expr) if isinstance(part, Call)}
-        is_summary = "group_mean" in calls or "sample" in _reach([variable.expr])
+        is_summary = "group_mean" in calls or "sample" in _reach([variable.expr]) or variable.name.startswith(STEP)
         is_given = _is_drawn(variable) or variable.name.startswith(KEPT) or all(map(is_hidden, inputs))
         if variable.name in wanted and not is_given and (is_summary or not is_typed):
             wanted.remove(variable.name)
@@ -99,7 +129,7 @@ class Homework:
         self._inputs = [expr for fit in self._fits for expr in fit.inputs]
         self._watched = [expr for name, expr in cell.measure.columns if not name.endswith(".truth")]
         if self._fits:
-            self._variables = names_in(*self._inputs)
+            self._variables = _without_own_work(self.process, names_in(*self._inputs))
         elif all_drawn:
             self._variables = [variable.name for variable in self.process.variables if _is_drawn(variable)]
         else:
@@ -112,6 +142,7 @@ class Homework:
         counters = [GROUP, TIME] if self.process.groups > 1 else [TIME] if needs_time else []
         self._columns: dict[str, Expr] = {name.name[1:]: name for name in counters}
         self._columns |= {name: Name(name) for name in self._variables if not is_hidden(name)}
+        self._columns |= {shown_name(name): Name(name) for name in self._variables if name.startswith(STEP)}  # folds
         self._columns |= _lag_columns(self._inputs)
         self._keeps = [name for name in self._variables if name.startswith(KEPT)]
 
@@ -150,8 +181,9 @@ class Homework:
         with np.errstate(all="ignore"):
             written = {name: _rounded(sample[name], self.digits) for name in self._variables if name in sample.columns}
         # Without a fit, the key may use variables that follow from the written ones.
-        columns = sample.columns | written if self._fits else self.process.evaluate(streams, written)
-        return replace(sample, columns=columns)
+        own = _own_work(self.process)
+        known = {name: values for name, values in sample.columns.items() if name not in own} if self._fits else {}
+        return replace(sample, columns=self.process.evaluate(streams, known | written))
 
     def _filters(self) -> list[Expr | None]:
         """For each fit or watch, what is not 0 in the rows that it needs. None if it needs all."""

@@ -3,6 +3,7 @@
 from simcore.errors import InputError
 from simcore.experiments import experiments, find
 from simcore.lab.from_data import model_from
+from simcore.lab.settings import TABLE
 from simcore.model.datasets import Values
 from simcore.panels.observed import model_and_term
 from simcore.study.experiment import Setup
@@ -17,7 +18,8 @@ def setups_from(fitted: Setup, own_residuals: bool) -> list[Setup]:
     if not fit.residual_sd > 0:
         raise InputError("This fit leaves no residuals, so there is no noise to simulate.")
     if len(model.slopes) > 1 or fit.is_weighted or fit.effects or fit.family:
-        return [find("lab").setup({"model": model_from(model, term, own_residuals)})]
+        text, table = model_from(model, term, own_residuals)
+        return [find("lab").setup({"model": text, TABLE.key: table})]
     x = Values(next(iter(fit.regressors.values())))
     values = {
         "beta0": float(fit.estimates[0]) * fit.intercept,

@@ -14,7 +14,7 @@ from simcore.engine.cells import Cell, compute_block
 
 CHUNK = 2**14
 HEAD = 2**17  # rows whose quantiles are exact
-_MEMOS = 80
+_MEMOS = 400
 _clock = count(1)
 
 

@@ -1,14 +1,17 @@
-"""Checks what a watch asks of a fit or a test, such as coef(fit, x) or min(p(fit, junk))."""
+"""Checks what a model asks of a fit or a test, such as coef(fit, x), resid(fit) or min(p(fit, junk))."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import product
 from math import inf
 
 from simcore.errors import quoted
-from simcore.estimators.accessors import ACCESSORS
+from simcore.estimators.accessors import ACCESSORS, WRITTEN_OUT
 from simcore.estimators.bind_fit import title_of
+from simcore.estimators.bind_predictions import columns_at, folds_of, given_values
 from simcore.estimators.estimator import Estimator
 from simcore.estimators.formulas import INTERCEPT, term_parts
+from simcore.model.arguments import arguments, given_arguments, without
 from simcore.model.expressions import (
     Call,
     Expr,
@@ -18,13 +21,17 @@ from simcore.model.expressions import (
     Varies,
     call,
     names_in,
+    replaced,
     substituted,
     summed,
     walk,
 )
-from simcore.model.functions import FUNCTIONS
+from simcore.model.functions import MISSING, varies
 from simcore.model.mistakes import ModelError, suggestion
-from simcore.model.names import Copies, Names, Place, arguments
+from simcore.model.names import Copies, Place
+from simcore.model.parser import parse_expression
+from simcore.model.text import text_of
+from simcore.model.variables import Variables
 
 # Each function that can run over copies, and what a copy counts as if it is passed over
 _OVER_COPIES = {"min": inf, "max": -inf, "sum": 0, "mean": 0, "any": 0, "all": 1}
@@ -44,41 +51,62 @@ def no_such_term(term: Expr, estimators: Sequence[Estimator]) -> ModelError:
 
 
 def _is_accessor(expr: Expr) -> bool:
-    return isinstance(expr, Call) and expr.name in ACCESSORS and bool(ACCESSORS[expr.name].meaning)
+    """f(fit) is one, and f(2, 10) a law."""
+    if not (isinstance(expr, Call) and expr.name in ACCESSORS and ACCESSORS[expr.name].meaning):
+        return False
+    return expr.name != "f" or len(expr.args) == 1
 
 
 class Accessors:
-    def __init__(self, names: Names, estimators: Mapping[str, Estimator], number: Callable[[Expr], Expr]) -> None:
-        """`estimators` are those so far, and `number` binds any expression that is one number in each sample."""
-        self._names = names
-        self._estimators = estimators
-        self._number = number
+    words = (*(name for name, row in ACCESSORS.items() if row.meaning), *_OVER_COPIES, "[")
 
-    def __call__(self, asked: Call, place: Place) -> Expr | None:
-        """Its bound form, or None if it asks nothing of a fit."""
-        match asked:
+    def __init__(self, variables: Variables, estimators: Mapping[str, Estimator]) -> None:
+        """`estimators` are those so far, and are added to."""
+        self._variables = variables
+        self._names = variables.names
+        self._estimators = estimators
+
+    def bind(self, typed: Call, place: Place) -> Expr | None:
+        """None if it asks nothing of a fit."""
+        match typed:
             case Call("[", (Call("confint") as interval, end)):
-                return self._end_of_interval(interval, end)
+                value = self._end_of_interval(interval, end, place)
             case Call("confint"):
+                self._estimator(typed, place)
                 raise ModelError(
-                    "An interval is two numbers. Add [1] for its low end, or [2] for its high end.", asked.at
+                    "An interval is two numbers. Add [1] for its low end, or [2] for its high end.", typed.at
                 )
             case Call(name, (each,)) if name in _OVER_COPIES:
-                return self._over_copies(asked, each, place)
-        return self._of_fit(asked) if _is_accessor(asked) else None
+                return self._over_copies(typed, each, place)
+            case Call() if _is_accessor(typed):
+                value = self._of_fit(typed, self._estimator(typed, place))
+            case _:
+                return None
+        return value if isinstance(value, Name) else self._names.settled(text_of(typed), value, place)
 
-    def fit_called(self, name: Expr) -> Estimator:
-        if not isinstance(name, Name):
-            raise ModelError("This takes the name of a fit. Give the fit a line of its own.", name.at)
-        if name.name not in self._estimators:
-            advice = suggestion(name.name, self._estimators)
-            raise ModelError(f"No fit above is called {quoted(name.name)}.{advice}", name.at)
-        return self._estimators[name.name]
+    def _copies_of(self, name: str) -> list[str]:
+        return [own for own, estimator in self._estimators.items() if estimator.copy_of == name]
 
-    def _estimator(self, asked: Call) -> Estimator:
-        if not (asked.args and isinstance(asked.args[0], Name)):
+    def fit_called(self, typed: Expr, place: Place | None = None) -> Estimator:
+        match typed:
+            case Call("[", (Name(name), index)) if copies := self._copies_of(name):
+                return self._estimators[copies[self._names.whole(index, "A copy", 1, len(copies)) - 1]]
+            case Name(name) if name in self._estimators:
+                return self._estimators[name]
+            case Name(name) if copies := self._copies_of(name):
+                if place and place.copy and place.copy[1] == len(copies):
+                    return self._estimators[copies[place.copy[0]]]
+                advice = f"Name one, as {name}[1], or take them all, as in min(p({name}, x))."
+                raise ModelError(f"{quoted(name)} is {len(copies)} fits. {advice}", typed.at)
+            case Name(name):
+                advice = suggestion(name, (one.copy_of or one.name for one in self._estimators.values()))
+                raise ModelError(f"No fit above is called {quoted(name)}.{advice}", typed.at)
+        raise ModelError("This takes the name of a fit.", typed.at)
+
+    def _estimator(self, asked: Call, place: Place | None = None) -> Estimator:
+        if not asked.args:
             raise ModelError(f"{asked.name} takes the name of a fit first.", asked.at)
-        estimator = self.fit_called(asked.args[0])
+        estimator = self.fit_called(asked.args[0], place)
         if asked.name not in estimator.method.accessors:
             kind = "test" if estimator.method.is_test else "fit"
             others = ", ".join(estimator.method.accessors)
@@ -87,90 +115,161 @@ class Accessors:
         return estimator
 
     def _term(self, estimator: Estimator, term: Expr) -> int:
+        """By its name, or as in R by its place, which is 1 for the intercept."""
+        if isinstance(term, Number) or (isinstance(term, Call) and term.name == "place"):
+            named = [place for place, name in enumerate(estimator.term_names) if name]
+            typed = term.args[0] if isinstance(term, Call) and term.args else term
+            return named[self._names.whole(typed, "The place of a coefficient", 1, len(named)) - 1]
         if (place := estimator.place_of(term)) is None:
             raise no_such_term(term, [estimator])
         return place
 
-    def _of_fit(self, asked: Call) -> Expr:
-        estimator = self._estimator(asked)
-        if asked.name == "predict":
-            return FromFit("predict", estimator.name, args=self._point(estimator, asked))
-        of_term = ACCESSORS[asked.name].of_term or (asked.name == "df" and (estimator.has_df_by_term or asked.args[1:]))
-        if not of_term or estimator.method.is_test:
-            arguments(asked, ["fit"], {})
-            return FromFit(asked.name, estimator.name)
-        _, term = arguments(asked, ["fit", "term"], {})
-        return FromFit(asked.name, estimator.name, self._term(estimator, term))
+    def _asked(
+        self, estimator: Estimator, what: str, term: int = 0, args: Sequence[Expr] = (), title: str = ""
+    ) -> FromFit:
+        is_random = estimator.resamples or any(Varies.SAMPLE in varies(one) for one in estimator.inputs)
+        level = Varies.SAMPLE if is_random else Varies.NEVER
+        return FromFit(
+            what=what,
+            fit=estimator.name,
+            term=term,
+            args=tuple(args),
+            varies=level | self._variables.sizes.row if ACCESSORS[what].in_rows else level,
+            uses=tuple(names_in(*estimator.inputs)),
+            title=title or f"{what}({estimator.name})",
+        )
 
-    def _end_of_interval(self, asked: Call, end: Expr) -> Expr:
-        estimator = self._estimator(asked)
+    def _in_rows(self, estimator: Estimator, what: str) -> Expr:
+        """The step that holds it."""
+        title = f"{what}({estimator.name})"
+        if what == "fitted":
+            return self._names.step(title, call("-", estimator.problem.response, self._in_rows(estimator, "resid")))
+        args = (
+            [self._names.step(f"formula for {title}", self._written_out(estimator, what))]
+            if what in WRITTEN_OUT
+            else []
+        )
+        return self._names.step(title, self._asked(estimator, what, args=args))
+
+    def _written_out(self, estimator: Estimator, what: str) -> Expr:
+        """One of the measures of a row's influence, from the residuals and the leverages."""
+        problem, family = estimator.problem, estimator.method.family
+        parts = {"e": self._in_rows(estimator, "resid"), "h": self._in_rows(estimator, "hatvalues")}
+        parts["w"] = problem.weights or Number(1)
+        if family:
+            parts["mu"] = self._in_rows(estimator, "fitted")
+            variance = "mu*(1 - mu)" if family.law == "bernoulli" else "mu"
+        else:
+            parts["s"], variance = self._asked(estimator, "sigma"), "s^2"
+        slack = "ifelse(h < 1 - 1e-10, 1 - h, NA)"  # a row that fits itself has no such measure
+        standard = f"e/sqrt({variance}*{slack}/w)"
+        texts = {
+            "rstandard": standard,
+            "rstudent": f"({standard})*sqrt((sum(1 - h) - 1)/(sum(1 - h) - ({standard})^2))",
+            "cooks.distance": f"({standard})^2*h/({slack}*sum(h))",
+        }
+        return replaced(
+            parse_expression(texts[what]), {Name(key): value for key, value in {**parts, "NA": MISSING}.items()}
+        )
+
+    def _prediction(self, asked: Call, estimator: Estimator) -> Expr:
+        problem, title = estimator.problem, text_of(asked)
+        asked, typed_folds = (asked, None) if "folds" in names_in(*problem.regressors) else without(asked, "folds")
+        given = given_values(estimator, asked, self._variables)
+        is_own = not (given or typed_folds or problem.groups) and any(
+            varies(x) & Varies.ROW for x in problem.regressors
+        )
+        if is_own and not (problem.where or problem.weights or any(map(self._variables.has_gaps, problem.inputs))):
+            return self._in_rows(estimator, "fitted")
+        columns = columns_at(estimator, given, asked, self._variables)
+        if typed_folds:
+            folds, count = folds_of(estimator, typed_folds, self._variables)
+            return self._names.step(title, self._asked(estimator, "from_other_folds", count, (folds, *columns), title))
+        value: Expr = self._asked(estimator, "predict", args=columns, title=title)
+        if is_own:  # a fitted value is known even where a coefficient is not
+            value = call("or_else", self._in_rows(estimator, "fitted"), value)
+        return self._names.step(title, value) if varies(value) & Varies.ROW else value
+
+    def _of_fit(self, asked: Call, estimator: Estimator) -> Expr:
+        if asked.name == "predict":
+            return self._prediction(asked, estimator)
+        of_term = ACCESSORS[asked.name].of_term or (asked.name == "df" and (estimator.has_df_by_term or asked.args[1:]))
+        if of_term and not estimator.method.is_test:
+            _, term = arguments(asked, ["fit", "term"], {})
+            place = self._term(estimator, term)
+            return self._asked(
+                estimator, asked.name, place, title=f"{asked.name}({estimator.name}, {estimator.term_names[place]})"
+            )
+        arguments(asked, ["fit"], {})
+        return (
+            self._in_rows(estimator, asked.name)
+            if ACCESSORS[asked.name].in_rows
+            else self._asked(estimator, asked.name)
+        )
+
+    def _end_of_interval(self, asked: Call, end: Expr, place: Place) -> Expr:
+        names, estimator = self._names, self._estimator(asked, place)
         if estimator.error_kind and estimator.error_kind.inference == "test":
             raise ModelError(f"The {estimator.error_kind.title} gives a p, and no interval.", asked.at)
-        _, term, given = arguments(asked, ["fit", "term", "level"], {"level": 0.95})
-        if len(asked.args) < 3 and isinstance(self._names.known.get("level"), Number):
-            given = Name("level")
-        if not 0 < self._names.number(given, "The level") < 1:
-            raise ModelError("The level must lie between 0 and 1.", given.at)
-        sign = "-" if self._names.whole(end, "The end of an interval", 1, 2) == 1 else "+"
-        share = call("/", call(sign, Number(1), self._number(given)), Number(2))
-        return FromFit("confint", estimator.name, self._term(estimator, term), (share,))
+        parameters = ["fit", "level"] if estimator.method.is_test else ["fit", "term", "level"]
+        given = given_arguments(asked, parameters, required=len(parameters) - 1)
+        level = given.get("level") or (Name("level") if isinstance(names.known.get("level"), Number) else Number(0.95))
+        if not 0 < names.number(level, "The level") < 1:
+            raise ModelError("The level must lie between 0 and 1.", level.at)
+        side = names.whole(end, "The end of an interval", 1, 2)
+        share = call("/", call("-+"[side - 1], Number(1), names.resolve(level, Place())), Number(2))
+        if not estimator.method.is_test:
+            title = f"{text_of(asked)}[{side}]"
+            return self._asked(estimator, "confint", self._term(estimator, given["term"]), (share,), title)
+        if estimator.problem.number("alternative"):
+            raise ModelError("Only a two-sided test has an interval here.", asked.at)
+        statistic, error, df = (self._asked(estimator, what) for what in ("statistic", "se", "df"))
+        distance = call("*", call("+", statistic, call("qt", share, df)), error)
+        return call("+", Number(estimator.problem.number("mu")), distance)
 
-    def _over_copies(self, whole: Call, each: Expr, place: Place) -> Expr | None:
-        """Written out, if it is like min(p(fit, junk)) and junk is several variables."""
-        asked = [
-            part for part in walk(each) if isinstance(part, Call) and _is_accessor(part) and part.name != "predict"
+    def _each_copy(self, asked: Sequence[Call]) -> list[dict[Expr, Expr]]:
+        """For each copy that these run over, what then stands for the fits or the term that are copies."""
+        fits = {fit: self._copies_of(fit.name) for one in asked for fit in one.args[:1] if isinstance(fit, Name)}
+        fits = {fit: copies for fit, copies in fits.items() if copies}
+        if len({len(copies) for copies in fits.values()}) > 1:
+            raise ModelError("These fits have different numbers of copies.", asked[0].at)
+        by_fit: list[dict[Expr, Expr]] = [
+            dict(zip(fits, map(Name, own), strict=True)) for own in zip(*fits.values(), strict=True)
         ]
-        terms = (term for part in asked for term in part.args[1:2] if isinstance(term, Name))
+        terms = (term for one in asked if one.name != "predict" for term in one.args[1:2] if isinstance(term, Name))
         family = next((term for term in terms if isinstance(self._names.known.get(term.name), Copies)), None)
         copies = family and self._names.known[family.name]
-        if not (isinstance(copies, Copies) and copies.names):
+        by_term: list[dict[Expr, Expr]] = (
+            [{family: Name(name)} for name in copies.names] if family and isinstance(copies, Copies) else []
+        )
+        if not (by_fit or by_term):
+            return []
+        return [{**first, **second} for first, second in product(by_fit or [{}], by_term or [{}])]
+
+    def _over_copies(self, whole: Call, each: Expr, place: Place) -> Expr | None:
+        """Written out, if it is like min(p(fit, junk)), and junk is several variables or fit several fits."""
+        asked = [part for part in walk(each) if isinstance(part, Call) and _is_accessor(part)]
+        if not (copies := self._each_copy(asked)):
             return None
-        written = (substituted(each, {family: Name(name)}.get) for name in copies.names)  # type: ignore[arg-type]
-        values = [self._names.resolve(value, place) for value in written]
+        inner = replace(place, asks_fits=True)
+        values = [self._names.resolve(substituted(each, own.get), inner) for own in copies]
         count: Expr = Number(len(values))
-        fits = [self._estimator(part) for part in asked]
-        if all(fit.method.passes_over_dropped for fit in fits):
+        fits = [[self.fit_called(own.get(one.args[0], one.args[0])) for one in asked] for own in copies]
+        if all(fit.method.passes_over_dropped for fit in fits[0]):
             # A term that is dropped has no p. Where the whole fit has failed, the result stays undefined.
-            failed = call("*", Number(0), FromFit("sigma", fits[0].name))
+            failures = [call("*", Number(0), self._asked(own[0], "sigma")) for own in fits]
             count = summed([call("not", call("is.na", value)) for value in values])
-            values = [call("or_else", value, call("+", Number(_OVER_COPIES[whole.name]), failed)) for value in values]
-        match whole.name:
-            case "min" | "max":
-                return replace(whole, args=tuple(values)) if values[1:] else values[0]
-            case "any":
-                return call(">", summed([call("abs", value) for value in values]), Number(0))
-            case "all":
-                return call("==", summed([call("not", value) for value in values]), Number(0))
-        return summed(values) if whole.name == "sum" else call("/", summed(values), count)
+            otherwise = [call("+", Number(_OVER_COPIES[whole.name]), failed) for failed in failures]
+            values = [call("or_else", value, other) for value, other in zip(values, otherwise, strict=True)]
+        return self._names.settled(text_of(whole), _combined(whole, values, count), place)
 
-    def _point(self, estimator: Estimator, asked: Call) -> tuple[Expr, ...]:
-        """The columns at the given values. A mean or a polynomial stays that of the sample."""
-        given, problem = dict[str, Expr](), estimator.problem
-        for arg in asked.args[1:]:
-            if not (isinstance(arg, Call) and arg.name == "=" and isinstance(key := arg.args[0], Name)):
-                raise ModelError("predict takes a value for each regressor, as in predict(fit, x = 0.9).", arg.at)
-            variable, value = self._names.resolve(key, Place()), self._number(arg.args[1])
-            if not isinstance(variable, Name) or variable.name not in names_in(*problem.regressors):
-                raise ModelError(f"{quoted(key.name)} is no regressor of {quoted(estimator.name)}.", arg.at)
-            if any(isinstance(part, FromFit) for part in walk(value)):
-                raise ModelError("A value to predict at cannot come from a fit.", arg.at)
-            given[variable.name] = value
 
-        def at_point(part: Expr) -> Expr | None:
-            match part:
-                case Name(name) if name in given:
-                    return given[name]
-                case Name(name) if part.varies & Varies.ROW:
-                    raise ModelError(f"predict needs a value for {quoted(name.lstrip('`'))} too.", asked.at)
-                case Call("polynomial", (x, degree, at)):
-                    return Call("polynomial", (x, degree, substituted(at, at_point)))
-                case Call(name) if FUNCTIONS[name].over in ("time", "design"):
-                    raise ModelError(f"predict cannot set {name}(…). Give that a line of its own.", asked.at)
-            return part if isinstance(part, Call) and FUNCTIONS[part.name].over == "sample" else None
-
-        if problem.absorb:
-            raise ModelError("A fit that absorbs effects cannot predict.", asked.at)
-        columns = tuple(substituted(regressor, at_point) for regressor in problem.regressors)
-        for column in columns:
-            self._names.repeat(column, asked.at)
-        return (Number(1), *columns) if problem.intercept else columns
+def _combined(whole: Call, values: Sequence[Expr], count: Expr) -> Expr:
+    match whole.name:
+        case "min" | "max":
+            return replace(whole, args=tuple(values)) if values[1:] else values[0]
+        case "any":
+            return call(">", summed([call("abs", value) for value in values]), Number(0))
+        case "all":
+            return call("==", summed([call("not", value) for value in values]), Number(0))
+    return summed(values) if whole.name == "sum" else call("/", summed(values), count)

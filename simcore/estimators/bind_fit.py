@@ -14,19 +14,30 @@ from simcore.estimators.formulas import INTERCEPT, Column, Formula, only_where
 from simcore.estimators.groups import Groups
 from simcore.estimators.methods import METHODS, TYPED_METHODS, Method
 from simcore.estimators.problem import Errors, Problem
+from simcore.model.arguments import arguments
 from simcore.model.expressions import Call, Expr, Name, Number, Varies, call
 from simcore.model.functions import GROUP, TIME, varies
 from simcore.model.gaps import GapFinder
-from simcore.model.mistakes import MAX_COEFFICIENTS, MeaninglessModel, ModelError, Position, refuse_above, suggestion
-from simcore.model.names import Place, arguments
+from simcore.model.levels import in_order
+from simcore.model.mistakes import (
+    FEWEST_RESAMPLES,
+    MAX_COEFFICIENTS,
+    MAX_RESAMPLED,
+    MAX_RESAMPLES,
+    MeaninglessModel,
+    ModelError,
+    Position,
+    refuse_above,
+    suggestion,
+)
+from simcore.model.names import Place
 from simcore.model.process import Process
+from simcore.model.r.functions import ADVICE
 from simcore.model.statements import Fit
 from simcore.model.text import text_of
 from simcore.model.variables import Variables
 
 _MOST_LAGS = 1000
-_FEWEST_RESAMPLES, _MOST_RESAMPLES = 19, 10_000
-_MOST_RESAMPLED = 2_000_000_000  # resamples times rows times coefficients
 _APART = Number(0.7390851332151607)  # a times this plus b differs for each pair of values that a model can have
 _SIDES = {"less": -1.0, "two.sided": 0.0, "greater": 1.0}
 
@@ -105,14 +116,14 @@ class Arguments:
     def grouping(self, expr: Expr, what: str) -> Expr:
         """A variable whose different values make groups."""
         match expr:
-            case Call("factor", (inner,)):
+            case Call("factor" | "as.factor", (inner,)):
                 return self.grouping(inner, what)
             case Call(":", (left, right)):
                 return call("+", call("*", self.grouping(left, what), _APART), self.grouping(right, what))
             case Call("+" | "*" as sign):
                 advice = f"For a group for each pair of values, write a:b. To calculate, write I(a {sign} b)."
                 raise ModelError(f"{what} cannot take a {sign} here. {advice}", expr.at)
-        value = self.variables.names.resolve(expr, Place(observed=True))
+        value = in_order(self.variables.names.resolve_any(expr, Place(observed=True)))
         if not varies(value) & Varies.ROW:
             raise ModelError(f"{quoted(text_of(expr))} is the same in every row, so it makes no groups.", expr.at)
         return value
@@ -130,7 +141,7 @@ class Arguments:
             return ()
         effects = tuple(sorted(dict.fromkeys(self._effects(typed)), key=lambda one: (one != GROUP, one != TIME)))
         sizes = list(map(self.count_groups, effects))
-        if not set(effects) <= {GROUP, TIME} or not self.variables.grouped:
+        if not set(effects) <= {GROUP, TIME} or not self.variables.sizes.grouped:
             if max(sizes) >= self.variables.process(self._at).n:
                 raise ModelError("This has another value in every row, so its effects would explain all.", typed.at)
             try:
@@ -161,7 +172,7 @@ class Arguments:
             if "lags" in given:
                 count = names.whole(given["lags"], "lags", 0, _MOST_LAGS)
             if "resamples" in given:
-                count = names.whole(given["resamples"], "The number of resamples", _FEWEST_RESAMPLES, _MOST_RESAMPLES)
+                count = names.whole(given["resamples"], "The number of resamples", FEWEST_RESAMPLES, MAX_RESAMPLES)
             if "group" in given:
                 cluster = self.grouping(given["group"], kind)
         return Errors(kind, count, cluster, uses_normal=row.uses_normal and not cluster)
@@ -194,12 +205,12 @@ def _check(estimator: Estimator, given: Arguments) -> None:
         counts = f"There are {len(problem.instruments)} for {len(problem.regressors)} regressors."
         advice = "List those that need no instrument among them too."
         raise ModelError(f"iv needs at least as many instruments as regressors. {counts} {advice}", estimator.at)
-    if errors and errors.kind == "prewhitened" and (given.variables.grouped or not problem.is_plain_line):
+    if errors and errors.kind == "prewhitened" and (given.variables.sizes.grouped or not problem.is_plain_line):
         problem_text = "Prewhitened errors are for a plain ols(y ~ x) on all rows of one series."
         raise ModelError(problem_text, given.given["se"].at)
-    if errors and "resamples" in ERRORS[errors.kind].parameters:
-        numbers = errors.number * process.n * len(estimator.terms)
-        refuse_above(_MOST_RESAMPLED, numbers, "for resamples times rows times coefficients", given.given["se"].at)
+    if estimator.resamples:
+        numbers = estimator.resamples * process.n * len(estimator.terms)
+        refuse_above(MAX_RESAMPLED, numbers, "for resamples times rows times coefficients", given.given["se"].at)
     if problem.groups and not 1 < given.count_groups(problem.groups) < process.n:
         problem_text = "A random intercept needs at least two groups, and some with more than one row."
         raise ModelError(problem_text, given.given["random"].at)
@@ -211,7 +222,7 @@ def bind_fit(fit: Fit, variables: Variables, seed: int) -> Estimator:
     names, options = variables.names, dict(fit.options)
     if fit.method not in TYPED_METHODS:
         advice = suggestion(fit.method, TYPED_METHODS) or f" There are {', '.join(TYPED_METHODS)}."
-        advice = " Write ols(y ~ x, random = group)." if fit.method in ("lmer", "lme") else advice
+        advice = f" {ADVICE[fit.method]}" if fit.method in ADVICE else advice
         raise ModelError(f"No fit or test is called {quoted(fit.method)}.{advice}", fit.method_at)
     given = Arguments(fit.method, options, variables, seed, fit.at)
     formula, absorb, errors = Formula(fit.terms, names, fit.response), given.absorbed(), given.errors()
@@ -222,7 +233,7 @@ def bind_fit(fit: Fit, variables: Variables, seed: int) -> Estimator:
         listed = Formula(options["instruments"], names)
         listed.intercept = formula.intercept
         instruments = listed.columns(given.typical)
-    variables.count_columns(len(columns) + len(instruments) + 1, fit.at)
+    variables.sizes.count_columns(len(columns) + len(instruments) + 1, fit.at)
 
     problem = Problem(
         method=given.method,

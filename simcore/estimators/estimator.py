@@ -1,6 +1,7 @@
 """A fit or a test as a model names it."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 from simcore.estimators.errors.kinds import ERRORS, ErrorKind
 from simcore.estimators.formulas import spelling, term_parts
@@ -17,6 +18,7 @@ class Estimator:
     terms: tuple[tuple[str, ...], ...] = ()  # the parts of each coefficient's name, the intercept's first
     errors: Errors | None = None
     further_numbers: int = 0  # that the errors of one sample hold, beside its columns
+    copy_of: str = ""  # the line's name, if its response is copies and this is the fit of one of them
     at: Position
 
     @property
@@ -26,6 +28,11 @@ class Estimator:
     @property
     def error_kind(self) -> ErrorKind | None:
         return ERRORS[self.errors.kind] if self.errors else None
+
+    @property
+    def is_first(self) -> bool:
+        """Of the fits of its line."""
+        return not self.copy_of or self.name == f"{self.copy_of}[1]"
 
     @property
     def term_names(self) -> list[str]:
@@ -48,6 +55,11 @@ class Estimator:
         return [*self.problem.inputs, *(expr for part in self.problem.parts for expr in part.inputs), *own]
 
     @property
+    def resamples(self) -> int:
+        """How many its errors take."""
+        return self.errors.number if self.errors and "resamples" in ERRORS[self.errors.kind].parameters else 0
+
+    @property
     def reference_law(self) -> str:
         """Of a test's statistic, if what it tests is true: t, F or χ²."""
         if self.problem.method == "t.test":
@@ -68,5 +80,12 @@ class Estimator:
     def place_of(self, term: Expr) -> int | None:
         if isinstance(term, Name) and term.name in self.term_names:  # as in `factor(g)2`
             return self.term_names.index(term.name)
-        wanted = spelling(term_parts(term))
-        return next((place for place, parts in enumerate(self.terms) if spelling(parts) == wanted), None)
+        parts = term_parts(term)
+        spellings = [spelling(parts), spelling([part.removesuffix("TRUE") for part in parts])]  # R's for a test
+        places = (place for wanted in spellings for place, own in enumerate(self.terms) if spelling(own) == wanted)
+        return next(places, None)
+
+    def with_inputs(self, change: Callable[[Expr], Expr], regroup: Callable[[Expr], Expr]) -> "Estimator":
+        """The same on other columns. `regroup` is for those that make groups."""
+        errors = self.errors and self.errors.with_cluster(regroup)
+        return replace(self, problem=self.problem.with_inputs(change, regroup), errors=errors)

@@ -31,7 +31,7 @@ class Fitted:
         self._sandwiches: dict[Errors, Sandwich] = {}
         self._influences: dict[int, Floats] = {}
         self._resampled: dict[Errors, Floats] = {}
-        self._wild: dict[tuple[int, Errors], Floats] = {}
+        self._p: dict[tuple[int, Errors], Floats] = {}
 
     @lazy
     def df(self) -> Floats:
@@ -44,7 +44,7 @@ class Fitted:
         return self.solution.rss / self.df if self.solution.dispersion is None else self.solution.dispersion
 
     @lazy
-    def _leverages(self) -> Callable[[], Floats]:
+    def leverages(self) -> Callable[[], Floats]:
         solution, effects = self.solution, self.rows.effects
         return cache(lambda: solution.leverages() + effects.leverages() if effects else solution.leverages())
 
@@ -54,7 +54,7 @@ class Fitted:
         if errors not in self._sandwiches:
             self._sandwiches[errors] = Sandwich(
                 residuals=lambda: solution.residuals,
-                leverages=self._leverages,
+                leverages=self.leverages,
                 basis=lambda: solution.basis,
                 dispersion=lambda: solution.rss / df if solution.dispersion is None else solution.dispersion,
                 ones=rows.ones,
@@ -108,16 +108,18 @@ class Fitted:
 
     def p(self, term: int, errors: Errors) -> Floats:
         """Two-sided, against 0."""
+        if (term, errors) not in self._p:
+            self._p[term, errors] = self._tested(term, errors)
+        return self._p[term, errors]
+
+    def _tested(self, term: int, errors: Errors) -> Floats:
         estimate, inference = self.solution.coefficient(term), ERRORS[errors.kind].inference
         if inference == "percentiles":
             return percentile_p(self.resampled(term, errors))
         size = np.abs(estimate) / positive(self.standard_error(term, errors))  # a perfect fit tests nothing
         if inference == "test":
-            if (term, errors) not in self._wild:
-                influence = self._influence(term)[:, 0]
-                p = wild_p(self.rows.batch, self.sandwich(errors), influence, estimate, errors.number)
-                self._wild[term, errors] = p + 0 * size
-            return self._wild[term, errors]
+            influence = self._influence(term)[:, 0]
+            return wild_p(self.rows.batch, self.sandwich(errors), influence, estimate, errors.number) + 0 * size
         if errors.uses_normal:
             return 2 * scipy.special.ndtr(-size)
         return 2 * scipy.special.stdtr(self.test_df(term, errors), -size)

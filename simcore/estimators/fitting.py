@@ -1,6 +1,7 @@
-"""Solves the fits of one batch of samples, and gives what a watch asks of them."""
+"""Solves the fits of one batch of samples, and gives what a model asks of them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from simcore.engine.arrays import Floats
@@ -39,11 +40,24 @@ class Fits:
                 self._fitted[id(problem)] = Fitted(Rows(problem, self._batch), kernel)
         return self._fitted[id(problem)]
 
-    def release(self, finished: Finished) -> None:
-        """The next fit then reuses this one's memory, which is still in the processor's cache."""
-        self._fitted.pop(id(finished.problem), None)
-        self._batch.release(finished.inputs, finished.problem.skipped)
+    def release(self, finished: Sequence[Finished]) -> None:
+        """The next fit then reuses their memory, which is still in the processor's cache."""
+        for problem, inputs in finished:
+            self._fitted.pop(id(problem), None)
+            self._batch.release(inputs, problem.skipped)
 
     def value(self, asked: FromFit) -> Floats:
         estimator = self._estimators[asked.fit]
-        return ACCESSORS[asked.what].value(self.fitted(estimator.problem), estimator.errors or Errors(), asked)
+        answer = ACCESSORS[asked.what].value
+        assert answer is not None
+        return answer(self.fitted(estimator.problem), estimator.errors or Errors(), asked)
+
+
+@dataclass(frozen=True)
+class Solver:
+    """What a process needs for those of its variables that follow from a fit."""
+
+    estimators: tuple[Estimator, ...]
+
+    def __call__(self, sample: Sample) -> Callable[[FromFit], Floats]:
+        return Fits(sample, self.estimators).value

@@ -1,6 +1,7 @@
 """R's formulas: from the right side of one to the columns of a design, with R's order and names."""
 
 import math
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
@@ -12,12 +13,16 @@ import numpy as np
 from simcore.engine.arrays import Floats
 from simcore.errors import quoted
 from simcore.estimators.problem import FormulaTerm
-from simcore.model.datasets import Values
-from simcore.model.expressions import Call, Expr, Listed, Name, Number, Varies, call
+from simcore.model.arguments import arguments
+from simcore.model.datasets import Levels, Values
+from simcore.model.expressions import Call, Expr, Labelled, Listed, Name, Number, Varies, call, names_in
 from simcore.model.functions import MISSING, varies
-from simcore.model.mistakes import MAX_COEFFICIENTS, ModelError, refuse_above
-from simcore.model.names import Copies, Names, Place, arguments
+from simcore.model.levels import codes_of
+from simcore.model.mistakes import MAX_COEFFICIENTS, ModelError, Position, refuse_above
+from simcore.model.names import Copies, Names, Place
+from simcore.model.table import ALL_OTHERS
 from simcore.model.text import text_of
+from simcore.model.vocabulary.texts import FACTORS, level_name
 
 INTERCEPT = "intercept"
 _MOST_DEGREE = 20
@@ -46,12 +51,14 @@ def term_parts(expr: Expr) -> list[str]:
             return term_parts(left) + term_parts(right)
         case Name("(Intercept)" | "Intercept"):
             return [INTERCEPT]
+        case Name(name) if expr.quoted:  # as R names it
+            return name.split(":")
     return [text_of(_variable(expr))]
 
 
 def spelling(parts: Sequence[str]) -> frozenset[str]:
-    """The same in any order, and for factor(g)-1 however that was parsed."""
-    return frozenset(part.replace(" ", "") for part in parts)
+    """The same in any order and any quotes, and for factor(g)-1 however that was parsed."""
+    return frozenset(re.sub(r"[ `\"']", "", part) for part in parts)
 
 
 class Formula:
@@ -59,6 +66,8 @@ class Formula:
         self._names, self.intercept = names, True
         self._order: dict[Expr, None] = {}  # the variables, as they first appear
         self._blocks: dict[int, tuple[tuple[Expr, ...], ...]] = {}  # of each term, once its columns are made
+        self._factors: set[Expr] = set()  # among the variables, once their columns are made
+        self._response_names = names_in(response) if response else []
         terms = self._terms(right, adding=True)
         if response and Term([_variable(response)]) in terms:
             raise ModelError(f"{quoted(text_of(response))} stands on both sides of the formula.", right.at)
@@ -92,6 +101,15 @@ class Formula:
                 raise ModelError(f"A bar has no meaning in a formula. {advice}", expr.at)
             case Number() | Call(":" | "*" | "/" | "negative"):
                 raise ModelError(f"In a formula, arithmetic goes inside I(), as in I({text_of(expr)}).", expr.at)
+            case Name(name) if name == ALL_OTHERS:
+                if not self._names.columns:
+                    raise ModelError(
+                        "A dot stands for all other columns, so it needs a data line or data = d.", expr.at
+                    )
+                others = (name for name in self._names.columns if name not in self._response_names)
+                return self._limited(
+                    [term for one in others for term in self._terms(replace(expr, name=one), adding)], expr
+                )
             case Name(name) if isinstance(copies := self._names.known.get(name), Copies):
                 return [term for one in copies.names for term in self._terms(replace(expr, name=one), adding)]
         self._order.setdefault(_variable(expr))
@@ -144,40 +162,50 @@ class Formula:
         return [variable for variable in self._order if any(variable in term for term in self.terms)]
 
     def _is_factor(self, variable: Expr) -> bool:
-        return isinstance(variable, Call) and variable.name == "factor"
+        return variable in self._factors
+
+    def _polynomial(self, variable: Call) -> list[Expr]:
+        names = self._names
+        given, order, raw = arguments(variable, ["x", "degree", "raw"], {"degree": 1, "raw": 0})
+        x, degree = names.resolve(given, Place(observed=True)), names.whole(order, "A degree", 1, _MOST_DEGREE)
+        powers = [Number(power) for power in range(1, degree + 1)]
+        if names.number(raw, "raw"):
+            return [call("^", x, power) for power in powers]
+        return [call("polynomial", names.seen(x), power, x) for power in powers]
 
     def _block(self, variable: Expr, typical: Callable[[Expr], Floats]) -> list[Column]:
-        name, place = text_of(variable), Place(observed=True)
-        match variable:
-            case Call("factor"):
-                return _indicators(variable, self._names.resolve(arguments(variable, ["x"], {})[0], place), typical)
-            case Call("poly"):
-                given, order, raw = arguments(variable, ["x", "degree", "raw"], {"degree": 1, "raw": 0})
-                x, degree = self._names.resolve(given, place), self._names.whole(order, "A degree", 1, _MOST_DEGREE)
-                powers = [Number(power) for power in range(1, degree + 1)]
-                if self._names.number(raw, "raw"):
-                    values = [call("^", x, power) for power in powers]
-                else:
-                    values = [call("polynomial", self._names.seen(x), power, x) for power in powers]
-                return [Column((f"{name}{i + 1}" if degree > 1 else name,), value) for i, value in enumerate(values)]
-        value = self._names.resolve(variable, place)
+        names = self._names
+        if isinstance(variable, Call) and variable.name == "poly":
+            values, name = self._polynomial(variable), text_of(names.as_read(variable))
+            return [Column((f"{name}{i + 1}" if values[1:] else name,), value) for i, value in enumerate(values)]
+        is_plain_factor = isinstance(variable, Call) and variable.name in FACTORS and len(variable.args) == 1
+        inside = arguments(variable, ["x"], {})[0] if is_plain_factor and isinstance(variable, Call) else variable
+        value = names.resolve_any(inside, Place(observed=True))
+        if isinstance(value, Labelled) and isinstance(inside, Name) and not names.has_value(inside.name):
+            names.resolve(inside, Place())  # which says that nothing has this name
+        name = text_of(names.as_read(variable))
+        if is_plain_factor or isinstance(value, Labelled):
+            self._factors.add(variable)
+            return _indicators(name, value, typical(codes_of(value)), variable.at)
         if name == INTERCEPT or not varies(value) & Varies.ROW:
             cause = "is the name of the constant" if name == INTERCEPT else "is the same in every row"
             raise ModelError(f"{quoted(name)} {cause}, so it cannot be a regressor.", variable.at)
         return [Column((name,), value)]
 
 
-def _indicators(variable: Call, x: Expr, typical: Callable[[Expr], Floats]) -> list[Column]:
-    values = typical(x)
-    levels = np.unique(values[np.isfinite(values)])
-    refuse_above(MAX_COEFFICIENTS, len(levels), "different values in a factor", variable.at)
-    if len(levels) < 2:
-        raise ModelError(f"{quoted(text_of(variable))} has fewer than two values.", variable.at)
-    columns = [
-        Column((f"{text_of(variable)}{level + 0:.15g}",), call("==", x, Number(level))) for level in levels.tolist()
-    ]
-    if Varies.SAMPLE in varies(x):  # a value too rare to have been met must not pass for the first
-        columns.append(Column((), call("outside", x, Listed(Values(levels)))))
+def _indicators(name: str, value: Expr, typical: Floats, at: Position) -> list[Column]:
+    """One for each level that is among the `typical` values, the base first."""
+    x, present = codes_of(value), np.unique(typical[np.isfinite(typical)])
+    refuse_above(MAX_COEFFICIENTS, len(present), "different values in a factor", at)
+    if len(present) < 2:
+        raise ModelError(f"{quoted(name)} has fewer than two values.", at)
+    levels: Levels = tuple((code, level_name(code)) for code in present.tolist())
+    if isinstance(value, Labelled):
+        levels = tuple(level for level in value.levels if level[0] in present)
+    columns = [Column((name + label,), call("==", x, Number(code))) for code, label in levels]
+    has_all = isinstance(value, Labelled) and len(levels) == len(value.levels)
+    if Varies.SAMPLE in varies(x) and not has_all:  # a value too rare to have been met must not pass for the first
+        columns.append(Column((), call("outside", x, Listed(Values(present)))))
     return columns
 
 

@@ -43,7 +43,8 @@ class Method:
 
 
 _ROWS = ("weights", "where")
-_OF_ANY_FIT = ("coef", "predict", "dropped")
+_OF_ANY_FIT = ("coef", "predict", "resid", "fitted", "dropped")
+_OF_INFLUENCE = ("hatvalues", "cooks.distance")
 _WITH_ERRORS = (*_OF_ANY_FIT, "se", "p", "confint")
 _OF_RESIDUALS = ("r2", "adj_r2", "rss", "sigma", "df")
 _OF_A_TEST = ("statistic", "p", "df", "df1", "dropped")
@@ -57,7 +58,7 @@ _OLS = Method(
     meaning="least squares; also takes se, weights, where, absorb, random, screen",
     options=(*_ROWS, "absorb"),
     variants={"screen": "screened", "random": "mixed"},
-    accessors=(*_WITH_ERRORS, *_OF_RESIDUALS, "f", "vif"),
+    accessors=(*_WITH_ERRORS, *_OF_RESIDUALS, *_OF_INFLUENCE, "rstandard", "rstudent", "f", "vif"),
     errors=(*_SANDWICHES, "prewhitened", "bootstrap", "wild"),
     anova="f_test",
     is_linear=True,
@@ -83,7 +84,7 @@ def _generalised(family: glm.Family, meaning: str, r: str, python: str, by_hand:
         usage="y ~ x, …",
         meaning=meaning,
         options=_ROWS,
-        accessors=(*_WITH_ERRORS, "deviance"),
+        accessors=(*_WITH_ERRORS, *_OF_INFLUENCE, "deviance"),
         errors=(*_SANDWICHES, "bootstrap"),
         uses_normal=True,
         family=family,
@@ -182,7 +183,7 @@ METHODS: Mapping[str, Method] = {
             Parameter("paired", 0, low=0, high=1, legal="TRUE or FALSE"),
             Parameter("alternative", 0, low=-1, high=1, legal='"two.sided", "less" or "greater"'),
         ),
-        accessors=_OF_A_TEST,
+        accessors=(*_OF_A_TEST, "se", "confint"),
         is_test=True,
         r="t.test({arguments})",
         python='t_test([{samples}], {mu}, {equal}, "{side}")',
@@ -201,7 +202,7 @@ METHODS: Mapping[str, Method] = {
     "anova": Method(
         kernel=anova.wald_test,
         usage="small, large",
-        meaning="the test that the larger fit adds nothing; anova(fit) tests all its slopes",
+        meaning="the test that the larger fit adds nothing; unlike R’s, anova(fit) is one test, of all its slopes",
         accessors=_OF_A_TEST,
         is_test=True,
     ),

@@ -1,6 +1,7 @@
 """A fit as data: what it solves, and which standard errors it reports."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from simcore.lazy import lazy
@@ -13,6 +14,9 @@ class Errors(NamedTuple):
     number: int = 0  # of lags, or of resamples
     cluster: Expr | None = None
     uses_normal: bool = False  # for tests and intervals, in place of t
+
+    def with_cluster(self, change: Callable[[Expr], Expr]) -> "Errors":
+        return self._replace(cluster=self.cluster and change(self.cluster))
 
 
 class FormulaTerm(NamedTuple):
@@ -52,6 +56,27 @@ class Problem:
         first = [*self.regressors[:1], self.response]
         optional = filter(None, (self.weights, self.where, self.groups))
         return [*first, *self.regressors[1:], *self.instruments, *optional, *self.absorb, *self.also_defined]
+
+    def with_inputs(self, change: Callable[[Expr], Expr], regroup: Callable[[Expr], Expr]) -> "Problem":
+        """The same on other columns. `regroup` is for those that make groups."""
+
+        def each(exprs: tuple[Expr, ...]) -> tuple[Expr, ...]:
+            return tuple(map(change, exprs))
+
+        return replace(
+            self,
+            response=change(self.response),
+            regressors=each(self.regressors),
+            weights=self.weights and change(self.weights),
+            where=self.where and change(self.where),
+            absorb=tuple(map(regroup, self.absorb)),
+            instruments=each(self.instruments),
+            groups=self.groups and regroup(self.groups),
+            terms=tuple(term._replace(blocks=tuple(map(each, term.blocks))) for term in self.terms),
+            also_defined=each(self.also_defined),
+            parts=tuple(part.with_inputs(change, regroup) for part in self.parts),
+            errors=self.errors and self.errors.with_cluster(regroup),
+        )
 
     @lazy
     def missing(self) -> int:

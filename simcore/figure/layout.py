@@ -40,6 +40,14 @@ class Held:
         return old.limits if keep else wanted
 
 
+def _whole_bins(low: float, high: float, most: int) -> tuple[float, float, int]:
+    """The two ends and the number of bins that each hold equally many whole numbers."""
+    first, last = math.ceil(low), max(math.floor(high), math.ceil(low))
+    width = math.ceil((last - first + 1) / most)
+    bins = math.ceil((last - first + 1) / width)
+    return first - 0.5, first - 0.5 + bins * width, bins
+
+
 def _name(panel: Panel, side: str) -> str:
     return f"{side}:{getattr(panel, side).share or panel.key}"
 
@@ -97,11 +105,12 @@ def _draw(panel: Panel) -> Panel:
             x = (np.geomspace if panel.x.log else np.linspace)(low, high, _CURVE_POINTS)
             marks.append(Line(x, mark.function(x), **look))
         elif isinstance(mark, Histogram):
-            count, counts = mark.values.moments.count, mark.values.counts(low, high, mark.bins)
+            first, last, bins = _whole_bins(low, high, mark.bins) if mark.is_count else (low, high, mark.bins)
+            count, counts = mark.values.moments.count, mark.values.counts(first, last, bins)
             # The first values pile up as bricks of a fixed size. As a density, one value would tower off the axis.
             whole = max(count, min(mark.goal, _BRICKS_PER_BIN * mark.bins) * (len(mark.values) < mark.goal), 1)
-            brick = mark.bins / (whole * (high - low))
-            marks.append(Bars(np.linspace(low, high, mark.bins + 1), counts * brick, mark.outline, **look))
+            brick = bins / (whole * (last - first))
+            marks.append(Bars(np.linspace(first, last, bins + 1), counts * brick, mark.outline, **look))
             tallest = counts.max() - (3 * math.sqrt(counts.max()) if len(mark.values) < mark.goal else 0)
             if tallest * brick > top and mark.may_tower:
                 outside.append(f"{'The pin' if mark.role in PINS else mark.label} runs off the top.")

@@ -149,6 +149,7 @@ class Histogram(Mark):
     goal: int  # the number of values it will have in the end
     outline: bool = False
     may_tower: bool = False  # it may run off the top, so as not to flatten the others
+    is_count: bool = False  # its values are whole numbers, each of which lies in the middle of a bar
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,6 +17,7 @@ class ResultKey(NamedTuple):
     quantity: str
     statistic: str
     variant: str = ""  # such as the kind of error behind a test
+    at: str = ""  # the value of a setting that a model varies, as in n=10
 
     def __str__(self) -> str:
         return f"{self.source}.{self.short}"
@@ -24,7 +25,7 @@ class ResultKey(NamedTuple):
     @property
     def short(self) -> str:
         """The same in every cell."""
-        return ".".join(filter(None, self[1:]))
+        return ".".join(filter(None, (self.quantity, self.statistic, self.variant))) + (self.at and f"[{self.at}]")
 
 
 class Statistic(NamedTuple):

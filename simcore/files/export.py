@@ -10,6 +10,7 @@ import numpy as np
 
 from simcore.engine.arrays import Columns
 from simcore.engine.cancellation import part_of_progress, progress_to, report_progress
+from simcore.engine.cells import Source
 from simcore.engine.sample import Sample
 from simcore.engine.store import CHUNK
 from simcore.errors import InputError
@@ -19,8 +20,10 @@ from simcore.files.atomic import explained, make_folder, read_bytes, write_text,
 from simcore.files.csv_text import line, marker, write_columns
 from simcore.files.endings import ending_of
 from simcore.files.table_text import TABLE_FORMATS, write_table_file
-from simcore.model.variables import KEPT
+from simcore.model.functions import KEPT
+from simcore.model.process import Process
 from simcore.outcome import Outcome
+from simcore.study.experiment import own_words
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -66,24 +69,30 @@ def write_draws(outcome: Outcome, path: Path) -> None:
                 write_columns(file, [cell], [np.arange(start + 1.0, stop + 1), *columns])
 
 
-def _written_columns(sample: Sample) -> Columns:
+def _written_columns(sample: Sample, source: Source) -> Columns:
     """All that it takes to fit it again: also its groups and times, and a 0 or 1 for each keep."""
     columns = {name.lstrip("`"): values for name, values in sample.columns.items() if name.startswith(KEPT)}
     if sample.groups > 1:
         group, time = np.divmod(np.arange(sample.n), sample.n // sample.groups)
         columns |= {"group": group + 1.0, "time": time + 1.0}
-    return {name: sample[name] for name in sample.observed} | {
-        k: v for k, v in columns.items() if k not in sample.observed
-    }
+    observed = {name: sample[name] for name in sample.observed}
+    if isinstance(source, Process):
+        observed = {name: source.as_written(name, values) for name, values in observed.items()}
+    return observed | {name: values for name, values in columns.items() if name not in observed}
 
 
 def write_sample(outcome: Outcome, path: Path) -> None:
     latest = {cell: draws for cell, draws in outcome.progress.draws.items() if draws.count}
-    samples = {cell: _written_columns(draws.cell.sample(draws.count - 1)) for cell, draws in latest.items()}
+    samples = {
+        cell: _written_columns(draws.cell.sample(draws.count - 1), draws.cell.source) for cell, draws in latest.items()
+    }
     observed = [name for draws in outcome.progress.draws.values() for name in draws.cell.source.observed]
     names = list(dict.fromkeys([*observed, *(name for columns in samples.values() for name in columns)]))
+    has_text = any(values.dtype == object for columns in samples.values() for values in columns.values())
     with writing(path) as file:
-        file.write(marker([*samples, *names]) + line(["cell", "replication", *names]))
+        file.write(
+            marker([*samples, *names, own_words(outcome.setup) * has_text]) + line(["cell", "replication", *names])
+        )
         for cell, columns in samples.items():
             write_columns(file, [cell, latest[cell].count], list(map(columns.get, names)))
 

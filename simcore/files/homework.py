@@ -53,8 +53,9 @@ def _write_drafts(homework: Homework, students: Sequence[str], lacking: Iterable
             if student in lacking:
                 table = homework.table_of(sample)
                 with (folder / file_name(student)).open("x", encoding="utf-8", newline="") as file:
-                    file.write(marker(table) + line(table))
-                    write_columns(file, [], list(table.values()))
+                    texts = (text for _, levels in homework.process.levels for _, text in levels)
+                    file.write(marker([*table, *texts]) + line(table))
+                    write_columns(file, [], [homework.process.as_written(*column) for column in table.items()])
     if not unanswered:
         return ""
     some = f"{len(unanswered):,} of {len(students):,} students, such as {unanswered[0]}"
@@ -107,6 +108,12 @@ def _is_as_drawn(homework: Homework, student: str, path: Path) -> bool:
     table = homework.table_of(homework.sample_of(student))
     header, *rows = _rows(path)
     names = [name.removeprefix("'") for name in header]
+    codes = {name: {text: str(code) for code, text in levels} for name, levels in homework.process.levels}
+    if codes and names == list(table) and all(len(row) == len(names) for row in rows):
+        rows = [
+            [codes.get(name, {}).get(text.removeprefix("'"), text) for name, text in zip(names, row, strict=True)]
+            for row in rows
+        ]
     return names == list(table) and _same_numbers([row or [""] for row in rows], np.transpose(list(table.values())))
 
 

@@ -41,7 +41,8 @@ def record_text(homework: Homework) -> str:
 
 def _stated(setup: Setup) -> dict[str, Param]:
     """The settings that decide the data or the key, but for the text of a model."""
-    return {key: param for key, param in setup.params.items() if key not in ("m", "model") and not param.shared}
+    params = {key: param for key, param in setup.params.items() if setup[key] is not None}
+    return {key: param for key, param in params.items() if key not in ("m", "model") and not param.shared}
 
 
 def _values(homework: Homework) -> dict[str, object]:

@@ -6,7 +6,8 @@ from pathlib import Path
 from simcore.errors import InputError
 from simcore.experiments import find
 from simcore.files.atomic import read_bytes
-from simcore.lab.settings import EXAMPLES
+from simcore.files.model_tables import table_for
+from simcore.lab.settings import EXAMPLES, TABLE
 from simcore.study.experiment import Setup
 
 ENDING = ".model"
@@ -37,7 +38,8 @@ def is_model_file(name: str | Path) -> bool:
 def setup_named(name: str | Path, given: Mapping[str, object]) -> Setup:
     """`name` is that of an experiment, or the path of a model."""
     if isinstance(name, Path) or is_model_file(name):
-        return find("lab").setup({"model": read_model(Path(name)), **given})
+        text = read_model(Path(name))
+        return find("lab").setup({"model": text, TABLE.key: table_for(text, Path(name).parent), **given})
     try:
         experiment = find(name)
     except InputError as error:

@@ -11,12 +11,15 @@ from simcore.estimators.data.used_rows import used_rows_only
 from simcore.files.atomic import explained
 from simcore.files.endings import ending_of
 from simcore.files.lectures import read_lecture, write_lecture
-from simcore.lab.editing import pieces
-from simcore.lab.settings import COLOUR, X, Y, numbers_of
-from simcore.model.datasets import Values
+from simcore.lab.settings import COLOUR, TABLE, X, Y, numbers_of
+from simcore.model.datasets import Dataset, Values
 from simcore.model.expressions import Call, call, names_in
-from simcore.model.parser import parse
+from simcore.model.lines import statements_in
+from simcore.model.mistakes import Position
+from simcore.model.parser import parse, statement_of
+from simcore.model.r.translation import in_own_words
 from simcore.model.statements import OWN_DATA, Definition, Setting, Statement
+from simcore.model.table import usable_rows
 from simcore.model.text import statement_text
 from simcore.study.experiment import Setup
 from simcore.teaching.lecture import Lecture, Scene
@@ -24,18 +27,17 @@ from simcore.teaching.staging import Pin
 from simcore.theory.x_laws import ObservedX
 
 
-def _unused_lines(setup: Setup) -> set[int]:
-    """The numbers of the lines that define a variable which nothing fits, watches or plots, in a model with data."""
+def _unused(setup: Setup) -> set[Position]:
+    """Where a model with data defines a variable that nothing fits, watches or plots."""
     if not setup.own_data():
         return set()
-    statements = parse(setup["model"]).statements
     process = setup.cells[0].process.process
     wanted = {*process.observed[:2], *(setup[key] for key in (X, Y, COLOUR))}  # a fingerprint takes the first two
     variables = {variable.name for variable in process.variables}
     unused = set()
-    for statement in reversed(statements):
+    for statement in reversed(parse(setup["model"]).statements):
         if isinstance(statement, Definition) and statement.name in variables - wanted:
-            unused.add(statement.at.line)
+            unused.add(statement.at)
         else:
             wanted.update(names_in(*statement.expressions))
     return unused
@@ -49,23 +51,38 @@ def _shortened(statement: Statement, n: int) -> Statement:
     return statement
 
 
+def _usable_part(setup: Setup) -> Dataset | None:
+    """Of its table: only the columns and the rows that its samples can hold."""
+    if not setup.trimmed()[TABLE.key]:
+        return None
+    model = in_own_words(parse(setup["model"])).model
+    assert model.data is not None
+    if model.vary and model.vary.setting.name in names_in(*model.data.expressions):  # each value takes other rows
+        return setup.trimmed()[TABLE.key]
+    return replace(usable_rows(model, setup[TABLE.key], numbers_of(setup)).table, note="")
+
+
 def _model_for_students(setup: Setup) -> Setup:
     """Of its comments only the question, the labels of settings and the marks of data stay."""
-    model, unused = parse(setup["model"]), _unused_lines(setup)
-    statements = {statement.at.line: statement for statement in model.statements}
+    text, unused = re.sub(r"\r\n?", "\n", setup["model"]), _unused(setup)
+    model, typed = parse(text), text.split("\n")
     lines = [f"# {model.question}"] if model.question else []
-    for number, line in enumerate(re.split(r"\r\n?|\n", setup["model"]), start=1):
-        statement = statements.get(number)
-        if not line.strip() or isinstance(statement, Setting):
-            lines.append(line)
-        elif statement is None or number in unused:
+    for found in statements_in(text):
+        first, end = found[0].at, found[-1].at
+        if len(found) == 1:
+            lines += [""] * (not typed[first.line - 1].strip())
             continue
-        elif statement.lists_data:
-            lines.append(f"{statement_text(_shortened(statement, setup.cells[0].source.cost))}  {OWN_DATA}")
-        else:
-            code = [piece for piece in pieces(line) if piece.kind != "comment"]
-            lines.append(line[: code[-1].end])
-    return setup.changed({"model": "\n".join(lines), **numbers_of(setup)}, saved=True)
+        if (statement := statement_of(found)).at in unused:
+            continue
+        own = (
+            typed[first.line - 1][first.column - 1 : end.column - 1]
+            if first.line == end.line
+            else statement_text(statement)
+        )
+        if statement.lists_data:
+            own = f"{statement_text(_shortened(statement, setup.cells[0].source.cost))}  {OWN_DATA}"
+        lines.append(f"{own}  # {statement.comment}" if isinstance(statement, Setting) and statement.comment else own)
+    return setup.changed({"model": "\n".join(lines), TABLE.key: _usable_part(setup), **numbers_of(setup)}, saved=True)
 
 
 def _for_students(setup: Setup) -> Setup:

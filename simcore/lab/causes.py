@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from simcore.engine.cells import Cell
 from simcore.estimators.estimator import Estimator
-from simcore.estimators.measurement import BoundModel
 from simcore.figure.diagram import Arrow, Diagram, Node
 from simcore.figure.graph_layout import arranged, with_those_that_close_no_cycle
 from simcore.figure.report import Axis, Panel
@@ -15,12 +14,13 @@ from simcore.figure.theme import Role
 from simcore.lab.plottable import main_terms, name_of, sources
 from simcore.lab.results import fit_role
 from simcore.model.evaluation import constant
-from simcore.model.expressions import Call, Draw, Expr, Name, Number, Past, Varies, call, children, names_in
-from simcore.model.functions import FUNCTIONS, GROUP, MISSING, TIME, is_hidden
+from simcore.model.expressions import Call, Draw, Expr, FromFit, Name, Number, Past, Varies, call, children, names_in
+from simcore.model.functions import FUNCTIONS, GROUP, KEPT, MISSING, SHUFFLES, TIME, filters_around, is_hidden
 from simcore.model.parser import parse
+from simcore.model.r.translation import in_own_words
 from simcore.model.statements import Definition
-from simcore.model.variables import KEPT
 from simcore.numbers import readable
+from simcore.program.bound import BoundModel
 from simcore.study.experiment import Setup
 
 _MOST_NODES, _MOST_ARROWS = 16, 32
@@ -65,8 +65,8 @@ def _is_noise(expr: Expr) -> bool:
     return isinstance(expr, Draw) and expr.law in (*_CENTRED, "t") and (expr.law == "t" or constant(expr.args[0]) == 0)
 
 
-def effects_of(expr: Expr, own: str, hidden: Mapping[str, Expr]) -> Effects:
-    """On the variable `own`. The `hidden` variables are parts of it that binding has set apart."""
+def effects_of(expr: Expr, own: str, hidden: Mapping[str, Effects]) -> Effects:
+    """On the variable `own`. `hidden` has those on the parts of it that binding has set apart."""
 
     def of(part: Expr) -> Effects:
         return effects_of(part, own, hidden)
@@ -76,7 +76,19 @@ def effects_of(expr: Expr, own: str, hidden: Mapping[str, Expr]) -> Effects:
 
     match expr, [constant(child) for child in children(expr)]:
         case Name(name), _:
-            return of(hidden[name]) if name in hidden else {name_of(expr): Effect(1.0)}
+            return hidden[name] if name in hidden else {name_of(expr): Effect(1.0)}
+        case FromFit(), _:
+            inputs = (Name(name) for name in expr.uses if not name.startswith(KEPT))
+            return _scaled(_summed(*map(of, inputs), *map(of, expr.args)), None)
+        case Call(name, (values, _, *within)), _ if name in SHUFFLES:  # which cuts any link through the row's number
+            blocks = (filters_around(block)[1] for block in within[:1])
+            causes = _summed(of(values), *map(of, blocks))
+            return {cause: Effect(None) for cause in causes if cause not in (_ROW_NODE, "time", "group")}
+        case Call("position"), _:
+            return {}
+        case Call("in_row"), _:
+            return {_ROW_NODE: Effect(None)}
+
         case Past(steps), _:
             return {name_of(call("lag", Name(own), Number(steps), MISSING)): Effect(1.0)}
         case Call("lag", (Name(name), _, _)), _ if name not in hidden:
@@ -102,7 +114,7 @@ def effects_of(expr: Expr, own: str, hidden: Mapping[str, Expr]) -> Effects:
 
 def _families(text: str, model: BoundModel) -> dict[str, str]:
     """The name under which each copy is drawn. One that the model singles out is drawn under its own."""
-    statements = parse(text).statements
+    statements = in_own_words(parse(text)).model.statements
     definitions = [one for one in statements if isinstance(one, Definition)]
     plain, copied = ({one.name for one in definitions if bool(one.copies) == wanted} for wanted in (False, True))
     families = {
@@ -140,7 +152,9 @@ def _filter_nodes(model: BoundModel) -> dict[Expr, str]:
 def _graph(model: BoundModel, families: Mapping[str, str]) -> tuple[list[str], dict[tuple[str, str], str]]:
     """Its nodes, and the label of each arrow."""
     variables = model.process.variables
-    hidden = {name: expr for name, expr, *_ in variables if is_hidden(name)}
+    hidden: dict[str, Effects] = {}
+    for name, expr, *_ in (variable for variable in variables if is_hidden(variable.name)):
+        hidden[name] = effects_of(expr, name, hidden)
     causes: list[tuple[str, Effects]] = []
     for name, expr, *_ in variables:
         if name.startswith(KEPT) and isinstance(expr, Call):
@@ -208,7 +222,7 @@ def held_fixed(model: BoundModel, families: Mapping[str, str]) -> dict[str, list
     for fit in model.fits:
         names = _held_by(fit, terms[fit.name]) if fit.name in terms else []
         absorbed = list(map(name_of, fit.problem.absorb))
-        found[fit.name] = list(dict.fromkeys([*(families.get(name, name) for name in names), *absorbed]))
+        found[fit.copy_of or fit.name] = list(dict.fromkeys([*(families.get(name, name) for name in names), *absorbed]))
     return found
 
 
@@ -238,8 +252,8 @@ def diagram_of(text: str, cell: Cell[BoundModel]) -> Diagram:
         level = {Varies.GROUP: GROUP, Varies.TIME: TIME}.get(levels.get(node, Varies.NEVER))
         return tuple(
             fit_role(place)
-            for place, fit in enumerate(model.estimators)
-            if node in held.get(fit.name, ())
+            for place, fit in enumerate(model.one_of_each)
+            if node in held.get(fit.copy_of or fit.name, ())
             or level in fit.problem.absorb
             or node == filters.get(_own_filter(fit) or MISSING)
         )[:4]

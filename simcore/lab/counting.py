@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from simcore.estimators.measurement import BoundModel, Watched
 from simcore.model.expressions import Call, Expr, FromFit, Number, call, substituted, walk
 from simcore.model.functions import is_test
+from simcore.program.bound import BoundModel, Watched
 
 HUGE = 1e40  # stands for infinity, and its sixth power is still a number
 

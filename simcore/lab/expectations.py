@@ -1,5 +1,6 @@
 """What is known of each watched number before the run: its theory, its moments, and an axis that will hold it."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
@@ -8,13 +9,15 @@ import numpy as np
 
 from simcore.engine.arrays import Columns, Floats, joined
 from simcore.engine.cells import Cell, compute_block
-from simcore.estimators.measurement import BoundModel, Watched
 from simcore.figure.report import Limits
+from simcore.lab.columns import column_of
 from simcore.lab.counting import infinite_coefficient
-from simcore.lab.reference import Reference, reference_of
-from simcore.lab.settings import column_of
+from simcore.lab.reference import Reference, claim_of, reference_of
 from simcore.model.evaluation import constant
+from simcore.model.expressions import Varies
+from simcore.model.functions import varies
 from simcore.panels.histograms import view_of
+from simcore.program.bound import BoundModel, Watched
 from simcore.theory.predictions import Prediction, SamplingLaw, Tails
 from simcore.theory.rules import predict
 from simcore.theory.tails import TailIndex
@@ -38,12 +41,29 @@ class Expected(NamedTuple):
     uses_normal: bool = False  # for its intervals, although its fit would use t
     has_interval: bool = False
     reference: Reference | None = None  # of a test
+    claim: Reference | None = None  # the law that it is held against
+    label: str = ""  # for its fit, its test or its watch, in place of the name
+    term_label: str = ""
+
+    @property
+    def source(self) -> str:
+        """What the screen calls its fit, its test or its watch."""
+        return self.label or self.watched.fit or self.watched.name
+
+    @property
+    def term(self) -> str:
+        return self.term_label or self.watched.name
 
     @property
     def title(self) -> str:
-        if self.watched.is_test:
-            return self.watched.fit
-        return f"{self.watched.fit}: {self.watched.name}" if self.watched.fit else self.watched.name
+        return f"{self.source}: {self.term}" if self.watched.fit and not self.watched.is_test else self.source
+
+    def labelled(self, labels: Mapping[str, str]) -> "Expected":
+        """`labels` come from the comments of its model."""
+        fit, name = self.watched[:2]
+        for_term = [labels.get(key, "") for key in (f"watch {fit}.{name}", f"watch {name}")] if fit else []
+        own = labels.get(f"watch {fit}", "") if self.watched.is_test else ""
+        return self._replace(label=own or labels.get(fit or name, ""), term_label=next(filter(None, for_term), ""))
 
 
 def _pilot(cell: Cell[BoundModel]) -> Columns:
@@ -103,20 +123,38 @@ def _with_axis(expected: Expected, model: BoundModel, pilot: Columns, tail_index
     return expected._replace(view=view, centre=centre, law=replace(expected.law, spread=spread))
 
 
-@lru_cache(maxsize=48)
+def _with_claim(expected: Expected) -> Expected:
+    """Its view holds the law that it is said to follow too."""
+    if not expected.watched.claim:
+        return expected
+    claim = claim_of(expected.watched.claim)
+    return expected._replace(
+        claim=claim, view=(min(expected.view[0], claim.view[0]), max(expected.view[1], claim.view[1]))
+    )
+
+
+def _truth(cell: Cell[BoundModel], watched: Watched) -> float | None:
+    """If it is the same in every sample, as the mean of a fixed variable is."""
+    if not watched.truth or Varies.SAMPLE in varies(watched.truth):
+        return None
+    if (truth := constant(watched.truth)) is None:
+        truth = float(compute_block(replace(cell, stream="pilot"), range(1))[column_of(watched, "truth")][0])
+    return truth if abs(truth) < 1e150 else None
+
+
+@lru_cache(maxsize=256)
 def expectations(cell: Cell[BoundModel], with_axes: bool = True) -> list[Expected]:
     """Without axes it needs no pilot, unless that must tell whether a coefficient can be infinite."""
     model, tail_index = cell.process, TailIndex(cell.process, cell.seed)
     predictions = [predict(model, one.value, cell.seed) for one in model.watched]
-    is_varying = any(one.truth and constant(one.truth) is None for one in model.watched)
+    truths = [_truth(cell, one) for one in model.watched]
+    is_varying = any(one.truth and truth is None for one, truth in zip(model.watched, truths, strict=True))
     lacks_axis = with_axes and (is_varying or not all(prediction.shape for prediction in predictions))
     pilot = _pilot(cell) if lacks_axis or any(infinite_coefficient(model, one) for one in model.watched) else {}
     found = []
-    for watched, prediction in zip(model.watched, predictions, strict=True):
-        truth = constant(watched.truth) if watched.truth else None
+    for watched, prediction, truth in zip(model.watched, predictions, truths, strict=True):
         is_infinite = infinite_coefficient(model, watched) and pilot[column_of(watched, "infinite")].any()
         tails = Tails(0 if is_infinite else tail_index(watched.value))
-        kind = model.estimator(watched.fit).error_kind if watched.fit else None
         expected = Expected(
             watched=watched,
             truth=truth,
@@ -125,7 +163,7 @@ def expectations(cell: Cell[BoundModel], with_axes: bool = True) -> list[Expecte
             law=SamplingLaw(truth or 0.0, tails, prediction.mean, prediction.variance, 1.0, prediction.shape),
             view=(-1, 1),
             typical_truth=truth or 0.0,
-            has_interval=bool(kind and kind.inference != "test"),
+            has_interval=model.inference_of(watched) in ("error", "percentiles"),
         )
-        found.append(_with_axis(expected, model, pilot, tail_index) if with_axes else expected)
+        found.append(_with_claim(_with_axis(expected, model, pilot, tail_index)) if with_axes else expected)
     return found

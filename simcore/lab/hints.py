@@ -7,6 +7,8 @@ from simcore.estimators.errors.kinds import ERRORS
 from simcore.estimators.methods import METHODS
 from simcore.model.functions import FUNCTIONS
 from simcore.model.laws import LAWS
+from simcore.model.r.functions import DRAWS
+from simcore.program.pictures import KINDS
 
 _MEANINGS = {
     "normal": "takes the standard deviation, not the variance",
@@ -19,7 +21,11 @@ _MEANINGS = {
     "cauchy": "it has no mean and no variance",
     "laplace": "its standard deviation is √2 times the scale",
     "bernoulli": "1 with the probability p, and otherwise 0",
-    "resample": "draws from a list such as c(1, 2, 5), with replacement",
+    "binomial": "how many of so many tries succeed, each with the probability p",
+    "geometric": "the number of failures before the first success",
+    "gamma": "its mean is shape/rate",
+    "resample": "draws from a list such as c(1, 2, 5), with replacement; also takes prob = c(0.2, 0.3, 0.5)",
+    "sample": "x shuffled among the rows, or drawn again if replace = TRUE; by = block keeps each value in its block",
     "log": "the natural logarithm",
     "log10": "the logarithm to the base 10",
     "log2": "the logarithm to the base 2",
@@ -35,15 +41,25 @@ _MEANINGS = {
     "round": "to so many decimals, or else to a whole number",
     "logistic": "1/(1 + exp(−x)), which is between 0 and 1",
     "ifelse": "yes in the rows where the test holds, and no in the others",
-    "min": "the least of them, row by row; or over copies, as in min(p(fit, junk))",
-    "max": "the greatest of them, row by row",
+    "min": "of several, row by row as R’s pmin; of one variable, over the sample; or over copies: min(p(fit, junk))",
+    "max": "of several, row by row as R’s pmax; of one variable, over the sample; or over copies",
+    "tanh": "the hyperbolic tangent",
+    "atanh": "Fisher’s z of a correlation",
+    "qf": "the value that F is below with the probability p",
+    "pchisq": "the probability that χ² is below q",
+    "qchisq": "the value that χ² is below with the probability p",
+    "cumsum": "the sum of x up to each row",
+    "rank": "each row’s place in the order of x, from 1; ties share theirs",
+    "scale": "x less its mean, over its standard deviation",
+    "length": "the number of rows, or of the values in a list",
     "pt": "the probability that Student’s t is below q",
     "qt": "the value that Student’s t is below with the probability p",
     "pf": "the probability that F is below q",
     "pnorm": "the probability that a standard normal is below q",
     "qnorm": "the value that a standard normal is below with the probability p",
     "dnorm": "the standard normal density",
-    **dict.fromkeys(("mean", "sum", "median", "skewness"), "over the rows of one sample; also takes where = x > 0"),
+    "mean": "over the rows of one sample; also takes where = x > 0 and trim = 0.1",
+    **dict.fromkeys(("sum", "median", "skewness"), "over the rows of one sample; also takes where = x > 0"),
     **dict.fromkeys(("var", "sd", "cov"), "over the rows of one sample, dividing by n − 1"),
     "cor": "the correlation over the rows of one sample",
     "quantile": "the value that the share p of a sample’s rows lie below",
@@ -58,10 +74,40 @@ _MEANINGS = {
     **dict.fromkeys(("any", "all"), "over the rows of one sample; or over copies, as in any(p(fit, junk) < 0.05)"),
     **{name: row.meaning for table in (ACCESSORS, ERRORS, METHODS) for name, row in table.items() if row.meaning},
     "poisson": f"a count, whose variance equals its mean. As poisson(y ~ x), a fit {METHODS['poisson'].meaning}",
-    "factor": "an indicator for each value of x but the first",
+    "f": f"{ACCESSORS['f'].meaning}. As f(df1, df2), a draw from the F law",
+    "bootstrap": f"{ERRORS['bootstrap'].meaning}. A watch can have it too",
+    "factor": "an indicator for each value of x but the first; also takes levels and labels",
+    "relevel": "the same factor, with the level ref as its base",
+    "as.numeric": "the place of each level of a factor, counted from 1",
     "poly": "a polynomial in x, as so many orthogonal columns",
     "I": "keeps arithmetic from being read as a formula",
-    "c": "a list of numbers",
+    "c": "a list of numbers, or of text in quotes",
+    "seq": "a list from one number to another, in steps of by, or of length.out values",
+    "rep": "a list so many times over, or each of its values so many times",
+    **dict.fromkeys(
+        DRAWS, "as in R, for the n rows. Every draw is redrawn in each sample, unless its line ends in fixed"
+    ),
+    "lm": "R’s name for ols; also takes data, subset and weights",
+    "glm": 'R’s name for logit, probit and poisson: the family is binomial, binomial("probit") or poisson',
+    "summary": "pick one number of it, as in summary(fit)$coefficients[2, 4] or summary(fit)$r.squared",
+    "residuals": "R’s name for resid",
+    "plogis": "R’s name for logistic",
+    "data.frame": "gives variables a second name, for data = d and d$x",
+}
+_WORDS = {
+    "keep": ("keep y < 3", "the lines below see only those rows"),
+    "watch": ("watch x truth 2, or watch r = cor(x, y)", "a coefficient, a test, or any number of a sample"),
+    "truth": ("truth 2", "what it aims at; with a data line also truth population"),
+    "se": ("se sd(x)/sqrt(n), or se bootstrap(499)", "its standard error, which gives it intervals"),
+    "df": ("df n - 1", "its intervals then use t, and not the normal law"),
+    "against": ("against t(18)", "a law to draw over its histogram, as a claim"),
+    "report": ("report r = cor(b0, b1)", "one number of the whole run, from named watches"),
+    "vary": ("vary n in c(10, 30, 100)", "every result at each of those values too"),
+    "data": ('data cars, or data "wages.csv"', "a table’s columns as variables; add sampled or resampled to draw rows"),
+    "show": ("show histogram(x)", "names a picture. It is checked, and the usual pictures are drawn"),
+    "fixed": ("fixed", "drawn once, and the same in every sample"),
+    "per": ("per group, per time, per sample", "drawn once for each of those"),
+    "times": ("times 5", "so many independent copies"),
 }
 _PARAMETERS = {
     **{name: row.parameters.split() for name, row in FUNCTIONS.items()},
@@ -71,17 +117,30 @@ _PARAMETERS = {
     **{name: list(row.parameters) for name, row in ERRORS.items()},
     **{name: ["a", "b", "…"] for name in ("min", "max", "c")},
     **{name: ["test"] for name in ("statistic", "df1")},
-    **{"predict": ["fit", "x = 1"], "poly": ["x", "degree"], "factor": ["x"], "I": ["x"]},
+    **{"predict": ["fit", "x = 1"], "poly": ["x", "degree"], "I": ["x"]},
+    **{name: ["x"] for name in ("factor", "as.numeric", "scale", "length", "plogis")},
+    **{name: ["n", *parameters] for name, (_, parameters) in DRAWS.items()},
+    **{name: ["fit"] for name in ("summary", "residuals")},
+    "sample": ["x"],
+    "relevel": ["x", "ref"],
+    "seq": ["from", "to", "by"],
+    "rep": ["x", "times", "each"],
+    "lm": ["y ~ x", "…"],
+    "glm": ["y ~ x", "family", "…"],
+    "data.frame": ["x", "y", "…"],
 }
 
 
 class Hint(NamedTuple):
     name: str
-    parameters: list[str]
+    parameters: list[str] | None  # None for a word that takes no brackets
     meaning: str
 
     def __str__(self) -> str:
-        return f"{self.name}({', '.join(self.parameters)}): {self.meaning}"
+        brackets = "" if self.parameters is None else f"({', '.join(self.parameters)})"
+        return f"{self.name}{brackets}: {self.meaning}"
 
 
 HINTS = {name: Hint(name, _PARAMETERS[name], meaning) for name, meaning in _MEANINGS.items()}
+PICTURE_HINTS = {kind: Hint(kind, [usage], meaning) for kind, (usage, meaning) in KINDS.items()}
+WORD_HINTS = {word: Hint(usage, None, meaning) for word, (usage, meaning) in _WORDS.items()}

@@ -1,7 +1,7 @@
 """The rows that a watch passes over because a value is undefined there, as a number of each sample."""
 
 from simcore.model.expressions import Call, Draw, Expr, Number, call, walk
-from simcore.model.functions import FUNCTIONS, MISSING, TIME, filters_around
+from simcore.model.functions import FUNCTIONS, MISSING, TIME, filters_around, summarised_by
 from simcore.model.gaps import GapFinder
 from simcore.model.process import Process
 
@@ -11,7 +11,7 @@ def summarised(value: Expr, process: Process) -> list[Expr]:
     lines = [value, *(variable.expr for variable in process.needed_for(value).variables if not variable.start)]
     calls = (part for line in lines for part in walk(line) if isinstance(part, Call) and part.name != "last")
     summaries = (one for one in calls if FUNCTIONS[one.name].over == "sample" or one.name == "group_mean")
-    args = (arg for one in summaries for arg in (one.args[:1] if one.name == "quantile" else one.args))
+    args = (arg for one in summaries for arg in summarised_by(one))
     return [arg for arg in dict.fromkeys(args) if not any(isinstance(part, Draw) for part in walk(arg))]
 
 

@@ -9,18 +9,18 @@ import numpy as np
 from simcore.engine.cells import Cell
 from simcore.engine.draws import Draws
 from simcore.errors import quoted
-from simcore.estimators.measurement import BoundModel
+from simcore.lab.columns import column_of
 from simcore.lab.expectations import Expected, expectations
 from simcore.lab.lost_rows import summarised
 from simcore.lab.plottable import looks_back, name_of
-from simcore.lab.results import values_of
-from simcore.lab.settings import column_of
+from simcore.lab.results import estimator_of, values_of
 from simcore.lab.undefined import why_undefined
 from simcore.model.evaluation import Scope, constant
 from simcore.model.expressions import Call, Draw, Expr, Name, Number, uses_past, walk
-from simcore.model.functions import FUNCTIONS, MISSING, first_missing, is_hidden
+from simcore.model.functions import FUNCTIONS, MISSING, STEP, first_missing, is_hidden, shown_name
 from simcore.model.laws import LAWS
 from simcore.numbers import readable
+from simcore.program.bound import BoundModel
 from simcore.study.experiment import Progress, about_undefined
 
 _PARTIAL = ("log", "log10", "log2", "sqrt", "/", "^", "qnorm", "qt")
@@ -32,7 +32,9 @@ def _why_dropped(cell: Cell[BoundModel], inputs: tuple[Expr, ...]) -> str:
     pilot, process = replace(cell, stream="pilot"), cell.process.process
     sample = pilot.draw(pilot.block_of(20))
     for name, expr, _, _ in process.needed_for(*inputs).variables:
-        if not (is_hidden(name) or first_missing(expr) or np.isfinite(sample[name]).all()):
+        if not (
+            (is_hidden(name) and not name.startswith(STEP)) or first_missing(expr) or np.isfinite(sample[name]).all()
+        ):
             rules = [
                 f" The {parameter.name} of {part.law} must be {parameter.legal}."
                 for part in walk(expr)
@@ -42,7 +44,7 @@ def _why_dropped(cell: Cell[BoundModel], inputs: tuple[Expr, ...]) -> str:
             ]
             if _carries_a_gap(expr) and np.isnan(sample[name]).all():
                 rules = [" Its own past carries that on from time 1. Give each variable that it lags a start."]
-            return f"{quoted(name)} is undefined there.{''.join(rules[:1])}"
+            return f"{quoted(shown_name(name))} is undefined there.{''.join(rules[:1])}"
     scope = Scope(sample.columns, sample.n, sample.groups)
     for part in (part for expr in inputs for part in list(walk(expr))[::-1] if _may_be_undefined(part)):
         with np.errstate(all="ignore"):
@@ -83,7 +85,8 @@ def _about_dropped(draws: Draws, name: str, column: str, inputs: Sequence[Expr])
 
 
 def about_rows_and_moments(draws: Draws, expected: Sequence[Expected]) -> list[str]:
-    notes, model = [], draws.cell.process
+    model = draws.cell.process
+    notes = list(model.notes)
     for fit in model.estimators:
         notes += _about_dropped(draws, fit.name, f"{fit.name}.dropped", fit.problem.inputs)
     for watched in (one for one in model.watched if not one.fit and column_of(one, "dropped") in draws.names):
@@ -99,16 +102,25 @@ def about_rows_and_moments(draws: Draws, expected: Sequence[Expected]) -> list[s
 
 
 def about_replications(progress: Progress) -> list[str]:
-    draws, notes = progress.draws["model"], []
-    for one in expectations(draws.cell):
+    main, *rungs = progress.draws.values()
+    notes = _about_undefined(main, expectations(main.cell))
+    for draws in rungs:
+        notes += [
+            f"With {draws.cell.name.replace('=', ' = ')}: {note}"
+            for note in _about_undefined(draws, expectations(draws.cell, False))
+        ]
+    return notes
+
+
+def _about_undefined(draws: Draws, expected: Sequence[Expected]) -> list[str]:
+    notes = []
+    for one in expected:
         value, estimates = one.watched.value, values_of(draws, one.watched)
         known = estimates.moments.count
         if known < draws.count:
             notes += about_undefined(one.title, draws.count - known, draws.count, cause=why_undefined(estimates, value))
-        if (
-            column_of(one.watched, "se") in draws.names
-            and not draws.cell.process.estimator(one.watched.fit).method.dropped_by
-        ):
+        fit = estimator_of(draws, one)
+        if column_of(one.watched, "se") in draws.names and not (fit and fit.method.dropped_by):
             lacking = known - draws[column_of(one.watched, "se")].moments.count
             notes += about_undefined(one.title, lacking, draws.count, "standard error")
     return notes

@@ -4,22 +4,23 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from simcore.estimators.estimator import Estimator
-from simcore.estimators.measurement import BoundModel
 from simcore.model.expressions import (
     Call,
-    Draw,
     Expr,
     FromFit,
     Name,
     Number,
     Varies,
+    asked_of_fits,
     children,
+    has_draws,
     names_in,
     walk,
     with_children,
 )
-from simcore.model.functions import FUNCTIONS, GROUP, TIME, first_missing, is_hidden
+from simcore.model.functions import FUNCTIONS, GROUP, STEP, TIME, first_missing, is_hidden, shown_name
 from simcore.model.text import text_of
+from simcore.program.bound import BoundModel
 
 
 class Axes(NamedTuple):
@@ -31,7 +32,7 @@ class Axes(NamedTuple):
 def _as_typed(expr: Expr) -> Expr:
     match expr:
         case Name(name):
-            return Name(name.lstrip("`"))
+            return Name(shown_name(name))
         case Call("lag", (x, steps, _)):
             return Call("lag", (_as_typed(x),) if steps == Number(1) else (_as_typed(x), steps))
         case Call("ifelse", (Name(test), x, Call("NA"))) if is_hidden(test):
@@ -42,7 +43,7 @@ def _as_typed(expr: Expr) -> Expr:
 
 
 def name_of(expr: Expr) -> str:
-    return expr.name.lstrip("`") if isinstance(expr, Name) else text_of(_as_typed(expr))
+    return shown_name(expr.name) if isinstance(expr, Name) else text_of(_as_typed(expr))
 
 
 def looks_back(expr: Expr) -> bool:
@@ -51,11 +52,12 @@ def looks_back(expr: Expr) -> bool:
 
 def calculated(model: BoundModel) -> dict[str, Expr]:
     """The variables that draw nothing, and follow from other variables in the same row."""
-    return {
-        name: expr
-        for name, expr, _, start in model.process.variables
-        if names_in(expr) and not (start or looks_back(expr) or any(isinstance(part, Draw) for part in walk(expr)))
-    }
+    formulas = {}
+    for name, expr, _, start in model.process.variables:
+        is_plain = not (start or looks_back(expr) or has_draws(expr) or asked_of_fits(expr))
+        if is_plain and names_in(expr) and not any(one.startswith(STEP) for one in names_in(expr)):
+            formulas[name] = expr
+    return formulas
 
 
 def plottable(model: BoundModel) -> dict[str, Expr]:

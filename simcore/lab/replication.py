@@ -11,7 +11,6 @@ from simcore.engine.sample import Sample
 from simcore.estimators.estimator import Estimator
 from simcore.estimators.fitted import Fitted
 from simcore.estimators.fitting import Fits
-from simcore.estimators.measurement import BoundModel
 from simcore.estimators.problem import Problem
 from simcore.lab.plottable import calculated
 from simcore.model.curves import Along
@@ -19,6 +18,7 @@ from simcore.model.evaluation import Scope
 from simcore.model.expressions import Draw, Expr, substituted
 from simcore.model.functions import GROUP, TIME
 from simcore.model.process import Variable
+from simcore.program.bound import BoundModel
 
 Mask = NDArray[np.bool_]
 _CURVE_POINTS = 201

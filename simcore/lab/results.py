@@ -6,19 +6,20 @@ from dataclasses import replace
 
 from simcore.engine.draws import Column, Draws
 from simcore.estimators.estimator import Estimator
-from simcore.estimators.measurement import BoundModel, Watched
 from simcore.figure.headline import share_of_samples
 from simcore.figure.report import Table
 from simcore.figure.results import Result
 from simcore.figure.theme import ESTIMATORS, Role
+from simcore.lab.columns import column_of
 from simcore.lab.counting import HUGE, infinite_coefficient, verdict_of_all_samples
 from simcore.lab.expectations import Expected
 from simcore.lab.inference import interval_of, rejection_of
-from simcore.lab.settings import column_of
 from simcore.lab.undefined import SEPARATED, why_undefined
-from simcore.model.expressions import Expr, FromFit, Name, Number, call, walk
+from simcore.model.evaluation import constant
+from simcore.model.expressions import Expr, FromFit, Name, Number, asked_of_fits, call
 from simcore.model.functions import is_test
 from simcore.numbers import with_error
+from simcore.program.bound import BoundModel, Watched
 from simcore.study import statistics
 from simcore.theory.predictions import Theory
 
@@ -30,8 +31,10 @@ def fit_role(place: int) -> Role:
 
 def role_of(model: BoundModel, watched: Watched) -> Role:
     """A number that comes from one fit has its colour, and any other one that no fit has."""
-    fits = [estimator.name for estimator in model.estimators]
-    used = {part.fit for part in walk(watched.value) if isinstance(part, FromFit)}
+    lines = {estimator.name: estimator.copy_of or estimator.name for estimator in model.estimators}
+    fits = list(dict.fromkeys(lines.values()))
+    steps = [one.expr for one in model.process.needed_for(watched.value).variables] if model.process.solver else []
+    used = {lines[part.fit] for part in asked_of_fits(watched.value) or asked_of_fits(*steps)}
     return fit_role(fits.index(used.pop()) if len(used) == 1 else len(fits))
 
 
@@ -78,8 +81,10 @@ def _about_dropped(draws: Draws, watched: Watched, values: Column) -> str:
 
 def _cause(draws: Draws, watched: Watched, values: Column) -> str:
     """Why that column of it is undefined, which is its value or its error."""
-    if values.name == column_of(watched, "se") and isinstance(watched.value, FromFit):
+    if values.name == column_of(watched, "se") and watched.fit and isinstance(watched.value, FromFit):
         return why_undefined(values, replace(watched.value, what="se"))
+    if values.name == column_of(watched, "se") and not watched.fit:
+        return why_undefined(values, watched.se) if watched.se else "its resamples give no error"
     return why_undefined(values, watched.value)
 
 
@@ -93,10 +98,10 @@ def _with_cause(draws: Draws, watched: Watched, result: Result) -> Result:
 
 def _tests(draws: Draws, expected: Expected, truth: Expr | None, level: float) -> list[Result]:
     watched, prediction, estimator = expected.watched, expected.prediction, estimator_of(draws, expected)
-    if not (estimator and (rejects := rejection_of(estimator, watched, level, expected.uses_normal))):
+    if not (rejects := rejection_of(draws.cell.process, watched, level, expected.uses_normal)):
         return []
     basis = ""
-    if estimator.method.dropped_by:  # a term that is dropped is not significant
+    if estimator and estimator.method.dropped_by:  # a term that is dropped is not significant
         # Where such a term is 0, an undefined one means that the whole fit has failed.
         dropped = call("*", Number(0), Name(column_of(watched))) if estimator.method.passes_over_dropped else Number(0)
         rejects = call("or_else", rejects, dropped)
@@ -104,7 +109,7 @@ def _tests(draws: Draws, expected: Expected, truth: Expr | None, level: float) -
     parts, label = (("", "rejection"), "rejects") if watched.is_test else ((watched.name, "rejection"), "rejects 0")
     rejection = statistics.rate(statistics.derived(draws, rejects), parts, label, prediction.rejection(0, level))
     results = [replace(rejection, basis=basis)]
-    if truth is not None and (interval := interval_of(estimator, watched, level, expected.uses_normal)):
+    if truth is not None and (interval := interval_of(draws.cell.process, watched, level, expected.uses_normal)):
         covered = statistics.derived(draws, interval.holds(truth))
         theory = Theory() if expected.truth is None else prediction.coverage(expected.truth, level)
         results.append(statistics.rate(covered, (watched.name, "coverage"), "covers the truth", theory))
@@ -139,8 +144,9 @@ def results_of(draws: Draws, expected: Expected, level: float, wanted: Sequence[
     if not wanted or "median" in wanted:
         found.insert(law.tails.has(2), _median(draws, expected))
     found = [replace(result, truth=expected.truth) for result in found]
-    found.append(statistics.variance(values, name, law, "variance"))
-    truth = Name(column_of(watched, "truth")) if watched.truth and expected.truth is None else watched.truth
+    found.append(variance := statistics.variance(values, name, law, "variance"))
+    found.append(statistics.root_of(variance, "sd"))
+    truth = Name(column_of(watched, "truth")) if watched.truth and constant(watched.truth) is None else watched.truth
     if truth is not None and (not wanted or {"bias", "mse"} & {*wanted}):
         found += _errors(draws, expected, truth, min(law.tails.index, expected.truth_tail))
     if not wanted or {"rejection", "coverage"} & {*wanted}:
@@ -149,7 +155,11 @@ def results_of(draws: Draws, expected: Expected, level: float, wanted: Sequence[
     found = [_with_cause(draws, watched, result) for result in found]
     source, role = watched.fit or "watch", role_of(draws.cell.process, watched)
     terms = {one.name for one in draws.cell.process.watched if one.fit and not one.is_test}
-    title = f"{watched.fit}, {name}" if watched.fit and not watched.is_test and len(terms) > 1 else watched.fit or name
+    title = (
+        f"{expected.source}, {expected.term}"
+        if watched.fit and not watched.is_test and len(terms) > 1
+        else expected.source
+    )
     return [
         replace(result, key=result.key._replace(source=source), caption=f"{title}: {result.label}", role=role)
         for result in found

@@ -1,6 +1,6 @@
 """One sample of a typed model, with the line or curve of each fit."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -11,26 +11,27 @@ from simcore.engine.arrays import Floats
 from simcore.engine.cells import Cell
 from simcore.engine.streams import BlockStreams
 from simcore.estimators.estimator import Estimator
-from simcore.estimators.measurement import BoundModel
 from simcore.estimators.problem import Problem
 from simcore.figure.marks import Line, Mark
 from simcore.figure.report import Axis, Limits, Panel
-from simcore.figure.theme import Role
+from simcore.figure.theme import GROUPS, Role
 from simcore.lab import settings
 from simcore.lab.plottable import Axes, name_of, plottable, usual_axes
 from simcore.lab.replication import Mask, Replication
 from simcore.lab.results import fit_role
 from simcore.model.evaluation import Scope
 from simcore.model.expressions import Expr, Name
-from simcore.model.variables import KEPT
+from simcore.model.functions import KEPT
 from simcore.numbers import readable
 from simcore.panels.samples import GOLDEN, data_points, padded, thinned
+from simcore.program.bound import BoundModel
 from simcore.study.experiment import Progress, Setup
 
 _PILOT_NUMBERS = 4000
 _SHADES = 4
 _FEW_VALUES = 6
 _MOST_LINES = 6
+_MOST_TICKS = 12
 
 
 def chosen_axes(setup: Setup, model: BoundModel) -> Axes:
@@ -79,8 +80,18 @@ def _two_values(typical: Floats) -> list[float]:
     return [typical[0], typical[-1]] if len(typical) and _step(typical) == typical[-1] - typical[0] > 0 else []
 
 
-def shaded(x: Floats, y: Floats, shown: Mask, shade: tuple[Floats, Floats] | None, name: str = "") -> list[Mark]:
-    """`shade` has the colouring variable, and its typical values. The more there is of it, the bolder a point."""
+def shaded(
+    x: Floats,
+    y: Floats,
+    shown: Mask,
+    shade: tuple[Floats, Floats] | None,
+    name: str = "",
+    texts: Mapping[float, str] | None = None,
+) -> list[Mark]:
+    """`shade` has the colouring variable, and its typical values. The more there is of it, the bolder a point.
+
+    If it holds text, `texts` has that of each code, and each has a colour.
+    """
     points, sparse = data_points(x, y, label=""), thinned(len(x))
 
     def part(chosen: Mask) -> Mark:
@@ -88,6 +99,11 @@ def shaded(x: Floats, y: Floats, shown: Mask, shade: tuple[Floats, Floats] | Non
 
     if shade is None or not len(shade[1]):
         return [part(shown)]
+    if texts and len(texts) <= len(GROUPS):
+        return [
+            replace(part(shown & (shade[0] == code)), role=role, label=text, named="beside", opacity=0.6)
+            for (code, text), role in zip(texts.items(), GROUPS[::-1], strict=False)
+        ]
     if two := _two_values(shade[1]):
         return [
             replace(part(shown & own), role=role, label=f"{name} = {readable(value)}", named="beside", opacity=0.6)
@@ -117,60 +133,78 @@ def _dropped(rows: Replication, fits: Sequence[Estimator], model: BoundModel, n:
 
 
 def _lines(
-    rows: Replication, model: BoundModel, x: Expr, y: Expr, levels: Sequence[tuple[Expr, float]]
+    rows: Replication,
+    model: BoundModel,
+    exprs: Sequence[Expr],
+    levels: Sequence[tuple[Expr, float]],
+    labels: Mapping[str, str],
 ) -> tuple[list[Mark], bool]:
     """One for each different fit and each of the `levels`. Also whether any holds something at its mean."""
-    alike: dict[Problem, list[int]] = {}
-    for place, fit in enumerate(model.estimators):
-        if not fit.method.is_test:
-            alike.setdefault(fit.problem, []).append(place)
+    x, y = exprs[:2]
+    lines = [fit.copy_of or fit.name for fit in model.one_of_each]
+    alike: dict[Problem, list[Estimator]] = {}
+    for fit in (fit for fit in model.fits if fit.problem.response == y):
+        alike.setdefault(fit.problem, []).append(fit)
     marks, holds = list[Mark](), False
-    for places in alike.values():
-        fit, names = model.estimators[places[0]], [model.estimators[place].name for place in places]
+    for fits in alike.values():
+        fit, names = fits[0], [one.copy_of or one.name for one in fits]
+        label = ", ".join(labels.get(name, name) for name in names[:2])
         own = levels if levels and rows.depends_on(fit, levels[0][0]) and not fit.problem.absorb else [None]
         for index, curve in enumerate(filter(None, (rows.curve(fit, x, y, level) for level in own[::-1]))):
             if len(marks) < _MOST_LINES:
-                look: dict[str, Any] = {"role": fit_role(places[0]), "label": ", ".join(names[:2]), "weight": 1.2}
+                look: dict[str, Any] = {"role": fit_role(lines.index(names[0])), "label": label, "weight": 1.2}
                 marks.append(Line(curve.x, curve.y, named="" if index else "tip", **look))
                 holds = holds or curve.holds_others
     return marks, holds
 
 
 def _marks(
-    cell: Cell[BoundModel], row: int, exprs: Sequence[Expr], typical: Sequence[Floats]
+    cell: Cell[BoundModel], row: int, exprs: Sequence[Expr], typical: Sequence[Floats], labels: Mapping[str, str]
 ) -> tuple[list[Mark], bool]:
     """`exprs` are x, y and any colour."""
     model, sample = cell.process, cell.sample(row)
     rows = Replication(model, sample)
-    dropped, label = _dropped(rows, model.estimators, model, sample.n)
+    dropped, label = _dropped(rows, model.one_of_each, model, sample.n)
     columns = list(map(rows.values, exprs))
     defined = np.isfinite(columns[0]) & np.isfinite(columns[1])
     dropped, (x, y, *colour) = dropped[defined], (values[defined] for values in columns)
     if step := _step(typical[0]):
         x = x + 0.4 * step * (np.arange(len(x)) * GOLDEN % 1 - 0.5)
-    marks = shaded(x, y, ~dropped, (colour[0], typical[2]) if colour else None, name_of(exprs[-1]))
+    name = name_of(exprs[-1])
+    texts = dict(dict(model.process.levels).get(name, ()))
+    marks = shaded(x, y, ~dropped, (colour[0], typical[2]) if colour else None, labels.get(name, name), texts)
     if dropped.any():
         (grey,) = shaded(x, y, dropped, None)
         marks.insert(0, replace(grey, role=Role.DROPPED, label=label, named="beside"))
     levels = [(exprs[2], value) for value in _two_values(typical[2])] if colour and exprs[2] != exprs[0] else []
-    lines, holds = _lines(rows, model, exprs[0], exprs[1], levels)
+    lines, holds = _lines(rows, model, exprs, levels, labels)
     return [*marks, *lines], holds
+
+
+def _axis(name: str, typical: Floats, model: BoundModel, labels: Mapping[str, str]) -> Axis:
+    """Text stands at its codes."""
+    levels = dict(model.process.levels).get(name, ())
+    if not 0 < len(levels) <= _MOST_TICKS:
+        return Axis(labels.get(name, name), limits_of(typical, model.process.n))
+    codes = [code for code, _ in levels]
+    return Axis(labels.get(name, name), (min(codes) - 0.5, max(codes) + 0.5), ticks=tuple(sorted(levels)))
 
 
 def sample_panel(progress: Progress, row: int) -> tuple[Panel, list[str]]:
     """Also what there is to say about it. Before the first replication `row` is −1."""
-    cell = progress.setup.cells[0]
+    cell, labels = progress.setup.cells[0], settings.labels_of(progress.setup)
     axes = chosen_axes(progress.setup, cell.process)
     exprs = tuple(map(plottable(cell.process).__getitem__, filter(None, axes)))
     with np.errstate(all="ignore"):
         typical = typical_values(cell, exprs)
-        x, y = (
-            Axis(name, limits_of(values, cell.source.cost)) for name, values in zip(axes[:2], typical, strict=False)
+        x, y = (_axis(name, values, cell.process, labels) for name, values in zip(axes[:2], typical, strict=False))
+        marks, holds = (
+            _marks(cell, row, exprs, typical, labels) if row >= 0 else ([data_points(*np.empty((2, 0)))], False)
         )
-        marks, holds = _marks(cell, row, exprs, typical) if row >= 0 else ([data_points(*np.empty((2, 0)))], False)
     title = f"Sample {row + 1:,}" if row >= 0 else "No sample yet"
-    if axes.colour and not _two_values(typical[2]):
-        title += f" (bolder:\xa0more\xa0{axes.colour})"
+    has_colours = 0 < len(dict(cell.process.process.levels).get(axes.colour, ())) <= len(GROUPS)
+    if axes.colour and not (_two_values(typical[2]) or has_colours):
+        title += f" (bolder:\xa0more\xa0{labels.get(axes.colour, axes.colour)})"
     notes = ["Spread sideways."] if _step(typical[0]) else []
     lesson = ["In the sample, a fit is drawn with its other regressors held at their means."] if holds else []
     return Panel(

@@ -12,10 +12,10 @@ from simcore.estimators.estimator import Estimator
 from simcore.estimators.fitted import Fitted
 from simcore.estimators.kernels.glm import GeneralisedFit
 from simcore.estimators.kernels.verdict import Verdict
-from simcore.estimators.measurement import BoundModel
 from simcore.lab.replication import Replication
-from simcore.model.expressions import Call, Expr, FromFit, Name, children
-from simcore.model.functions import FUNCTIONS
+from simcore.model.expressions import Call, Expr, FromFit, Listed, Name, children
+from simcore.model.functions import FUNCTIONS, shown_name, summarised_by
+from simcore.program.bound import BoundModel
 
 _MOST_SAMPLES, _MOST_NUMBERS = 8, 4_000_000  # that are looked at again
 SEPARATED = "the outcomes separate"
@@ -54,12 +54,12 @@ def _cause_in(expr: Expr, sample: Replication, model: BoundModel) -> str:
         estimator = model.estimator(expr.fit)
         return _of_fit(expr, estimator, sample.fitted(estimator))
     if isinstance(expr, Call) and FUNCTIONS[expr.name].over == "sample":
-        rows = np.isfinite(sum(map(sample.values, expr.args))).sum()
+        rows = np.isfinite(sum(map(sample.values, summarised_by(expr)))).sum()
         return f"its {expr.name} is undefined" if rows > 1 or expr.name == "last" else "too few rows are left"
     if isinstance(expr, Name):
-        return f"{expr.name.lstrip('`')} is undefined"
+        return f"{shown_name(expr.name)} is undefined"
     for part in children(expr):
-        if not np.isfinite(sample.values(part)).all():
+        if not (isinstance(part, Listed) or np.isfinite(sample.values(part)).all()):
             return "it is set to NA" if part == Call("NA") else _cause_in(part, sample, model)
     assert isinstance(expr, Call)
     return {"/": "it divides by 0", "^": "a power is undefined"}.get(expr.name, f"its {expr.name} is undefined")

@@ -14,10 +14,12 @@ from simcore.figure.report import Axis, Limits, Panel, Row
 from simcore.figure.results import Result
 from simcore.figure.theme import Role
 from simcore.lab import settings
+from simcore.lab.columns import column_of, panel_key
 from simcore.lab.expectations import Expected
 from simcore.lab.inference import interval_of
 from simcore.lab.results import estimator_of, values_of, with_infinite
 from simcore.model.parser import parse
+from simcore.model.r.translation import in_own_words
 from simcore.model.statements import Fit
 from simcore.model.text import text_of
 from simcore.panels import curves, histograms, intervals
@@ -41,12 +43,12 @@ class Member(NamedTuple):
 
     @property
     def column(self) -> str:
-        return settings.column_of(self.expected.watched)
+        return column_of(self.expected.watched)
 
     @property
     def test(self) -> Result | None:
         """Its coverage, or else its rejection."""
-        return self.results[-1] if self.results[-1].is_share and self.expected.watched.fit else None
+        return self.results[-1] if self.results[-1].key.statistic in ("coverage", "rejection") else None
 
     @property
     def has_interval(self) -> bool:
@@ -77,11 +79,7 @@ def grouped(watched: Sequence[tuple[Expected, Sequence[Result]]]) -> list[list[M
     groups: list[list[Member]] = []
     fits = Counter(one.watched.fit for one, _ in watched)
     for one, results in watched:
-        member = Member(
-            one,
-            results,
-            one.watched.name if not one.watched.fit else one.title if fits[one.watched.fit] > 1 else one.watched.fit,
-        )
+        member = Member(one, results, one.title if one.watched.fit and fits[one.watched.fit] > 1 else one.source)
         group = next((one for one in groups if len(one) < _MOST_ROWS and _belong_together(one[0], member)), None)
         if group:
             group.append(member)
@@ -97,8 +95,9 @@ def _quantity(group: Sequence[Member]) -> str:
     if watched.fit and len({member.expected.watched.name for member in group}) > 1:
         return "coefficient"
     if watched.fit:
-        return "intercept" if watched.name == "intercept" else f"coefficient of {watched.name}"
-    return watched.name if len(group) == 1 else "value"
+        plain = "intercept" if watched.name == "intercept" else f"coefficient of {watched.name}"
+        return group[0].expected.term_label or plain
+    return group[0].expected.source if len(group) == 1 else "value"
 
 
 def _truth(group: Sequence[Member], axis: str) -> list[Mark]:
@@ -124,7 +123,7 @@ def _row_names(progress: Progress, group: Sequence[Member]) -> list[str]:
     """With their formulas, if those tell them apart and are short."""
     if len(group) == 1 and not group[0].expected.watched.fit:
         return [""]
-    fits = {one.name: one for one in parse(progress["model"]).statements if isinstance(one, Fit)}
+    fits = {one.name: one for one in in_own_words(parse(progress["model"])).model.statements if isinstance(one, Fit)}
     own = [fits[member.name] for member in group if member.expected.watched.fit == member.name and member.name in fits]
     formulas = [f"{text_of(fit.response)} ~ {text_of(fit.terms)}" for fit in own]
     names = [f"{fit.name}: {formula}" for fit, formula in zip(own, formulas, strict=True)]
@@ -138,18 +137,19 @@ def histograms_panel(progress: Progress, draws: Draws, group: Sequence[Member], 
     marks, rows = list[Mark](), list[Row]()
     for row, (member, name) in enumerate(zip(group, names, strict=True)):
         law, values = member.expected.law, draws[member.column]
-        marks.append(Histogram(values, bins, goal, role=member.role, label=member.name, named="", row=row))
+        laws = list(filter(None, (member.expected.reference, member.expected.claim)))
+        is_count = any(one.is_count for one in laws)
+        marks.append(
+            Histogram(values, bins, goal, is_count=is_count, role=member.role, label=member.name, named="", row=row)
+        )
         if law.shape:
             marks.append(Curve(law.shape.density, role=Role.THEORY, label="Theory", row=row, weight=0.8))
-        reference = member.expected.reference
         span = (limits[0], limits[1] if limits[1] > limits[0] else limits[0] + 1)
-        peak = max(
-            histograms.peak_of(law), histograms.binned_peak(reference.shape.density, span, bins) if reference else 0
-        )
+        peak = max([histograms.peak_of(law), *(histograms.binned_peak(one.shape.density, span, bins) for one in laws)])
         top = histograms.density_top(min(peak, bins / (span[1] - span[0])), span, bins, goal)
         rows.append(Row(name, member.role, (0, 0.93 * top), key=member.name))
-        if reference:
-            marks += reference.marks(progress["level"], limits, rows[-1].limits[1], row)
+        for one in laws:
+            marks += one.marks(progress["level"], limits, rows[-1].limits[1], row)
         marks.append(histograms.newest(values, member.role, row))
     shapes = [member.expected.law.shape for member in group if member.expected.law.shape]
     return Panel(
@@ -190,19 +190,19 @@ def _running(progress: Progress, draws: Draws, group: Sequence[Member]) -> Panel
 def intervals_of(progress: Progress, draws: Draws, member: Member) -> intervals.Intervals:
     """Where the truth differs between samples, each is measured from its own."""
     own, level = member.expected, progress["level"]
-    interval = interval_of(draws.cell.process.estimator(own.watched.fit), own.watched, level, own.uses_normal)
+    interval = interval_of(draws.cell.process, own.watched, level, own.uses_normal)
     assert interval is not None
     ends = (statistics.derived(draws, end).latest(intervals.SHOWN) for end in interval)
     latest = intervals.Latest(draws[member.column].latest(intervals.SHOWN), *ends)
     limits = intervals.limits_for(own.centre, own.law.spread, 2, own.truth or 0)
-    if draws.cell.process.estimator(own.watched.fit).method.dropped_by:  # only its larger estimates have an interval
+    if (fit := estimator_of(draws, own)) and fit.method.dropped_by:  # only its larger estimates have an interval
         limits = (min(limits[0], own.view[0] - own.law.spread), max(limits[1], own.view[1] + own.law.spread))
     found = intervals.Intervals(member.name, member.role, latest, limits, 0.0)
     if own.truth is not None:
         return found._replace(target=own.truth)
     if not own.watched.truth:
         return found._replace(name="0", truth=math.nan)
-    truths = draws[settings.column_of(own.watched, "truth")].latest(intervals.SHOWN)
+    truths = draws[column_of(own.watched, "truth")].latest(intervals.SHOWN)
     return found._replace(
         latest=intervals.Latest(*(values - truths for values in latest)),
         limits=intervals.limits_for(own.centre - own.typical_truth, own.law.spread, 2, 0),
@@ -228,11 +228,15 @@ def _tests_to_lead(group: Sequence[Member]) -> list[Result | None]:
 
 
 def panel_of(progress: Progress, draws: Draws, group: Sequence[Member], alone: bool) -> Panel:
-    """Fits that differ only in their errors have the same estimates, so their tests lead."""
+    """Numbers that differ only in their errors have the same estimates, so their tests lead.
+
+    So do those of a watch that has been given an error.
+    """
     view, tested = progress[settings.VIEW.key], [member for member in group if member.has_interval]
-    problems = {one and one.problem for one in (estimator_of(draws, member.expected) for member in group)}
+    fits = [estimator_of(draws, member.expected) for member in group]
+    problems = {fit and fit.problem for fit in fits}
     is_test = group[0].expected.watched.is_test
-    tests_lead = all(member.test for member in group) and (is_test or len(group) > len(problems))
+    tests_lead = all(member.test for member in group) and (is_test or not fits[0] or len(group) > len(problems))
     leads: Sequence[Result | None] = [member.results[0] for member in group]
     if view == "intervals" and tested:
         panel, leads = intervals_panel(progress, draws, tested), [member.test for member in tested]
@@ -245,7 +249,7 @@ def panel_of(progress: Progress, draws: Draws, group: Sequence[Member], alone: b
         result for member in group for result in member.results if result.key.statistic == progress[settings.LEAD.key]
     ]
     if not alone:  # so that a list of panels tells them apart
-        names = [*dict.fromkeys(member.name if is_test else member.expected.watched.name for member in group)]
+        names = [*dict.fromkeys(member.expected.term if fits[0] and not is_test else member.name for member in group)]
         panel = replace(
             panel,
             title=f"{panel.title}: {names[0]} and others" if names[2:] else f"{panel.title}: {' and '.join(names)}",
@@ -254,7 +258,7 @@ def panel_of(progress: Progress, draws: Draws, group: Sequence[Member], alone: b
         own = (intervals_of(progress, draws, member) for member in tested)
         panel = replace(panel, newest=[intervals.newest_number(one, progress["level"]) for one in own])
     first = group[0].expected.watched
-    key = settings.panel_key(first)
+    key = panel_key(first)
     return replace(
         panel, key=key, about=(first.fit, first.name), results=tuple(lead.key for lead in chosen or leads if lead)
     )

@@ -5,13 +5,14 @@ belongs to nobody else, so a result may be written over it.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import reduce
+from itertools import islice
 
 import numpy as np
 import scipy
 
-from simcore.engine.arrays import Floats, dot, mean
+from simcore.engine.arrays import Floats, dot, frozen
 from simcore.engine.cancellation import raise_if_cancelled
 
 _SHORTEST_DOUBLED = 17  # times; a shorter series is quicker in a plain loop
@@ -172,35 +173,76 @@ def skewness(x: Floats) -> Floats:
     return average(deviations**3) / average(deviations**2) ** 1.5
 
 
+def _finite(x: Floats) -> Floats:
+    """With NaN for what is infinite. It is x itself if all is finite."""
+    return x if np.isfinite(np.einsum("rn->", x)) else np.where(np.isfinite(x), x, np.nan)
+
+
+def _in_order(x: Floats) -> tuple[Floats, Floats]:
+    """Each sample sorted, with what is undefined last, and how many of its values are defined."""
+    raise_if_cancelled()
+    ordered = np.sort(finite := _finite(x))
+    count = np.full((len(x), 1), x.shape[1]) if finite is x else np.isfinite(ordered).sum(axis=1, keepdims=True)
+    return ordered, count
+
+
 def quantile(x: Floats, p: Floats) -> Floats:
     """As R's default."""
-    raise_if_cancelled()
-    ordered = np.sort(x if np.isfinite(mean(x)).all() else np.where(np.isfinite(x), x, np.nan))
-    place = within(p, 0, 1) * np.maximum(np.isfinite(ordered).sum(axis=1, keepdims=True) - 1, 0)
-    ordered, known = np.broadcast_to(ordered, (len(place), x.shape[1])), np.nan_to_num(place)
-    low, high = (np.take_along_axis(ordered, side(known).astype(np.intp), 1) for side in (np.floor, np.ceil))
+    ordered, count = _in_order(x)
+    place = within(p, 0, 1) * np.maximum(count - 1, 0)
+    if place.size and (place == place.flat[0]).all() and len(place) == len(x):
+        low, high = (ordered[:, [side(place.flat[0])]] for side in (math.floor, math.ceil))
+    else:
+        ordered, known = np.broadcast_to(ordered, (len(place), x.shape[1])), np.nan_to_num(place)
+        low, high = (np.take_along_axis(ordered, side(known).astype(np.intp), 1) for side in (np.floor, np.ceil))
     return low + (place - np.floor(place)) * (high - low)
+
+
+def trimmed_mean(x: Floats, trim: Floats) -> Floats:
+    """Without that share of the values at each end, rounded down as in R."""
+    ordered, count = _in_order(x)
+    cut, places = np.floor(count * trim), np.arange(x.shape[1])
+    return average(np.where((places >= cut) & (places < count - cut), ordered, np.nan))
+
+
+def extreme(operation: np.ufunc) -> Callable[[Floats], Floats]:
+    return lambda x: operation.reduce(_finite(x), axis=1, keepdims=True)
 
 
 def last(x: Floats) -> Floats:
     return x[:, -1:].copy()
 
 
+def orthogonal_polynomials(x: Floats, at: Floats | None = None) -> Iterator[Floats]:
+    """The columns of R's poly(x, …) in turn, in the rows of x or else `at` other values.
+
+    A column is 0 if x has too few different values.
+    """
+    total, count = _total_and_count(x)
+    z = x - total / count
+    other = None if at is None else at - total / count
+    here = np.ones(x.shape[1]) / np.sqrt(count)
+    undefined = frozen(0 * z) if count.ndim else np.zeros(())
+    if count.ndim:
+        z, here = np.where(np.isfinite(x), z, 0), np.isfinite(x) * here
+    there, reach = 1 / np.sqrt(count), np.sqrt(dot(z, z)[:, None] / (count - 1))
+    back = here_before = there_before = np.zeros(())
+    while True:  # the three-term recurrence
+        raised = z * here
+        middle = dot(raised, here)[:, None]
+        raised -= middle * here
+        raised -= back * here_before
+        length = np.sqrt(dot(raised, raised))[:, None]
+        shrink = np.where(length > 1e-9 * reach, 1 / length, 0)
+        raised *= shrink
+        if other is not None:
+            there, there_before = ((other - middle) * there - back * there_before) * shrink, there
+        here, here_before, back = frozen(raised), here, length
+        yield add(here, undefined) if other is None else frozen(there)
+
+
 def orthogonal_polynomial(x: Floats, degree: Floats, at: Floats) -> Floats:
-    """A column of R's poly(x, …), evaluated `at` some values. It is 0 if x has too few different ones."""
-    centre, used = average(x), np.isfinite(x)
-    z, at = np.where(used, x - centre, 0), at - centre
-    norm, reach = np.sqrt(used.sum(axis=1, keepdims=True)), np.sqrt(variance(x))
-    here, there, back = used / norm, 1 / norm + 0 * at, np.zeros(())
-    here_before = there_before = np.zeros(())
-    for _ in range(int(degree)):  # the three-term recurrence
-        middle = dot(z * here, here)[:, None]
-        here, here_before = (z - middle) * here - back * here_before, here
-        there, there_before = (at - middle) * there - back * there_before, there
-        back = np.sqrt(dot(here, here))[:, None]
-        shrink = np.where(back > 1e-9 * reach, 1 / back, 0)
-        here, there = here * shrink, there * shrink
-    return there
+    return next(islice(orthogonal_polynomials(x, at), int(degree) - 1, None))
 
 
 # Over time. These take and give arrays of the shape (replications, groups, times).
@@ -264,6 +306,10 @@ def linear_recursion(innovations: Floats, rho: Floats, before: Floats) -> Floats
 # Designs. Their first argument is the number of rows.
 
 
+def dummy_at(share: Floats, place: Floats) -> Floats:
+    """Spreading the ones evenly makes a smaller design a prefix of a larger one."""
+    return np.floor(place * share + 0.5) - np.floor((place - 1) * share + 0.5)
+
+
 def dummy(n: int, share: Floats) -> Floats:
-    # Spreading the ones evenly makes a smaller design a prefix of a larger one.
-    return np.diff(np.floor(np.arange(n + 1.0) * share + 0.5))
+    return dummy_at(share, np.arange(1.0, n + 1))

@@ -67,11 +67,14 @@ def days_of(moment: date) -> float:
     return (moment.replace(tzinfo=None) - _EPOCH - (moment.utcoffset() or timedelta())) / timedelta(days=1)
 
 
+Levels = tuple[tuple[float, str], ...]  # each value with its name, in order
+
+
 class Coding(NamedTuple):
     """What the numbers of a column stand for."""
 
     kind: str = "number"  # or date, in days since 1970; or text, logical or labelled, which have levels
-    levels: tuple[tuple[float, str], ...] = ()  # each value with its name, in order
+    levels: Levels = ()
 
     @classmethod
     def undump(cls, fields: object, values: Floats) -> "Coding":

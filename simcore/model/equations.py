@@ -2,20 +2,38 @@
 
 import math
 import re
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from simcore.engine.arrays import net
+from simcore.model.datasets import Levels
 from simcore.model.evaluation import constant
-from simcore.model.expressions import Call, Draw, Expr, Listed, Name, Number, Past, Varies, call, with_children
-from simcore.model.functions import FUNCTIONS, PRECEDENCE, TIME
+from simcore.model.expressions import (
+    Call,
+    Draw,
+    Expr,
+    FromFit,
+    Listed,
+    Name,
+    Number,
+    Past,
+    Varies,
+    asked_of_fits,
+    call,
+    substituted,
+    walk,
+    with_children,
+)
+from simcore.model.functions import FUNCTIONS, PRECEDENCE, SHUFFLES, STEP, TIME, filters_around, shown_name
 from simcore.model.laws import LAWS
 from simcore.model.process import Process, Variable
 from simcore.model.text import ATOM, Printed, bracketed, operation, signed_number
 from simcore.numbers import readable, tex
 
 _GREEK = {"epsilon": ("ε", r"\varepsilon"), "alpha": ("α", r"\alpha"), "eta": ("η", r"\eta"), "nu": ("ν", r"\nu")}
+_MOST_IN_A_STEP = 50  # parts, up to which it is written out where it is used
 _SCALED = ("normal", "cauchy", "laplace")  # a centre and a scale
 
 
@@ -102,7 +120,18 @@ class _Printer:
     def _number(self, value: float) -> str:
         return (tex if self._typeset else readable)(value, 6 if value == round(value, 6) else 3)
 
+    def _title(self, text: str) -> str:
+        """Such as resid(fit): its words as text, and of its signs those that TeX leaves as they are."""
+        if not self._typeset:
+            return text
+        return "".join(
+            part if part in "(),=+-*/<>" else self._words(part)
+            for part in re.findall(r"[(),=+*/<>-]|[^(),=+*/<>-]+", text)
+        )
+
     def name(self, name: str) -> str:
+        if name.startswith(STEP):
+            return self._title(shown_name(name))
         if name in _GREEK:
             return _GREEK[name][self._typeset]
         return name if len(name) == 1 and name.isalpha() else self._words(name.replace("`", ""))
@@ -121,7 +150,9 @@ class _Printer:
             case Name(name):
                 return self.name(name), ATOM
             case Listed(values, name):
-                return self._words(name or f"{len(values)} given values"), ATOM
+                return self._title(name or f"{len(values)} given values"), ATOM
+            case FromFit():
+                return self._title(expr.title), ATOM
             case Past(steps):
                 return self._earlier(self._defined, steps), ATOM
             case Draw():
@@ -156,8 +187,21 @@ class _Printer:
         match expr:
             case Call("NA"):
                 return self._words("NA")
-            case Call("recycle", (values,)):
+            case Call("recycle" | "recycle_at" | "listed" | "recoded", (values, *_)):
                 return self._text(values)
+            case Call("in_row", (values, _)):
+                return self._comma.join([self._text(values), self._words("in a drawn row")])
+            case Call("element", (values, place)):
+                return f"({self._text(values)})[{self._text(place)}]"
+            case Call("distinct_rows", (_, count)):
+                return self._space.join([self._words("different numbers up to"), self._text(count)])
+            case Call("dummy_at", (share, _)):
+                expr = call("dummy", share)
+            case Call(name, (values, _, *within)) if name in SHUFFLES:
+                blocks = [filters_around(block)[1] for block in within[:1]]
+                by = [self._words("within") + self._space + self._text(one) for one in blocks if isinstance(one, Name)]
+                verb = self._words("shuffled" if name.startswith("shuffled") else "redrawn")
+                return f"{verb}({self._comma.join([self._text(values), *by])})"
             case Call("ifelse", (test, seen, Call("NA"))) if test == TIME:
                 return self._text(seen)
             case Call("grid", (low, high)):
@@ -185,7 +229,7 @@ class _Printer:
                 with np.errstate(all="ignore"):
                     mean, sd = LAWS[law].moments(*map(np.asarray, values))
                 if abs(factor * mean + total.constant) < 1e-9 * factor * sd:
-                    own = LAWS[law].shaped or law == "resample"
+                    own = LAWS[law].shaped or LAWS[law].takes_lists
                     shape = self._law(total.terms[0][1]) if own else self._words(LAWS[law].title)  # type: ignore[arg-type]
                     size = self._words("sd") + self._space + self._number(float(f"{factor * sd:.3g}"))
                     return self._comma.join([shape, *([self._words("centred")] if total.constant else []), size])
@@ -210,11 +254,53 @@ class _Printer:
         return f"{drawn_as if isinstance(written, Draw) else '='} {text}"
 
 
+def _with_labels(expr: Expr, levels: Levels) -> Expr:
+    """Of what gives a variable that holds text: with that text in place of its codes."""
+    match expr:
+        case Number(code) if code in dict(levels):
+            return Name(f"“{dict(levels)[code]}”")
+        case Call("ifelse", (test, yes, no)):
+            return call("ifelse", test, _with_labels(yes, levels), _with_labels(no, levels))
+        case Call("recoded", (codes, Listed(old), Listed(new))):
+            labels = (dict(levels).get(code, "") for code in new.array.tolist())
+            return _with_labels(codes, tuple(zip(old.array.tolist(), labels, strict=True)))
+    return expr
+
+
+def _as_read(process: Process) -> list[Variable]:
+    """Its named variables. They have text for codes, and in place of a step what that is, unless it is of a fit."""
+    levels, steps = dict(process.levels), dict[str, Expr]()
+
+    def as_read(part: Expr) -> Expr | None:
+        match part:
+            case Name(name):
+                return steps.get(name)
+            case Call("==" | "!=" as sign, (Name(name) as variable, Number() as code)) if name in levels:
+                return call(sign, variable, _with_labels(code, levels[name]))
+            case Call("==", (Call("or_else", (Call("outside", (x, Listed(values))), _)), Number(0))) if len(values) < 9:
+                tests = (call("==", x, Number(value)) for value in values.array.tolist())
+                return substituted(reduce(lambda a, b: call("|", a, b), tests), as_read)
+            case Call("ifelse", (Call("outside"), Call("NA"), x)):
+                return substituted(x, as_read)
+        return None
+
+    read, after_fits = [], set[str]()
+    for variable in process.variables:
+        expr = _with_labels(substituted(variable.expr, as_read), levels.get(variable.name, ()))
+        if not variable.name.startswith(STEP):
+            read.append(variable._replace(expr=expr))
+        elif asked_of_fits(variable.expr) or not after_fits.isdisjoint(variable.uses):
+            after_fits.add(variable.name)
+        elif len(list(walk(expr))) < _MOST_IN_A_STEP:
+            steps[variable.name] = expr
+    return read
+
+
 def equations(process: Process, typeset: bool) -> list[str]:
     """Of what the fits use, the first response first. Variables that have the same law share a line."""
     printer, lines = _Printer(typeset), dict[tuple[str, str], list[str]]()
     response = process.observed[:2][-1]
-    variables = process.needed_for(*map(Name, process.observed)).variables
+    variables = _as_read(process.needed_for(*map(Name, process.observed)))
     for variable in sorted(variables, key=lambda v: (v.name != response, v.name not in process.observed)):
         right = printer.right_side(variable, process.groups > 1)
         name = printer.name(variable.name) + (("_t" if typeset else "[t]") if printer.looks_back else "")

@@ -1,13 +1,13 @@
 """Works out a bound expression for a batch of replications at once, in the order in which it is written."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 
 from simcore.engine.arrays import Columns, Floats, frozen
 from simcore.engine.cancellation import raise_if_cancelled
 from simcore.engine.streams import BlockStreams, uniform
-from simcore.model.arithmetic import within
+from simcore.model.arithmetic import orthogonal_polynomials, within
 from simcore.model.expressions import Call, Draw, Expr, FromFit, Listed, Name, Number, Past, Varies, children, uses_past
 from simcore.model.functions import FUNCTIONS, GROUP, TIME, Function
 from simcore.model.laws import LAWS, Law
@@ -36,6 +36,7 @@ class Scope:
         self.size = n // groups
         self._streams, self._from_fit = streams, from_fit
         self.spare: Columns = {}  # further columns, each handed over to its one user
+        self._polynomials: dict[tuple[Expr, Expr], tuple[list[Floats], Iterator[Floats]]] = {}
 
     def value(self, expr: Expr) -> Floats:
         """Of the shape (replications or 1, n or 1), or a scalar."""
@@ -44,15 +45,18 @@ class Scope:
         if isinstance(expr, Name):
             return self._column(expr.name)
         if isinstance(expr, Call):
+            if expr.name == "polynomial":
+                return self._polynomial(*expr.args)
             function, args = FUNCTIONS[expr.name], map(self.value, expr.args)
-            return function.numpy(*args) if function.over in ("row", "sample") else self._over_time(function, *args)
+            return function.numpy(*args) if function.over in ("row", "sample") else self._over_rows(function, *args)
         if isinstance(expr, Draw):
             return self._draw(expr)
         if isinstance(expr, Listed):
             return expr.values.array
         assert isinstance(expr, FromFit)
         assert self._from_fit is not None
-        return frozen(np.asarray(self._from_fit(expr), float).reshape(-1, 1))
+        values = np.asarray(self._from_fit(expr), float)
+        return frozen(values.view() if values.ndim == 2 else values.reshape(-1, 1))
 
     def rows(self, values: Floats) -> Floats:
         """With a value for every row."""
@@ -74,9 +78,20 @@ class Scope:
         values = self.columns[name]
         return frozen(values.view()) if values.flags.writeable else values
 
-    def _over_time(self, function: Function, *args: Floats) -> Floats:
+    def _polynomial(self, x: Expr, degree: Expr, at: Expr) -> Floats:
+        """Each column of a poly() follows from those before it, so they are worked out together."""
+        if (x, at) not in self._polynomials:
+            self._polynomials[x, at] = [], orthogonal_polynomials(self.value(x), None if at == x else self.value(at))
+        columns, further = self._polynomials[x, at]
+        while len(columns) < self.value(degree):
+            columns.append(frozen(next(further)))
+        return columns[int(self.value(degree)) - 1]
+
+    def _over_rows(self, function: Function, *args: Floats) -> Floats:
         if function.over == "design":
             return function.numpy(self.n, *args)[None]
+        if function.over == "rows":
+            return function.numpy(*map(self.rows, args))
         first, *others = args
         shape = np.broadcast_shapes((1, self.n), *(arg.shape for arg in args))
         series = self.by_group(first if first.shape == shape else np.broadcast_to(first, shape))

@@ -1,10 +1,11 @@
 """Expressions as frozen data. The parser makes Number, Name and Call, and binding adds the rest."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Flag, auto
+from typing import Any
 
-from simcore.model.datasets import Values
+from simcore.model.datasets import Levels, Values
 from simcore.model.mistakes import Position
 
 
@@ -42,6 +43,7 @@ class Name(Expr):
     name: str
     varies: Varies = Varies.NEVER
     missing: int = 0  # at how many of the first times it is sure to be
+    quoted: bool = field(default=False, compare=False, kw_only=True)  # so it is text, unless it names a variable
 
     def __hash__(self) -> int:
         return hash(self.name)
@@ -76,7 +78,30 @@ class FromFit(Expr):
     fit: str
     term: int = 0  # its place among the coefficients
     args: tuple[Expr, ...] = ()  # for a prediction, the value of each column
+    varies: Varies = field(default=Varies.SAMPLE, compare=False, kw_only=True)
+    uses: tuple[str, ...] = field(default=(), compare=False, kw_only=True)  # the variables that its fit takes
+    title: str = field(default="", compare=False, kw_only=True)  # as it was typed
 
+
+@dataclass(frozen=True)
+class FromResamples(Expr):
+    """A summary, such as the sd, of the values that a watched number takes in the resamples of one sample."""
+
+    watch: str
+    summary: Expr  # of RESAMPLES
+
+
+@dataclass(frozen=True)
+class Labelled(Expr):
+    """Text, or a factor. Only binding sees it, and what is bound holds its codes."""
+
+    codes: Expr
+    levels: Levels
+    is_number: bool = False  # its codes may be calculated with, as those of a labelled column may
+
+
+RESAMPLES = Name("`resamples", Varies.TIME)
+BLANK = Call("")  # an index that is left out, as in table[2, ]
 
 _WITH_ARGS = (Call, Draw, FromFit)
 
@@ -121,5 +146,31 @@ def substituted(expr: Expr, replacement: Callable[[Expr], Expr | None]) -> Expr:
     return replacement(expr) or with_children(expr, lambda child: substituted(child, replacement))
 
 
+def replaced(expr: Expr, replacements: Mapping[Any, Expr]) -> Expr:
+    """With each part that is among the keys replaced by its value."""
+    return substituted(expr, replacements.get)
+
+
 def uses_past(expr: Expr) -> bool:
     return any(isinstance(part, Past) for part in walk(expr))
+
+
+def has_draws(expr: Expr) -> bool:
+    return any(isinstance(part, Draw) for part in walk(expr))
+
+
+def asked_of_fits(*exprs: Expr) -> list[FromFit]:
+    return [part for expr in exprs for part in walk(expr) if isinstance(part, FromFit)]
+
+
+def named(key: str, value: Expr) -> Call:
+    """The argument key = value."""
+    return Call("=", (Name(key, at=value.at), value), at=value.at)
+
+
+def key_of(argument: Expr) -> str:
+    """The name by which it is given, or nothing if it is given by its place."""
+    match argument:
+        case Call("=", (Name(key), _)):
+            return key
+    return ""

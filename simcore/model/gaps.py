@@ -5,16 +5,18 @@ from enum import IntEnum
 
 from simcore.model.evaluation import constant
 from simcore.model.expressions import Call, Draw, Expr, Listed, Name, Past, Varies, children, uses_past
-from simcore.model.functions import FUNCTIONS, MISSING, PRECEDENCE, varies
+from simcore.model.functions import FUNCTIONS, MISSING, PRECEDENCE, SHUFFLES, varies
 from simcore.model.process import Process
 
 # These are defined wherever their arguments are, and so are the comparisons.
 _TOTAL = """+ - * negative not abs sin cos floor ceiling sign round logistic min max pnorm dnorm mean sum var sd median
-any all ar1 recursion group_mean grid dummy recycle & | ifelse""".split()  # noqa: SIM905
-_CHOOSING = ("ifelse", "&", "|")  # whether a gap in one argument spreads depends on another
+any all ar1 recursion group_mean grid dummy recycle & | ifelse tanh minimum maximum trimmed_mean cumsum rank listed
+row_number recoded outside distinct_rows shuffled redrawn shuffled_within redrawn_within position in_row dummy_at
+recycle_at""".split()  # noqa: SIM905
+_CHOOSING = ("ifelse", "&", "|", *SHUFFLES)  # whether a gap in one argument spreads depends on another
 _CENTRED_LAWS = ("normal", "laplace", "cauchy")  # any first argument is legal
-_POSITIVE_LAWS = ("exponential", "lognormal", "chisq")
-_HEAVY_LAWS = ("cauchy", "t", "lognormal")  # their exp may overflow
+_POSITIVE_LAWS = ("exponential", "lognormal", "chisq", "gamma", "f")
+_HEAVY_LAWS = ("cauchy", "t", "lognormal", "f")  # their exp may overflow
 
 
 class Gaps(IntEnum):
@@ -65,7 +67,8 @@ class GapFinder:
         """Those that may take a value for which it is undefined."""
         match expr:
             case Draw(law, args):
-                return [arg for arg in args[law in _CENTRED_LAWS :] if constant(arg) is None and law != "resample"]
+                uncertain = (arg for arg in args[law in _CENTRED_LAWS :] if constant(arg) is None)
+                return [arg for arg in uncertain if not isinstance(arg, Listed)]
             case Call("lag", (_, steps, before)):
                 return [steps] if before == MISSING or constant(steps) != 1 else []
             case Call("log" | "log10" | "log2" | "sqrt", (x,)):

@@ -18,21 +18,19 @@ MAX_FITS = 20
 MAX_WATCHED = 24
 MAX_N = 1_000_000
 MAX_NUMBERS = 40_000_000  # rows times the columns of all variables and fits
+MAX_LISTED = 40_000_000  # values in all lists
+MAX_REPORTS = 24
+MAX_PICTURES = 12
+MAX_VARIED = 50  # values of a setting
+FEWEST_RESAMPLES, MAX_RESAMPLES = 19, 10_000
+MAX_RESAMPLED = 2_000_000_000  # resamples or folds, times rows, times coefficients
+MAX_VARIED_ROWS = 5_000_000  # over all varied values
+MAX_VARIED_RESAMPLED = 200_000_000  # the same times the resamples
 
-# What R and others call our functions
+# What others call our functions
 _KNOWN_AS = {
-    **{"rnorm": "normal", "N": "normal", "runif": "uniform", "rexp": "exponential", "rlnorm": "lognormal"},
-    **{"rt": "t", "rbinom": "bernoulli", "rpois": "poisson", "lm": "ols", "reg": "ols", "glm": "logit"},
-    **{
-        "ivreg": "iv",
-        "aov": "anova",
-        "feols": "ols",
-        "rlm": "huber",
-        "plogis": "logistic",
-        "ln": "log",
-        "pmin": "min",
-        "pmax": "max",
-    },
+    **{"N": "normal", "binom": "binomial", "ln": "log", "average": "mean", "variance": "var", "shuffle": "sample"},
+    **{"reg": "ols", "regress": "ols", "feols": "ols", "ivreg": "iv", "aov": "anova", "rlm": "huber"},
 }
 
 
@@ -56,10 +54,10 @@ class MeaninglessModel(ModelError, Meaningless):
     """A mistake that an earlier version let pass, so a saved scene may hold it."""
 
 
-def suggestion(name: str, known: Iterable[str]) -> str:
-    """A sentence to append, or nothing."""
+def suggestion(name: str, known: Iterable[str], likeness: float = 0.0) -> str:
+    """A sentence to append, or nothing. A `likeness` near 1 allows only slips of the keys."""
     by_case = {one.casefold(): one for one in known}
-    close = get_close_matches(name.casefold(), by_case, 1, cutoff=0.6 if len(name) < 5 else 0.7)
+    close = get_close_matches(name.casefold(), by_case, 1, cutoff=max(likeness, 0.6 if len(name) < 5 else 0.7))
     if _KNOWN_AS.get(name) in by_case:
         close = [_KNOWN_AS[name]]
     return f" Did you mean {quoted(by_case[close[0]])}?" if close else ""

@@ -1,20 +1,37 @@
 """Reads a model's text. It checks the grammar only, and never runs anything."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
 from simcore.errors import quoted
-from simcore.model.expressions import Call, Expr, Name, Number
+from simcore.model.expressions import BLANK, Call, Expr, Name, Number, key_of
 from simcore.model.functions import PRECEDENCE
+from simcore.model.lines import STARTS, statements_in
 from simcore.model.mistakes import MAX_CHARACTERS, MAX_DEPTH, ModelError, Position, refuse_above, suggestion
-from simcore.model.statements import Definition, Fit, Keep, Model, Setting, Statement, Watch
-from simcore.model.tokens import ROUND_BRACKETS, Token, tokens
+from simcore.model.statements import (
+    Assignment,
+    Command,
+    Data,
+    Definition,
+    Fit,
+    Keep,
+    Model,
+    Report,
+    Setting,
+    Show,
+    Statement,
+    Vary,
+    Watch,
+)
+from simcore.model.tokens import NO_LOOPS, ROUND_BRACKETS, Token
 
 _LEVELS = ("group", "time", "sample")
 _ENDINGS = ("per", "fixed", "times", "start", "from")
+_OF_A_WATCH = ("truth", "se", "df", "against")
+_DRAWN = ("sampled", "resampled")
+_OF_PROGRAMS = ("for", "while", "repeat", "if", "else")
 _TOO_DEEP = "operations inside one another"
 
 
@@ -25,9 +42,13 @@ def _plain_number(expr: Expr) -> float | None:
     return None
 
 
-class _Line:
-    def __init__(self, text: str, number: int) -> None:
-        self._tokens, self._place = list(tokens(text, number)), 0
+class _Reader:
+    """Reads the tokens of one statement."""
+
+    def __init__(self, found: Sequence[Token]) -> None:
+        if found[-1].kind == "mistake":
+            raise ModelError(found[-1].text, found[-1].at)
+        self._tokens, self._place = found, 0
         self._open = 0  # expressions that are begun and not ended
         self._depths: dict[int, int] = {}  # of each call, by its id
         self.comment = self._tokens[-1].text
@@ -74,24 +95,27 @@ class _Line:
             case "number", text:
                 return Number(float(text), at=token.at)
             case "name", text:
-                return self._function(token) if self._sees("(") else Name(text, at=token.at)
+                is_call = self._sees("(")
+                return self._with_parts(
+                    self._function(token) if is_call else Name(text, at=token.at, quoted=token.quoted)
+                )
             case "sign", "(":
                 inner = self.expression()
                 self._close(token)
-                return inner
+                return self._with_parts(inner)
             case "sign", "+":
                 return self.expression(PRECEDENCE["negative"])
             case "sign", "-" | "!":
                 name = "negative" if token.text == "-" else "not"
                 return self._call(name, [self.expression(PRECEDENCE[name])], token.at)
             case "end", _:
-                raise ModelError(
-                    "The line ends where a number or a name should follow. A statement takes one line.", token.at
-                )
+                raise ModelError("The line ends where a number or a name should follow.", token.at)
         advice = ROUND_BRACKETS if token.text == "[" else ""
         raise ModelError(f"A number or a name should come before {quoted(token.text)}. {advice}".strip(), token.at)
 
     def _function(self, name: Token) -> Expr:
+        if name.text in ("function", *_OF_PROGRAMS):
+            raise ModelError(f"A model has no {name.text}. {NO_LOOPS}", name.at)
         bracket, args = self._take(), list[Expr]()
         while not self._sees(")") and (not args or self._takes(",")):
             if self.next.kind == "name" and self._sees("=", skip=1):
@@ -103,11 +127,30 @@ class _Line:
         made = self._call(name.text, args, name.at)
         if name.text in ("factor", "poly") and self.next.kind == "number":  # one of their columns, as R names it
             return self._call("column", [made, self._operand()], name.at)
-        if self._sees("["):
-            bracket, index = self._take(), self.expression()
-            self._close(bracket, "]")
-            return self._call("[", [made, index], bracket.at)
         return made
+
+    def _index(self) -> Expr:
+        return BLANK if self._sees(",") or self._sees("]") else self.expression()
+
+    def _with_parts(self, whole: Expr) -> Expr:
+        """With any [2], [[2]], [2, 4] or $name that follows it."""
+        while self.next.is_sign("[", "$"):
+            sign = self._take()
+            if sign.text == "$":
+                whole = self._call("$", [whole, self._name("After $ comes a name.")], sign.at)
+                continue
+            is_double, indices = self._sees("[") and self._takes("["), [self._index()]
+            while self._sees(",") and self._takes(","):
+                indices.append(self._index())
+            for _ in range(1 + is_double):
+                self._close(sign, "]")
+            whole = self._call("[", [whole, *indices], sign.at)
+        return whole
+
+    def _name(self, otherwise: str) -> Name:
+        if (token := self._take()).kind != "name":
+            raise ModelError(otherwise, token.at)
+        return Name(token.text, at=token.at)
 
     def _close(self, bracket: Token, closing: str = ")") -> None:
         if self.next.kind == "end":
@@ -133,43 +176,97 @@ class _Line:
         if self.next.kind != "end":
             raise self._unexpected(*words)
 
+    def _assigns(self, skip: int = 0) -> bool:
+        """Takes “=” or “<-”, and so many tokens before it, if that comes next."""
+        for signs in (("=",), ("<", "-")):
+            if self._sees(*signs, skip=skip):
+                self._place += skip + len(signs)
+                return True
+        return False
+
     def _defined_name(self) -> str:
         """Takes “name =”, if that comes next."""
-        for signs in (("=",), ("<", "-")):
-            if self.next.kind == "name" and self._sees(*signs, skip=1):
-                name, self._place = self.next.text, self._place + 1 + len(signs)
-                return name
-        return ""
+        first = self.next
+        return first.text if first.kind == "name" and self._assigns(skip=1) else ""
 
     def statement(self) -> Statement:
         first = self.next
+        has_part = self._sees("[", skip=1) or self._sees("$", skip=1)
         if name := self._defined_name():
             found = self._definition(name, self.expression())
-        elif self._takes("keep"):
-            found = Keep(self.expression())
+        elif first.kind == "name" and first.text in STARTS and not has_part:
+            found = self._begun_by(self._take().text)
+        elif first.kind == "name" and (has_part or self._sees("(", skip=1)):
+            target = self.expression(PRECEDENCE["<"])
+            found = Assignment(target, self.expression()) if self._assigns() else Command(target)
+            if isinstance(found, Command) and self.next.kind != "end":
+                raise no_statement(first.text, first.at)
             self._end()
-        elif self._takes("watch"):
-            found = Watch(self._defined_name(), self.expression(), self._truth())
-            self._end("truth")
         else:
-            advice = suggestion(first.text, ("keep", "watch"))
-            if self._sees("(", skip=1) and any(token.text == "~" for token in self._tokens):
-                advice = f" Name the fit, as in line = {first.text}(y ~ x)."
-            raise ModelError(f"A line starts with a name and =, or with keep or watch.{advice}", first.at)
+            raise no_statement(first.text, first.at)
         return replace(found, comment=self.comment, at=first.at)
 
-    def _truth(self) -> Expr | None:
-        if not self._takes("truth"):
-            return None
-        self._takes("=")
-        return self.expression()
+    def _begun_by(self, word: str) -> Statement:
+        found: Statement
+        match word:
+            case "watch":
+                return self._watch()
+            case "data":
+                return self._data()
+            case "keep":
+                found = Keep(self.expression())
+            case "show":
+                found = Show(self.expression())
+            case "vary":
+                usage = "Write it as in: vary n in c(10, 30, 100)."
+                setting = self._name(usage)
+                if not self._takes("in"):
+                    raise ModelError(usage, self.next.at)
+                found = Vary(setting, self.expression())
+            case _:
+                if not (name := self._defined_name()):
+                    raise ModelError("A report has a name, as in: report r = cor(b0, b1).", self.next.at)
+                found = Report(name, self.expression())
+        self._end()
+        return found
+
+    def _watch(self) -> Watch:
+        name, expr, endings = self._defined_name(), self.expression(), dict[str, Any]()
+        while self.next.kind == "name" and self.next.text in _OF_A_WATCH:
+            word = self._take()
+            if word.text in endings:
+                raise ModelError(f"{quoted(word.text)} is given twice.", word.at)
+            self._takes("=")
+            endings[word.text] = self.expression()
+        self._end(*_OF_A_WATCH)
+        return Watch(name, expr, **endings)
+
+    def _data(self) -> Data:
+        bracket = self._take() if self._sees("(") else None  # as R has it
+        source = self._name('Name a table, as in: data cars, or data "wages.csv".')
+        if bracket:
+            self._close(bracket)
+        drawn, options = "", dict[str, Expr]()
+        while self.next.kind == "name":
+            at = self.next.at
+            if key := self._defined_name():
+                if key in options:
+                    raise ModelError(f"{quoted(key)} is given twice.", at)
+                options[key] = self.expression()
+            elif self.next.text in _DRAWN and not drawn:
+                drawn = self._take().text
+            else:
+                break
+        if self.next.kind != "end":
+            advice = suggestion(self.next.text, _DRAWN) or " The name of a file goes in quotes."
+            raise ModelError(f"After the table comes sampled, resampled or where = ….{advice}", self.next.at)
+        return Data(source.name, drawn, tuple(options.items()))
 
     def _definition(self, name: str, expr: Expr) -> Statement:
         value = _plain_number(expr)
-        match expr:
-            case Call(method, (Call("~", (response, terms)), *others)) if method not in (*PRECEDENCE, "["):
-                self._end()
-                return Fit(name, method, response, terms, _options(others), method_at=expr.at)
+        if fit := as_fit(name, expr):
+            self._end()
+            return fit
         if value is not None and (self.next.kind == "end" or self.next.text == "from"):
             return Setting(name, value, self._slider())
         endings: dict[str, Any] = {}
@@ -203,30 +300,40 @@ class _Line:
         return low, high
 
 
-def _options(args: Sequence[Expr]) -> tuple[tuple[str, Expr], ...]:
-    """The arguments of a fit that follow its formula."""
-    options: dict[str, Expr] = {}
-    for arg in args:
-        match arg:
-            case Call("=", (Name(key), value)) if key not in options:
-                options[key] = value
-            case _:
-                raise ModelError("After the formula, each argument has a name of its own, as in se = HC1.", arg.at)
-    return tuple(options.items())
+def no_statement(first: str, at: Position) -> ModelError:
+    """For a line that starts with this word or sign, and defines nothing."""
+    advice = suggestion(first, STARTS) or " To see a number of each sample, write watch name = …"
+    if first in _OF_PROGRAMS:
+        advice = f" {NO_LOOPS}"
+    return ModelError(f"A line starts with a name and =, or with {', '.join(STARTS[:-1])} or data.{advice}", at)
+
+
+def as_fit(name: str, expr: Expr) -> Fit | None:
+    """If it is a call with a formula first, and then only arguments that each have a name of their own."""
+    match expr:
+        case Call(method, (Call("~", (response, terms)), *others)) if method not in (*PRECEDENCE, "[", "$"):
+            options = {key_of(arg): arg.args[1] for arg in others if isinstance(arg, Call) and key_of(arg)}
+            if len(options) == len(others):
+                return Fit(name, method, response, terms, tuple(options.items()), method_at=expr.at)
+    return None
+
+
+def statement_of(found: Sequence[Token]) -> Statement:
+    """Raises ModelError."""
+    return _Reader(found).statement()
 
 
 @lru_cache(maxsize=64)
 def parse(text: str) -> Model:
     """Raises ModelError."""
     refuse_above(MAX_CHARACTERS, len(text), "characters in a model", Position())
-    lines = (_Line(line, number) for number, line in enumerate(re.split(r"\r\n?|\n", text), start=1))
-    question, statements = None, []
-    for line in lines:
-        if line.next.kind != "end":
-            statements.append(line.statement())
-        elif question is None and line.comment and not statements:
-            question = line.comment
-    return Model(question or "", tuple(statements))
+    question, statements = "", list[Statement]()
+    for found in statements_in(text):
+        if found[0].kind != "end":
+            statements.append(statement_of(found))
+        elif not statements:
+            question = question or found[0].text
+    return Model(question, tuple(statements))
 
 
 @lru_cache(maxsize=256)
@@ -234,4 +341,4 @@ def parse_expression(text: str) -> Expr:
     match parse(f"keep {text}").statements:
         case (Keep(expr),):
             return expr
-    raise ModelError("An expression takes one line.", Position())
+    raise ModelError("This takes one expression.", Position())

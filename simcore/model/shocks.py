@@ -35,7 +35,7 @@ def _of_law(draw: Draw) -> Expr | None:
         return None
     with np.errstate(all="ignore"):
         mean, sd = map(float, LAWS[draw.law].moments(*map(np.asarray, args)))
-    is_rounding = draw.law == "resample" and abs(mean) <= _ROUNDING * sd
+    is_rounding = LAWS[draw.law].takes_lists and abs(mean) <= _ROUNDING * sd
     return Number(mean) if math.isfinite(mean) and not is_rounding else _ZERO
 
 
@@ -65,7 +65,7 @@ def _by_rule(expr: Expr, known: Mapping[str, Expr | None]) -> Expr | None:
             return _combined(sign, mean(a), mean(b))
         case Call("negative", (a,)):
             return _combined("-", _ZERO, mean(a))
-        case Call("lag", (series, _, _)):
+        case Call("lag" | "shuffled" | "redrawn", (series, *_)):
             return mean(series)
         case Call("recursion", (shocks, rho, _)) if abs(constant(rho) or 0) < 1:
             return _combined("/", mean(shocks), call("-", Number(1), rho))

@@ -3,9 +3,24 @@
 import re
 from collections.abc import Callable
 
-from simcore.model.expressions import Call, Expr, Listed, Name, Number
+from simcore.model.datasets import EXAMPLES
+from simcore.model.expressions import Call, Expr, FromFit, Listed, Name, Number, named
 from simcore.model.functions import PRECEDENCE
-from simcore.model.statements import Definition, Fit, Keep, Model, Setting, Statement, Watch
+from simcore.model.statements import (
+    Assignment,
+    Command,
+    Data,
+    Definition,
+    Fit,
+    Keep,
+    Model,
+    Report,
+    Setting,
+    Show,
+    Statement,
+    Vary,
+    Watch,
+)
 from simcore.model.tokens import is_plain_name
 from simcore.numbers import typed
 
@@ -35,7 +50,18 @@ def operation(expr: Call, show: Callable[[Expr], Printed], sign: str = "") -> Pr
 
 
 def name_text(name: str) -> str:
-    return name if is_plain_name(name) else f"`{name}`"
+    return name if is_plain_name(name) or name == "." else f"`{name}`"
+
+
+def in_quotes(text: str) -> str:
+    marks = next((marks for marks in ('""', "''", "“”") if marks[1] not in text), "‘’")
+    return marks[0] + text + marks[1]
+
+
+def _with_part(whole: Expr) -> str:
+    """As it stands before [ or $."""
+    is_number = isinstance(whole, Number) or (isinstance(whole, Call) and whole.name == "column")
+    return bracketed(_printed(whole), ATOM + is_number)
 
 
 def _printed(expr: Expr) -> Printed:
@@ -43,13 +69,19 @@ def _printed(expr: Expr) -> Printed:
         case Number(value):
             return signed_number(typed(value))
         case Name(name):
-            return name_text(name), ATOM
+            return in_quotes(name) if expr.quoted else name_text(name), ATOM
         case Listed(values):
             return f"c({', '.join(map(typed, values.array))})", ATOM
         case Call("=", (key, value)):
             return f"{text_of(key)} = {text_of(value)}", ATOM
-        case Call("[", (whole, index)):
-            return f"{text_of(whole)}[{text_of(index)}]", ATOM
+        case Call("[", (whole, *indices)) if indices:
+            return f"{_with_part(whole)}[{', '.join(map(text_of, indices))}]", ATOM
+        case Call("$", (whole, Name() as part)):
+            return f"{_with_part(whole)}${text_of(part)}", ATOM
+        case Call(""):
+            return "", ATOM
+        case FromFit():
+            return expr.title, ATOM
         case Call("column", (Call("factor" | "poly") as term, Number() as number)):
             return text_of(term) + text_of(number), ATOM
         case Call(name, args) if name in PRECEDENCE and len(args) == (1 if name.isalpha() else 2):
@@ -78,9 +110,23 @@ def statement_text(statement: Statement) -> str:
             return f"keep {text_of(condition)}"
         case Fit(name):
             return f"{name_text(name)} = {text_of(statement.call)}"
+        case Data(source, drawn, options):
+            table = name_text(source) if source in EXAMPLES else in_quotes(source)
+            return " ".join(filter(None, ["data", table, drawn, *(text_of(named(*one)) for one in options)]))
+        case Report(name, expr):
+            return f"report {name_text(name)} = {text_of(expr)}"
+        case Vary(setting, values):
+            return f"vary {text_of(setting)} in {text_of(values)}"
+        case Show(picture):
+            return f"show {text_of(picture)}"
+        case Assignment(target, expr):
+            return f"{text_of(target)} = {text_of(expr)}"
+        case Command(expr):
+            return text_of(expr)
     assert isinstance(statement, Watch)
     name = f"{name_text(statement.name)} = " if statement.name else ""
-    return f"watch {name}{text_of(statement.expr)}{_ending('truth', statement.truth)}"
+    endings = (_ending(word, getattr(statement, word)) for word in ("truth", "se", "df", "against"))
+    return f"watch {name}{text_of(statement.expr)}{''.join(endings)}"
 
 
 def caption_text(statement: Statement) -> str:

@@ -1,32 +1,48 @@
-"""Turns a model's settings, definitions and keeps into the plain variables of a Process."""
+"""Binds the lines of a model that define settings and variables, one by one."""
 
 import math
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
+from pathlib import PurePosixPath
 
 from simcore.errors import quoted
+from simcore.model.datasets import Dataset, Levels
 from simcore.model.evaluation import constant
 from simcore.model.expressions import (
     Call,
     Expr,
+    Labelled,
+    Listed,
     Name,
     Number,
     Past,
     Varies,
+    asked_of_fits,
     call,
+    has_draws,
     substituted,
     uses_past,
     walk,
     with_children,
 )
-from simcore.model.functions import FUNCTIONS, GROUP, TIME, first_missing, varies
-from simcore.model.mistakes import MAX_COPIES, MAX_N, MAX_NUMBERS, MAX_VARIABLES, ModelError, Position, refuse_above
-from simcore.model.names import Copies, Names, Place
-from simcore.model.process import Process, Variable
+from simcore.model.functions import FUNCTIONS, GROUP, KEPT, SHUFFLES, STEP, TIME, first_missing, shown_name, varies
+from simcore.model.gaps import GapFinder
+from simcore.model.levels import codes_of, labelled_like
+from simcore.model.mistakes import MAX_COPIES, MAX_N, MAX_VARIABLES, ModelError, Position, refuse_above
+from simcore.model.names import NO_GROUPS, Copies, Names, Place
+from simcore.model.process import Process, Solver, Variable
 from simcore.model.shocks import mean_of_shocks
-from simcore.model.statements import Definition, Fit, Keep, Model, Setting, Watch
+from simcore.model.sizes import Sizes
+from simcore.model.statements import Data, Definition, Keep, Model, Setting
+from simcore.model.table import labelled
+from simcore.model.vocabulary.calculations import Calculations
+from simcore.model.vocabulary.draws import Draws
+from simcore.model.vocabulary.lists import Lists
+from simcore.model.vocabulary.shuffles import Shuffles, random_key
+from simcore.model.vocabulary.texts import Texts
 
-KEPT = "`kept"  # begins the name of each keep's variable
+_LONGEST_TITLE = 60  # characters
 _BETWEEN = {Varies.SAMPLE: "samples", Varies.GROUP: "groups", Varies.TIME: "the rows of a group"}
 
 
@@ -50,99 +66,189 @@ def _past_factor(expr: Expr) -> Expr | None:
     return None
 
 
+def _without_shuffled(part: Expr) -> Expr | None:
+    """What is shuffled in whole groups may differ inside them."""
+    return (
+        part.args[1]
+        if isinstance(part, Call) and part.name in SHUFFLES and Varies.SAMPLE in varies(part.args[1])
+        else None
+    )
+
+
 class Variables:
     """Takes the statements one by one, since a name is defined before its use."""
 
-    def __init__(self, model: Model, values: Mapping[str, float], given: Mapping[str, Expr]) -> None:
+    def __init__(self, model: Model, values: Mapping[str, float], given: Mapping[str, Expr], seed: int = 1) -> None:
         """`values` replace those of the model's settings. `given` are further names, each with what it stands for."""
-        named = [s for s in model.statements[::-1] if isinstance(s, Setting | Definition | Fit | Watch) and s.name]
-        self._lines = {statement.name: statement.at.line for statement in named}
-        self.names, self._values = Names(given, self._lines), values
-        self.names.mean_of_shocks = lambda shocks: mean_of_shocks(shocks, self.process(shocks.at))
-        self._variables: list[Variable] = []
-        self._columns = 0
-        self.grouped = "groups" in self._lines
-        self._row = Varies.ROW if self.grouped else Varies.TIME
-        self._shape = {"n": self.names.whole(given["n"], "n", 1, MAX_N)} if "n" in given else {}
-        if self.grouped:
-            self.names.known |= {"group": GROUP, "time": TIME}
-        elif "time" not in self._lines:
-            self.names.known["time"] = TIME
+        lines = model.lines
+        self.names = names = Names(given, lines)
+        self.sizes = sizes = Sizes(names, lines)
+        self.lists = lists = Lists(names, sizes)
+        self.draws = draws = Draws(names, sizes, lists)
+        self.shuffles = Shuffles(names, sizes, lists, draws, self.has_gaps)
+        texts = Texts(names, lists, typical=lambda value: self.process(value.at).typical(value, seed))
+        names.learn(Calculations(names), lists, draws, self.shuffles, texts)
+        names.mean_of_shocks = lambda shocks: mean_of_shocks(shocks, self.process(shocks.at))
+        names.step = self._step
+        self.solver: Solver | None = None  # of the fits so far
+        self._values = values
+        self._variables: dict[str, Variable] = {}
+        self._steps: dict[Expr, Name] = {}
+        self._levels: dict[str, Levels] = {}
+        self._population: tuple[int, Data] | None = None  # how many rows there are to take without replacement
+        if "n" in given:
+            sizes.give(names.whole(given["n"], "n", 1, MAX_N))
+        if sizes.grouped:
+            names.known |= {"group": GROUP, "time": TIME}
+        elif "time" not in lines:
+            names.known["time"] = TIME
 
     def process(self, at: Position) -> Process:
         """Of the statements so far."""
-        if "n" not in self._shape:
-            advice = "groups = 10 needs size = 30 beside it" if self.grouped else "write n = 100"
-            raise ModelError(f"Say first how many rows a sample has: {advice}.", at)
-        return Process(self._shape["n"], tuple(self._variables), self._shape.get("groups", 1))
+        n, variables = self.sizes.n(at), tuple(self._variables.values())
+        if self._population and n > self._population[0]:
+            problem = f"The table has {self._population[0]:,} rows, too few for a sample of {n:,}. Write resampled."
+            raise ModelError(problem, self._population[1].at)
+        needs_fits = self.solver and asked_of_fits(*(variable.expr for variable in variables))
+        return Process(
+            n=n,
+            variables=variables,
+            groups=self.sizes.groups,
+            solver=self.solver if needs_fits else None,
+            levels=tuple(self._levels.items()),
+        )
 
-    def count_columns(self, count: int, at: Position) -> None:
-        self._columns += count
-        refuse_above(MAX_NUMBERS, self._columns * self._shape.get("n", 1), "for rows times columns", at)
+    def has_gaps(self, value: Expr) -> bool:
+        """Whether a bound expression may be undefined in some row."""
+        return bool(GapFinder(Process(1, tuple(self._variables.values())).needed_for(value))(value))
+
+    def definition_of(self, name: str) -> Expr | None:
+        return self._variables[name].expr if name in self._variables else None
 
     def _set(self, name: str, value: float, at: Position) -> None:
         self.names.define(name, Number(value, name), at)
-        if name not in (("groups", "size", "n") if self.grouped else ("n",)):
-            return
-        if self.grouped and name == "n":
-            raise ModelError("With groups, n is groups times size. Give size in place of n.", at)
-        self._shape[name] = self.names.whole(Name(name, at=at), name, 1, MAX_N)
-        if {"groups", "size"} <= self._shape.keys():
-            n = self._shape["n"] = self._shape["groups"] * self._shape["size"]
-            refuse_above(MAX_N, n, "rows", at)
-            self.names.define("n", Number(n, "n"), at)
-        self.count_columns(0, at)
+        self.sizes.set(name, at)
 
     def _add(self, name: str, expr: Expr, at: Position, start: Expr | None = None) -> Name:
-        self._variables.append(added := Variable(name, expr, varies(expr) | varies(start or expr), start))
+        self._variables[name] = added = Variable(name, expr, varies(expr) | varies(start or expr), start)
         refuse_above(MAX_VARIABLES, len(self._variables), "variables", at)
-        self.count_columns(1, at)
+        self.sizes.count_columns(1, at)
         return Name(name, added.varies, first_missing(expr))
+
+    def add_unnamed(self, wanted: str, value: Expr) -> Name:
+        """A variable that no line can name."""
+        names = (f"{wanted} {number}" if number > 1 else wanted for number in range(1, MAX_VARIABLES + 3))
+        free = next(name for name in names if name not in self._variables and name not in self.names.known)
+        return self._add(free, value, value.at)
+
+    def _step(self, title: str, value: Expr) -> Name:
+        if uses_past(value):
+            raise ModelError("This cannot take the variable that is being defined.", value.at)
+        if value not in self._steps:
+            self._steps[value] = self.add_unnamed(STEP + title[:_LONGEST_TITLE], value)
+        return self._steps[value]
+
+    def _add_named(self, name: str, value: Expr, at: Position, start: Expr | None = None) -> None:
+        self.names.define(name, labelled_like(value, self._add(name, codes_of(value), at, start)), at)
+        if isinstance(value, Labelled) and not value.is_number:
+            self._levels[name] = value.levels
+
+    def add_table(self, data: Data, table: Dataset, used: Mapping[str, str]) -> None:
+        """`table` has only the usable rows, and `used` the label of the column that each name stands for."""
+        count, rows = len(table.y), None
+        if "n" in used:
+            advice = "Write N for the column, and length(N) for the number of rows."
+            raise ModelError(f"The table has a column n, and n is also the number of rows. {advice}", data.at)
+        if not data.drawn:
+            self.sizes.claim(count, "To draw n rows of a table, add sampled or resampled to its line.", data.at)
+        else:
+            if not self.sizes.is_set_by_a_line:
+                self.sizes.claim(count, "Give the size of a sample in a line such as n = 30.", data.at)
+            key = random_key("`rows of the table", self.sizes.row | Varies.SAMPLE)
+            places = call("+", call("floor", call("*", key, Number(count))), Number(1))
+            if data.drawn == "sampled":
+                places, self._population = call("distinct_rows", key, Number(count)), (count, data)
+            rows = self._step(f"row of {data.source}", places)
+        if "time" in used and not self.sizes.grouped:
+            self.names.known.pop("time", None)
+        for name, label in used.items():
+            listed = Listed(table.columns[table.names.index(label)], f"{label} in {PurePosixPath(data.source).stem}")
+            values = call("in_row", listed, rows) if rows else call("listed", listed)
+            self._add_named(name, labelled(values, table.coding(label)), data.at)
+        self.names.columns = list({label: name for name, label in used.items()}.values())
+        self.names.columns.sort(key=lambda name: table.names.index(used[name]))
 
     def add(self, statement: Setting | Definition | Keep) -> None:
         match statement:
             case Setting(name, value):
                 self._set(name, self._values.get(name, value), statement.at)
             case Keep(condition):
-                name = f"{KEPT}{sum(v.name.startswith(KEPT) for v in self._variables) + 1}"
-                test = self.names.resolve(condition, Place(name, self._row | Varies.SAMPLE))
+                name = f"{KEPT}{sum(name.startswith(KEPT) for name in self._variables) + 1}"
+                test = self.names.resolve(condition, Place(name, self.sizes.row | Varies.SAMPLE, asks_fits=True))
                 kept = call("&", self.names.kept or TIME, test)
                 self.names.kept = self._add(name, kept, statement.at)
+            case Definition(expr=expr, per="", copies=None, start=None) if self.lists.is_list(expr):
+                self._define_list(statement)
             case Definition(name, copies=None):
-                self._define(statement, Place(name, self._level(statement), own=(name,)))
+                self._define(statement, Place(name, self._level(statement), own=(name,), asks_fits=True))
             case Definition(name, copies=Expr() as copies):
                 count = self.names.whole(copies, "The number of copies", 0, MAX_COPIES)
                 own = tuple(f"{name}{index + 1}" for index in range(count))
                 for index, one in enumerate(own):
-                    self._define(statement, Place(one, self._level(statement), (index, count), (name, one)))
+                    place = Place(one, self._level(statement), (index, count), (name, one), asks_fits=True)
+                    self._define(statement, place)
                 self.names.define(name, Copies(own), statement.at)
 
+    def _define_list(self, definition: Definition) -> None:
+        """It becomes a variable only if it is used as one, since it may as well hold probabilities or coefficients."""
+        name, listed = definition.name, self.lists.listed(definition.expr)
+        if self.sizes.sets_size(name):
+            raise ModelError(f"{name} is one number. To try several, add: vary {name} in c(10, 30).", definition.at)
+        self.names.define(name, "", definition.at)
+        del self.names.known[name]
+        self.lists.named[name] = listed
+        self.names.deferred[name] = partial(self._list_as_variable, definition, self.names.kept)
+        self.sizes.fallback = max(self.sizes.fallback or 1, len(listed.values))
+
+    def _list_as_variable(self, definition: Definition, kept_there: Expr | None, used_at: Position) -> None:
+        self.lists.claim(self.lists.named[definition.name], used_at)
+        kept_here, self.names.kept = self.names.kept, kept_there
+        self._add_named(definition.name, self.names.resolve_any(definition.expr, Place()), definition.at)
+        self.names.kept = kept_here
+
     def _level(self, definition: Definition) -> Varies:
-        if definition.per == "group" and not self.grouped:
-            raise ModelError("There are no groups. Write groups = 10 and size = 30 in place of n.", definition.at)
-        level = {"": self._row, "group": Varies.GROUP, "time": Varies.TIME, "sample": Varies.NEVER}[definition.per]
+        if definition.per == "group" and not self.sizes.grouped:
+            raise ModelError(NO_GROUPS, definition.at)
+        levels = {"": self.sizes.row, "group": Varies.GROUP, "time": Varies.TIME, "sample": Varies.NEVER}
+        level = levels[definition.per]
         return level if definition.fixed else level | Varies.SAMPLE
 
     def _check_level(self, expr: Expr, level: Varies, claim: str) -> None:
         """A line that says how often it is drawn must not take in something that varies more."""
-        beyond = varies(expr) & ~level & (self._row | Varies.SAMPLE)
-        if level & self._row == self._row and not beyond & Varies.SAMPLE:
+        row = self.sizes.row
+        expr = substituted(expr, _without_shuffled) if level & row != row else expr
+        beyond = varies(expr) & ~level & (row | Varies.SAMPLE)
+        if level & row == row and not beyond & Varies.SAMPLE:
             return
         for kind, between in _BETWEEN.items():
             if kind in beyond:
                 culprit = next((p for p in walk(expr) if isinstance(p, Name | Past) and kind in varies(p)), expr)
-                what = quoted(culprit.name.lstrip("`")) if isinstance(culprit, Name) else "this"
+                what = quoted(shown_name(culprit.name)) if isinstance(culprit, Name) else "this"
                 raise ModelError(f"{claim}, but {what} differs between {between}.", culprit.at or expr.at)
 
     def _define(self, definition: Definition, place: Place) -> None:
         name, at, level = place.name, definition.at, self._level(definition)
-        expr = self.names.resolve(definition.expr, place)
+        bound = (self.names.resolve if definition.start else self.names.resolve_any)(definition.expr, place)
+        expr = codes_of(bound)
         if (value := constant(expr)) is not None and not definition.start:
             if not math.isfinite(value):
                 raise ModelError(f"{quoted(name)} is undefined with these settings.", definition.expr.at)
-            self._set(name, value, at)
+            if isinstance(bound, Labelled):
+                self.names.define(name, bound, at)
+            else:
+                self._set(name, value, at)
             return
-        if name in (("groups", "size") if self.grouped else ("n",)):
+        if self.sizes.sets_size(name):
             raise ModelError(f"{name} must be a number or a setting, not something that varies.", at)
         summaries = [part for part in walk(expr) if isinstance(part, Call) and FUNCTIONS[part.name].over == "sample"]
         if summaries and definition.per in ("group", "time"):
@@ -158,9 +264,16 @@ class Variables:
             raise ModelError(f"{quoted(name)} uses its own past, so it needs a first value. Add: start 0.", at)
         if start and uses_past(expr):
             expr, start = self._recursion(name, expr, start, at)
+            self._add_named(name, expr, at, start)
+        elif asked_of_fits(bound) and not (varies(expr) & Varies.ROW or has_draws(expr)):
+            self.add_number(name, expr, at)
         else:
-            start = None
-        self.names.define(name, self._add(name, expr, at, start), at)
+            self._add_named(name, bound, at)
+
+    def add_number(self, name: str, value: Expr, at: Position) -> None:
+        """A name for one number of each sample, which is written out wherever it is used."""
+        self.names.define(name, f"{quoted(name)} is one number in each sample.", at)
+        self.names.numbers[name] = value
 
     def _start(self, definition: Definition, place: Place, level: Varies) -> Expr | None:
         if definition.start is None:
@@ -180,7 +293,7 @@ class Variables:
         def hoisted(part: Expr) -> Expr:
             if uses_past(part):
                 return with_children(part, hoisted)
-            if constant(part) is not None or isinstance(part, Name):
+            if constant(part) is not None or isinstance(part, Name | Listed):
                 return part
             return replace(self._add(f"`part {len(self._variables)} of {name}", part, at), missing=0)
 

@@ -6,12 +6,13 @@ from dataclasses import replace
 from functools import lru_cache
 
 from simcore.engine.cells import Cell
-from simcore.estimators.measurement import BoundModel, bind
-from simcore.lab.settings import cell_of
+from simcore.lab.cells import cell_of
+from simcore.lab.ladder import as_rung
 from simcore.model.parser import parse
 from simcore.model.statements import Model, Setting
 from simcore.model.text import statement_text
-from simcore.numbers import typed
+from simcore.program.binding import bind
+from simcore.program.bound import BoundModel
 from simcore.study.experiment import Setup
 from simcore.study.settings import Number
 
@@ -52,7 +53,7 @@ def side_cell(setup: Setup, name: str, model: str, **given: float) -> Modelled:
 
 def rung(setup: Setup, model: str, key: str, value: float, **given: float) -> Modelled:
     """For a curve against one setting."""
-    return replace(side_cell(setup, f"{key}={typed(value)}", model, **{key: value, **given}), origin=float(value))
+    return as_rung(_bound(_settings(setup, model, {key: value, **given}), model, setup["seed"]), key, value)
 
 
 def rungs(setup: Setup, model: str, key: str, values: Iterable[float]) -> list[Modelled]:

@@ -6,8 +6,8 @@ from simcore.estimators.errors.kinds import ERROR_KINDS
 from simcore.estimators.estimator import Estimator
 from simcore.estimators.methods import METHODS
 from simcore.estimators.problem import Errors, Problem
-from simcore.model.expressions import Expr, FromFit, Number, call
-from simcore.model.functions import GROUP, TIME
+from simcore.model.expressions import Expr, FromFit, Number, Varies, call
+from simcore.model.functions import GROUP, TIME, varies
 from simcore.scripts.expressions import Code
 from simcore.scripts.library import with_plain_kind
 
@@ -65,14 +65,18 @@ class HandFit:
                 return f"se_prewhitened({coefficient}, {self._code(self._problem.regressors[0])})"
         return f"se_robust({coefficient}, {ERROR_KINDS.index(errors.kind) - 1})"
 
+    def _prediction(self, columns: Sequence[Expr]) -> str:
+        values, family = ", ".join(map(self._code, columns)), METHODS[self._problem.method].family
+        in_rows = any(varies(column) & Varies.ROW for column in columns)
+        index = f"predictions({self.name}, design(n, {values}))" if in_rows else f"prediction({self.name}, {values})"
+        return self._code.spelled(family.mean_function, [index]) if family else index
+
     def answer(self, estimator: Estimator, asked: FromFit) -> str:
         fit, errors = self.name, with_plain_kind(estimator.errors or Errors())
         coefficient = f"{fit}, {asked.term + self._code.language.first}"
         match asked.what:
             case "predict":
-                index = f"prediction({fit}, {', '.join(map(self._code, asked.args))})"
-                family = METHODS[self._problem.method].family
-                return self._code.spelled(family.mean_function, [index]) if family else index
+                return self._prediction(asked.args)
             case "se":
                 return self._error(coefficient, errors)
             case "df" if errors.cluster:
@@ -88,4 +92,6 @@ class HandFit:
             "vif": f"inflation({coefficient})",
             "df": f"residual_df({fit})",
             "dropped": f"dropped({fit})",
+            "resid": f"residuals_of({fit})",
+            "hatvalues": f"leverages_of({fit})",
         }[asked.what]

@@ -10,16 +10,18 @@ from collections.abc import Callable, Hashable, Sequence
 from simcore.engine.arrays import Floats
 from simcore.model.evaluation import constant
 from simcore.model.expressions import Call, Draw, Expr, FromFit, Listed, Name, Number, Past, Varies, walk
-from simcore.model.functions import FUNCTIONS, GROUP, TIME, varies
+from simcore.model.functions import FUNCTIONS, GROUP, SHUFFLES, TIME, varies
 from simcore.model.laws import LAWS
 from simcore.model.process import Variable
 from simcore.model.text import ATOM, Printed, operation, signed_number
 from simcore.scripts.languages import LANGUAGES, Language, R
 
 _OF_R = "function repeat next TRUE FALSE NULL NA NaN Inf NA_real_ NA_integer_ NA_character_ NA_complex_ cov cor"
-_OWN = "m n t now time group draws sizes rng data values rows Intercept C"
+_OWN = "m n t now time group draws sizes rng data values rows drawn training Intercept C"
 _IMPORTED = "np special stats SimpleNamespace pd sm smf plt sys IV2SLS anova_oneway"
 _RESERVED = {*keyword.kwlist, *dir(builtins), *_OF_R.split(), *_OWN.split(), *_IMPORTED.split()}
+
+TRAINING = Name("`training", Varies.ROW)  # 1 in the rows outside one fold
 
 
 class Identifiers:
@@ -52,10 +54,16 @@ class Code:
         self.language, self.identifier, self._n = language, Identifiers(), n
         self.settings: dict[str, float] = {}
         self.lists: dict[str, Floats] = {}
-        self.groups = self._setting(Number(groups, "groups")) if groups > 1 else "1"
+        self.groups = "1"
+        self.resize(n, groups)
         self.kind = "variable"  # of the names
         self.from_fit: Callable[[FromFit], str] = str
         self._defining: Variable | None = None  # time by time
+
+    def resize(self, n: int, groups: int) -> None:
+        """For the code of a sample of this size. In that code n stands for its own."""
+        self._n = n
+        self.groups = self._setting(Number(groups, "groups")) if groups > 1 else "1"
 
     def __call__(self, expr: Expr) -> str:
         return self._printed(expr)[0]
@@ -89,7 +97,9 @@ class Code:
             case Listed(values, name):
                 return self.listed(values, name or "values", values.array), ATOM
             case Name(name):
-                text = {TIME.name: "time", GROUP.name: "group"}.get(name) or self.identifier(self.kind, name)
+                text = {TIME.name: "time", GROUP.name: "group", TRAINING.name: "training"}.get(name) or self.identifier(
+                    self.kind, name
+                )
                 return (f"{text}[now]" if self._defining and expr.varies & Varies.ROW else text), ATOM
             case Past(steps) if self._defining and self._defining.start:
                 own = self.identifier("variable", self._defining.name)
@@ -111,6 +121,8 @@ class Code:
         return self._spelling(function).format(*args, all=", ".join(args))
 
     def _call(self, expr: Call) -> Printed:
+        if expr.name in SHUFFLES or expr.name == "position":
+            return self.spelled(expr.name, list(map(self.rows, expr.args))), ATOM
         if self._spelling(expr.name):
             return self.spelled(expr.name, list(map(self, expr.args))), ATOM
         return operation(expr, self._printed, "**" if expr.name == "^" and not isinstance(self.language, R) else "")

@@ -2,13 +2,15 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from dataclasses import replace
 
+from simcore.estimators.accessors import WRITTEN_OUT
 from simcore.estimators.estimator import Estimator
 from simcore.estimators.problem import Problem
-from simcore.model.expressions import FromFit
+from simcore.model.expressions import FromFit, call
 from simcore.model.process import Process
 from simcore.scripts.by_hand import HandFit, is_written_by_hand
-from simcore.scripts.expressions import Code
+from simcore.scripts.expressions import TRAINING, Code
 from simcore.scripts.languages import R
 from simcore.scripts.library import Lacking, LibraryFit, from_error
 from simcore.scripts.python_library import PythonFit
@@ -46,13 +48,20 @@ class FitCode:
         self._needing_library = needing_library
         self._library_fits: dict[Problem, LibraryFit] = {}
         self._hand_fits: dict[Problem, HandFit] = {}
-        self._tests: dict[str, str] = {}  # the step of each
+        self._further: dict[str, str] = {}  # by its name, the step of each test and the function for any folds
+        self._given: dict[object, int] = {}  # how many steps of each have been handed out
         self.lacking: dict[FromFit, str] = {}  # with what the language lacks for it
 
-    @property
-    def steps(self) -> list[str]:
+    def new_steps(self) -> list[str]:
+        """Those that it has taken to answer all since the last call."""
         fits: list[LibraryFit | HandFit] = [*self._library_fits.values(), *self._hand_fits.values()]
-        return [*(step for fit in fits for step in fit.steps), *self._tests.values()]
+        steps = []
+        for fit in fits:
+            steps += fit.steps[self._given.get(fit, 0) :]
+            self._given[fit] = len(fit.steps)
+        steps += [step for name, step in self._further.items() if name not in self._given]
+        self._given |= dict.fromkeys(self._further, 1)
+        return steps
 
     def _library_fit(self, problem: Problem, fallback: str = "smaller") -> LibraryFit:
         if problem not in self._library_fits:
@@ -66,8 +75,24 @@ class FitCode:
             raise Lacking("a count of the rows that a test drops")
         call, numbers = spelled_test(test, self._code, self._library_fit)
         name = self._code.identifier("test", test.name)
-        self._tests[name] = self._code.language.assign(name, call)
+        self._further[name] = self._code.language.assign(name, call)
         return numbers[asked.what].replace("{0}", name)
+
+    def _from_other_folds(self, estimator: Estimator, asked: FromFit) -> str:
+        """By a function that fits the training rows and predicts all."""
+
+        def trained(problem: Problem) -> Problem:
+            where = call("&", problem.where, TRAINING) if problem.where else TRAINING
+            return replace(problem, where=where, parts=tuple(map(trained, problem.parts)))
+
+        code, (folds, *columns) = self._code, asked.args
+        inner = replace(estimator, name=f"{estimator.name} on the others", problem=trained(estimator.problem))
+        prediction = FromFit("predict", inner.name, args=tuple(columns))
+        fits = FitCode(code, [inner], self._process, (), needing_a_library([(inner, prediction)]))
+        value = fits._answer(prediction)
+        name = code.identifier(asked, f"predicted by {estimator.name}")
+        self._further[name] = code.language.function(name, "training", fits.new_steps(), value)
+        return f"by_folds({name}, {code(folds)})"
 
     def _answer(self, asked: FromFit) -> str:
         """Raises Lacking."""
@@ -75,6 +100,10 @@ class FitCode:
         problem, kind = estimator.problem, estimator.error_kind
         if estimator.method.is_test:
             return self._of_test(estimator, asked)
+        if asked.what in WRITTEN_OUT:
+            return self._code(asked.args[0])
+        if asked.what == "from_other_folds":
+            return self._from_other_folds(estimator, asked)
         if asked.what in ("p", "confint") and kind and kind.inference == "error":
             return from_error(estimator, asked, self._answer, self._code)
         if not is_written_by_hand(estimator, asked):

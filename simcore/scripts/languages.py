@@ -84,6 +84,9 @@ class Language:
     def past(self, name: str, steps: int, start: str) -> str:
         raise NotImplementedError
 
+    def function(self, name: str, parameter: str, steps: Sequence[str], value: str) -> str:
+        raise NotImplementedError
+
     def sampler(self, name: str, steps: Sequence[str], kept: Mapping[str, str]) -> str:
         """A function of n that returns these values."""
         raise NotImplementedError
@@ -92,8 +95,8 @@ class Language:
         """A function of the draws that prints these results."""
         raise NotImplementedError
 
-    def repeated(self, sampler: str, sizes: str | None, pooled: int) -> str:
-        """m samples, or one for each n in `sizes`."""
+    def repeated(self, sampler: str, sizes: str | None, pooled: int, n: str) -> str:
+        """m samples of `n` rows, or one for each n in `sizes`."""
         raise NotImplementedError
 
     def opening(self, seed: int, code: str) -> str:
@@ -159,8 +162,10 @@ class R(Language):
 
     def sampler(self, name: str, steps: Sequence[str], kept: Mapping[str, str]) -> str:
         values = ",\n  ".join(f"{key} = {value}" for key, value in kept.items())
-        body = self.nested([*steps, f"c({values})"])
-        return f"{name} <- function(n) {{{body}\n}}"
+        return self.function(name, "n", steps, f"c({values})")
+
+    def function(self, name: str, parameter: str, steps: Sequence[str], value: str) -> str:
+        return f"{name} <- function({parameter}) {{{self.nested([*steps, value])}\n}}"
 
     def reporter(self, name: str, kept: Sequence[str], results: Mapping[str, str]) -> str:
         lines = [
@@ -168,8 +173,8 @@ class R(Language):
         ]
         return f"{name} <- function(draws) with(as.data.frame(do.call(rbind, draws)), {{{self.nested(lines)}\n}})"
 
-    def repeated(self, sampler: str, sizes: str | None, pooled: int) -> str:
-        each = f"colMeans(do.call(rbind, lapply(rep(n, {pooled}), {sampler})))" if pooled > 1 else f"{sampler}(n)"
+    def repeated(self, sampler: str, sizes: str | None, pooled: int, n: str) -> str:
+        each = f"colMeans(do.call(rbind, lapply(rep(n, {pooled}), {sampler})))" if pooled > 1 else f"{sampler}({n})"
         return f"lapply({sizes}, function(n) {each})" if sizes else f"replicate(m, {each}, simplify = FALSE)"
 
     def opening(self, seed: int, code: str) -> str:
@@ -225,16 +230,18 @@ class Python(Language):
 
     def sampler(self, name: str, steps: Sequence[str], kept: Mapping[str, str]) -> str:
         values = self.nested(f"{value},  # {key}" for key, value in kept.items())
-        ending = f"return np.hstack([{values}\n])"
-        return f"def {name}(n):{self.nested([*steps, ending])}"
+        return self.function(name, "n", steps, f"np.hstack([{values}\n])")
+
+    def function(self, name: str, parameter: str, steps: Sequence[str], value: str) -> str:
+        return f"def {name}({parameter}):{self.nested([*steps, f'return {value}'])}"
 
     def reporter(self, name: str, kept: Sequence[str], results: Mapping[str, str]) -> str:
         lines = [f"print({text_literal(key)}, {value})" for key, value in results.items()]
         columns = f"[{', '.join(kept)}] = np.array(draws, float).T"
         return f"def {name}(draws):{self.nested([columns, *lines])}"
 
-    def repeated(self, sampler: str, sizes: str | None, pooled: int) -> str:
-        each = f"np.mean([{sampler}(n) for _ in range({pooled})], axis=0)" if pooled > 1 else f"{sampler}(n)"
+    def repeated(self, sampler: str, sizes: str | None, pooled: int, n: str) -> str:
+        each = f"np.mean([{sampler}(n) for _ in range({pooled})], axis=0)" if pooled > 1 else f"{sampler}({n})"
         return f"[{each} for {f'n in {sizes}.astype(int)' if sizes else '_ in range(m)'}]"
 
     def opening(self, seed: int, code: str) -> str:
@@ -247,11 +254,11 @@ class Python(Language):
             "sm.": "import statsmodels.api as sm",
             "smf.": "import statsmodels.formula.api as smf",
             "special.": "from scipy import special",
-            "stats.ttest": "from scipy import stats",
+            "stats.": "from scipy import stats",
             "IV2SLS(": "from statsmodels.sandbox.regression.gmm import IV2SLS",
             "anova_oneway(": "from statsmodels.stats.oneway import anova_oneway",
         }
-        lines = [line for sign, line in imports.items() if sign in code]
+        lines = [line for sign, line in imports.items() if re.search(rf"(?<!\w){re.escape(sign)}", code)]
         setup = ['np.seterr(all="ignore")  # an undefined value is NaN', f"rng = np.random.default_rng({seed})"]
         if "\\U" in code:  # Windows would write a pipe in a code page that lacks such names
             setup += ['if hasattr(sys.stdout, "reconfigure"):', '    sys.stdout.reconfigure(encoding="utf-8")']

@@ -128,6 +128,19 @@ class LibraryFit:
         """Any number of the whole fit, such as R²."""
         raise NotImplementedError
 
+    def fitted_values(self) -> str:
+        """In the rows that are used."""
+        raise NotImplementedError
+
+    def leverages(self) -> str:
+        """In the rows that are used."""
+        raise NotImplementedError
+
+    def _in_all_rows(self, values: str) -> str:
+        if self.problem.instruments:
+            raise Lacking("the residuals of iv")
+        return f"in_all_rows({values}, {self.used_places()}, n)"
+
     def _prediction(self, asked: FromFit) -> str:
         is_fitted = [True] * self.problem.intercept + [x in self.regressors for x in self.problem.regressors]
         parts = (f"{self.coefficient(term)} * ({self.code(x)})" for term, x in enumerate(asked.args) if is_fitted[term])
@@ -145,6 +158,10 @@ class LibraryFit:
                 return "0"
             case "predict", _:
                 return self._prediction(asked)
+            case "resid", _:
+                return f"(({code(self.problem.response)}) - {self._in_all_rows(self.fitted_values())})"
+            case "hatvalues", _:
+                return self._in_all_rows(self.leverages())
             case "se", "percentiles":
                 return code.spelled("sd", [self.resampled(term, errors)])
             case "p", "percentiles":

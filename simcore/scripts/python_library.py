@@ -49,6 +49,12 @@ class PythonFit(LibraryFit):
     def used_places(self) -> str:
         return f"{self.rows}.index" if self.keeps_rows else f"{self.name}.fittedvalues.index"
 
+    def fitted_values(self) -> str:
+        return f"mixed_fitted({self.name})" if self.problem.groups else f"{self.name}.fittedvalues"
+
+    def leverages(self) -> str:
+        return f"least_squares({f'working_fit({self.name})' if self.method.family else self.name}.model.wexog).leverage"
+
     def _with_errors(self, errors: Errors) -> str:
         """The fit with these errors, whose bse and cov_params() then are Betahat's."""
         self.check_errors(errors)

@@ -86,6 +86,12 @@ class RFit(LibraryFit):
     def used_places(self) -> str:
         return f"as.integer(rownames({self.rows}))" if self.keeps_rows else f"rows_of({self.name})"
 
+    def fitted_values(self) -> str:
+        return f"fitted({self.name})"
+
+    def leverages(self) -> str:
+        return f"hatvalues({self.name})"
+
     def _by_estimatr(self, errors: Errors) -> str:
         """The name of the same fit by estimatr, with these errors."""
         if errors.kind == "newey_west":

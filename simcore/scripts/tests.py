@@ -35,6 +35,7 @@ def _of_means_in_r(test: Estimator, code: Code) -> Spelled:
     options += ["var.equal = TRUE"] * bool(problem.number("var.equal"))
     options += [f'alternative = "{_SIDES[int(side)]}"' for side in [problem.number("alternative")] if side]
     numbers = {"statistic": "{0}$statistic[[1]]", "p": "{0}$p.value", "df": "tail({0}$parameter, 1)[[1]]"}
+    numbers["se"] = "{0}$stderr"
     numbers["df1"] = "1" if test.reference_law == "t" else "{0}$parameter[[1]]"
     return test.method.r.format(arguments=", ".join([samples, *options])), numbers
 
@@ -51,7 +52,7 @@ def _of_means_in_python(test: Estimator, code: Code) -> Spelled:
         use_var="equal" if problem.number("var.equal") else "unequal",
         side=_SIDES[int(problem.number("alternative"))].replace(".", "-"),
     )
-    numbers = {"statistic": "{0}.statistic", "p": "{0}.pvalue"}
+    numbers = {"statistic": "{0}.statistic", "p": "{0}.pvalue", "se": "error_of_test({0})"}
     return call, numbers | (
         {"df1": "1", "df": "{0}.df"} if test.reference_law == "t" else {"df1": "{0}.df_num", "df": "{0}.df_denom"}
     )

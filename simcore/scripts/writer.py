@@ -11,17 +11,33 @@ import numpy as np
 
 from simcore.engine.cells import Cell
 from simcore.engine.runs import Run
+from simcore.estimators.accessors import WRITTEN_OUT
 from simcore.estimators.errors.kinds import ERRORS
-from simcore.estimators.measurement import Measurement
+from simcore.estimators.estimator import Estimator
 from simcore.estimators.methods import METHODS
 from simcore.estimators.problem import Problem
 from simcore.figure.headline import headline
 from simcore.figure.report import Report
 from simcore.figure.results import Result
 from simcore.lazy import lazy
-from simcore.model.expressions import Draw, Expr, FromFit, Varies, names_in, walk
-from simcore.model.functions import MISSING
+from simcore.model.expressions import (
+    RESAMPLES,
+    Expr,
+    FromFit,
+    FromResamples,
+    Name,
+    Number,
+    Varies,
+    asked_of_fits,
+    call,
+    has_draws,
+    names_in,
+    replaced,
+)
+from simcore.model.functions import GROUP, MISSING, varies
 from simcore.model.process import Process, Variable
+from simcore.program.bootstrap import Bootstrap
+from simcore.program.measurement import Measurement
 from simcore.scripts import regular
 from simcore.scripts.by_hand import is_written_by_hand
 from simcore.scripts.editable import Outline, editable
@@ -41,7 +57,7 @@ _HELD = "# These belong with other parts of the script. To change one, do so in 
 
 def _definition(variable: Variable, process: Process, cell: Cell[Any], code: Code) -> str:
     """What is drawn once for all replications is listed, so that the script has the same values as the screen."""
-    if Varies.SAMPLE in variable.varies or not any(isinstance(part, Draw) for part in walk(variable.expr)):
+    if Varies.SAMPLE in variable.varies or not has_draws(variable.expr):
         return code.definition(variable)
     largest = process.resized(max(cell.sizes, default=process.n))
     values = largest.fixed_columns(cell.seed)[variable.name][0]
@@ -58,9 +74,25 @@ def _counters(lines: Sequence[str], code: Code) -> list[str]:
     return [code.language.assign(name, value) for name, value in counters.items() if name in used]
 
 
-def _definitions(process: Process, cell: Cell[Any], exprs: Sequence[Expr], code: Code) -> list[str]:
-    code.kind = "variable"
-    return [_definition(variable, process, cell, code) for variable in process.needed_for(*exprs).variables]
+def _definitions(
+    variables: Sequence[Variable], process: Process, cell: Cell[Any], code: Code, fits: FitCode
+) -> list[str]:
+    """Each comes after the fits that it takes."""
+    code.kind, code.from_fit, steps = "variable", fits, []
+    for variable in variables:
+        definition = _definition(variable, process, cell, code)
+        steps += [*fits.new_steps(), definition]
+    return steps
+
+
+def _asked(exprs: Sequence[Expr], estimators: Sequence[Estimator]) -> list[tuple[Estimator, FromFit]]:
+    by_name = {one.name: one for one in estimators}
+    return [(by_name[part.fit], part) for part in asked_of_fits(*exprs)]
+
+
+def _needing_a_library(measurement: Measurement) -> set[Problem]:
+    exprs = [*(step.expr for step in measurement.steps), *(expr for _, expr in measurement.columns)]
+    return needing_a_library(_asked(exprs, measurement.estimators))
 
 
 class _Loop:
@@ -73,11 +105,21 @@ class _Loop:
         self.statistics = {r.name: r.statistic.value for r in results if r.statistic and r.statistic.cell == cell.name}
         wanted = names_in(*self.statistics.values())
         self.kept = {name: expr for name, expr in cell.measure.columns if name in wanted}
-        by_name = {one.name: one for one in self.estimators}
-        parts = (part for expr in self.kept.values() for part in walk(expr) if isinstance(part, FromFit))
-        self.asked = [(by_name[part.fit], part) for part in parts]
+        resampled = {expr.watch for expr in self.kept.values() if isinstance(expr, FromResamples)}
+        self.bootstraps = {
+            name: one for name, one in cell.measure.bootstraps if name in resampled and isinstance(one, Bootstrap)
+        }
+        carried = [expr for one in self.bootstraps.values() for _, expr in one.carried]
+        inputs = [
+            expr for estimator, _ in _asked(list(self.kept.values()), self.estimators) for expr in estimator.inputs
+        ]
+        self.variables = source.needed_for(*inputs, *self.kept.values(), *carried).variables
+        self.asked = _asked([*(one.expr for one in self.variables), *self.kept.values()], self.estimators)
         self.problems = list(dict.fromkeys(estimator.problem for estimator, _ in self.asked))
         self.needing_library = needing_a_library(self.asked)
+        self.may_fail = bool(self.needing_library) or any(
+            _needing_a_library(one.redone) for one in self.bootstraps.values()
+        )
         self.lacking: list[str] = []  # in the language of the steps that were last written
         self._unknown: set[str] = set()  # the columns that need what is lacking
         # A longer run only repeats the ladder.
@@ -94,7 +136,7 @@ class _Loop:
         """Those that a library fits just as Betahat does, with all that is asked of them."""
         problems = [problem for problem in self.regular if problem.method == "ols" and not problem.absorb]
         for estimator, asked in self.asked:
-            if estimator.problem in problems:
+            if estimator.problem in problems and asked.what not in ("from_other_folds", *WRITTEN_OUT):
                 trial = Code(code.language, self.process.n, self.process.groups)
                 what = "se" if asked.what in ("p", "confint") else asked.what
                 try:
@@ -114,13 +156,52 @@ class _Loop:
     def steps(self, code: Code, in_a_hurry: bool) -> tuple[list[str], dict[str, str]]:
         """What it takes to draw one sample and fit it, and the values that are kept of it."""
         by_library = () if in_a_hurry else self.by_library(code)
-        code.from_fit = fits = FitCode(code, self.estimators, self.process, by_library, self.needing_library)
-        inputs = [expr for estimator, _ in self.asked for expr in estimator.inputs]
-        steps = _definitions(self.process, self.cell, [*inputs, *self.kept.values()], code)
-        values = {code.identifier("column", name): code(expr) for name, expr in self.kept.items()}
-        self.lacking = list(fits.lacking.values())
-        self._unknown = {name for name, expr in self.kept.items() if not fits.lacking.keys().isdisjoint(walk(expr))}
-        return [*_counters([*steps, *fits.steps, *values.values()], code), *steps, *fits.steps], values
+        code.resize(self.process.n, self.process.groups)
+        fits = FitCode(code, self.estimators, self.process, by_library, self.needing_library)
+        steps = _definitions(self.variables, self.process, self.cell, code, fits)
+        values = {name: code(expr) for name, expr in self.kept.items() if not isinstance(expr, FromResamples)}
+        steps += fits.new_steps()
+        lacking = dict(fits.lacking)
+        for watch, bootstrap in self.bootstraps.items():
+            resamples = Name(f"{watch} in resamples", Varies.ROW)
+            steps += self._resampling(bootstrap, resamples, code, lacking)
+            own = (
+                (name, one) for name, one in self.kept.items() if isinstance(one, FromResamples) and one.watch == watch
+            )
+            values |= {name: code(replaced(one.summary, {RESAMPLES: resamples})) for name, one in own}
+        self.lacking = list(lacking.values())
+        self._unknown = {name for name, expr in self.kept.items() if self._needs(expr, lacking)}
+        kept = {code.identifier("column", name): values[name] for name in self.kept}
+        return [*_counters([*steps, *kept.values()], code), *steps], kept
+
+    def _needs(self, expr: Expr, lacking: Collection[FromFit]) -> bool:
+        """Whether it follows from any of these, also through a variable or a later fit."""
+        inputs = [one for estimator, _ in _asked([expr], self.estimators) for one in estimator.inputs]
+        behind = self.process.needed_for(expr, *inputs).variables if lacking else ()
+        return any(asked in lacking for asked in asked_of_fits(expr, *(one.expr for one in behind)))
+
+    def _resampling(self, bootstrap: Bootstrap, result: Name, code: Code, lacking: dict[FromFit, str]) -> list[str]:
+        """A function of the rows that are drawn, and the step that gives its value in each resample."""
+        language, redone = code.language, bootstrap.redone
+        carried = []
+        for name, expr in bootstrap.carried:
+            values = code(expr) if isinstance(expr, Name) else f"({code(expr)})"
+            carried.append(
+                language.assign(code(Name(name)), f"{values}[drawn]" if varies(expr) & Varies.ROW else values)
+            )
+        fits = FitCode(code, redone.estimators, self.process, (), _needing_a_library(redone))
+        steps = _definitions(redone.steps, self.process, self.cell, code, fits)
+        value, function = (
+            code(redone.columns[0][1]),
+            code.identifier("function", f"again {result.name.rpartition(' in ')[0]}"),
+        )
+        lacking |= fits.lacking
+        unit = GROUP if bootstrap.by_group else call("row_number")
+        among = code.rows(bootstrap.among or Number(1))
+        return [
+            language.function(function, "drawn", [*carried, *steps, *fits.new_steps()], value),
+            language.assign(code(result), f"bootstrap({function}, {bootstrap.count}, {code(unit)}, {among})"),
+        ]
 
     def reported(self, code: Code) -> dict[str, str]:
         """The code for each result."""
@@ -147,9 +228,16 @@ class _Loop:
         """With the library’s own tables."""
         shown = self.regular[:_MOST_SHOWN]
         inputs = [expr for estimator, _ in self.asked if estimator.problem in shown for expr in estimator.inputs]
-        steps = _definitions(self.process, self.cell, inputs, code)
+        code.resize(self.process.n, self.process.groups)
+        fits = FitCode(code, self.estimators, self.process, (), self.needing_library)
+        steps = _definitions(self.process.needed_for(*inputs).variables, self.process, self.cell, code, fits)
         steps += [step for problem in shown for step in self._table(problem, code)]
         return ["\n".join(["# One sample", *_counters(steps, code), *steps])] if inputs else []
+
+
+def _size_of(loop: _Loop, main: Process) -> str:
+    """The code for the n of its samples."""
+    return "n" if loop.sizes or loop.process.n == main.n else str(loop.process.n)
 
 
 def _histogram(loops: Sequence[_Loop], report: Report, code: Code, file: str) -> list[str]:
@@ -181,8 +269,9 @@ def _outline(setup: Setup, report: Report, language: Language) -> Outline:
     loops = _loops(setup, report)
     code, parts = Code(language, loops[0].process.n, loops[0].process.groups), list[object]()
     for loop in loops:
-        parts += [loop.steps(code, in_a_hurry=True), loop.sizes, loop.cell.pooled]
+        parts += [loop.steps(code, in_a_hurry=True), loop.sizes, loop.cell.pooled, _size_of(loop, loops[0].process)]
         code.kind = "column"
+        code.resize(loops[0].process.n, loops[0].process.groups)
         parts += map(code, loop.statistics.values())
     parts += (hashlib.sha256(values.tobytes()).digest() for values in code.lists.values())
     return Outline(parts, _numbers(setup, code, loops[0].process))
@@ -230,10 +319,12 @@ def _simulated(setup: Setup, report: Report, language: Language, file: str) -> t
         if sampler == own:
             functions.append(f"# Draws one sample and fits it\n{language.sampler(sampler, steps, values)}")
         code.kind, reporter = "column", code.identifier("function", f"report {name}")
+        code.resize(main.n, main.groups)  # outside a sample, n is that of the settings
         functions.append(language.reporter(reporter, list(values), loop.reported(code)))
         sizes = code.listed(loop.sizes, "sample sizes", np.array(loop.sizes, float)) if loop.sizes else None
         draws = code.identifier("draws", f"draws {name}")
-        repeated = f"attempts({sampler}, m, n)" if loop.needing_library else language.repeated(sampler, sizes, pooled)
+        n = _size_of(loop, main)
+        repeated = f"attempts({sampler}, m, {n})" if loop.may_fail else language.repeated(sampler, sizes, pooled, n)
         runs += [language.assign(draws, repeated), f"{reporter}({draws})"]
     if in_a_hurry:
         count = sum(loop.samples for loop in loops)

@@ -14,7 +14,7 @@ from simcore.model.datasets import Dataset
 from simcore.model.mistakes import MAX_N, suggestion
 from simcore.model.parser import parse
 from simcore.numbers import Range
-from simcore.study.settings import ModelParam, Number, Param, Slide
+from simcore.study.settings import ModelParam, Number, Param, Slide, TableParam
 
 CHAPTERS = ("Estimates", "Inference", "Assumptions", "Several regressors", "Causes", "Your data", "Lab")
 MAX_M = 10_000_000
@@ -128,13 +128,16 @@ class Setup:
 
     @lazy
     def own_params(self) -> Sequence[Param]:
-        """All but m and the seed."""
-        experiment = self.experiment
-        return list({param.key: param for param in (*experiment.params, *experiment.brings(self.values))}.values())
+        """All but m, the seed, and any that holds nothing."""
+        own = (param for param in self.params.values() if param not in self.experiment.run_params)
+        return [param for param in own if self.values.get(param.key, param.default) is not None]
 
     @lazy
     def params(self) -> dict[str, Param]:
-        return {param.key: param for param in (*self.own_params, *self.experiment.run_params)}
+        experiment = self.experiment
+        return {
+            param.key: param for param in (*experiment.params, *experiment.brings(self.values), *experiment.run_params)
+        }
 
     @lazy
     def in_order(self) -> list[Param]:
@@ -159,7 +162,7 @@ class Setup:
 
     def _with_brought(self, given: Mapping[str, object]) -> "Setup":
         """With the settings that `given` bring. Those that are new or altered are at their defaults."""
-        declared = {param.key: param for param in self.experiment.params if isinstance(param, ModelParam)}
+        declared = {param.key: param for param in self.experiment.params if isinstance(param, ModelParam | TableParam)}
         if not declared.keys() & given.keys():
             return self
         values = {**self.values, **{key: _parsed(declared[key], given[key]) for key in given if key in declared}}
@@ -170,8 +173,8 @@ class Setup:
         }
         return Setup(self.experiment, kept)
 
-    def _with_values(self, given: Mapping[str, object]) -> "Setup":
-        """Each is checked, but not against the others."""
+    def with_values(self, given: Mapping[str, object]) -> "Setup":
+        """A copy in which each of these is checked, but not against the others."""
         base = self._with_brought(given)
         given = {base.key_of(name): raw for name, raw in given.items()}
         values = {**base.values, **{key: _parsed(base.params[key], raw) for key, raw in given.items()}}
@@ -182,14 +185,14 @@ class Setup:
 
     def changed(self, given: Mapping[str, object], saved: bool = False) -> "Setup":
         """A checked copy. Raises InputError. A `saved` one that is Meaningless is kept, and refuses only to run."""
-        setup = self._with_values(given)
+        setup = self.with_values(given)
         with suppress(Meaningless) if saved else nullcontext():
             setup.cells  # noqa: B018 (building the cells checks the settings against each other)
         return setup
 
     def _under(self, preset: Preset) -> "Setup":
-        base = self if preset.keeps_others else self.experiment.defaults._with_values({"seed": self["seed"]})
-        return base._with_values(preset.values)
+        base = self if preset.keeps_others else self.experiment.defaults.with_values({"seed": self["seed"]})
+        return base.with_values(preset.values)
 
     def with_preset(self, preset: Preset) -> "Setup":
         return self._under(preset).changed({})

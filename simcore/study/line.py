@@ -9,13 +9,14 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from simcore.engine.cells import Cell
-from simcore.estimators.measurement import Measurement, bind
 from simcore.model import expressions
 from simcore.model.mistakes import MAX_N
 from simcore.model.parser import parse
 from simcore.model.process import Process
 from simcore.model.statements import Definition, Model
 from simcore.numbers import Range
+from simcore.program.binding import bind
+from simcore.program.measurement import Measurement
 from simcore.study.experiment import Preset, Setup
 from simcore.study.settings import Choice, Follows, LawParam, Number, Param
 from simcore.study.shared import altered
@@ -145,7 +146,7 @@ def _under_design(text: str, fixed: bool) -> Model:
 def _bound(text: str, fixed: bool, given: tuple[tuple[str, expressions.Expr], ...]) -> tuple[Process, Measurement]:
     """Kept, since a new seed, m or view changes nothing in it."""
     bound = bind(_under_design(text, fixed), given=dict(given))
-    return bound.process, Measurement(bound.estimators, tuple((one.name, one.value) for one in bound.watched))
+    return bound.process, bound.measurement([(one.name, one.value) for one in bound.watched])
 
 
 def cells(

@@ -10,7 +10,9 @@ from simcore.model.datasets import EXAMPLES, Dataset, Values, example
 from simcore.model.differences import difference
 from simcore.model.mistakes import MAX_CHARACTERS
 from simcore.model.parser import parse
+from simcore.model.r.translation import in_own_words
 from simcore.model.statements import OWN_DATA, Definition
+from simcore.model.table import used_columns
 from simcore.numbers import Range, readable
 from simcore.theory.laws import ChosenLaw, parse_law
 
@@ -19,6 +21,11 @@ _LONGEST_IN_A_LABEL = 34  # characters
 
 def _some(names: Sequence[str]) -> str:
     return ", ".join([*names[:8], f"and {len(names) - 8} more"] if len(names) > 8 else names)
+
+
+def _about_rows(data: Dataset) -> str:
+    """What the user's table is called where a file holds it. An example is nobody's data."""
+    return "" if data.example else f"{data.title or 'a table'} ({len(data.y):,} rows of {_some(data.names)})"
 
 
 class Follows(NamedTuple):
@@ -207,11 +214,43 @@ class DataParam(Param):
         return data.only(needed(formulas, data.names)) if formulas.formula else data
 
     def own_data(self, value: Dataset) -> str:
-        rows = f"{len(value.y):,} rows of {_some(value.names)}"
-        return "" if value.example else f"{value.title or 'a table'} ({rows})"
+        return _about_rows(value)
 
     def limits(self) -> dict[str, Any]:
         return {"choices": list(EXAMPLES)}
+
+
+@dataclass(frozen=True)
+class TableParam(Param):
+    """The columns of the table that a model's `data` line names, or None. Never a path."""
+
+    def parse(self, raw: object) -> Dataset | None:
+        if raw is None or isinstance(raw, Dataset):
+            return raw
+        if not isinstance(raw, dict):
+            raise InputError(f'{self.name} is set by a line of the model, as in: data "wages.csv".')
+        return Dataset.undump(raw)
+
+    def dump(self, value: Dataset | None) -> Any:
+        return value and value.dump()
+
+    def show(self, value: Dataset | None) -> str:
+        return value.title if value else "none"
+
+    def contrast(self, value: Dataset | None, others: Sequence[Dataset | None]) -> str:
+        return self.show(value) if len(set(map(self.show, others))) > 1 else ""
+
+    def trimmed(self, values: Mapping[str, Any]) -> Dataset | None:
+        table, model = values[self.key], in_own_words(parse(values["model"])).model
+        if not (table and model.data) or model.data.source in EXAMPLES:
+            return None
+        return table.only(used_columns(model, table.names).values() or table.names[:1])
+
+    def own_data(self, value: Dataset | None) -> str:
+        return _about_rows(value) if value else ""
+
+    def legal(self) -> str:
+        return "as the model’s data line says"
 
 
 @dataclass(frozen=True)

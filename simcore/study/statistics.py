@@ -121,6 +121,20 @@ def variance(values: Column, quantity: str, law: SamplingLaw, label: str = "") -
     return result(values, (quantity, "variance"), label, estimate, law.variance, law.tails.index / 2, how)
 
 
+def root_of(variance: Result, label: str) -> Result:
+    """The standard deviation, with its error by the delta method."""
+    value, theory, how = math.sqrt(variance.value), variance.theory, variance.statistic
+    return replace(
+        variance,
+        key=variance.key._replace(statistic="sd"),
+        label=label,
+        value=value,
+        mc_se=variance.mc_se / (2 * value) if value else variance.mc_se,
+        theory=theory if theory.value is None else replace(theory, value=math.sqrt(theory.value)),
+        statistic=how and how._replace(value=call("sqrt", how.value)),
+    )
+
+
 def skewness(values: Column, quantity: str, law: SamplingLaw, label: str) -> Result:
     estimate, how = values.moments.skewness(), statistic("skewness", values)
     return result(values, (quantity, "skewness"), label, estimate, law.skewness, law.tails.index / 3, how)

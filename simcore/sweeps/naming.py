@@ -68,6 +68,8 @@ class Description(NamedTuple):
 def _what(key: ResultKey, typed: bool) -> tuple[str, str]:
     """A title and the label of an axis."""
     of = _QUANTITIES.get(key.quantity, f"the {key.quantity.replace('_', ' ')}")
+    if typed and key.source == "report" and not key.statistic:
+        return key.quantity, key.quantity
     if typed:
         of = key.quantity if key.source == "watch" else f"the coefficient of {key.quantity}"
     statistic = _STATISTICS.get(key.statistic, key.statistic.replace("_", " "))
@@ -87,6 +89,6 @@ def describe(results: Sequence[Result], typed: bool, captioned: bool) -> dict[st
     for result in results:
         key = result.key
         (title, axis), source = _what(key, typed), key.source if typed else _CELLS.get(key.source, key.source)
-        title = title[0].upper() + title[1:] + (f", {source}" if several else "")
+        title = title[0].upper() + title[1:] + (f", {source}" if several else "") + (key.at and f", at {key.at}")
         described[str(key)] = Description(key, result.caption.replace("\xa0", " ") if captioned else title, axis)
     return described

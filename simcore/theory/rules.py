@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from simcore.estimators.measurement import BoundModel
 from simcore.model.expressions import Expr, FromFit, Number
 from simcore.model.gaps import GapFinder, Gaps
+from simcore.program.bound import BoundModel
 from simcore.theory import fixed_design, gaussian
 from simcore.theory.predictions import Prediction
 

@@ -7,15 +7,25 @@ from typing import NamedTuple
 
 from simcore.estimators.bind_fit import count_of_groups
 from simcore.estimators.estimator import Estimator
-from simcore.estimators.measurement import BoundModel
 from simcore.estimators.problem import Problem
 from simcore.model.evaluation import constant
 from simcore.model.expressions import Call, Draw, Expr, FromFit, Name, Number, Past, Varies, call, children, walk
-from simcore.model.functions import FUNCTIONS, TIME, filters_around, is_test, varies
+from simcore.model.functions import FUNCTIONS, SHUFFLES, TIME, filters_around, is_test, varies
+from simcore.model.laws import LAWS
 from simcore.model.process import Process
+from simcore.program.bound import BoundModel
 
 INFINITE = math.inf
-_COUNTING = ("var", "cov", "sd", "mean", "sum", "median", "quantile")  # whose tails depend on the number of rows
+_COUNTING = (
+    "var",
+    "cov",
+    "sd",
+    "mean",
+    "sum",
+    "median",
+    "quantile",
+    "trimmed_mean",
+)  # whose tails depend on the number of rows
 _ENOUGH_TO_RESIST = 30  # spare rows, with which a robust method withstands as many wild values as its row says
 
 
@@ -88,9 +98,19 @@ def _drawn(law: str, args: list[_Reach]) -> _Reach:
             return _product(_power(args[0], -1), _Reach(0, growth=2))
         case "t":
             return _Reach(order=max(args[0].low, 0))
+        case "f":
+            return _Reach(0, order=max(args[1].low, 0) / 2, inverse=max(args[0].low, 0) / 2)
+        case "gamma":
+            return _product(
+                _Reach(0, INFINITE, args[0].order, 2 + args[0].growth, max(args[0].low, 0)), _power(args[1], -1)
+            )
+        case "geometric":
+            return _product(_power(args[0], -1), _Reach(0, growth=2))
+        case "binomial":
+            return args[0]._replace(low=0, inverse=INFINITE)
         case "chisq" | "poisson":
             return _Reach(0, INFINITE, args[0].order, 2 + args[0].growth, max(args[0].low, 0) / 2)
-    return _Reach(growth=0) if law == "resample" else _SHARE
+    return _Reach(growth=0) if LAWS[law].takes_lists else _SHARE
 
 
 @lru_cache(maxsize=64)
@@ -123,11 +143,13 @@ class TailIndex:
             case Name(name):
                 return name in self._discrete or Varies.SAMPLE not in expr.varies
             case Draw(law):
-                return law in ("bernoulli", "resample") or Varies.SAMPLE not in varies(expr)
+                return law == "bernoulli" or LAWS[law].takes_lists or Varies.SAMPLE not in varies(expr)
             case Call("ifelse", (_, yes, no)):
                 return self._is_discrete(yes) and self._is_discrete(no)
-            case Call("is.na" | "sign" | "outside"):
+            case Call("is.na" | "sign" | "outside" | "in_row" | "element" | "rank" | "distinct_rows" | "position"):
                 return True
+            case Call(name, (moved, *_)) if name in SHUFFLES:
+                return self._is_discrete(moved)
         return not isinstance(expr, FromFit | Past) and (is_test(expr) or all(map(self._is_discrete, children(expr))))
 
     def _behind(self, expr: Expr) -> frozenset[str]:
@@ -175,6 +197,12 @@ class TailIndex:
                 reach = self._of_call(name, list(map(self._reach, args)), constant(args[-1]), rows)
             case FromFit(what, fit):
                 reach = self._of_fit(what, self._estimators[fit])
+                if varies(expr) & Varies.ROW and what in (
+                    "predict",
+                    "from_other_folds",
+                ):  # a prediction has the tails of its columns too
+                    of_columns = min(self._reach(column).order for column in expr.args)
+                    reach = reach._replace(order=_of_product(reach.order, of_columns))
             case Name():
                 reach = _Reach(1)
             case _:  # the past of a recursion, which is taken to be stable
@@ -196,7 +224,7 @@ class TailIndex:
                 return _exponential(_product(b, _Reach(growth=a.growth and 1)))
             case "exp":
                 return _exponential(a)
-            case "log" | "log10" | "log2" | "qnorm":
+            case "log" | "log10" | "log2" | "qnorm" | "atanh" | "qchisq":
                 return _Reach(order=INFINITE if a.order else 0, growth=2)
             case "abs":
                 return a._replace(low=0, high=max(-a.low, a.high), inverse=a.inverse_order)
@@ -204,10 +232,18 @@ class TailIndex:
                 return reduce(_either, args)._replace(low=max(arg.low for arg in args))
             case "min" | "ifelse" | "or_else":
                 return reduce(_either, args[name == "ifelse" :])
-            case "sin" | "cos" | "sign" | "cor" | "skewness" | "polynomial" | "%%":
+            case "sin" | "cos" | "sign" | "cor" | "skewness" | "polynomial" | "%%" | "tanh":
+                return _Reach(growth=0)
+            case "in_row" | "element" | "recoded" | "recycle_at":
                 return _Reach(growth=0)
             case "logistic" | "pt":
                 return _SHARE._replace(inverse=_exponential(_negative(a)).order)
+            case "minimum" | "maximum" | "shuffled" | "redrawn" | "shuffled_within" | "redrawn_within":
+                return a
+            case "trimmed_mean":
+                return a._replace(order=a.order * (1 + int(rows * (last or 0))))
+            case "qf":
+                return _Reach(0, order=max(b.low, 0) / 2)
             case "qt":
                 return _Reach(order=max(b.low, 0))
             case "var" | "cov":
@@ -253,7 +289,9 @@ class TailIndex:
 
     def _of_fit(self, what: str, estimator: Estimator) -> _Reach:
         problem, method = estimator.problem, estimator.method
-        if what in ("p", "icc") or (what == "r2" and "f" in method.accessors):
+        if what == "se" and method.is_test:
+            return _Reach(0, order=self._reach(problem.response).order, inverse=self._fit_rows(problem) - 1)
+        if what in ("p", "icc", "hatvalues") or (what == "r2" and "f" in method.accessors):
             return _SHARE
         if what == "statistic":
             return self._of_test(estimator)
@@ -270,9 +308,16 @@ class TailIndex:
             if problem.instruments and not set(problem.regressors) <= set(problem.instruments):
                 surplus = len(problem.instruments) - len(problem.regressors)
                 index = min(index, (surplus + 1) / (2 if what in ("se", "confint") else 1))
+        if what in ("rstandard", "rstudent"):  # the first is bounded, and the second a t
+            return _Reach(order=INFINITE if what == "rstandard" else spare - 1, growth=1)
+        if what == "cooks.distance":  # that bounded one squared, times the odds of the leverage
+            of_rows = min((self._reach(x).order for x in problem.regressors), default=INFINITE)
+            return _Reach(0, order=min(spare, of_rows) / 2 if is_random else INFINITE)
         if what in ("f", "vif"):
             return _Reach(0, order=min(index / 2, spare / 2))
-        if what in ("coef", "predict", "confint"):
+        if what == "resid" and method.errors and not problem.instruments:  # it is no larger than all of y
+            return _Reach(order=self._reach(problem.response).order, growth=self._reach(problem.response).growth)
+        if what in ("coef", "predict", "confint", "resid", "from_other_folds"):
             return _Reach(order=index, growth=1 if index > _ENOUGH_TO_RESIST else INFINITE)
         power = 1 if what in ("se", "sigma") else 2
         return _Reach(0, order=index / power, inverse=spare / power)

@@ -15,13 +15,13 @@ from scipy import stats
 import simcore
 from simcore import InputError
 from simcore.engine.streams import BlockStreams
-from simcore.estimators.measurement import bind
 from simcore.experiments import find
 from simcore.figure.headline import big_number
 from simcore.figure.results import Result, ResultKey
 from simcore.files.lectures import read_lecture, write_lecture
 from simcore.lab.causes import diagram_of
 from simcore.model.parser import parse
+from simcore.program.binding import bind
 from simcore.scripts.languages import LANGUAGES
 from simcore.scripts.writer import script
 from simcore.teaching.lecture import Lecture, Scene

@@ -8,8 +8,8 @@ from running_scripts import LANGUAGES, printed_by
 from scipy import stats
 
 import simcore
+from simcore.lab.columns import column_of
 from simcore.lab.expectations import expectations
-from simcore.lab.settings import column_of
 from simcore.model.functions import FUNCTIONS
 from simcore.model.laws import LAWS
 from simcore.model.parser import parse

@@ -89,6 +89,9 @@ class DataImporter(QObject):
         dialog.chosen.connect(self.show)
         dialog.open()
 
+    def open_table(self) -> "OpenTable | None":
+        return self._table
+
     def table_of(self, data: Dataset) -> "OpenTable | None":
         return self._table if self._table and self._table.gave(data) else None
 

@@ -13,7 +13,7 @@ from simcore.truth import setups_from
 
 
 class FitAsTruth:
-    def __init__(self, tabs: Tabs, jobs: Jobs, toast: Toast, open_model: Callable[[str], None]) -> None:
+    def __init__(self, tabs: Tabs, jobs: Jobs, toast: Toast, open_model: Callable[[Setup], None]) -> None:
         self._open_model = open_model
         self._tabs = tabs
         self._jobs = jobs
@@ -35,7 +35,7 @@ class FitAsTruth:
 
     def _adopt(self, setups: list[Setup]) -> None:
         if setups[0].is_typed:
-            self._open_model(setups[0]["model"])
+            self._open_model(setups[0])
             self._toast.say(
                 "Your fit is now the truth of this model. Its regressors are fixed, and its noise is independent."
             )

@@ -1,7 +1,7 @@
 """The box in which a model is typed."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from PySide6.QtCore import QEvent, QKeyCombination, QMimeData, Qt, Signal
 from PySide6.QtGui import (
@@ -51,6 +51,7 @@ class Editor(QPlainTextEdit):
     def __init__(self) -> None:
         super().__init__(tabChangesFocus=True, placeholderText="Type n = 100, or choose one of the Examples.")
         self.setAccessibleName("The model")
+        self.columns: Sequence[str] = ()  # of the model's table, to offer as it is typed
         self.setAcceptDrops(False)  # the window opens a dropped file
         self._style = Style()
         self._highlighters: list[Highlighter] = []
@@ -140,7 +141,7 @@ class Editor(QPlainTextEdit):
 
     def _offer(self) -> None:
         """In a list that takes no focus, so that no key is lost to it."""
-        self.offers, offers = completions(self.text, self.place), self.offer_list
+        self.offers, offers = completions(self.text, self.place, self.columns), self.offer_list
         offers.clear()
         offers.addItems([offer.text for offer in self.offers])
         offers.setCurrentRow(0)

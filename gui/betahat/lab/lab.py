@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection
 from datetime import datetime
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtWidgets import QMenu, QMessageBox, QWidget
 
@@ -20,11 +21,16 @@ from betahat.widgets.messages import Toast
 from simcore.errors import InputError
 from simcore.files.atomic import write_text
 from simcore.files.models import ENDING, examples, read_model
-from simcore.lab.editing import without_data
+from simcore.lab.editing import table_named, without_data
+from simcore.lab.settings import TABLE
 from simcore.lab.starters import FIRST_MODEL, has_model, model_of
 from simcore.model.datasets import tidy
 from simcore.model.mistakes import MAX_CHARACTERS
 from simcore.model.statements import OWN_DATA
+from simcore.study.experiment import Setup
+
+if TYPE_CHECKING:
+    from simcore.files.tables.open_table import OpenTable
 
 NAME = "lab"
 _MOST_LISTED = 25
@@ -37,7 +43,17 @@ def _title(text: str) -> str:
 
 
 class Lab:
-    def __init__(self, parent: QWidget, tabs: Tabs, jobs: Jobs, toast: Toast, dialogs: FileDialogs) -> None:
+    def __init__(
+        self,
+        parent: QWidget,
+        tabs: Tabs,
+        jobs: Jobs,
+        toast: Toast,
+        dialogs: FileDialogs,
+        open_table: Callable[[], "OpenTable | None"],
+    ) -> None:
+        """`open_table` gives the one that is open under “Your data”, which a model can name."""
+        self._open_table = open_table
         self._parent = parent
         self._tabs = tabs
         self._jobs = jobs
@@ -87,7 +103,7 @@ class Lab:
             tab.restyled.connect(lambda style: opener.setVisible(not style.presenting))
         elif tab.player.setup.is_typed:
             self.pane = pane = Pane(tab)
-            self.text = ModelText(tab, pane, self._jobs, self._drafts)
+            self.text = ModelText(tab, pane, self._jobs, self._drafts, self._open_table)
             pane.examples.setMenu(fill(QMenu(pane), self._gallery()))
             pane.open.clicked.connect(self.choose_file)
             pane.save.clicked.connect(self.save)
@@ -105,9 +121,13 @@ class Lab:
         self._tabs.current.show_settings(True)
         pane.editor.setFocus()
 
-    def open(self, text: str, stem: str = "model", **settings: object) -> None:
+    def open(self, text: str, stem: str = "model", **settings: Any) -> None:
         self._stem = stem
         self._shown()[1].open(text, **settings)
+
+    def open_setup(self, setup: Setup) -> None:
+        """Its text, with its table."""
+        self.open(setup["model"], **{TABLE.key: setup[TABLE.key]})
 
     def _open_or_say(self, stem: str, text: Callable[[], str], **settings: object) -> None:
         try:
@@ -132,27 +152,32 @@ class Lab:
 
     def open_file(self, path: Path) -> None:
         self._open_or_say(
-            Path(path.stem).stem if path.suffix.lower() == ".txt" else path.stem, partial(read_model, path)
+            Path(path.stem).stem if path.suffix.lower() == ".txt" else path.stem,
+            partial(read_model, path),
+            folder=path.parent,
         )
 
     def save(self) -> None:
         """As it is typed, even with a mistake."""
         pane, text = self._shown()
-        if self._save_as(pane.editor.text):
-            text.mark_saved()
+        if path := self._save_as(pane.editor.text):
+            text.mark_saved(path.parent)
 
-    def _save_as(self, text: str) -> bool:
-        """Returns whether it is saved."""
+    def _save_as(self, text: str) -> Path | None:
+        """Returns where it is saved, if it is."""
         if not (path := self._dialogs.to_save("Save the model", self._stem, {ENDING: "Betahat model"})):
-            return False
+            return None
         try:
             write_text(path, text)
         except InputError as error:
             self._toast.show_error(error)
-            return False
+            return None
         self._stem = path.stem
-        self._toast.saved(str(path), "It holds your data." if OWN_DATA in text else "")
-        return True
+        needs = (
+            f"It needs {table} in its folder. A scene would hold the table too." if (table := table_named(text)) else ""
+        )
+        self._toast.saved(str(path), "It holds your data." if OWN_DATA in text else needs)
+        return path
 
     def _at_risk(self, text: ModelText, in_scenes: Collection[str]) -> dict[str, str]:
         """The typed texts that quitting would lose, each with the cause."""

@@ -11,7 +11,7 @@ from betahat.tab.tab import Tab
 from betahat.widgets.controls import button, column, label, row, with_plot_background
 from betahat.widgets.style import Style
 from simcore.errors import InputError
-from simcore.lab.editing import defined_name, hint_at, pieces, span_of
+from simcore.lab.editing import defined_names, hint_at, span_of
 from simcore.lab.settings import numbers_of
 from simcore.model.mistakes import ModelError
 
@@ -58,7 +58,7 @@ class Pane(QSplitter):
         self.editor.underline(span_of(self.editor.text, error.at) if isinstance(error, ModelError) else None)
         self.mistake.setText(f"{error} The picture is of the last text that ran." if error else "")
         self.mistake.setVisible(error is not None)
-        typed = {name.text for line in self.editor.text.split("\n") if (name := defined_name(pieces(line)))}
+        typed = set(defined_names(self.editor.text))
         for key in numbers_of(self._tab.player.setup):
             self._tab.form.fields[key].setEnabled(error is None or key in typed)
 

@@ -1,9 +1,11 @@
 """Keeps a model’s text and its run in step: the picture follows the text, and the text follows the sliders."""
 
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QObject, QTimer
 from PySide6.QtGui import QTextCursor, QTextDocument
@@ -17,12 +19,18 @@ from betahat.running.jobs import Jobs
 from betahat.tab.tab import Tab
 from simcore.engine.cancellation import Cancelled
 from simcore.errors import InputError
+from simcore.files.model_tables import table_for
 from simcore.lab.editing import changes_for
-from simcore.lab.settings import numbers_of, text_of, with_text
+from simcore.lab.settings import TABLE, numbers_of, text_of, with_text
+from simcore.model.datasets import EXAMPLES, example
 from simcore.model.parser import parse
-from simcore.model.statements import Watch
+from simcore.model.r.translation import in_own_words
+from simcore.model.statements import Vary, Watch
 from simcore.study.experiment import Setup
 from simcore.teaching.staging import Staging
+
+if TYPE_CHECKING:
+    from simcore.files.tables.open_table import OpenTable
 
 PAUSE_MS = 350
 OPENING_M = 2000  # enough for a picture, and soon done
@@ -36,6 +44,7 @@ class _Page:
     draft: Path | None = None  # once it has been typed in
     setup: Setup | None = None  # its last good one, while the other page is on show
     saved: str = ""  # its text as it was last saved in a file
+    folder: Path | None = None  # of its file, in which a data line finds its table
 
 
 @dataclass
@@ -47,11 +56,28 @@ class _Erasure:
     is_kept: bool = False
 
 
+def _panels_wanted(setup: Setup) -> int:
+    return sum(isinstance(one, Watch | Vary) for one in in_own_words(parse(setup["model"])).model.statements)
+
+
+def _checked(
+    base: Setup, text: str, settings: Mapping[str, Any], folder: Path | None, opened: "OpenTable | None"
+) -> Setup:
+    """With the text, and the table that it names. Raises InputError."""
+    held = settings.get(TABLE.key) or base[TABLE.key]
+    is_read_anew = folder and parse(text).data != parse(base["model"]).data  # its options may have changed
+    table = (is_read_anew and table_for(text, folder)) or table_for(text, folder, opened, held)
+    return with_text(base, text, {**settings, TABLE.key: table})
+
+
 class ModelText(QObject):
     """A scene’s model has a page of its own, so it never replaces the user’s."""
 
-    def __init__(self, tab: Tab, pane: Pane, jobs: Jobs, drafts: Drafts) -> None:
+    def __init__(
+        self, tab: Tab, pane: Pane, jobs: Jobs, drafts: Drafts, open_table: Callable[[], "OpenTable | None"]
+    ) -> None:
         super().__init__(tab)
+        self._open_table = open_table
         self._player, self._pane, self._editor = tab.player, pane, pane.editor
         self._jobs, self._drafts = jobs, drafts
         self._own, self._scene = (_Page(pane.editor.new_document()) for _ in range(2))
@@ -105,8 +131,12 @@ class ModelText(QObject):
             self._check.cancel()
             self._check = None
 
-    def mark_saved(self) -> None:
+    def mark_saved(self, folder: Path) -> None:
         self._page.saved = self._editor.text
+        if self._page is self._own:  # a scene never reads the disk
+            self._page.folder = folder
+            if not self._pane.mistake.isHidden():
+                self._start_check()
 
     def on_pages(self) -> list[str]:
         return [page.document.toPlainText() for page in (self._own, self._scene)]
@@ -136,9 +166,9 @@ class ModelText(QObject):
         """Off this thread, since a large model takes a while to bind."""
         self._drop_check()
         setup, opening = self._player.setup, self._opening
-        work = partial(
-            with_text, setup.experiment.setup() if opening is not None else setup, self._editor.text, opening or {}
-        )
+        base = setup.experiment.setup() if opening is not None else setup
+        opened = self._open_table() if self._page is self._own else None
+        work = partial(_checked, base, self._editor.text, opening or {}, self._page.folder, opened)
         self._check = self._jobs.start(
             work, partial(self._passed, self._checks, setup), partial(self._failed, self._checks), lane="model"
         )
@@ -151,6 +181,7 @@ class ModelText(QObject):
             return
         self._check, self._followed = None, setup
         self._pane.show_mistake(None)
+        self._editor.columns = self._columns_for(setup)
         if self._page is self._own:
             self._drafts.ran(setup["model"])
         if self._opening is not None:
@@ -158,11 +189,20 @@ class ModelText(QObject):
             self._player.load(setup, m=OPENING_M, staging=Staging())
         elif setup != self._player.setup:
             before, after = (parse(one["model"]).statements for one in (self._player.setup, setup))
-            if sum(isinstance(one, Watch) for one in before) < sum(isinstance(one, Watch) for one in after):
+            if _panels_wanted(self._player.setup) < _panels_wanted(setup):
                 self._player.staging = replace(self._player.staging, panels=())  # or the new one would not show
             self._player.load(setup, keep_axes=len(set(before) & set(after)) > len(after) / 2)
         else:
             self._followed = self._player.setup
+
+    def _columns_for(self, setup: Setup) -> Sequence[str]:
+        """The names that its table offers."""
+        data, opened, table = parse(setup["model"]).data, self._open_table(), setup[TABLE.key]
+        if data and data.source in EXAMPLES:
+            return example(data.source).names
+        if table and opened and opened.layout.source.name == table.title and self._page is self._own:
+            return opened.layout.labels
+        return table.names if table else ()
 
     def _failed(self, number: int, error: BaseException) -> None:
         if number == self._checks:
@@ -219,9 +259,10 @@ class ModelText(QObject):
             self._player.history = History()  # or undo would bring the scene’s model onto this page
             self._start_check()
 
-    def open(self, text: str, **settings: object) -> None:
-        """As the user’s own text, even if it has a mistake."""
+    def open(self, text: str, folder: Path | None = None, **settings: object) -> None:
+        """As the user’s own text, even if it has a mistake. `folder` is that of its file."""
         self.back_to_own()
+        self._own.folder = folder
         self._replace(text)
         self._editor.moveCursor(QTextCursor.MoveOperation.Start)
         self._opening = settings

@@ -17,7 +17,7 @@ from betahat.widgets.style import Style
 from simcore.engine.streams import new_seed
 from simcore.errors import InputError
 from simcore.study.experiment import Preset, Setup
-from simcore.study.settings import DataParam, FormulaParam, ModelParam, Param, Slide
+from simcore.study.settings import DataParam, FormulaParam, ModelParam, Param, Slide, TableParam
 from simcore.teaching.staging import Staging
 
 _LONGEST_NAME = 14  # characters
@@ -175,7 +175,7 @@ class Form(QScrollArea):
         data = {
             param.key: setup[param.key]
             for param in setup.own_params
-            if isinstance(param, DataParam | FormulaParam | ModelParam)
+            if isinstance(param, DataParam | FormulaParam | ModelParam | TableParam)
         }
         self._player.load(setup.experiment.setup(data), staging=Staging(self._player.staging.pins))
 

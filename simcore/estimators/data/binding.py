@@ -1,6 +1,6 @@
 """What the names in a formula stand for, when they are the columns of a table."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 
@@ -10,23 +10,22 @@ from simcore.engine.arrays import Floats
 from simcore.errors import InputError, quoted
 from simcore.estimators.data.formulas import CATEGORICAL, COMPARISONS, literal_text, typeable, typed_text
 from simcore.estimators.formulas import Column, Formula
-from simcore.model.datasets import LOGICAL, Coding, Dataset, Values, days_of, plain
+from simcore.model.arguments import arguments
+from simcore.model.datasets import LOGICAL, Coding, Dataset, days_of
 from simcore.model.evaluation import Scope
-from simcore.model.expressions import Call, Expr, Listed, Name, Number, Varies, call, names_in
-from simcore.model.mistakes import MAX_COEFFICIENTS, suggestion
-from simcore.model.names import Names, Place, arguments
+from simcore.model.expressions import Call, Expr, Name, Number, Varies, call, names_in, summed
+from simcore.model.levels import code_of, recoded
+from simcore.model.mistakes import MAX_COEFFICIENTS
+from simcore.model.names import Names, Place
+from simcore.model.vocabulary.calculations import Calculations
 
 Levels = list[tuple[float, str]]
-
-
-def _recoded(x: Expr, new: Mapping[float, float]) -> Expr:
-    old = sorted(new)
-    return call("recoded", x, Listed(Values(old)), Listed(Values([new[value] for value in old])))
 
 
 class ColumnNames(Names):
     def __init__(self, data: Dataset) -> None:
         super().__init__({}, {})
+        self.learn(Calculations(self))
         self.codings = {typeable(name): data.coding(name) for name in data.names}
         columns = {typeable(name): column.array[None] for name, column in zip(data.names, data.columns, strict=True)}
         self.scope = Scope(columns, len(data.y))
@@ -38,22 +37,15 @@ class ColumnNames(Names):
                 return self.codings.get(name, Coding())
             case Call("I", (inside,)):
                 return self.coding(inside)
-            case Call(name) if name in (*COMPARISONS, "&", "|", "not", "is.na"):
+            case Call(name) if name in (*COMPARISONS, "&", "|", "not", "is.na", "%in%"):
                 return LOGICAL
         return Coding()
 
     def value_called(self, column: Expr, text: str) -> float:
         """A level in any letter case, or a date."""
         coding = self.coding(column)
-        for same in (str, plain):
-            if found := [value for value, name in coding.levels if same(typeable(name)) == same(text)]:
-                return found[0]
         if coding.levels:
-            names = [name for _, name in coding.levels]
-            advice = (
-                suggestion(text, names) or f" It has {', '.join(map(quoted, names[:10]))}{', …' * (len(names) > 10)}."
-            )
-            raise InputError(f"{quoted(typed_text(column))} has no level {quoted(text)}.{advice}")
+            return code_of(coding.levels, text, typed_text(column), column.at)
         try:
             return days_of(datetime.fromisoformat(text)) if coding.kind == "date" else float(text)
         except ValueError:
@@ -73,7 +65,7 @@ class ColumnNames(Names):
         value = Name(column.name, Varies.TIME) if isinstance(column, Name) else self.resolve(column, place)
         return call(sign, value, Number(self.value_called(column, text)))
 
-    def resolve(self, expr: Expr, place: Place) -> Expr:
+    def resolve_any(self, expr: Expr, place: Place) -> Expr:
         match expr:
             case Call(sign, (left, right)) if sign in COMPARISONS:
                 mirrored = sign.translate(str.maketrans("<>", "><"))
@@ -83,16 +75,14 @@ class ColumnNames(Names):
                 return call("is.na", self.categories(x))
             case Call("as.numeric", (x,)):
                 return self._as_numeric(x)
-            case Call("scale", (x,)):
-                return self.resolve(call("/", call("-", x, call("mean", x)), call("sd", x)), place)
-            case Call("log", (x, base)):
-                base = base.args[1] if isinstance(base, Call) and base.name == "=" else base
-                return self.resolve(call("/", call("log", x), call("log", base)), place)
+            case Call("%in%", (x, Call("c", (first, *others)))):
+                tests = (call("==", x, value) for value in (first, *others))
+                return call(">", self.resolve(summed(list(tests)), place), Number(0))
             case Name(name) if self.coding(expr).kind == "text":
                 level = self.coding(expr).levels[-1][1]
                 example = f'{typed_text(expr)} == "{level}"'
                 raise InputError(f"{quoted(name)} holds text, which is no number. For a 0 or 1, write I({example}).")
-        return super().resolve(expr, place)
+        return super().resolve_any(expr, place)
 
     def _as_numeric(self, expr: Expr) -> Expr:
         """As in R: the place of each level of a factor, counted from 1, or the number that a text spells."""
@@ -106,11 +96,11 @@ class ColumnNames(Names):
                     x, literal_text(ref := arguments(expr, ["x", "ref"], {})[1]) or typed_text(ref)
                 )
                 levels.sort(key=lambda level: level != base)
-            return _recoded(x, {level: place for place, level in enumerate(levels, start=1)})
+            return recoded(x, {level: place for place, level in enumerate(levels, start=1)})
         if coding.kind != "text" or coding.levels[0][0] != 0:  # only an R factor has codes from 1
             return x
         with suppress(ValueError):
-            return _recoded(x, {code: float(name) for code, name in coding.levels})
+            return recoded(x, {code: float(name) for code, name in coding.levels})
         return call("+", x, Number(1))
 
     def categories(self, expr: Expr) -> Expr:

@@ -104,6 +104,8 @@ def _spelt(expr: Expr, columns: Sequence[str], may_be_text: bool = False) -> Exp
             raise InputError(f"There is no column {quoted(name)}.{advice}{' A level goes in quotes.' * may_be_text}")
         case Call("as.Date", (day,)) if literal_text(day) is not None:
             return day
+        case Call("%in%", (first, Call("c", values))):
+            return call("%in%", _spelt(first, columns), call("c", *(_spelt(one, columns, True) for one in values)))
         case Call("=", (key, value)):
             return Call("=", (key, _spelt(value, columns, key == Name("ref"))))
         case Call(name, (first, second)) if name in (*COMPARISONS, "relevel"):
@@ -175,6 +177,7 @@ def uses(expr: Expr, as_category: bool = False) -> Iterator[tuple[str, bool]]:
             yield from uses(value)
         case Call(name, args):
             texts = name in COMPARISONS[:2] and any(literal_text(arg) is not None for arg in args)
+            texts = texts or (name == "%in%" and any(literal_text(one) is not None for one in children(args[1])))
             for arg in children(expr):
                 yield from uses(arg, name in (*CATEGORICAL, "is.na") or texts or (as_category and name in ("+", ":")))
 

@@ -14,7 +14,7 @@ from simcore.estimators.data.binding import ColumnNames, TableFormula
 from simcore.estimators.data.formulas import Formulas, expressions, refusal, summands, typeable, typed_text
 from simcore.estimators.groups import Groups
 from simcore.model.datasets import LARGEST, Dataset
-from simcore.model.expressions import Call, Expr, Name, call, children, names_in, summed, walk
+from simcore.model.expressions import Call, Expr, Name, Number, call, children, names_in, summed, walk
 from simcore.model.functions import FUNCTIONS
 from simcore.model.names import Place
 from simcore.numbers import listed
@@ -63,6 +63,7 @@ class Frame:
         self.used = np.ones(count, bool)
         self._missing = np.zeros(count, bool)
         self.has_lags = False
+        self.conditions: list[Expr] = []  # that a row must meet to be used
         given = expressions(formulas, data.names)
         whole = given.get("formula") or self._plain_formula()
         response, right = children(whole)
@@ -85,6 +86,7 @@ class Frame:
                 "A lag takes the row above, whatever its group. Add the lagged column to the file.", "formula"
             )
         self.factors, self.y, self.regressors = formula.factors, self.values(self.response), Regressors(self)
+        self.bound_weights = weights
         self.weights = None if weights is None else self.values(weights)
         self.absorbed = [self._numbered(*one) for one in groups.get("absorb", [])]
         self.clusters = self._numbered(*groups["cluster"][0]) if "cluster" in groups else None
@@ -139,6 +141,7 @@ class Frame:
                 raise self._undefined(typed, *cause)
             if (rows & np.isfinite(self.in_all_rows(bound))).any():
                 raise InputError(f"{typed_text(typed)} is too large in {listed(self._row_numbers[rows].tolist())}.")
+        self.conditions += [call("not", call("is.na", variables[typed])) for typed in gaps if gaps[typed].any()]
         self._missing |= (missing := np.any(list(gaps.values()), axis=0))
         self._keep(~missing)
 
@@ -165,12 +168,14 @@ class Frame:
         self._take_complete({typed: (test := self.names.resolve(typed, Place()))})
         if not np.isin(self.values(test), (0, 1)).all():
             raise InputError("It must be true or false in each row, as year == 2007 is.")
+        self.conditions.append(test)
         return self._keep(self.in_all_rows(test) == 1)
 
     def _weights(self, typed: Expr) -> Expr:
         self._take_complete({typed: (weights := self.names.resolve(typed, Place()))})
         if (negative := self.used & (self.in_all_rows(weights) < 0)).any():
             raise InputError(f"A weight is negative in {listed(self._row_numbers[negative].tolist())}.")
+        self.conditions.append(call(">", weights, Number(0)))
         self.filtered += self._keep(self.in_all_rows(weights) > 0)
         return weights
 

@@ -170,6 +170,10 @@ class GeneralisedFit(MultipleFit):
     def raw_residuals(self) -> Floats:
         return self._scores
 
+    def plain_residuals(self, ones: Floats) -> Floats:
+        """Where the outcomes separate, they are those at the limit."""
+        return self._y - self._family.mean(self.index)
+
     def size(self) -> Floats:
         return np.zeros(())
 

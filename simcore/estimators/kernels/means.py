@@ -68,8 +68,8 @@ def t_test(rows: Rows) -> Verdict:
     else:
         count, estimate, squares = _of_variable(rows, problem.response)
         variance, df = squares / (count - 1) / count, count - 1
-    t = (estimate - problem.number("mu")) / np.sqrt(np.where(variance > 0, variance, np.nan))
-    return t_verdict(t, df, side=problem.number("alternative"))
+    error = np.sqrt(np.where(variance > 0, variance, np.nan))
+    return t_verdict((estimate - problem.number("mu")) / error, error, df, side=problem.number("alternative"))
 
 
 def oneway_test(rows: Rows) -> Verdict:

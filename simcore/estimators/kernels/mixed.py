@@ -86,6 +86,11 @@ class MixedFit(MultipleFit):
     def _whitened(self, values: Floats) -> Floats:
         return self._groups.less(values, self._share * self._effects.means(values)) * self._rows.ones
 
+    def plain_residuals(self, ones: Floats) -> Floats:
+        """As in nlme, the fitted values include the predicted intercept of each group."""
+        whitened = np.where(ones > 0, self.residuals / ones, 0)
+        return self._groups.less(whitened, self._share * self._effects.means(whitened))
+
     @lazy
     def _degrees(self) -> tuple[list[Any], Floats, Floats]:
         """Whether each regressor varies within groups, and the degrees of freedom within and between them."""

@@ -52,6 +52,10 @@ class Solution:
     def raw_residuals(self) -> Floats:
         raise NotImplementedError
 
+    def plain_residuals(self, ones: Floats) -> Floats:
+        """y less the fitted values, in the units of y. `ones` is what each row has been scaled by."""
+        return self.residuals if np.all(ones == 1) else self.residuals / ones
+
     def size(self) -> Floats | float:
         """The sum of the squares of all that was added up to give the residuals."""
         return 0.0

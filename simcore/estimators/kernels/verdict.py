@@ -16,13 +16,14 @@ class Verdict(Solution):
     p: Floats
     df1: Floats  # how many restrictions it tests
     df: Floats  # of its t or χ², or of the denominator of its F
+    error: Floats | None = None  # the standard error that a t divides by
 
 
-def t_verdict(t: Floats, df: Floats, side: float) -> Verdict:
+def t_verdict(t: Floats, error: Floats, df: Floats, side: float) -> Verdict:
     """`side` is 1 against greater values, −1 against smaller ones, and 0 against both."""
     df = positive(df) + 0 * t
     p = scipy.special.stdtr(df, -side * t) if side else 2 * scipy.special.stdtr(df, -np.abs(t))
-    return Verdict(t + 0 * df, p, np.ones(()), df)
+    return Verdict(t + 0 * df, p, np.ones(()), df, error)
 
 
 def f_verdict(f: Floats, df1: Floats, df: Floats) -> Verdict:

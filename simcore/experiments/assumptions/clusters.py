@@ -10,11 +10,11 @@ from simcore.figure.report import Axis, Panel, Report, in_columns
 from simcore.figure.results import Result
 from simcore.figure.theme import ESTIMATORS, Role
 from simcore.lab.expectations import expectations
+from simcore.lab.ladder import Ladder
 from simcore.lab.results import results_of
 from simcore.modelled import params
 from simcore.modelled.cells import main_cell, rungs
 from simcore.modelled.cloud import Cloud, of_any_row
-from simcore.modelled.ladder import Ladder
 from simcore.modelled.readings import Readings, report_of, statistic_of
 from simcore.numbers import Range, readable
 from simcore.panels.samples import straight

@@ -8,10 +8,10 @@ from simcore.figure.marks import Rule, Segments
 from simcore.figure.report import Axis, Panel, Report, in_columns
 from simcore.figure.results import Result
 from simcore.figure.theme import Role
+from simcore.lab.ladder import Ladder
 from simcore.modelled import params, sliding
 from simcore.modelled.cells import Modelled, main_cell, rungs
 from simcore.modelled.cloud import Cloud, of_any_row
-from simcore.modelled.ladder import Ladder
 from simcore.modelled.readings import Readings, report_of, statistic_of
 from simcore.numbers import Range
 from simcore.panels.samples import padded

@@ -9,10 +9,10 @@ from simcore.figure.report import Axis, Panel, Report, Row, in_columns
 from simcore.figure.results import Result
 from simcore.figure.theme import ESTIMATORS, Role
 from simcore.lab.expectations import expectations
+from simcore.lab.ladder import Ladder
 from simcore.modelled import params
 from simcore.modelled.cells import Modelled, main_cell, rungs
 from simcore.modelled.cloud import Cloud, of_any_row
-from simcore.modelled.ladder import Ladder
 from simcore.modelled.readings import Readings, report_of, statistic_of
 from simcore.numbers import Range
 from simcore.panels.samples import padded

@@ -12,10 +12,10 @@ from simcore.figure.marks import Curve, Histogram, Mark, Rule
 from simcore.figure.report import Axis, BigNumber, Panel, Report, Row, in_columns
 from simcore.figure.results import Result
 from simcore.figure.theme import ESTIMATORS, Role
+from simcore.lab.ladder import Ladder
 from simcore.model.functions import MISSING
 from simcore.modelled import params
 from simcore.modelled.cells import Modelled, main_cell, rung
-from simcore.modelled.ladder import Ladder
 from simcore.modelled.readings import Readings, report_of
 from simcore.modelled.searches import SEARCHES, one_study
 from simcore.numbers import Range, percent, readable

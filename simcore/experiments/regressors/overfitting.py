@@ -11,10 +11,10 @@ from simcore.figure.marks import Band, Line, Link, Mark, Segments, Text
 from simcore.figure.report import Axis, Panel, Report, in_columns
 from simcore.figure.results import Result
 from simcore.figure.theme import Role
+from simcore.lab.ladder import Ladder
 from simcore.modelled import params
 from simcore.modelled.cells import Modelled, main_cell, rung, side_cell
 from simcore.modelled.cloud import Cloud, of_any_row
-from simcore.modelled.ladder import Ladder
 from simcore.modelled.readings import Readings, report_of
 from simcore.numbers import Range, typed
 from simcore.panels.samples import padded

@@ -10,10 +10,10 @@ import numpy as np
 from simcore.figure.marks import Line, Mark, Points, Rule
 from simcore.figure.report import Axis, Panel, Report, in_rows
 from simcore.figure.theme import Role
+from simcore.lab.ladder import Ladder
 from simcore.modelled import params
 from simcore.modelled.cells import Modelled, main_cell, rungs
 from simcore.modelled.cloud import Cloud, of_any_row
-from simcore.modelled.ladder import Ladder
 from simcore.modelled.readings import Readings, report_of
 from simcore.numbers import Range
 from simcore.panels.words import Lesson, formula

@@ -1,18 +1,25 @@
 """A result against one setting, from a cell at each of several values."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from simcore.engine.arrays import Floats
+from simcore.engine.cells import Cell, P
 from simcore.figure.marks import Line, Mark, Points, Rule
 from simcore.figure.report import Axis, Panel
 from simcore.figure.results import Result
 from simcore.figure.theme import Role
-from simcore.numbers import readable
+from simcore.numbers import readable, typed
 from simcore.study import statistics
 from simcore.study.experiment import Progress
 from simcore.theory.predictions import Theory
+
+
+def as_rung(cell: Cell[P], key: str, value: float) -> Cell[P]:
+    """The cell for this value of a setting, on the random numbers of the main one."""
+    return replace(cell, name=f"{key}={typed(value)}", stream="model", origin=float(value))
 
 
 class Ladder:
