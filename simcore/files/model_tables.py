@@ -1,5 +1,6 @@
 """Finds the table that a model's `data` line names, and reads the columns that the model uses."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path, PureWindowsPath
@@ -10,12 +11,13 @@ from simcore.files.atomic import explained
 from simcore.files.tables.options import CHOICES, DECIMALS, SEPARATORS, Ambiguous, Options
 from simcore.model.datasets import EXAMPLES, Dataset, plain
 from simcore.model.expressions import Call, Expr, Name, Number, names_in
-from simcore.model.mistakes import ModelError
+from simcore.model.mistakes import ModelError, UnknownName, suggestion
 from simcore.model.parser import parse
 from simcore.model.r.translation import in_own_words
 from simcore.model.statements import Data, Fit, Model
 from simcore.model.table import READING_OPTIONS, column_uses
-from simcore.model.text import in_quotes, text_of
+from simcore.model.text import in_quotes, name_text, text_of
+from simcore.program.binding import bind
 
 if TYPE_CHECKING:
     from simcore.files.tables.open_table import OpenTable
@@ -76,6 +78,18 @@ def _in_formulas(model: Model) -> tuple[str, ...]:
     return tuple(name for name in names if name not in (*model.lines, ".", "time", "n", "TRUE", "raw"))
 
 
+def _advise_on_names(model: Model, columns: Dataset, labels: Sequence[str]) -> None:
+    """Raises ModelError for a name that is nothing, since only here are all the table's columns known."""
+    try:
+        bind(model, table=columns)
+    except UnknownName as error:
+        listed = f" The table has {', '.join(map(name_text, labels[:20]))}{', …' * (len(labels) > 20)}."
+        if not error.problem.endswith("?"):
+            raise ModelError(error.problem + (suggestion(error.name, labels) or listed), error.at) from None
+    except ModelError:
+        pass  # it is told of with the settings of the run
+
+
 def _columns(model: Model, data: Data, table: "OpenTable", held: Dataset | None) -> Dataset:
     from simcore.files.tables.columns import read_columns
 
@@ -87,7 +101,9 @@ def _columns(model: Model, data: Data, table: "OpenTable", held: Dataset | None)
     categories = groups - {labels.index(label) for _, label, makes_groups in uses if not makes_groups}
     reading = read_columns(table.layout, places, table.options, categories, gaps=True, groups=groups)
     note = " ".join(filter(None, [reading.data.note, reading.about_skipped()]))
-    return replace(reading.data, title=data.source, note=note[:500])
+    columns = replace(reading.data, title=data.source, note=note[:500])
+    _advise_on_names(model, columns, labels)
+    return columns
 
 
 def table_for(

@@ -11,14 +11,15 @@ from simcore.estimators.data.used_rows import used_rows_only
 from simcore.files.atomic import explained
 from simcore.files.endings import ending_of
 from simcore.files.lectures import read_lecture, write_lecture
+from simcore.files.students_table import students_table
 from simcore.lab.settings import COLOUR, TABLE, X, Y, numbers_of
-from simcore.model.datasets import Dataset, Values
+from simcore.model.datasets import Values
 from simcore.model.expressions import Call, call, names_in
 from simcore.model.lines import statements_in
 from simcore.model.mistakes import Position
 from simcore.model.parser import parse, statement_of
 from simcore.model.r.translation import in_own_words
-from simcore.model.statements import OWN_DATA, Definition, Setting, Statement
+from simcore.model.statements import OWN_DATA, Data, Definition, Setting, Statement
 from simcore.model.table import usable_rows
 from simcore.model.text import statement_text
 from simcore.study.experiment import Setup
@@ -51,21 +52,12 @@ def _shortened(statement: Statement, n: int) -> Statement:
     return statement
 
 
-def _usable_part(setup: Setup) -> Dataset | None:
-    """Of its table: only the columns and the rows that its samples can hold."""
-    if not setup.trimmed()[TABLE.key]:
-        return None
-    model = in_own_words(parse(setup["model"])).model
-    assert model.data is not None
-    if model.vary and model.vary.setting.name in names_in(*model.data.expressions):  # each value takes other rows
-        return setup.trimmed()[TABLE.key]
-    return replace(usable_rows(model, setup[TABLE.key], numbers_of(setup)).table, note="")
-
-
 def _model_for_students(setup: Setup) -> Setup:
     """Of its comments only the question, the labels of settings and the marks of data stay."""
     text, unused = re.sub(r"\r\n?", "\n", setup["model"]), _unused(setup)
     model, typed = parse(text), text.split("\n")
+    table, in_filter = setup.trimmed()[TABLE.key], names_in(*model.data.expressions) if model.data else []
+    is_filtered = table and not (model.vary and model.vary.setting.name in in_filter)  # once and for all
     lines = [f"# {model.question}"] if model.question else []
     for found in statements_in(text):
         first, end = found[0].at, found[-1].at
@@ -79,10 +71,18 @@ def _model_for_students(setup: Setup) -> Setup:
             if first.line == end.line
             else statement_text(statement)
         )
+        if isinstance(statement, Data) and is_filtered:
+            own = statement_text(replace(statement, options=()))
         if statement.lists_data:
             own = f"{statement_text(_shortened(statement, setup.cells[0].source.cost))}  {OWN_DATA}"
         lines.append(f"{own}  # {statement.comment}" if isinstance(statement, Setting) and statement.comment else own)
-    return setup.changed({"model": "\n".join(lines), TABLE.key: _usable_part(setup), **numbers_of(setup)}, saved=True)
+    plain = {"model": "\n".join(lines), **numbers_of(setup)}
+    if not table:
+        return setup.changed({**plain, TABLE.key: None}, saved=True)
+    if is_filtered:
+        table = usable_rows(in_own_words(model).model, table, numbers_of(setup)).table
+    setup = setup.changed({**plain, TABLE.key: table})
+    return setup.changed({TABLE.key: students_table(setup), **numbers_of(setup)})
 
 
 def _for_students(setup: Setup) -> Setup:
@@ -101,7 +101,9 @@ def _for_students(setup: Setup) -> Setup:
 def _asked(scene: Scene) -> Scene:
     pins = tuple(Pin(_for_students(pin.setup), pin.m) for pin in scene.staging.pins)
     staging = replace(scene.staging, answer="", pins=pins)
-    return replace(scene, setup=_for_students(scene.setup), staging=staging, notes="", unknown={})
+    copy = replace(scene, setup=_for_students(scene.setup), staging=staging, notes="", unknown={})
+    may_differ = any(run.setup.values.get(TABLE.key) for run in (Pin(copy.setup, 0), *pins))  # in made-up rows
+    return replace(copy, fingerprint=copy.draws_here()) if may_differ and not scene.draws_differ() else copy
 
 
 def students_copy(lecture: Lecture) -> Lecture:

@@ -30,6 +30,7 @@ class _Text:
         self._frame = model.frame
         self._own = {name.replace("`", "'"): name for name in model.data.names}  # by the name that formulas use
         self._taken = {*_RESERVED, *STARTS, *BUILT_IN, *self._own}
+        self._used: set[str] = set()  # the columns that a line names
         self._named: dict[Expr, Expr] = {}  # so that a product is written with the regressors that it is made of
         self.added: dict[str, Floats] = {}  # columns that no line can work out from those of the file
         self.lines: list[str] = []
@@ -42,6 +43,11 @@ class _Text:
             stem += "_"
         self._taken.add(name)
         return name
+
+    def response(self, wanted: str) -> str:
+        """The name for the new response. It can be that of the observed one, if no line needs that."""
+        self._taken -= self._own.keys() - {*self._used, *_RESERVED, *STARTS, *BUILT_IN}
+        return self.name(f"new_{wanted}" if wanted in self._taken else wanted)
 
     def column(self, wanted: str, values: Floats) -> Name:
         """A further one, from its values in the rows that the fit uses."""
@@ -67,7 +73,10 @@ class _Text:
         is_plain = all(function.over == "row" and function.typed for function in calls)
         has_gaps = any(np.isnan(self._frame.values(Name(name))).any() for name in names_in(bound))
         is_nameable = set(names_in(bound)) <= self._own.keys() - {*_RESERVED, *BUILT_IN}
-        return substituted(bound, typed_part) if is_plain and is_nameable and not has_gaps else None
+        if not (is_plain and is_nameable) or has_gaps:
+            return None
+        self._used.update(names_in(bound))
+        return substituted(bound, typed_part)
 
     def variable(self, wanted: str, bound: Expr) -> str:
         """The name of a regressor or of the weights."""
@@ -122,16 +131,19 @@ def model_from(model: Specification, term: int, own_residuals: bool) -> tuple[st
     weights = text.variable("weight", frame.bound_weights) if frame.bound_weights else ""
     options = f", weights = {weights}" if weights else ""
 
-    y, names = text.name(f"new_{frame.response_name}"), [text.name(f"b_{x}") for x in ["0"] * fit.intercept + xs]
+    names = [text.name(f"b_{x}") for x in ["0"] * fit.intercept + xs]
     values = dict(zip(names, fit.estimates, strict=True))
     line = " + ".join([*names[: fit.intercept], *(f"{b}*{x}" for b, x in zip(names[fit.intercept :], xs, strict=True))])
     noise, watched = "normal(0, 1)", xs[term - fit.intercept]
     if own_residuals:
         observed, noise = text.name("observed"), text.name("noise")
         residuals = f"resid({observed})" + (f"*sqrt({weights})" if weights else "")
-        text.lines.append(f"{observed} = ols({text.variable(frame.response_name, frame.response)} ~ {right}{options})")
+        text.lines.append(
+            f"{observed} = ols({text.variable(f'observed_{frame.response_name}', frame.response)} ~ {right}{options})"
+        )
         text.lines.append(f"{noise} = sample(scale({residuals})*sqrt(n/(n - 1)), replace = TRUE)")
         watched = name_text(f"fit.{watched.strip('`')}")
+    y = text.response(frame.response_name)
     if fit.family:
         text.lines.append(f"{y} = {fit.family.law}({fit.family.mean_function}({line}))")
     else:

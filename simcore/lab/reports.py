@@ -45,6 +45,11 @@ def _times(x: Expr, number: float) -> Expr:
     return call("*", x, Number(number))
 
 
+def _finite(x: Expr) -> Expr:
+    """Undefined where it is infinite."""
+    return call("+", x, _times(x, 0))
+
+
 def _of_one(draws: Draws, name: str, x: Expr) -> _Summary:
     """The mean, the variance or the sd."""
     moments = statistics.derived(draws, x).moments
@@ -76,16 +81,16 @@ def _of_two(draws: Draws, name: str, x: Expr, y: Expr) -> _Summary:
 
 
 def _quantile(draws: Draws, x: Expr, p: float) -> _Summary:
-    values = statistics.derived(draws, x)
+    values = draws[x.name] if isinstance(x, Name) else statistics.derived(draws, x)  # its median has ranked it already
     own, count = statistics.quantile(values, ("", ""), "", p, Theory()), values.moments.count
     per_share = own.mc_se * math.sqrt(count / (p * (1 - p))) if 0 < p < 1 else math.nan
-    return _Summary(own.value, _times(_less(call("<=", x, Number(own.value)), p), -per_share), count)
+    return _Summary(own.value, _times(_less(call("<=", _finite(x), Number(own.value)), p), -per_share), count)
 
 
 def _summary(draws: Draws, summary: Call) -> _Summary:
-    columns = [call("+", x, _times(x, 0)) for x in summarised_by(summary)]  # undefined, and not infinite
     if summary.name in ("median", "quantile"):
-        return _quantile(draws, columns[0], 0.5 if summary.name == "median" else constant(summary.args[1]) or 0.0)
+        return _quantile(draws, summary.args[0], 0.5 if summary.name == "median" else constant(summary.args[1]) or 0.0)
+    columns = list(map(_finite, summary.args))
     return _of_two(draws, summary.name, *columns) if columns[1:] else _of_one(draws, summary.name, columns[0])
 
 

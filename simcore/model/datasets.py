@@ -87,6 +87,13 @@ class Coding(NamedTuple):
                     return cls(kind, tuple(zip(known.tolist(), (tidy(str(name)) for name in names), strict=True)))
         raise InputError("The levels of a column are damaged.")
 
+    def occurring(self, values: Floats) -> "Coding":
+        """Without the levels that these values lack, so that a file tells nothing of rows that it does not hold."""
+        if self.kind not in ("text", "labelled"):
+            return self
+        present = set(np.unique(values).tolist())
+        return self._replace(levels=tuple(level for level in self.levels if level[0] in present))
+
     def text_of(self, value: float) -> str:
         if self.kind == "date" and _DAYS[0] <= value <= _DAYS[1]:
             return str(_EPOCH + timedelta(seconds=round(value * 86_400))).removesuffix(" 00:00:00")

@@ -50,6 +50,12 @@ class ModelError(InputError):
         return type(self), (self.problem, self.at)
 
 
+class UnknownName(ModelError):
+    def __init__(self, problem: str, at: Position, name: str = "") -> None:
+        super().__init__(problem, at)
+        self.name = name
+
+
 class MeaninglessModel(ModelError, Meaningless):
     """A mistake that an earlier version let pass, so a saved scene may hold it."""
 

@@ -1,7 +1,7 @@
 """What the names of a model stand for, and the checked form of an expression that uses them."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import NamedTuple, Protocol
@@ -18,8 +18,8 @@ from simcore.model.expressions import (
     asked_of_fits,
     call,
     depth,
-    substituted,
     walk,
+    with_children,
 )
 from simcore.model.functions import MISSING, TIME, varies
 from simcore.model.mistakes import (
@@ -28,6 +28,7 @@ from simcore.model.mistakes import (
     MeaninglessModel,
     ModelError,
     Position,
+    UnknownName,
     refuse_above,
     suggestion,
 )
@@ -36,6 +37,7 @@ from simcore.model.tokens import ROUND_BRACKETS
 from simcore.numbers import readable
 
 BUILT_IN: Mapping[str, Expr] = {"pi": Number(math.pi), "TRUE": Number(1), "FALSE": Number(0), "NA": MISSING}
+TAKING_TEXT = ("c", "==", "!=", "%in%", "ifelse", "relevel", "rep")  # a name in quotes may be text in these
 NO_GROUPS = "There are no groups. Write groups = 10 and size = 30 in place of n."
 _MISPLACED = {
     "~": "A formula belongs in a fit, as in line = ols(y ~ x). To draw a variable, write x = normal(0, 1).",
@@ -89,6 +91,7 @@ class Names:
         self.numbers: dict[str, Expr] = {}  # the watches and the numbers of fits, which are written out where used
         self.texts: set[str] = set()  # the quoted names that have been taken as text
         self.columns: list[str] = []  # those of a table, for which the dot in a formula stands
+        self.unused_columns: Sequence[str] = ()  # its others, one of which a misspelt name may mean
         self.misplaced = dict(_MISPLACED)  # what to say of a function that means something only elsewhere
         self.starts: dict[str, Expr] = {}
         self.kept: Expr | None = None
@@ -194,25 +197,25 @@ class Names:
         name = expr.name
         if name in self._later:
             return ModelError(f"{quoted(name)} is used before line {self._later[name]} defines it.", expr.at)
-        advice = suggestion(name, [*self.known, *self.deferred, *self._later])
+        advice = suggestion(name, [*self.known, *self.deferred, *self._later, *self.unused_columns])
         if name in self._vocabularies:
             advice = advice or f" The function takes brackets: {name}(…)."
         if name == "group":
             advice = " For groups, write groups = 10 and size = 30 in place of n."
-        return ModelError(f"Nothing is called {quoted(name)}.{advice}", expr.at)
+        return UnknownName(f"Nothing is called {quoted(name)}.{advice}", expr.at, name)
 
     def settled(self, title: str, value: Expr, place: Place) -> Expr:
         """The value itself, or a step that holds it if it needs a fit and no fit can be asked in that place."""
         return self.step(title, value) if not place.asks_fits and asked_of_fits(value) else value
 
-    def as_read(self, typed: Expr) -> Expr:
+    def as_read(self, typed: Expr, may_be_text: bool = False) -> Expr:
         """Of an expression that has been resolved: with quotes only around what was taken as text."""
 
-        def unquoted(part: Expr) -> Expr | None:
-            is_variable = isinstance(part, Name) and part.name not in self.texts and self.has_value(part.name)
-            return replace(part, quoted=False) if is_variable and isinstance(part, Name) else None
-
-        return substituted(typed, unquoted)
+        if isinstance(typed, Name):
+            is_text = may_be_text and typed.name in self.texts
+            return typed if is_text or not self.has_value(typed.name) else replace(typed, quoted=False)
+        takes_text = isinstance(typed, Call) and (typed.name in TAKING_TEXT or (typed.name == "=" and may_be_text))
+        return with_children(typed, lambda child: self.as_read(child, takes_text))
 
     def repeat(self, expr: Expr, at: Position) -> None:
         """Counts an expression that is written out again, so that none can grow past the limits."""

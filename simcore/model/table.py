@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simcore.errors import quoted
-from simcore.model.datasets import EXAMPLES, Coding, Dataset, Values, codings_or_none, example, plain
+from simcore.model.datasets import EXAMPLES, Coding, Dataset, Values, example, plain
 from simcore.model.evaluation import Scope
 from simcore.model.expressions import Call, Expr, Labelled, Name, Number, Varies, children, names_in
 from simcore.model.mistakes import ModelError
-from simcore.model.names import BUILT_IN, Names, Place
+from simcore.model.names import BUILT_IN, TAKING_TEXT, Names, Place
 from simcore.model.sizes import Sizes
 from simcore.model.statements import Data, Fit, Model, Statement
 from simcore.model.vocabulary.calculations import Calculations
@@ -28,7 +28,6 @@ READING_OPTIONS = (
     *("signs", "percent", "flags", "dates", "case"),
 )
 _MAKING_GROUPS = ("factor", "as.factor", "relevel", "cluster", "CR2", "absorb", "random", "by")
-_TAKING_TEXT = ("c", "==", "!=", "%in%", "ifelse", "relevel", "rep")
 
 
 def table_of(data: Data, given: Dataset | None) -> Dataset:
@@ -53,7 +52,7 @@ def _uses(typed: Expr, may_be_text: bool = False, makes_groups: bool = False) ->
             yield from _uses(value, may_be_text, key in _MAKING_GROUPS)
         case Call(name):
             for child in children(typed):
-                yield from _uses(child, name in _TAKING_TEXT, name in _MAKING_GROUPS or (makes_groups and name in "+:"))
+                yield from _uses(child, name in TAKING_TEXT, name in _MAKING_GROUPS or (makes_groups and name in "+:"))
 
 
 def _expressions(statement: Statement) -> list[Expr]:
@@ -92,8 +91,8 @@ def labelled(codes: Expr, coding: Coding) -> Expr:
     return Labelled(codes, coding.levels, is_number=coding.kind != "text") if coding.levels else codes
 
 
-def _passing(table: Dataset, used: Mapping[str, str], where: Expr, settings: Mapping[str, float]) -> NDArray[np.bool_]:
-    """The rows in which the filter is not false."""
+def passing(table: Dataset, used: Mapping[str, str], where: Expr, settings: Mapping[str, float]) -> NDArray[np.bool_]:
+    """The rows in which this filter, as it is typed, holds. `used` has the label of the column for each name."""
     columns = {name: table.columns[table.names.index(label)].array[None] for name, label in used.items()}
     scope, names = Scope(columns, len(table.y)), Names({}, {})
     lists = Lists(names, sizes := Sizes(names, ()))
@@ -109,6 +108,7 @@ class Usable(NamedTuple):
     table: Dataset  # the columns that a model uses, in the rows that pass its filter and miss no value
     used: dict[str, str]  # the label of the column that each name stands for
     note: str  # on the rows that miss a value
+    labels: tuple[str, ...]  # of all columns
 
 
 def usable_rows(model: Model, given: Dataset | None, values: Mapping[str, float]) -> Usable:
@@ -124,10 +124,10 @@ def usable_rows(model: Model, given: Dataset | None, values: Mapping[str, float]
 def _usable(
     table: Dataset, data: Data, used: tuple[tuple[str, str], ...], settings: tuple[tuple[str, float], ...]
 ) -> Usable:
-    labels = dict(used)
+    labels, all_labels = dict(used), table.names
     table = replace(table, example="").only(labels.values() or table.names[:1])
     where = dict(data.options).get("where")
-    is_wanted = _passing(table, labels, where, dict(settings)) if where else np.ones(len(table.y), bool)
+    is_wanted = passing(table, labels, where, dict(settings)) if where else np.ones(len(table.y), bool)
     is_whole = np.all([np.isfinite(column.array) | (not labels) for column in table.columns], axis=0)
     if not (is_usable := is_wanted & is_whole).any():
         cause = "misses a value" if is_wanted.all() else "fails the filter, or misses a value"
@@ -135,17 +135,5 @@ def _usable(
     numbers = table.rows.array if table.rows else np.arange(1, len(is_usable) + 1)
     lacking = numbers[is_wanted & ~is_whole].astype(int).tolist()
     note = f"{len(lacking):,} dropped for a missing value in {table.title}: {listed(lacking)}." if lacking else ""
-    columns = [column.array[is_usable] for column in table.columns]
-    codings = [_occurring(table.coding(name), values) for name, values in zip(table.names, columns, strict=True)]
-    usable = replace(
-        table,
-        columns=tuple(Values(values, gaps=True) for values in columns),
-        codings=codings_or_none(codings),
-        rows=None,
-    )
-    return Usable(usable, labels, " ".join(filter(None, [table.note, note])))
-
-
-def _occurring(coding: Coding, values: NDArray[np.float64]) -> Coding:
-    present = set(np.unique(values).tolist()) if coding.levels else set()
-    return coding._replace(levels=tuple(level for level in coding.levels if level[0] in present))
+    usable = replace(table, columns=tuple(Values(one.array[is_usable], gaps=True) for one in table.columns), rows=None)
+    return Usable(usable, labels, " ".join(filter(None, [table.note, note])), all_labels)

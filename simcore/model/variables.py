@@ -67,12 +67,11 @@ def _past_factor(expr: Expr) -> Expr | None:
 
 
 def _without_shuffled(part: Expr) -> Expr | None:
-    """What is shuffled in whole groups may differ inside them."""
-    return (
-        part.args[1]
-        if isinstance(part, Call) and part.name in SHUFFLES and Varies.SAMPLE in varies(part.args[1])
-        else None
-    )
+    """What is shuffled in whole groups may differ inside them, so only the key of a shuffle counts."""
+    if not (isinstance(part, Call) and part.name in SHUFFLES):
+        return None
+    moved, key, *_ = part.args
+    return None if varies(moved) & ~varies(key) & Varies.SAMPLE else key
 
 
 class Variables:
@@ -200,7 +199,7 @@ class Variables:
                 self.names.define(name, Copies(own), statement.at)
 
     def _define_list(self, definition: Definition) -> None:
-        """It becomes a variable only if it is used as one, since it may as well hold probabilities or coefficients."""
+        """It sets n only if it is used as a variable, since it may as well hold probabilities or coefficients."""
         name, listed = definition.name, self.lists.listed(definition.expr)
         if self.sizes.sets_size(name):
             raise ModelError(f"{name} is one number. To try several, add: vary {name} in c(10, 30).", definition.at)
@@ -208,6 +207,8 @@ class Variables:
         del self.names.known[name]
         self.lists.named[name] = listed
         self.names.deferred[name] = partial(self._list_as_variable, definition, self.names.kept)
+        if len(listed.values) == self.sizes.known:
+            self.names.deferred.pop(name)(definition.at)
         self.sizes.fallback = max(self.sizes.fallback or 1, len(listed.values))
 
     def _list_as_variable(self, definition: Definition, kept_there: Expr | None, used_at: Position) -> None:

@@ -142,7 +142,7 @@ class _Binder:
                 )
                 raise ModelError(f"A data line has no {quoted(key)}.{advice}", value.at)
         assert self._table is not None
-        table, used, note = self._table
+        table, used, note, self._names.unused_columns = self._table
         self._variables.add_table(data, table, used)
         self._notes += filter(None, [note])
 

@@ -175,7 +175,7 @@ class Watches:
             truth=statement.truth and self._truth(statement.truth),
             claim=self._claim(statement.against) if statement.against else None,
         )
-        if name:
+        if name:  # which its own error may use, as in se sqrt(p*(1 - p)/n)
             self._variables.add_number(name, watched.value, statement.at)
         self._lines.append(_Line(statement, self._with_errors(watched, statement)))
 

@@ -192,6 +192,8 @@ class TailIndex:
                 reach = self._variables[name]
             case Draw(law, args):
                 reach = _drawn(law, list(map(self._reach, args)))
+            case Call("row_number"):
+                reach = _Reach(1)
             case Call(name, args):
                 rows = self._rows(*filters_around(args[0])[0]) if name in _COUNTING else self._process.n
                 reach = self._of_call(name, list(map(self._reach, args)), constant(args[-1]), rows)

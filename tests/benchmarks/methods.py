@@ -86,6 +86,26 @@ def pairs(n, count):
     )
 
 
+def median(n, count):
+    return Case(
+        title=f"{count} bootstraps of a median, n = {n}",
+        model=f"n = {n}\nx = exponential(1)\nwatch middle = median(x) se bootstrap({count})",
+        r=f"x <- matrix(sample(rexp({n}), {n * count}, TRUE), {n}); sorted <- matrix(x[order(col(x), x)], {n})\n"
+        f"quantile(colMeans(sorted[c({(n + 1) // 2}, {n // 2 + 1}), ]), c(0.025, 0.975))",
+    )
+
+
+def folds(n, degree, count=5):
+    return Case(
+        title=f"{count} folds, degree {degree}, n = {n}",
+        model=f"n = {n}\nx = uniform(-1, 1)\ny = x + normal(0, 1)\nfit = ols(y ~ poly(x, {degree}))\n"
+        f"watch error = mean((y - predict(fit, folds = {count}))^2)",
+        r=f"x <- runif({n}, -1, 1); y <- x + rnorm({n}); X <- outer(x, 0:{degree}, `^`); total <- 0\n"
+        f"fold <- sample(rep_len(1:{count}, {n})); for (k in 1:{count}) {{ out <- fold == k\n"
+        "total <- total + sum((y[out] - X[out, ] %*% .lm.fit(X[!out, ], y[!out])$coefficients)^2) }",
+    )
+
+
 def wild(groups, size):
     n = groups * size
     return Case(
@@ -155,6 +175,7 @@ USUAL = [
     THREE_FITS,
     *(generalised(method, 300, 4) for method in ("logit", "probit", "poisson")),
     *(lasso(100, 40), arch(2000), pairs(50, 499), wild(6, 20), step(30, 10), mixed(30, 5), cr2(20, 10), welch(40)),
+    *(median(31, 499), folds(200, 5)),
 ]
 OTHER_SIZES = [
     *(least_squares(n, k) for n, k in ((35, 4), (3000, 9), (70, 33), (1200, 80))),
@@ -162,6 +183,7 @@ OTHER_SIZES = [
     *(generalised("logit", 4000, 12), generalised("probit", 90, 2), generalised("poisson", 1500, 25)),
     *(lasso(400, 15), lasso(60, 90), arch(300), arch(15_000), pairs(700, 199), wild(80, 12)),
     *(step(400, 25), mixed(300, 12), cr2(150, 4), welch(5000)),
+    *(median(400, 199), folds(45, 1, count=10), folds(3000, 9)),
 ]
 
 

@@ -19,7 +19,9 @@ from simcore.figure.marks import Line
 from simcore.model.arithmetic import t_probability
 from simcore.model.evaluation import Scope
 from simcore.model.expressions import Varies
-from simcore.model.names import Names, Place
+from simcore.model.names import Place
+from simcore.model.parser import parse
+from simcore.model.variables import Variables
 from simcore.theory.laws import parse_law
 from simcore.theory.line import coefficient_laws, variance_band
 from simcore.theory.noise_laws import NOISE_LAWS
@@ -44,7 +46,7 @@ XS = {
 
 
 def drawn(law):
-    expr = Names({}, {}).resolve(law.expression("own"), Place("v", Varies.SAMPLE | Varies.TIME))
+    expr = Variables(parse(""), {}, {}).names.resolve(law.expression("own"), Place("v", Varies.SAMPLE | Varies.TIME))
     return Scope({}, 50_000, streams=BlockStreams(1, "test", 0, 1)).value(expr)[0]
 
 

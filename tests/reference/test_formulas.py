@@ -273,7 +273,7 @@ def test_a_fit_with_several_regressors_becomes_a_model_with_its_estimate_and_err
     given = settings(path, "log(pay) ~ region + age + I(age^2)", weights="hours") | {"term": "age"}
     (setup,) = setups_from(observed := simcore.run("data", m=1, **given).setup, own_residuals)
     table = Specification.of(observed.values).fit.coefficients(0.95)
-    results = simcore.run("lab", model=setup["model"], m=4000).results
+    results = simcore.run("lab", **setup.settings(), m=4000).results
     for name, value in (("mean", table.estimate[4]), ("variance", table.se[4] ** 2)):
         ours = results[f"fit.age.{name}"]
         assert ours["value"] == pytest.approx(value, abs=3.5 * ours["mc_se"])
@@ -282,7 +282,7 @@ def test_a_fit_with_several_regressors_becomes_a_model_with_its_estimate_and_err
 def test_an_interaction_keeps_its_two_slopes_in_the_picture_and_in_the_lab(path):
     observed = simcore.run("data", m=1, **settings(path, 'pay ~ age*I(region == "west")'))
     (setup,) = setups_from(observed.setup, own_residuals=False)
-    lab = simcore.run("lab", model=setup["model"], m=1, sigma=1e-9)
+    lab = simcore.run("lab", **setup.settings() | {"sigma": 1e-9}, m=1)
     theirs = [
         smf.ols("pay ~ age", rows).fit().params["age"] for _, rows in STAFF.dropna().groupby(STAFF.region == "west")
     ]

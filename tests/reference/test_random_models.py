@@ -1,6 +1,7 @@
 """Seeded random models: they print and parse back, their scripts agree with us, and their exact theory holds."""
 
 import random
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ import simcore
 from simcore.lab.columns import column_of
 from simcore.lab.expectations import expectations
 from simcore.model.functions import FUNCTIONS
-from simcore.model.laws import LAWS
+from simcore.model.laws import TYPED_LAWS
 from simcore.model.parser import parse
 from simcore.model.text import model_text
 
@@ -20,10 +21,13 @@ SMOOTH = [
     *("normal(#, +)", "uniform(-+, +)", "exponential(+)", "lognormal(#/4, 0.4)", "beta(1 - -+, 2)", "t(9)"),
     *("chisq(4)", "laplace(#, +)"),
 ]
+SMOOTH += ["gamma(1 - -+, +)", "f(6, 40)"]
 DISCRETE = ["bernoulli(0.4)", "poisson(+)", "resample(c(-1, 0, 2.5))", "sign(cauchy(#, +))"]
+DISCRETE += ["binomial(4, 0.3)", "geometric(0.6)", "resample(c(-1, 2), prob = c(3, 1))"]
 DEPENDENT = [
     *("normal(@, abs(@))", "uniform(@, 9)", "exponential(1 - -abs(@))", "lognormal(sin(@), 0.3)", "t(8 - -abs(@))"),
     *("beta(2, 1 - -abs(@))", "chisq(1 - -abs(@))", "laplace(@, 1)", "bernoulli(logistic(@))", "poisson(abs(@))"),
+    *("gamma(1 - -abs(@), 2)", "f(5, 30 - -abs(@))", "binomial(3, logistic(@))", "geometric(logistic(abs(@)))"),
 ]
 OPERATIONS = [
     *("@ - @", "@ - -@", "@*@", "-@", "(@)/(2 - sin(@))", "(@)^2", "-sin(@)^2", "2^-abs(@)", "(@) %% 1.37", "I(@)"),
@@ -45,6 +49,15 @@ OPERATIONS = [
         "log10(abs(@) - -1.01)",
         "log2(abs(@) - -0.51)",
         "is.na(lag(@))",
+        *("atanh(tanh(@)/2)", "pchisq(@, 3)", "qchisq(logistic(sin(@)), 2)", "qf(logistic(sin(@)), 3, 9)"),
+        *(
+            "cumsum(x2)/n",
+            "rank(x3 - k)/n",
+            "scale(x2)",
+            "min(x3) - max(x2)",
+            "mean(x3, trim = 0.2)",
+            "(k %in% c(1, 3))",
+        ),
         "any(x2 > (@) - -2.01)",
         "all(x3 < (@) - -2.01)",
     ),
@@ -128,7 +141,7 @@ def any_model(seed, fixed=False):
 def test_the_random_models_use_the_whole_language():
     text = "\n".join(any_model(seed, fixed=True) + any_model(seed) for seed in range(120))
     typed = [name for name, function in FUNCTIONS.items() if function.typed and name not in ("negative", "not")]
-    assert [name for name in [*typed, *LAWS, *BY_HAND] if name + "(" * name[0].isalpha() not in text] == []
+    assert [name for name in [*typed, *TYPED_LAWS, *BY_HAND] if name + "(" * name[0].isalpha() not in text] == []
 
 
 def test_printing_then_parsing_gives_the_same_model():
@@ -169,6 +182,76 @@ def test_scripts_draw_from_the_same_laws(language, tmp_path):
     assert len(gaps) > 150
     assert np.abs(gaps).max() < 4
     assert np.std(gaps) == pytest.approx(1, abs=0.2)
+
+
+STEPS = [
+    *("resid(?)", "fitted(?)", "predict(?)", "predict(?, x1 = x2)", "predict(?, folds = n)", "x2*coef(?, x1)"),
+    *("hatvalues(?)", "cooks.distance(?)", "rank(resid(?))/n"),
+]
+SHUFFLED = ["sample(x2)", "sample(dummy(0.4), by = arm)", "sample(x3, replace = TRUE)", "as.numeric(sample(arm))"]
+
+
+def program(seed, fixed=False):
+    """Fits that feed one another. Unless it is `fixed`, it also shuffles, makes random folds and bootstraps."""
+    writer, ending = Writer(seed), " fixed" if fixed else ""
+    rows, _ = writer.rows()
+    lines = [f"# Program {seed}?", *rows, "s = 0.5", f'arm = sample(recycle(c("low", "high", "none"))){ending}']
+    lines += [f"{name} = {writer.filled(writer.choice(SMOOTH[:2]))}{ending}" for name in ("x1", "x2", "x3", "e")]
+    shuffles = SHUFFLED + ["sample(x2) per group", "sample(dummy(0.5)) per time"] * (len(rows) > 1)
+    lines += [f"v0 = {writer.choice(shuffles)}{ending}", 'y = x1 + s*v0 + (arm == "high") + e', "won = e > median(e)"]
+    for index in (1, 2, 3):
+        earlier = f"sin(v{index - 1})"
+        method, y = writer.choice([("ols", "y"), ("ols", f"y + {earlier}"), ("logit", "won"), ("ols", "y")])
+        right = writer.choice(["x1", "x1 + arm", "x1 + lag(x2)", 'x1 + relevel(arm, "none")', f"x1 + I({earlier}*x3)"])
+        option = writer.choice(
+            ["", "", f", weights = exp({earlier})", f", where = {earlier} + x3 > quantile(x3, 0.1) - 1"]
+        )
+        step = writer.choice(STEPS + ["predict(?, folds = 3)", "sample(resid(?))"] * (not fixed) * 2)
+        lines += [f"f{index} = {method}({y} ~ {right}{option})", f"v{index} = {step.replace('?', f'f{index}')}"]
+        lines += [f"keep !is.na(v{index}) & x2 > quantile(x2, 0.1)"] * (writer.random() < 0.2)
+        error = "bootstrap(19)" if not fixed and "folds" not in step and index == 1 else "sd(x1)/sqrt(n) df n - 1"
+        lines.append(
+            f"watch w{index} = mean(sin(v{index})) + coef(f{index}, 2)*{int(method == 'ols')} truth 1 se {error}"
+        )
+    return "\n".join([*lines, "report r = mean(w1*w2) + median(w3)", *["vary s in c(0, 2)"] * (seed % 4 == 0)])
+
+
+def test_printing_then_parsing_gives_the_same_program():
+    for seed in range(100):
+        model = parse(program(seed, fixed=seed % 2))
+        assert model_text(parse(model_text(model))) == model_text(model) and parse(model_text(model)) == model
+
+
+@LANGUAGES
+def test_scripts_give_the_numbers_of_a_program_on_the_same_sample(language, tmp_path):
+    outcomes = [simcore.run("lab", model=program(seed, fixed=True), m=2, workers=1) for seed in range(40)]
+    for outcome, printed in zip(outcomes, printed_by(language, outcomes, tmp_path), strict=True):
+        ours = {name: np.nan if one["value"] is None else one["value"] for name, one in outcome.results.items()}
+        assert printed == pytest.approx(ours, rel=1e-6, abs=1e-7, nan_ok=True), outcome.setup["model"]
+        assert np.isfinite(ours["watch.w1.mean"])
+
+
+@LANGUAGES
+def test_scripts_shuffle_fold_and_resample_as_we_do(language, tmp_path):
+    models = (program(seed) for seed in range(1, 40) if seed % 4 and "folds = n" not in program(seed))
+    outcomes, gaps = [simcore.run("lab", model=model, m=60, workers=1) for model in islice(models, 12)], []
+    for outcome, printed in zip(outcomes, printed_by(language, outcomes, tmp_path), strict=True):
+        wanted = (r for r in outcome.report.results if r.key.statistic in ("mean", "rejection") and r.mc_se > 0)
+        gaps += [(printed[r.name] - r.value) / (np.sqrt(2) * r.mc_se) for r in wanted]
+    assert len(gaps) > 50
+    assert np.abs(gaps).max() < 4
+
+
+def test_a_program_gives_alone_what_it_gives_in_a_batch():
+    for seed in range(60):
+        draws = simcore.run("lab", model=program(seed), m=12, workers=1).progress.draws["model"]
+        for row in (0, 11):
+            with np.errstate(all="ignore"):
+                alone = draws.cell.measure(draws.cell.draw(range(16), whole=bool(row)).part(row, row + 1))
+            ours = {name: draws[name].values()[row] for name in alone}
+            assert {name: value for name, (value,) in alone.items()} == pytest.approx(ours, 1e-5, 1e-8, nan_ok=True), (
+                seed
+            )
 
 
 def gaussian_model(seed):

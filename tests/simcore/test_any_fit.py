@@ -45,9 +45,12 @@ def any_fit(choose, name):
     response = "y" if not method.family else "won" if method.family.law == "bernoulli" else "count"
     lines = [f"fit = {name}({', '.join([f'{response} ~ {choose(RIGHT_SIDES)}', *options])})", "watch x truth 1"]
     has_no_interval = any("wild" in option for option in options)
-    for what in set(method.accessors) - {"predict", *["confint"] * has_no_interval}:
+    for what in sorted(set(method.accessors) - {"predict", *["confint"] * has_no_interval}):
         term = ", x" * (ACCESSORS[what].of_term or what == "df")
-        lines.append(f"watch its_{what} = {what}(fit{term}){'[1]' * (what == 'confint')}")
+        number = f"{what}(fit{term}){'[1]' * (what == 'confint')}"
+        lines.append(f"watch its_{what} = {f'mean(sin({number}))' if ACCESSORS[what].in_rows else number}")
+    if "predict" in method.accessors and not any("absorb" in option for option in options):
+        lines.append(f"watch predicted = mean(sin(predict(fit{choose(['', ', folds = n', ', x = j1'])})))")
     if method.anova and ERRORS[kind].tests_jointly:
         lines += ["overall = anova(fit)", "watch overall"]
     return lines

@@ -24,7 +24,7 @@ from simcore.lab.settings import text_of, with_text
 from simcore.lab.starters import FIRST_MODEL, has_model, model_of
 from simcore.model.expressions import Draw, Name, substituted, walk
 from simcore.model.functions import FUNCTIONS
-from simcore.model.laws import LAWS
+from simcore.model.laws import TYPED_LAWS
 from simcore.model.mistakes import ModelError
 from simcore.model.parser import parse
 from simcore.session import Session
@@ -218,7 +218,7 @@ def test_every_function_has_a_hint_and_the_cursor_finds_the_innermost():
         name for name, row in FUNCTIONS.items() if row.typed and name.isalnum() and name not in ("not", "negative")
     ]
     accessors = [name for name, row in ACCESSORS.items() if row.meaning]
-    assert set(HINTS) >= {*typed, *LAWS, *accessors, *TYPED_METHODS}
+    assert set(HINTS) >= {*typed, *TYPED_LAWS, *accessors, *TYPED_METHODS}
     for text, name in [
         ("y = normal(0, ¦", "normal"),
         ("y = normal(log(x¦", "log"),
@@ -236,7 +236,7 @@ def test_every_function_has_a_hint_and_the_cursor_finds_the_innermost():
     ("text", "offered"),
     [
         ("ability = t(3)\ny = ab", ["ability", "abs("]),
-        ("`a b` = t(3)\ny = a", ["`a b`", "abs(", "ar1(", "any(", "all(", "adj_r2("]),
+        ("`a b` = t(3)\ny = a", ["`a b`", "abs(", "atanh(", "ar1(", "any(", "all("]),
         ("f = ols(y ~ x, wh", ["where"]),
         ("wa", ["watch "]),
         ("x = t(3)\nxx = t(3)\ny = x", []),

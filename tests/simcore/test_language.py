@@ -3,9 +3,11 @@
 import math
 import random
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
+from drawing import drawn
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
@@ -22,14 +24,8 @@ from simcore.scripts.languages import Python
 from simcore.scripts.writer import script
 
 LINE = "n = 20\nx = normal(0, 1)\ny = x + normal(0, 1)\n"
+TEACHERS = Path(__file__).parents[1] / "data" / "teachers"
 GROUPS = "groups = 3\nsize = 4\n"
-
-
-def drawn(lines, count=40, **values):
-    """Every variable of some samples, with the shape (samples, n)."""
-    (cell,) = LAB.setup({"model": f"{lines}\nwatch nothing = 0", **values}).cells
-    sample = cell.draw(range(count))
-    return {name: np.broadcast_to(column, (count, sample.n)) for name, column in sample.columns.items()}
 
 
 @pytest.mark.parametrize(
@@ -67,6 +63,12 @@ def test_precedence_is_that_of_r(text, in_r):
         ("laplace(a, b)", stats.laplace(2, 3)),
         ("bernoulli(a/b)", stats.bernoulli(2 / 3)),
         ("poisson(a/100)", stats.poisson(0.02)),
+        ("gamma(a, b)", stats.gamma(2, scale=1 / 3)),
+        ("gamma(2, b)", stats.gamma(2, scale=1 / 3)),
+        ("f(a, b)", stats.f(2, 3)),
+        ("geometric(1/b)", stats.geom(1 / 3, loc=-1)),
+        ("binomial(b, 1/b)", stats.binom(3, 1 / 3)),
+        ("binomial(1000*b, 0.999)", stats.binom(3000, 0.999)),
         ("poisson(b)", stats.poisson(3)),
         ("poisson(1000*b)", stats.poisson(3000)),
     ],
@@ -124,7 +126,7 @@ def test_a_new_line_or_a_slider_moves_no_other_numbers():
 
 
 def test_results_are_named_after_fit_term_and_statistic():
-    always, with_truth = ["mean", "median", "variance"], ["bias", "mse"]
+    always, with_truth = ["mean", "median", "variance", "sd"], ["bias", "mse"]
     fits = "`my x` = x\nα = ols(y ~ `my x`)\nb = ridge(y ~ `my x`, lambda = 1)\n"
     assert list(simcore.run("lab", model=LINE + fits, m=5).results) == [
         f"α.`my x`.{name}" for name in [*always, "rejection"]
@@ -161,7 +163,7 @@ def test_no_bar_puts_values_where_there_are_none():
 MISTAKES = [
     (LINE + "fit = ols(y ~ ‸xx)", "Did you mean “x”?"),
     (LINE + "z = ‸nromal(0, 1)", "Did you mean “normal”?"),
-    (LINE + "z = ‸rnorm(0, 1)", "Did you mean “normal”?"),
+    (LINE + "z = ‸binom(5, 0.5)", "Did you mean “binomial”?"),
     (LINE + "z = ‸Y + 1", "Did you mean “y”?"),
     (LINE + "fit = ols(y ~ x, se = ‸HC7)", "se is one of"),
     (LINE + "fit = ols(y ~ x, weigths = ‸x)", "Did you mean “weights”?"),
@@ -196,7 +198,6 @@ MISTAKES = [
     (LINE + "fit = ols(y ~ x ‸| time)", "absorb = group"),
     (LINE + "y = ‸y + 1", "already has a meaning"),
     (LINE + "‸ols(y ~ x)", "line = ols(y ~ x)"),
-    (LINE + "z = ‸cumsum(x)", "running sum"),
     (LINE + "fit = ‸logist(y ~ x)", "Did you mean “logit”?"),
     (LINE + "fit = ols(y ~ x)\nwatch x‸, intercept", "line of its own"),
     # Limits
@@ -239,7 +240,7 @@ def test_a_short_text_cannot_grow_past_the_limits(text):
 
 
 @settings(max_examples=400)
-@given(st.text() | st.text("xy01 .,()=+-*^~:!<&`'#\n") | st.text("x1(),=~").map("a = ols({})".format))
+@given(st.text() | st.text("xy01 .,()[]$;=+-*^~:!<&`'\"#\n") | st.text("x1(),=~").map("a = ols({})".format))
 def test_any_text_parses_and_prints_back_or_is_refused(text):
     try:
         model = parse(text)
@@ -251,7 +252,9 @@ def test_any_text_parses_and_prints_back_or_is_refused(text):
 
 PIECES = """( ) , + - * / ^ : ~ = < & ! ` 0 1 -1 0.5 1e308 1e-308 NA TRUE n x y group time intercept fixed per times
 start truth watch keep lag( diff( mean( quantile( factor( poly( I( log( normal( t( poisson( coef( predict( c( sample
-ols( iv( logit( huber( lasso( ,where= ,weights= ,absorb= ,se= cluster( newey_west( ,stream= ar1( grid( resample("""
+ols( iv( logit( huber( lasso( ,where= ,weights= ,absorb= ,se= cluster( newey_west( ,stream= ar1( grid( resample(
+; $ [ ] [1] [i] <- . "a" %in% data vary report show se df against in sampled sample( rep( seq( resid( fitted( scale(
+rank( relevel( length( bootstrap( rnorm( lm( summary( confint( data.frame( ,by= ,folds= ,replace= ,prob= ,data="""
 
 
 def damaged(text, rng):
@@ -264,10 +267,11 @@ def damaged(text, rng):
     return "".join(words)
 
 
-def test_a_damaged_model_runs_or_is_refused():
-    texts = [re.sub(r"#.*| (?!\w)|(?<!\w) ", "", path.read_text("utf-8")) for path in examples()]
-    texts, ran = [re.sub(r"(n|groups)=\d+", r"\1=24", text) for text in texts], 0
-    for seed in range(4000):
+@pytest.mark.parametrize("paths", [examples(), sorted(TEACHERS.glob("*.model"))], ids=["examples", "teachers"])
+def test_a_damaged_model_runs_or_is_refused(paths):
+    texts = [re.sub(r"#.*| (?![\w\"])|(?<![\w)]) ", "", path.read_text("utf-8")) for path in paths]
+    texts, ran = [re.sub(r"\b(n|groups)=\d+", r"\1=24", text).replace("499", "19") for text in texts], 0
+    for seed in range(3000):
         text = damaged(texts[seed % len(texts)], random.Random(seed))
         try:
             outcome = simcore.run("lab", model=text, m=3, workers=1)

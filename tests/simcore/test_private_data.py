@@ -131,8 +131,33 @@ def test_the_students_copy_of_a_truth_has_only_the_rows_and_variables_that_it_re
     assert found_in(shared(line, "--real-rows")[1], AGE) == list(AGE[:10])
     (model,) = setups_from(fit(), own_residuals=False)
     text = model["model"].replace(" + b_tenure*tenure", "").replace(" + tenure", "")
-    copy, text = shared(model.changed({"model": text, "n": 10}), "--real-rows")
-    assert (found_in(text, [*AGE, *TENURE]), bool(copy.setup.own_data())) == (list(AGE[:10]), True)
+    copy, text = shared(model.changed({"model": text}), "--real-rows")
+    assert (found_in(text, [*AGE, *TENURE, *SALARY]), bool(copy.setup.own_data())) == (list(AGE), True)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        'data "payroll" where = name != "Person0" & town != "Hidden"\nfit = ols(salary ~ age + town)',
+        'data "payroll" resampled where = town != "Hidden"\nunused = tenure\nfit = ols(salary ~ age)',
+        'data "payroll"\nkeep consent == 1\ny = salary + normal()\nfit = ols(y ~ age + town)',
+        'data "payroll" sampled\nn = 20\nok = consent > 0\nfit = ols(salary ~ age, where = ok)',
+        'data "payroll"\nfit = ols(salary ~ age, weights = consent)',
+    ],
+    ids=["filter", "unused line", "keep", "where", "weights"],
+)
+def test_the_students_copy_of_a_model_holds_no_value_that_no_fit_sees(shared, lines):
+    _, text = shared(find("lab").setup({"model": lines, "data-table": PAYROLL}), "--real-rows")
+    assert found_in(text, [*SALARY[~CONSENT], *AGE[~CONSENT], *TENURE]) == []
+    assert found_in(text, AGE[CONSENT]) == list(AGE[CONSENT])
+    assert not [word for word in ("Person", "Team", "Ask Bob") if word in text]
+
+
+def test_rows_that_a_model_needs_outside_its_filter_stay_and_are_declared(shared):
+    lines = 'data "payroll"\nolder = age - mean(age)\nkeep consent == 1\nfit = ols(salary ~ 0 + older)'
+    setup = find("lab").setup({"model": lines, "data-table": PAYROLL})
+    assert "24 rows of salary, age, consent" in shared(setup)[1]
+    assert found_in(shared(setup, "--real-rows")[1], AGE) == list(AGE)
 
 
 def test_the_students_copy_drops_a_model_s_comments_but_for_its_question_and_labels(shared):
@@ -170,8 +195,8 @@ def test_a_deck_says_that_it_holds_private_notes(cli, lecture_of, tmp_path):
     "lines", ["fit = ols(salary ~ age, where = tenure > 40)", "keep tenure > 40\nfit = ols(salary ~ age)"]
 )
 def test_homework_of_real_rows_needs_the_flag_and_leaves_out_those_that_no_fit_uses(cli, tmp_path, lines):
-    (model,) = setups_from(fit(), own_residuals=True)
-    (tmp_path / "pay.model").write_text(model["model"].partition("fit = ")[0] + lines, "utf-8")
+    pd.DataFrame({"age": AGE, "tenure": TENURE}).to_csv(tmp_path / "pay.csv", index=False)
+    (tmp_path / "pay.model").write_text(f'data "pay.csv"\nsalary = age + normal()\n{lines}', "utf-8")
     given = ("homework", tmp_path / "pay.model", "--students", 1, "--out", tmp_path / "out")
     assert (cli(*given)[0], (tmp_path / "out").exists(), cli(*given, "--real-rows")[0]) == (2, False, 0)
     assert list(pd.read_csv(tmp_path / "out" / "students" / "1.csv").age) == list(AGE[TENURE > 40])

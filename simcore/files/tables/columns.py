@@ -148,12 +148,6 @@ def _from_stored(layout: Layout, source: StoredSource, places: Sequence[int], op
     return _Read(table, [coding for _, coding in columns], np.arange(1, table.shape[1] + 1), {}, durations)
 
 
-def _occurring(coding: Coding, values: Floats) -> Coding:
-    """So that a lecture holds no level of a row that was skipped."""
-    found = set(np.unique(values).tolist()) if coding.kind in ("text", "labelled") else None
-    return coding if found is None else coding._replace(levels=tuple(one for one in coding.levels if one[0] in found))
-
-
 def read_columns(
     layout: Layout,
     places: Sequence[int],
@@ -193,7 +187,7 @@ def read_columns(
         tuple(Values(column[kept], gaps) for column in table),
         " ".join(notes),
         codings=codings_or_none(
-            [_occurring(coding, values[kept]) for coding, values in zip(codings, table, strict=True)]
+            [coding.occurring(values[kept]) for coding, values in zip(codings, table, strict=True)]
         ),
         rows=Values(rows) if gaps else None,
     )

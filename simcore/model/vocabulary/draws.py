@@ -54,6 +54,9 @@ class Draws:
             raise ModelError(f"A draw cannot stand here. Give it a line of its own: u = {typed.name}(…).", typed.at)
         if not count:
             return place.level
+        if self._names.number(count, "The number of values") < 1:
+            problem = "R’s draws take the number of values first, as in rnorm(n, 0, 1)."
+            raise ModelError(f"{problem} Without it, write normal(0, 1).", count.at)
         values = self._names.whole(count, "The number of values", 1, MAX_N)
         if values == 1 and self._sizes.known != 1:
             self._sizes.fallback = self._sizes.fallback or 1
