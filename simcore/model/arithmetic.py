@@ -219,7 +219,7 @@ def orthogonal_polynomials(x: Floats, at: Floats | None = None) -> Iterator[Floa
     A column is 0 if x has too few different values.
     """
     total, count = _total_and_count(x)
-    z = x - total / count
+    z = np.subtract(x, total / count, order="C")
     other = None if at is None else at - total / count
     here = np.ones(x.shape[1]) / np.sqrt(count)
     undefined = frozen(0 * z) if count.ndim else np.zeros(())
