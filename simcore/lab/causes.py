@@ -88,7 +88,6 @@ def effects_of(expr: Expr, own: str, hidden: Mapping[str, Effects]) -> Effects:
             return {}
         case Call("in_row"), _:
             return {_ROW_NODE: Effect(None)}
-
         case Past(steps), _:
             return {name_of(call("lag", Name(own), Number(steps), MISSING)): Effect(1.0)}
         case Call("lag", (Name(name), _, _)), _ if name not in hidden:
@@ -164,8 +163,9 @@ def _graph(model: BoundModel, families: Mapping[str, str]) -> tuple[list[str], d
     causes += [(node, _scaled(effects_of(test, node, hidden), None)) for test, node in _filter_nodes(model).items()]
 
     nodes, arrows = list[str](), dict[tuple[str, str], str]()
+    texts = dict(model.process.levels)
     for node, effects in causes:
-        for cause, effect in effects.items():
+        for cause, effect in (_scaled(effects, None) if node in texts else effects).items():
             key = (families.get(cause, cause), node)
             arrows[key] = effect.label if arrows.get(key, effect.label) == effect.label else ""
             nodes.append(key[0])

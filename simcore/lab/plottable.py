@@ -112,7 +112,8 @@ def usual_axes(model: BoundModel) -> Axes:
     if fits:
         y = name_of(fits[0].problem.response)
         main = terms.get(fits[0].name) or fits[0].problem.groups or next(iter(fits[0].problem.regressors), None)
-        across = sources(main, formulas if model.fits else {}) if main else []
+        numeric = {name: expr for name, expr in formulas.items() if name not in dict(model.process.levels)}
+        across = sources(main, numeric if model.fits else {}) if main else []
     else:
         used = [name for one in model.watched for name in names_in(one.value) if name in names]
         *across, y = list(dict.fromkeys([*used, *names]))[: 2 if len(names) > 2 or len(used) > 1 else 1]

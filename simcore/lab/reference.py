@@ -17,7 +17,7 @@ from simcore.numbers import readable
 from simcore.theory import distributions
 from simcore.theory.distributions import Shape
 
-_SIGNS = {"chisq": "χ²", "f": "F"}
+_SIGNS = {"chisq": "χ²", "f": "F", "binomial": "Bin"}
 _SMALLEST, _FARTHEST = 1e-100, 600.0  # a quantile is the first times the sinh of at most the second
 
 

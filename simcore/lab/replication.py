@@ -15,7 +15,7 @@ from simcore.estimators.problem import Problem
 from simcore.lab.plottable import calculated
 from simcore.model.curves import Along
 from simcore.model.evaluation import Scope
-from simcore.model.expressions import Draw, Expr, substituted
+from simcore.model.expressions import Call, Draw, Expr, substituted, walk
 from simcore.model.functions import GROUP, TIME
 from simcore.model.process import Variable
 from simcore.program.bound import BoundModel
@@ -28,6 +28,11 @@ class FittedCurve(NamedTuple):
     x: Floats
     y: Floats
     holds_others: bool
+
+
+def _singles_out_a_value(regressor: Expr) -> bool:
+    """Whether it is like the dummy of a factor, so that its fit means nothing between the values in the sample."""
+    return any(isinstance(part, Call) and part.name in ("==", "!=", "outside") for part in walk(regressor))
 
 
 class Replication:
@@ -65,7 +70,9 @@ class Replication:
         own = used & (self.values(level[0]) == level[1]) if level else used
         if problem.response != y or not own.any():
             return None
-        grid = np.linspace(self.values(x)[own].min(), self.values(x)[own].max(), _CURVE_POINTS)
+        grid = np.unique(self.values(x)[own])
+        if len(grid) > _CURVE_POINTS or not any(map(_singles_out_a_value, problem.regressors)):
+            grid = np.linspace(grid[0], grid[-1], _CURVE_POINTS)
         settings = {x: grid} | ({level[0]: np.full(len(grid), level[1])} if level else {})
         along = Along(settings, self.values, lambda values: values[used].mean(), self._formulas)
         moving = list(map(along.moves, problem.regressors))

@@ -1,6 +1,6 @@
 """One sample of a typed model, with the line or curve of each fit."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
@@ -138,14 +138,14 @@ def _lines(
     exprs: Sequence[Expr],
     levels: Sequence[tuple[Expr, float]],
     labels: Mapping[str, str],
-) -> tuple[list[Mark], bool]:
+) -> tuple[list[Line], bool]:
     """One for each different fit and each of the `levels`. Also whether any holds something at its mean."""
     x, y = exprs[:2]
     lines = [fit.copy_of or fit.name for fit in model.one_of_each]
     alike: dict[Problem, list[Estimator]] = {}
     for fit in (fit for fit in model.fits if fit.problem.response == y):
         alike.setdefault(fit.problem, []).append(fit)
-    marks, holds = list[Mark](), False
+    marks, holds = list[Line](), False
     for fits in alike.values():
         fit, names = fits[0], [one.copy_of or one.name for one in fits]
         label = ", ".join(labels.get(name, name) for name in names[:2])
@@ -158,6 +158,14 @@ def _lines(
     return marks, holds
 
 
+def _places(name: str, model: BoundModel) -> Callable[[Floats], Floats]:
+    """From the values of a variable to where they stand. Text stands at its codes, shared out in the levels' order."""
+    codes = np.array([code for code, _ in dict(model.process.levels).get(name, ())])
+    if not len(codes):
+        return lambda values: values
+    return lambda values: np.interp(values, np.sort(codes), np.sort(codes)[np.argsort(codes)])
+
+
 def _marks(
     cell: Cell[BoundModel], row: int, exprs: Sequence[Expr], typical: Sequence[Floats], labels: Mapping[str, str]
 ) -> tuple[list[Mark], bool]:
@@ -168,7 +176,9 @@ def _marks(
     columns = list(map(rows.values, exprs))
     defined = np.isfinite(columns[0]) & np.isfinite(columns[1])
     dropped, (x, y, *colour) = dropped[defined], (values[defined] for values in columns)
-    if step := _step(typical[0]):
+    places = _places(name_of(exprs[0]), model)
+    x, y = places(x), _places(name_of(exprs[1]), model)(y)
+    if step := _step(np.sort(places(typical[0]))):
         x = x + 0.4 * step * (np.arange(len(x)) * GOLDEN % 1 - 0.5)
     name = name_of(exprs[-1])
     texts = dict(dict(model.process.levels).get(name, ()))
@@ -178,16 +188,19 @@ def _marks(
         marks.insert(0, replace(grey, role=Role.DROPPED, label=label, named="beside"))
     levels = [(exprs[2], value) for value in _two_values(typical[2])] if colour and exprs[2] != exprs[0] else []
     lines, holds = _lines(rows, model, exprs, levels, labels)
-    return [*marks, *lines], holds
+    for line in lines:
+        order = np.argsort(places(line.x))
+        marks.append(replace(line, x=places(line.x)[order], y=line.y[order]))
+    return marks, holds
 
 
 def _axis(name: str, typical: Floats, model: BoundModel, labels: Mapping[str, str]) -> Axis:
-    """Text stands at its codes."""
     levels = dict(model.process.levels).get(name, ())
     if not 0 < len(levels) <= _MOST_TICKS:
         return Axis(labels.get(name, name), limits_of(typical, model.process.n))
-    codes = [code for code, _ in levels]
-    return Axis(labels.get(name, name), (min(codes) - 0.5, max(codes) + 0.5), ticks=tuple(sorted(levels)))
+    places = _places(name, model)(np.array([code for code, _ in levels])).tolist()
+    ticks = tuple(zip(places, (text for _, text in levels), strict=True))
+    return Axis(labels.get(name, name), (places[0] - 0.5, places[-1] + 0.5), ticks=ticks)
 
 
 def sample_panel(progress: Progress, row: int) -> tuple[Panel, list[str]]:

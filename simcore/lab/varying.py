@@ -22,6 +22,7 @@ from simcore.program.bound import BoundModel
 from simcore.study.experiment import Progress
 
 _MOST_CURVES = 2  # panels
+_LONGEST_LABEL = 22  # characters under a narrow panel
 
 
 def _steady(values: Sequence[float]) -> Limits:
@@ -98,7 +99,8 @@ class Varying:
         )
         places, label = ladder.values, self._progress.setup.params[self._setting].label
         is_log = bool(places[0] > 0 and places[-1] >= 20 * places[0] and np.median(places) < places[-1] / 4)
-        x = ladder.axis("sample size n" if label == "n" else label, log=is_log)
+        label = "sample size n" if label == "n" else label
+        x = ladder.axis(label if len(label) <= _LONGEST_LABEL else self._setting, log=is_log)
         title = f"As {self._setting} varies"
         return ladder.panel(f"vary{place or ''}", title, x, y, self._progress[self._setting], marks, results)
 
