@@ -97,7 +97,9 @@ def test_schooling_has_its_exact_theory_and_meets_it(name, value):
 
 def test_every_example_is_checked_and_has_theory_only_where_a_rule_applies():
     names = [path.stem for path in examples()]
-    assert set(names) == {"schooling", *(model for model, *_ in VALUES)}
+    teachers = {path.read_text("utf-8") for path in TEACHERS.glob("*.model")}  # which have their own test
+    own = {path.stem for path in examples() if path.read_text("utf-8") not in teachers}
+    assert own == {"schooling", *(model for model, *_ in VALUES)}
     with_theory = {name for name in names if any(result["theory"] is not None for result in results(name).values())}
     assert with_theory == {"schooling", "instruments", "regression-to-the-mean"}
 

@@ -17,7 +17,9 @@ from simcore.estimators.accessors import ACCESSORS
 from simcore.estimators.methods import TYPED_METHODS
 from simcore.files.models import examples, read_model, setup_named
 from simcore.model.functions import FUNCTIONS
-from simcore.model.laws import LAWS
+from simcore.model.laws import TYPED_LAWS
+from simcore.model.r.functions import DRAWS
+from simcore.program.pictures import KINDS
 from simcore.scripts.languages import Python, R
 from simcore.scripts.writer import script
 
@@ -101,14 +103,22 @@ def test_a_name_stays_text_in_scripts_tables_and_figures(cli, tmp_path, name):
     assert name in outcome.figure().texts[0].get_text()
 
 
-def test_the_models_in_the_manual_run():
-    page = (Path(__file__).parents[2] / "docs" / "models.md").read_text("utf-8")
-    first, second, third = re.findall(r"```model\n(.*?)```", page, re.DOTALL)
-    assert simcore.run("lab", model=first, m=50).results["short.educ.mean"]["theory"] == pytest.approx(0.13)
-    assert simcore.run("lab", model=second, m=50).results["within.lag(y).mean"]["value"] == pytest.approx(
-        0.168, abs=0.02
-    )
-    assert simcore.run("lab", model=third, m=2000).results["flipped.x.rejection"]["value"] < 0.07
+MANUAL = (Path(__file__).parents[2] / "docs" / "models.md").read_text("utf-8")
+IN_THE_MANUAL = re.findall(r"```model\n(.*?)```\n\n(.*?)\n", MANUAL, re.DOTALL)
+
+
+@pytest.mark.parametrize(("text", "sentence"), IN_THE_MANUAL, ids=[text[2:30] for text, _ in IN_THE_MANUAL])
+def test_each_model_in_the_manual_gives_what_is_said_under_it(text, sentence):
+    results = simcore.run("lab", model=text, m=4000).results
+    claims = re.findall(r"`(\S+)` is about (−?\d+\.\d\d)", sentence)
+    assert claims
+    for name, value in claims:
+        tolerance = 0.005 + 3.5 * (results[name]["mc_se"] or 0)
+        assert results[name]["value"] == pytest.approx(float(value.replace("−", "-")), abs=tolerance), name
+
+
+def test_the_manual_names_all_that_a_model_can_use():
+    page, first = MANUAL, IN_THE_MANUAL[0][0]
     with pytest.raises(simcore.InputError) as refusal:
         simcore.run("lab", model=first.replace("pull*ability", "pull*abilty"))
     assert str(refusal.value) in page
@@ -117,7 +127,11 @@ def test_the_models_in_the_manual_run():
         name for name, row in FUNCTIONS.items() if row.typed and name.isalnum() and name not in ("not", "negative")
     ]
     named += [name for name, row in ACCESSORS.items() if row.meaning]
-    assert [name for name in (*named, *LAWS, *TYPED_METHODS) if not re.search(rf"[` ]{name}[`( ]", page)] == []
+    assert [
+        name
+        for name in (*named, *TYPED_LAWS, *TYPED_METHODS, *DRAWS, *KINDS)
+        if not re.search(rf"[` ]{name}[`( ]", page)
+    ] == []
 
 
 def test_exports_say_and_hold_all_that_the_fits_saw(cli, tmp_path):
