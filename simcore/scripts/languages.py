@@ -91,8 +91,8 @@ class Language:
         """A function of n that returns these values."""
         raise NotImplementedError
 
-    def reporter(self, name: str, kept: Sequence[str], results: Mapping[str, str]) -> str:
-        """A function of the draws that prints these results."""
+    def reporter(self, name: str, kept: Sequence[str], results: Mapping[str, str], suffixed: bool) -> str:
+        """A function of the draws that prints these results. If `suffixed`, it also takes an ending for their names."""
         raise NotImplementedError
 
     def repeated(self, sampler: str, sizes: str | None, pooled: int, n: str) -> str:
@@ -167,11 +167,13 @@ class R(Language):
     def function(self, name: str, parameter: str, steps: Sequence[str], value: str) -> str:
         return f"{name} <- function({parameter}) {{{self.nested([*steps, value])}\n}}"
 
-    def reporter(self, name: str, kept: Sequence[str], results: Mapping[str, str]) -> str:
-        lines = [
-            f'cat({text_literal(key)}, sprintf("%.12g\\n", as.numeric({value})))' for key, value in results.items()
-        ]
-        return f"{name} <- function(draws) with(as.data.frame(do.call(rbind, draws)), {{{self.nested(lines)}\n}})"
+    def reporter(self, name: str, kept: Sequence[str], results: Mapping[str, str], suffixed: bool) -> str:
+        label, parameters = ("paste0({}, .at)", 'draws, .at = ""') if suffixed else ("{}", "draws")
+        lines = self.nested(
+            f'cat({label.format(text_literal(key))}, sprintf("%.12g\\n", as.numeric({value})))'
+            for key, value in results.items()
+        )
+        return f"{name} <- function({parameters}) with(as.data.frame(do.call(rbind, draws)), {{{lines}\n}})"
 
     def repeated(self, sampler: str, sizes: str | None, pooled: int, n: str) -> str:
         each = f"colMeans(do.call(rbind, lapply(rep(n, {pooled}), {sampler})))" if pooled > 1 else f"{sampler}({n})"
@@ -235,10 +237,11 @@ class Python(Language):
     def function(self, name: str, parameter: str, steps: Sequence[str], value: str) -> str:
         return f"def {name}({parameter}):{self.nested([*steps, f'return {value}'])}"
 
-    def reporter(self, name: str, kept: Sequence[str], results: Mapping[str, str]) -> str:
-        lines = [f"print({text_literal(key)}, {value})" for key, value in results.items()]
+    def reporter(self, name: str, kept: Sequence[str], results: Mapping[str, str], suffixed: bool) -> str:
+        label, parameters = ("{} + _at", 'draws, _at=""') if suffixed else ("{}", "draws")
+        lines = [f"print({label.format(text_literal(key))}, {value})" for key, value in results.items()]
         columns = f"[{', '.join(kept)}] = np.array(draws, float).T"
-        return f"def {name}(draws):{self.nested([columns, *lines])}"
+        return f"def {name}({parameters}):{self.nested([columns, *lines])}"
 
     def repeated(self, sampler: str, sizes: str | None, pooled: int, n: str) -> str:
         each = f"np.mean([{sampler}(n) for _ in range({pooled})], axis=0)" if pooled > 1 else f"{sampler}({n})"

@@ -103,6 +103,8 @@ class _Loop:
         assert isinstance(source, Process) and isinstance(cell.measure, Measurement)
         self.cell, self.process, self.estimators = cell, source, cell.measure.estimators
         self.statistics = {r.name: r.statistic.value for r in results if r.statistic and r.statistic.cell == cell.name}
+        is_varied = all(name.endswith(f"[{cell.name}]") for name in self.statistics)
+        self.suffix = f"[{cell.name}]" if is_varied else ""  # of the names of its results
         wanted = names_in(*self.statistics.values())
         self.kept = {name: expr for name, expr in cell.measure.columns if name in wanted}
         resampled = {expr.watch for expr in self.kept.values() if isinstance(expr, FromResamples)}
@@ -204,9 +206,9 @@ class _Loop:
         ]
 
     def reported(self, code: Code) -> dict[str, str]:
-        """The code for each result."""
+        """The code for each result, by its name without the suffix."""
         return {
-            name: code(expr if self._unknown.isdisjoint(names_in(expr)) else MISSING)
+            name.removesuffix(self.suffix): code(expr if self._unknown.isdisjoint(names_in(expr)) else MISSING)
             for name, expr in self.statistics.items()
         }
 
@@ -311,21 +313,26 @@ def _simulated(setup: Setup, report: Report, language: Language, file: str) -> t
     main = loops[0].process
     code = Code(language, main.n, main.groups)
     in_a_hurry = sum(loop.seconds(code, loop.by_library(code)) for loop in loops) > _PATIENCE
-    samplers, functions, runs = dict[str, str](), list[str](), ["# The loop, and its results"]
+    samplers, reporters = dict[str, str](), dict[str, str]()  # their names, by what they do
+    functions, runs = list[str](), ["# The loop, and its results"]
     for loop in loops:
         name, pooled, (steps, values) = loop.cell.name, loop.cell.pooled, loop.steps(code, in_a_hurry)
         assert isinstance(pooled, int)
         sampler = samplers.setdefault(str((steps, values)), own := code.identifier("function", f"sample {name}"))
         if sampler == own:
             functions.append(f"# Draws one sample and fits it\n{language.sampler(sampler, steps, values)}")
-        code.kind, reporter = "column", code.identifier("function", f"report {name}")
+        code.kind = "column"
         code.resize(main.n, main.groups)  # outside a sample, n is that of the settings
-        functions.append(language.reporter(reporter, list(values), loop.reported(code)))
+        printed = (list(values), loop.reported(code))
+        reporter = reporters.setdefault(str(printed), own := code.identifier("function", f"report {name}"))
+        if reporter == own:
+            functions.append(language.reporter(reporter, *printed, suffixed=any(one.suffix for one in loops)))
         sizes = code.listed(loop.sizes, "sample sizes", np.array(loop.sizes, float)) if loop.sizes else None
         draws = code.identifier("draws", f"draws {name}")
         n = _size_of(loop, main)
         repeated = f"attempts({sampler}, m, {n})" if loop.may_fail else language.repeated(sampler, sizes, pooled, n)
-        runs += [language.assign(draws, repeated), f"{reporter}({draws})"]
+        given = f"{draws}, {text_literal(loop.suffix)}" if loop.suffix else draws
+        runs += [language.assign(draws, repeated), f"{reporter}({given})"]
     if in_a_hurry:
         count = sum(loop.samples for loop in loops)
         functions[0] = (

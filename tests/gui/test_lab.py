@@ -3,17 +3,20 @@
 import shutil
 import time
 
+import numpy as np
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QTimer, QUrl
 from PySide6.QtGui import QDropEvent, QGuiApplication, QTextCursor
 from PySide6.QtWidgets import QFileDialog
 
 import simcore
+from betahat.data.preview import DataPreview
 from betahat.lab import text as text_module
 from betahat.lecture.scene_dialog import SceneDialog
 from betahat.running.progress import JobRow
 from simcore.engine.cancellation import report_progress
 from simcore.experiments import find
+from simcore.figure.marks import Points
 from simcore.files.lectures import read_lecture, write_lecture
 from simcore.files.models import examples, read_model
 from simcore.lab.starters import FIRST_MODEL
@@ -299,3 +302,59 @@ def test_recording_a_slow_model_leaves_the_window_alive_and_can_be_cancelled(win
     window.lecture_panel.add()
     timer.stop()
     assert window.document.lecture.scenes == ()
+
+
+WAGES = "Name;School;Wage\nAda;10;12,5\nBo;12;15\nCy;16;22\nDi;14;17,5\nEd;9;11\n"
+WAGE_MODEL = 'data "wages.csv"\nfit = ols(wage ~ school)\nwatch school\n'
+WAGE_SLOPE = np.polyfit([10, 12, 16, 14, 9], [12.5, 15, 22, 17.5, 11], 1)[0]
+
+
+def test_a_model_reads_the_table_beside_it_and_its_scene_needs_no_file(lab, window, tmp_path, monkeypatch):
+    (table := tmp_path / "wages.csv").write_text(WAGES)
+    (path := tmp_path / "wages.model").write_text(WAGE_MODEL)
+    window.open_file(path)
+    assert lab.wait().results["fit.school.mean"]["value"] == pytest.approx(WAGE_SLOPE)
+    monkeypatch.setattr(SceneDialog, "exec", lambda dialog: True)
+    window.lecture_panel.add()
+    lab.wait()
+    write_lecture(window.document.lecture, saved := tmp_path / "l.json")
+    table.unlink()
+    assert "Ada" not in saved.read_text()
+    (scene,) = read_lecture(saved).scenes
+    assert simcore.run("lab", **scene.setup.values).results["fit.school.mean"]["value"] == pytest.approx(WAGE_SLOPE)
+
+
+def test_a_model_names_the_table_that_is_open_and_its_columns_complete(lab, window, tmp_path, settle):
+    window.lab.open(WAGE_MODEL, m=5)
+    lab.wait()
+    assert "There is no table" in lab.pane.mistake.text()
+    (table := tmp_path / "wages.csv").write_text(WAGES)
+    window.open_file(table)
+    settle()
+    window.findChild(DataPreview).fit_button.click()
+    settle()
+    assert lab.type("\n").results["fit.school.mean"]["value"] == pytest.approx(WAGE_SLOPE)
+    lab.type("watch top = max(Wag")
+    lab.key(Key.Key_Tab)
+    assert lab.type(")").results["watch.top.mean"]["value"] == 22
+
+
+def test_a_typed_vary_line_fills_in_with_the_run(lab):
+    lab.type("vary pull in c(0, 2, 4)")
+    lab.tab.player.step(1000)
+    shown = lab.wait()
+    (curves,) = (panel for panel in shown.report.panels if panel.key == "vary")
+    means = [shown.results[f"short.educ.mean[pull={pull}]"]["value"] for pull in (0, 2, 4)]
+    assert means in [mark.y.tolist() for mark in curves.marks if isinstance(mark, Points)]
+    assert means[1] == shown.results["short.educ.mean"]["value"]
+    assert means == pytest.approx([0.08, 0.13, 0.12], abs=0.002)
+
+
+def test_a_slider_rewrites_its_own_number_in_pasted_r(lab, window):
+    text = "N <- 30; b <- .5 # slope\nx <- rnorm(N,\n  sd = 2); y <- b*x + rnorm(N)\ns[i] <- coef(lm(y ~ x))[2]\n"
+    window.lab.open(text, m=20)
+    lab.wait()
+    lab.tab.form.edit("b", 2)
+    assert (lab.wait().setup["b"], lab.editor.text) == (2, text.replace(".5", "2"))
+    lab.type("z <- rbinom(N, ")
+    assert "redrawn" in lab.pane.hint.text()

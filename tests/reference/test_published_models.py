@@ -2,12 +2,14 @@
 
 import math
 from functools import cache
+from pathlib import Path
 
 import pytest
 
 import simcore
 from simcore.files.models import examples
 
+TEACHERS = Path(__file__).parents[1] / "data" / "teachers"
 # Model, result, value, and the error of that value: its Monte Carlo error, or else half its last digit
 VALUES = [
     ("drop-the-top", "everyone.x.coverage", 0.948, 0.001),

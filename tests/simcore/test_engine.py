@@ -50,7 +50,7 @@ def test_replications_are_bit_identical_however_the_run_went(n, design):
 
 @pytest.mark.parametrize("path", examples(), ids=lambda path: path.stem)
 def test_a_typed_model_gives_the_same_replications_however_the_run_went(path):
-    (cell,) = setup_named(path, {}).cells
+    cell = setup_named(path, {}).cells[0]
     whole, stepped = draws(cell, 300, pool=Pool(1)), draws(cell, 1, 10, 300)
     sliced = draws(replace(cell, most=5), 300)
     for name in whole.names:
