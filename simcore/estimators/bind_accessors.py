@@ -30,6 +30,7 @@ from simcore.model.functions import MISSING, varies
 from simcore.model.mistakes import ModelError, suggestion
 from simcore.model.names import Copies, Place
 from simcore.model.parser import parse_expression
+from simcore.model.r.results import LINK
 from simcore.model.text import text_of
 from simcore.model.variables import Variables
 
@@ -172,7 +173,18 @@ class Accessors:
             parse_expression(texts[what]), {Name(key): value for key, value in {**parts, "NA": MISSING}.items()}
         )
 
+    def _on_the_link_scale(self, asked: Call, estimator: Estimator) -> Expr:
+        if not estimator.method.family:
+            return self._prediction(asked, estimator)
+        if without(asked, "folds")[1]:
+            raise ModelError('With folds, predict is on the scale of y. Add type = "response".', asked.at)
+        columns = columns_at(estimator, given_values(estimator, asked, self._variables), asked, self._variables)
+        line = summed([call("*", self._asked(estimator, "coef", term), column) for term, column in enumerate(columns)])
+        return self._names.step(f"link of {text_of(asked)}", line) if varies(line) & Varies.ROW else line
+
     def _prediction(self, asked: Call, estimator: Estimator) -> Expr:
+        if asked.args[-1] == Call(LINK):
+            return self._on_the_link_scale(replace(asked, args=asked.args[:-1]), estimator)
         problem, title = estimator.problem, text_of(asked)
         asked, typed_folds = (asked, None) if "folds" in names_in(*problem.regressors) else without(asked, "folds")
         given = given_values(estimator, asked, self._variables)

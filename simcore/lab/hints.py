@@ -50,6 +50,7 @@ _MEANINGS = {
     "qchisq": "the value that χ² is below with the probability p",
     "cumsum": "the sum of x up to each row",
     "rank": "each row’s place in the order of x, from 1; ties share theirs",
+    "duplicated": "1 where an earlier row has the same value",
     "scale": "x less its mean, over its standard deviation",
     "length": "the number of rows, or of the values in a list",
     "pt": "the probability that Student’s t is below q",

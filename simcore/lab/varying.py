@@ -35,6 +35,10 @@ def _steady(values: Sequence[float]) -> Limits:
     return step * math.floor((low - 0.05 * span) / step), step * math.ceil((high + 0.05 * span) / step)
 
 
+def _is_share(series: Mapping[float, Result]) -> bool:
+    return all(result.is_share for result in series.values())
+
+
 class Varying:
     def __init__(self, progress: Progress, labels: Mapping[str, str]) -> None:
         self._progress = progress
@@ -60,7 +64,10 @@ class Varying:
     def tables(self, first: Sequence[ResultKey]) -> list[Table]:
         """One for each result, with a row for each value. Those with the `first` keys lead."""
         tables = []
+        shares = {key[:2] for key, series in self._series.items() if key.statistic == "mean" and _is_share(series)}
         for key in sorted(self._series, key=lambda key: key not in first):
+            if key[:2] in shares and key.statistic in ("median", "variance", "sd") and key not in first:
+                continue  # these follow from the share
             series = self._series[key]
             rows = [replace(one, label=f"{self._setting} = {readable(value, 9)}") for value, one in series.items()]
             tables.append(result_table(rows[0].caption.rpartition(", ")[0], rows))

@@ -152,6 +152,13 @@ FUNCTIONS: Mapping[str, Function] = {
         python='stats.rankdata({0}, nan_policy="omit")',
         over="rows",
     ),
+    "duplicated": Function(
+        parameters="x",
+        numpy=ordering.duplicated,
+        r="repeats({0})",
+        python="repeats({0})",
+        over="rows",
+    ),
     # A script draws these in its language's own way, and has no use for the key.
     "shuffled": Function("x key", ordering.shuffled, "sample({0})", "rng.permutation({0})", over="rows", typed=False),
     "redrawn": Function(

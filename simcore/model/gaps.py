@@ -10,8 +10,8 @@ from simcore.model.process import Process
 
 # These are defined wherever their arguments are, and so are the comparisons.
 _TOTAL = """+ - * negative not abs sin cos floor ceiling sign round logistic min max pnorm dnorm mean sum var sd median
-any all ar1 recursion group_mean grid dummy recycle & | ifelse tanh minimum maximum trimmed_mean cumsum rank listed
-row_number recoded outside distinct_rows shuffled redrawn shuffled_within redrawn_within position in_row dummy_at
+any all ar1 recursion group_mean grid dummy recycle & | ifelse tanh minimum maximum trimmed_mean cumsum rank duplicated
+listed row_number recoded outside distinct_rows shuffled redrawn shuffled_within redrawn_within position in_row dummy_at
 recycle_at""".split()  # noqa: SIM905
 _CHOOSING = ("ifelse", "&", "|", *SHUFFLES)  # whether a gap in one argument spreads depends on another
 _CENTRED_LAWS = ("normal", "laplace", "cauchy")  # any first argument is legal

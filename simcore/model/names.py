@@ -33,7 +33,6 @@ from simcore.model.mistakes import (
     suggestion,
 )
 from simcore.model.text import in_quotes, text_of
-from simcore.model.tokens import ROUND_BRACKETS
 from simcore.numbers import readable
 
 BUILT_IN: Mapping[str, Expr] = {"pi": Number(math.pi), "TRUE": Number(1), "FALSE": Number(0), "NA": MISSING}
@@ -44,7 +43,8 @@ _MISPLACED = {
     ":": "A colon belongs in a formula. To multiply, write *.",
     **{name: f"{name}() belongs on the right of a formula, as a term of its own." for name in ("factor", "poly")},
     "column": "A column of a formula can be named only in coef(), se() or p(), or after watch.",
-    "[": f"Square brackets pick from a list, or one row, as in x[1]. {ROUND_BRACKETS}",
+    "[": "Square brackets pick one row, as in x[1], or a stretch, as in x[-1] and x[2:n]. "
+    "For other rows, write mean(y, where = x > 0).",
     "$": "Name the variable by itself, with no $.",
     "": "An index is missing here.",
 }
@@ -161,6 +161,8 @@ class Names:
         for vocabulary in self._vocabularies.get(expr.name, ()):
             if value := vocabulary.bind(expr, place):
                 return value
+        if expr.name == "$" and isinstance(expr.args[0], Call):
+            self.resolve_any(expr.args[0], place)  # an unknown function is the first mistake
         if expr.name in self.misplaced:
             raise ModelError(self.misplaced[expr.name], expr.at)
         words = [word for word in (*self._vocabularies, *self.misplaced) if word[:1].isalpha()]

@@ -43,6 +43,13 @@ def _runs(ordered: Floats) -> tuple[Places, Places]:
     return first, last
 
 
+def duplicated(x: Floats) -> Floats:
+    """1 where an earlier row has the same value. An undefined value stays so."""
+    order = np.argsort(x, axis=1, kind="stable")
+    first, _ = _runs(taken(x, order))
+    return _put(first < np.arange(x.shape[1]), order) + 0 * x
+
+
 def rank(x: Floats) -> Floats:
     """From 1, with ties sharing the mean of their ranks. An undefined value has none."""
     order = np.argsort(x, axis=1)

@@ -258,7 +258,11 @@ class _Reader:
             else:
                 break
         if self.next.kind != "end":
-            advice = suggestion(self.next.text, _DRAWN) or " The name of a file goes in quotes."
+            strata = " For strata, leave sampled out and write chosen = sample(dummy(0.1), by = region)."
+            advice = (
+                strata if self.next.text == "by" else "" if source.quoted else " The name of a file goes in quotes."
+            )
+            advice = suggestion(self.next.text, _DRAWN) or advice
             raise ModelError(f"After the table comes sampled, resampled or where = ….{advice}", self.next.at)
         return Data(source.name, drawn, tuple(options.items()))
 

@@ -39,6 +39,7 @@ from simcore.model.table import labelled
 from simcore.model.vocabulary.calculations import Calculations
 from simcore.model.vocabulary.draws import Draws
 from simcore.model.vocabulary.lists import Lists
+from simcore.model.vocabulary.rows import PickedRows
 from simcore.model.vocabulary.shuffles import Shuffles, random_key
 from simcore.model.vocabulary.texts import Texts
 
@@ -86,7 +87,7 @@ class Variables:
         self.draws = draws = Draws(names, sizes, lists)
         self.shuffles = Shuffles(names, sizes, lists, draws, self.has_gaps)
         texts = Texts(names, lists, typical=lambda value: self.process(value.at).typical(value, seed))
-        names.learn(Calculations(names), lists, draws, self.shuffles, texts)
+        names.learn(Calculations(names), PickedRows(names, self.sizes), lists, draws, self.shuffles, texts)
         names.mean_of_shocks = lambda shocks: mean_of_shocks(shocks, self.process(shocks.at))
         names.step = self._step
         self.solver: Solver | None = None  # of the fits so far

@@ -37,7 +37,8 @@ def bind_report(report: Report, names: Names, watches: Collection[str], earlier:
         if isinstance(part, Call) and part.name not in (*SUMMARIES, "=", "I"):
             is_summary = part.name in ("min", "max") and len(part.args) == 1
             if part.name not in FUNCTIONS or FUNCTIONS[part.name].over != "row" or is_summary:
-                raise ModelError(takes, part.at)
+                one_each = "A report is one number, so give each quantile a line of its own."
+                raise ModelError(one_each if part.name in ("c", "seq", ":") else takes, part.at)
         if part == Name("n") and "n" in names.deferred:
             names.resolve(part, Place())
     own = _names_for(names, watches, earlier)

@@ -146,7 +146,17 @@ class TailIndex:
                 return law == "bernoulli" or LAWS[law].takes_lists or Varies.SAMPLE not in varies(expr)
             case Call("ifelse", (_, yes, no)):
                 return self._is_discrete(yes) and self._is_discrete(no)
-            case Call("is.na" | "sign" | "outside" | "in_row" | "element" | "rank" | "distinct_rows" | "position"):
+            case Call(
+                "is.na"
+                | "sign"
+                | "outside"
+                | "in_row"
+                | "element"
+                | "rank"
+                | "duplicated"
+                | "distinct_rows"
+                | "position"
+            ):
                 return True
             case Call(name, (moved, *_)) if name in SHUFFLES:
                 return self._is_discrete(moved)

@@ -5,6 +5,7 @@ import subprocess
 
 import numpy as np
 import pytest
+from running_scripts import LANGUAGES, printed_by
 
 import simcore
 from simcore.model.parser import parse
@@ -48,6 +49,18 @@ BODIES = {
         or[i] <- exp(coef(m))["x"]; z[i] <- summary(m)$coef[3, 3]; hi[i] <- confint.default(q)[2, 2]
         pr[i] <- coef(glm(y ~ x, family = binomial(link = "probit")))[2]; dev[i] <- q$deviance
         rr[i] <- sd(residuals(m, type = "response")); top[i] <- max(predict(q, type = "response"))""",
+    "stretches": """T <- 12; y <- cumsum(rnorm(T)); d <- diff(y); ylag <- y[-T]
+        rho[i] <- coef(lm(d ~ ylag))[2]; msq[i] <- sum(d^2)/length(d); first[i] <- d[1] - y[2]
+        e <- resid(lm(y[-1] ~ y[1:(T - 1)])); r[i] <- sum(e[-1]*e[-length(e)])/sum(e^2)
+        mid[i] <- mean(y[3:6]) - mean(tail(y, 2)) + tail(d, 1); ht[i] <- cor(head(y, -2), tail(y, -2))
+        top[i] <- y[which.max(d)] + which.min(d)""",
+    "subsets": """n <- 60; x <- rnorm(n); z <- rnorm(n); a <- rbinom(n, 1, plogis(x/2)); y <- a + x + z + rnorm(n)
+        g <- glm(a ~ x, binomial); ps <- fitted(g); link[i] <- max(predict(g)) + min(g$linear.predictors)
+        wm[i] <- weighted.mean(y[a == 1], 1/ps[a == 1]); ht[i] <- mean(2*y[a == 1]/ps[a == 1])
+        ci <- mean(y) + c(-1, 1)*qt(0.975, n - 1)*sd(y)/sqrt(n); ends <- c(min(x), max(x))
+        low[i] <- ci[1] + ends[2]; wide[i] <- ci[2] - ci[1] + ends[1]
+        d <- data.frame(y, a, x); om <- lm(y ~ a*x, d); all1[i] <- mean(predict(om, newdata = transform(d, a = 1)))
+        b <- sample(900, n, replace = TRUE); days[i] <- length(unique(b)); at[i] <- anyDuplicated(b)""",
     "draws": """n <- 20; mu <- rnorm(1, 3); beta <- c(1, -2)
         a[i] <- mean(rbeta(n, 2, 3) + rchisq(n, 3) + rlnorm(n, 0, 0.3) + rgeom(n, 0.3) + rf(n, 4, 30))
         b[i] <- median(rcauchy(n, mu)) - mu; c2[i] <- var(rbinom(n, 10, runif(n))); one[i] <- rbinom(1, 10, 0.3)
@@ -90,6 +103,11 @@ def test_r_s_own_loop_agrees(body):
             "watch b = p(fit, u) + a",
         ),
         (
+            "z = rnorm(30); x = z + rnorm(30); y = x + rnorm(30); b[i] = coef(ivreg(y ~ x | z))[2]",
+            "n = 30; z = normal(); x = z + normal(); y = x + normal(); f = iv(y ~ x, instruments = z);"
+            "watch b = coef(f, x)",
+        ),
+        (
             "d = data.frame(x = sample(c(1, 4), 30, replace = TRUE)); d$y = rgamma(30, d$x, 2);"
             "b[i] = lm(y ~ ., d)$coef[1]",
             "n = 30; x = resample(c(1, 4)); y = gamma(x, 2); fit = ols(y ~ x); watch b = coef(fit, intercept)",
@@ -122,10 +140,13 @@ START = "n <- 20; x <- rnorm(n); y <- rbinom(n, 1, 0.5); f <- lm(y ~ x); g <- gl
     ("marked", "words"),
     [
         ("h <- lm(y ~ x + x‸^2)", "I(x^2)"),
-        ("b[i] <- mean(‸predict(g))", 'type = "response"'),
+        ("b[i] <- mean(x[‸-3])", "first or the last row"),
+        ("b[i] <- mean(x[y == 1] + ‸x)", "a value in every row"),
+        ("b[i] <- ‸shapiro.test(x)$p.value", "no function “shapiro.test”"),
+        ("b[i] <- ‸wilcox.test(x, y)$p.value", "rank sum"),
         ("b[i] <- sd(‸residuals(g))", 'type = "response"'),
         ("b[i] <- sd(g$‸residuals)", 'type = "response"'),
-        ('b[i] <- mean(‸predict(g, type = "link"))', "scale of y"),
+        ('b[i] <- mean(‸predict(g, type = "terms"))', "scale of y"),
         ("b[i] <- ‸confint(g)[2, 1]", "confint.default"),
         ("b[i] <- anova(f)$‸F[1]", "one test"),
         ("b[i] <- ‸coef(f)", "Pick one"),
@@ -167,3 +188,11 @@ def test_any_other_r_is_refused_at_its_place(marked, words):
         simcore.run("lab", model=START + marked.replace("‸", ""), m=2)
     assert str(raised.value).startswith(f"Line 2, column {marked.index('‸') + 1}: "), str(raised.value)
     assert words in str(raised.value)
+
+
+@LANGUAGES
+def test_the_scripts_of_picked_rows_agree_with_us(language, tmp_path):
+    outcomes = [simcore.run("lab", model=BODIES[name], m=150) for name in ("stretches", "subsets")]
+    for outcome, printed in zip(outcomes, printed_by(language, outcomes, tmp_path), strict=True):
+        for result in (result for result in outcome.report.results if result.key.statistic == "mean"):
+            assert printed[result.name] == pytest.approx(result.value, abs=6 * result.mc_se), result.name

@@ -181,3 +181,12 @@ def test_a_fit_as_the_truth_names_its_table_and_has_its_rows(model, settings, is
     if is_in_the_file:
         (folder / "truth.model").write_text(setup["model"], "utf-8")
         assert simcore.run(folder / "truth.model", m=4000).results == outcome.results
+
+
+def test_a_level_of_a_table_is_matched_in_any_letter_case_or_else_refused(tmp_path):
+    (tmp_path / "t.csv").write_text("region,beds\nNorth,1\nSouth,5\nNorth,3\nWest,9\n")
+    (path := tmp_path / "m.model").write_text('data "t.csv"\nwatch a = mean(beds, where = region == "north")\n')
+    assert simcore.run(path, m=2).results["watch.a.mean"]["value"] == 2
+    path.write_text(path.read_text().replace("north", "Nrth"))
+    with pytest.raises(simcore.InputError, match="has no level “Nrth”"):
+        simcore.run(path, m=2)

@@ -57,6 +57,10 @@ def _refuse_powers(terms: Expr) -> None:
 
 def own_call(typed: Call) -> tuple[Call, Expr | None]:
     """The call in our words, and what it was given as its `data`."""
+    match typed:
+        case Call("ivreg", (Call("~", (response, Call("|", (terms, instruments)))), *others)):
+            own = (Call("~", (response, terms), at=typed.args[0].at), named("instruments", instruments), *others)
+            typed = Call("iv", own, at=typed.at)
     if typed.name not in _PARAMETERS:
         typed, data = without(typed, "data")
         typed, subset = without(without(typed, "trace")[0], "subset")

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from simcore.model.arguments import given_arguments, without
+from simcore.model.arguments import arguments, given_arguments, without
 from simcore.model.expressions import Call, Expr, Name, Number, call, key_of, named
 from simcore.model.mistakes import ModelError
 from simcore.model.tokens import NO_LOOPS
@@ -57,11 +57,15 @@ ADVICE = {
     "ave": "In a model with groups, write group_mean(x).",
     "cut": 'Write ifelse(x < 0, "low", "high").',
     "gl": "Write factor(rep(1:3, each = 10)).",
-    "table": "To count rows, write sum(x == 1).",
+    **dict.fromkeys(("table", "chisq.test"), "To count rows, write sum(x == 1), and work a statistic out from that."),
+    "wilcox.test": "For two groups g in one variable y, the rank sum is sum(rank(y), where = g == 1).",
+    **dict.fromkeys(("prop.test", "binom.test"), "For Wald’s interval, write watch p = mean(y) se sd(y)/sqrt(n)."),
+    **dict.fromkeys(("dwtest", "bgtest"), "With e = resid(fit), Durbin and Watson’s d is sum(diff(e)^2)/sum(e^2)."),
+    "bptest": "Its statistic is n*r2(ols(resid(fit)^2 ~ x)).",
     "IQR": "Write quantile(x, 0.75) - quantile(x, 0.25).",
     "prod": "Write exp(sum(log(x))).",
 }
-WORDS = (*DRAWS, *RENAMED, "qlogis", "as.integer", "seq_len", "seq_along")
+WORDS = (*DRAWS, *RENAMED, "qlogis", "as.integer", "seq_len", "seq_along", "head", "tail", "anyDuplicated")
 
 
 def draw(typed: Call) -> Expr:
@@ -119,6 +123,18 @@ def _of_a_law(typed: Call) -> Expr:
     return value
 
 
+def _head_or_tail(typed: Call) -> Expr:
+    x, count = arguments(typed, ["x", "n"], {"n": 6})
+    match count:
+        case Number(value) if value < 0:
+            count = call("+", call("length", x), count)
+        case Call("negative", (left_out,)):
+            count = call("-", call("length", x), left_out)
+    first = Number(1) if typed.name == "head" else call("+", call("-", call("length", x), count), Number(1))
+    rows = first if count == Number(1) else call(":", first, count if typed.name == "head" else call("length", x))
+    return Call("[", (x, rows), at=typed.at)
+
+
 def function(typed: Call) -> Expr:
     """In our own words, of which it may be one already. Its arguments have been translated."""
     match typed:
@@ -134,6 +150,10 @@ def function(typed: Call) -> Expr:
             return call("negative", call("log", call("-", call("/", Number(1), p), Number(1))))
         case Call("%/%", (a, b)):
             return Call("floor", (call("/", a, b),), at=typed.at)
+        case Call("head" | "tail"):
+            return _head_or_tail(typed)
+        case Call("anyDuplicated", (x,)):
+            return call("*", call("any", call("duplicated", x)), call("which.max", call("duplicated", x)))
         case Call("seq_len", (count,)):
             return Call(":", (Number(1), count), at=typed.at)
         case Call("seq_along", (x,)):

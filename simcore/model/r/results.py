@@ -78,7 +78,8 @@ _HEADINGS = {
 _OF_SUMMARIES = {"r.squared": "r2", "adj.r.squared": "adj_r2", "sigma": "sigma"}
 _OF_TESTS = {"p.value": "p", "statistic": "statistic", "parameter": "df", "stderr": "se"}
 _OF_ANOVAS = {"F": "statistic", "Deviance": "statistic", "Pr(>F)": "p", "Pr(>Chi)": "p", "Df": "df1"}
-_OF_FITS = ("coefficients", "residuals", "fitted.values", "df.residual", "deviance")
+_OF_FITS = ("coefficients", "residuals", "fitted.values", "df.residual", "deviance", "linear.predictors")
+LINK = "`link"  # the last argument of a predict that gives the line itself, and not the mean
 _ON_TABLES = ("exp", "sqrt", "abs", "log", "I", "as.numeric")
 WORDS = ("summary", "coefficients", "residuals", "fitted.values", "df.residual", "vcov", "confint.default", "nobs")
 
@@ -198,12 +199,17 @@ class Results:
                 return self._of_test(whole, part)
             case Name(name) if name in self.fits:
                 what = _meant(part, _OF_FITS, "A fit")
+                if what == "linear.predictors":
+                    link = Call("predict", (whole, Call(LINK, at=part.at)), at=part.at)
+                    return call("+", link, call("*", Number(0), Call("fitted", (whole,), at=part.at)))
                 return self.of(Call(what, (whole,), at=part.at))
         return None
 
     def _on_the_scale_of_y(self, typed: Call, fit: Name) -> Call:
         typed, kind = without(typed, "type")
         is_generalised = self.fits[fit.name].typed_as == "glm" and self.fits[fit.name].method != "ols"
+        if typed.name == "predict" and (kind == Name("link") or (is_generalised and not kind)):
+            return replace(typed, args=(*typed.args, Call(LINK, at=typed.at)))
         if kind not in (None, Name("response")) or (is_generalised and not kind):
             example = f'{typed.name}({fit.name}, type = "response")'
             raise ModelError(f"Here {typed.name} is on the scale of y. Write {example}.", typed.at)

@@ -1,13 +1,14 @@
 """Rewrites the statements of a model, so that binding meets only the language's own words."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import count, islice
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from simcore.errors import quoted
-from simcore.model.arguments import without
+from simcore.model.arguments import arguments, without
 from simcore.model.expressions import (
     BLANK,
     Call,
@@ -24,18 +25,19 @@ from simcore.model.expressions import (
     walk,
     with_children,
 )
-from simcore.model.functions import is_test
+from simcore.model.functions import FUNCTIONS, is_test
+from simcore.model.laws import LAWS
 from simcore.model.mistakes import ModelError, Position
 from simcore.model.parser import as_fit, no_statement
 from simcore.model.r import fits, functions, results
-from simcore.model.r.results import KnownFit, Part, Results
+from simcore.model.r.results import KnownFit, Part, Results, Vector
 from simcore.model.statements import Assignment, Command, Data, Definition, Fit, Keep, Model, Show, Statement, Watch
 from simcore.model.table import ALL_OTHERS
 from simcore.model.text import text_of
-from simcore.model.tokens import ROUND_BRACKETS
+from simcore.model.vocabulary.rows import ONE_NUMBER
 
 Columns = Mapping[str, Expr]
-WORDS = (*functions.WORDS, *results.WORDS, "lm", "glm", "data.frame", "nrow", "with")
+WORDS = (*functions.WORDS, *results.WORDS, "lm", "glm", "data.frame", "nrow", "with", "unique", "weighted.mean")
 NEW_DATA = "`new data"  # in predict: a value for every regressor, and perhaps for other variables too
 _PASSED_OVER = {
     "set.seed": "set.seed is passed over: the seed is a setting of the run.",
@@ -66,7 +68,7 @@ class Subset(Part):
 
     @property
     def advice(self) -> str:
-        return f"Some of the rows can only be summed up or tested. {ROUND_BRACKETS.partition('. ')[2]}"
+        return "Some of the rows go only with the same rows of another variable. Or write mean(y, where = x > 0)."
 
 
 class Translated(NamedTuple):
@@ -87,8 +89,43 @@ def _is_small(part: Expr) -> bool:
     return all(len(list(islice(walk(value), _MOST_PARTS))) < _MOST_PARTS for value in inside)
 
 
+def _goes_by_row(name: str) -> bool:
+    return name in FUNCTIONS and FUNCTIONS[name].over == "row" and name not in ("min", "max")
+
+
+def _shared_test(args: Sequence[Expr]) -> Expr | None:
+    """That which picks the rows of each of these that is some of the rows."""
+    tests = {arg.test if isinstance(arg, Subset) else None for arg in args if isinstance(arg, Part)}
+    return tests.pop() if len(tests) == 1 else None
+
+
+def _end_of(pair: Expr, end: int) -> Expr | None:
+    """Of arithmetic on a list of two, such as an interval. None for anything else."""
+    match pair:
+        case Call("c", (_, _)) if not any(map(key_of, pair.args)):
+            return pair.args[end]
+        case Call(name, args) if _goes_by_row(name):
+            ends = [_end_of(arg, end) for arg in args]
+            inner = (own or Call(ONE_NUMBER, (arg,), at=arg.at) for own, arg in zip(ends, args, strict=True))
+            return replace(pair, args=tuple(inner)) if any(ends) else None
+    return None
+
+
+def _only_picked_from(model: Model) -> set[str]:
+    """The names that are used only as in ci[1] and ci[2]."""
+    parts = [part for one in model.statements for expr in one.expressions for part in walk(expr)]
+    uses = Counter(part.name for part in parts if isinstance(part, Name))
+    picks = Counter[str]()
+    for part in parts:
+        match part:
+            case Call("[", (Name(name), Number(1 | 2))):
+                picks[name] += 1
+    return {name for name, count in picks.items() if count == uses[name]}
+
+
 class _Translation:
     def __init__(self, model: Model) -> None:
+        self._pairs = _only_picked_from(model)
         self.statements: list[Statement] = []
         self.notes: list[str] = []
         self._taken = set(model.lines)  # the names that any line defines
@@ -109,7 +146,7 @@ class _Translation:
         return name
 
     def _is_logical(self, expr: Expr) -> bool:
-        is_call = is_test(expr) or (isinstance(expr, Call) and expr.name in ("%in%", "is.na"))
+        is_call = is_test(expr) or (isinstance(expr, Call) and expr.name in ("%in%", "is.na", "duplicated"))
         return is_call or (isinstance(expr, Name) and expr.name in self._tests)
 
     def _name(self, typed: Name, columns: Columns) -> Expr:
@@ -156,6 +193,16 @@ class _Translation:
                 raise ModelError(f"The rows of a data frame cannot be picked. {advice}", typed.at)
             case Call("[", (values, test)) if self._is_logical(test) and not isinstance(values, Part):
                 return Subset(values=values, test=test, at=typed.at)
+            case Call("unique", (values,)) if not isinstance(values, Part):
+                return Subset(values=values, test=call("not", call("duplicated", values)), at=typed.at)
+            case Call("weighted.mean", _):
+                x, w = arguments(without(typed, "na.rm")[0], ["x", "w"], {})
+                counted = self._call(call("+", w, self._call(call("*", Number(0), x))))
+                total, weight = (self._call(call("sum", one)) for one in (self._call(call("*", w, x)), counted))
+                return Call("/", (total, weight), at=typed.at)
+            case Call(name, args) if _goes_by_row(name) and (shared := _shared_test(args)):
+                inner = (arg.values if isinstance(arg, Subset) else Call(ONE_NUMBER, (arg,), at=arg.at) for arg in args)
+                return Subset(values=self._call(replace(typed, args=tuple(inner))), test=shared, at=typed.at)
             case Call("length", (Subset(test=test),)):
                 return Call("sum", (test,), at=typed.at)
             case Call(name, (Subset() as subset, *others)) if name in functions.SUMMARIES:
@@ -219,8 +266,11 @@ class _Translation:
         fit, args = self.value(fit, columns), [self.value(arg, columns) for arg in others]
         if isinstance(new, Call) and new.name in ("data.frame", "list") and all(map(key_of, new.args)):
             given = {key_of(arg): self.value(children(arg)[1], columns) for arg in new.args}
+        elif isinstance(new, Call) and new.name == "transform" and new.args and all(map(key_of, new.args[1:])):
+            own = self._frame_of(new.args[0]).columns
+            given = {**own, **{key_of(arg): self.value(children(arg)[1], {**columns, **own}) for arg in new.args[1:]}}
         elif new and not isinstance(self._or_table(new, columns), Frame):
-            raise ModelError("predict takes a value for each regressor, as in predict(fit, x = 0.9).", new.at)
+            raise ModelError("Name the regressors that differ from the sample’s, as in predict(fit, d = 1).", new.at)
         else:
             given = dict(self._frame_of(new).columns) if new else {}
         if given:
@@ -293,6 +343,10 @@ class _Translation:
             self._tests.add(definition.name)
         self.statements.append(definition)
 
+    @staticmethod
+    def _draws(expr: Expr) -> bool:
+        return any(isinstance(part, Call) and part.name in (*LAWS, "sample") for part in walk(expr))
+
     def _add_definition(self, statement: Definition) -> None:
         name, typed = statement.name, statement.expr
         if name in self._parts:
@@ -302,6 +356,8 @@ class _Translation:
             return
         is_frame = isinstance(typed, Call) and typed.name in ("data.frame", "tibble")
         value = self._new_frame(typed, {}, name) if is_frame and isinstance(typed, Call) else self.value(typed, {})
+        if name in self._pairs and names_in(value) and (low := _end_of(value, 0)) and not self._draws(value):
+            value = Vector(numbers=(_whole(low), _end_of(value, 1)), usage=f"{name}[1]", at=value.at)
         if (
             isinstance(value, Part)
             and statement == Definition(name, typed, comment=statement.comment)

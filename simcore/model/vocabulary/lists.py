@@ -7,17 +7,16 @@ from typing import NamedTuple
 import numpy as np
 
 from simcore.engine.arrays import Floats, frozen
-from simcore.errors import InputError, quoted
+from simcore.errors import InputError
 from simcore.model.arguments import arguments, given_arguments
 from simcore.model.datasets import Levels, Values
 from simcore.model.evaluation import Scope, constant
-from simcore.model.expressions import Call, Expr, Labelled, Listed, Name, Number, Varies, call, key_of, uses_past
-from simcore.model.functions import FUNCTIONS, MISSING, varies
+from simcore.model.expressions import Call, Expr, Labelled, Listed, Name, Number, Varies, call, key_of
+from simcore.model.functions import FUNCTIONS, TIME, first_missing, varies
 from simcore.model.levels import alphabetical, codes_of, in_order, labels_of
 from simcore.model.mistakes import MAX_LISTED, MAX_N, ModelError, Position, refuse_above
 from simcore.model.names import BUILT_IN, Names, Place
 from simcore.model.sizes import Sizes
-from simcore.model.text import text_of
 from simcore.model.vocabulary.calculations import Calculations
 
 _MOST_NAMED = 6  # levels, up to which an equation lists them
@@ -26,6 +25,7 @@ _SUMMARIES = ("mean", "sum", "var", "sd", "median", "quantile", "min", "max")
 _PER_GROUP = (
     "For one value in each group, write groups = 10 and size = 30 in place of n, and end the line with per group."
 )
+_IN_A_ROW = "To put variables one after another, write ifelse(time <= 10, a, b). Give two numbers a name each."
 
 
 class ValueList(NamedTuple):
@@ -154,7 +154,7 @@ class Lists:
                 self._names.texts.add(arg.name)
                 parts.append(_of_labels([arg.name], alphabetical([arg.name])))
             else:
-                parts.append(self._part(arg, "To put variables one after another, write ifelse(time <= 10, a, b)."))
+                parts.append(self._part(arg, _IN_A_ROW))
         self._count(sum(len(part.values) for part in parts), typed.at)
         if len({bool(part.levels) for part in parts}) > 1:
             raise ModelError("A list holds numbers or text, and not both.", typed.at)
@@ -260,33 +260,34 @@ class Lists:
         advice = "To repeat a list write recycle(…), and to draw from it resample(…)."
         self._sizes.claim(len(listed.values), advice, at, level)
 
-    def _picked(self, whole: Expr, index: Expr, place: Place) -> Expr | None:
-        names = self._names
-        if self.is_list(whole):
-            listed, value = self.listed(whole), in_order(names.resolve_any(index, place))
-            if constant(value) is None:
-                return listed.labelled(call("element", listed.bound(whole.at), value))
-            return listed.labelled(
-                Number(float(listed.values[names.whole(index, "A place", 1, len(listed.values)) - 1]))
-            )
-        if names.kept or not self._is_one_number(index):
-            return None
-        value = names.resolve(whole, place)
-        if not varies(value) & Varies.ROW or uses_past(value):
-            raise ModelError(f"{quoted(text_of(whole))} is one number, so it takes no index.", whole.at)
-        names.whole(index, "A row", 1, self._sizes.n(index.at))
-        return call(
-            "mean", call("ifelse", call("==", self._sizes.row_number, names.resolve(index, place)), value, MISSING)
-        )
+    def _is_stretch(self, index: Expr) -> bool:
+        """Whether it is like -1 or 2:n, which pick some rows of a variable."""
+        return isinstance(index, Call) and index.name in ("negative", ":")
+
+    def _picked(self, whole: Expr, index: Expr, place: Place) -> Expr:
+        names, listed = self._names, self.listed(whole)
+        value = in_order(names.resolve_any(index, place))
+        if constant(value) is None:
+            return listed.labelled(call("element", listed.bound(whole.at), value))
+        return listed.labelled(Number(float(listed.values[names.whole(index, "A place", 1, len(listed.values)) - 1])))
 
     def _length(self, typed: Call, place: Place) -> Expr:
         (x,) = arguments(typed, ["x"], {})
         names = self._names
         if self.is_list(x) and not self._is_thinned(x):
             return Number(len(self.listed(x).values))
-        if not varies(codes_of(names.resolve_any(x, place))) & Varies.ROW:
+        value = codes_of(names.resolve_any(x, place))
+        if not varies(value) & Varies.ROW:
             return Number(1)
+        if lacking := first_missing(value):  # as a diff does, which in R is shorter
+            return (
+                call("sum", names.seen(call(">", TIME, Number(lacking)))) if names.kept else self._less(lacking, typed)
+            )
         return call("sum", names.seen(Number(1))) if names.kept else Number(self._sizes.n(typed.at), "n")
+
+    def _less(self, lacking: int, typed: Call) -> Expr:
+        """The rows, without so many of each group."""
+        return call("-", Number(self._sizes.n(typed.at), "n"), Number(lacking * self._sizes.groups))
 
     def _is_thinned(self, typed: Expr) -> bool:
         """Whether this list is a variable, of which `keep` hides some rows."""
@@ -299,7 +300,7 @@ class Lists:
                 return listed.labelled(Call("recycle", (listed.bound(typed.at),), at=typed.at))
             case Call("length"):
                 return self._length(typed, place)
-            case Call("[", (whole, index)):
+            case Call("[", (whole, index)) if self.is_list(whole) and not self._is_stretch(index):
                 return self._picked(whole, index, place)
             case Call(name) if name in _MAKERS:
                 return self._as_variable(typed, place)

@@ -31,7 +31,9 @@ def _is_quoted(typed: Expr) -> bool:
 
 def _only_text(value: Expr) -> str | None:
     """That of a value which is the same text in every row."""
-    return dict(value.levels).get(constant(value.codes) or 0) if isinstance(value, Labelled) else None
+    if not isinstance(value, Labelled) or (code := constant(value.codes)) is None:
+        return None
+    return dict(value.levels).get(code)
 
 
 def _shared_levels(first: Labelled, second: Labelled) -> Levels:
