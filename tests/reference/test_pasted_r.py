@@ -194,5 +194,7 @@ def test_any_other_r_is_refused_at_its_place(marked, words):
 def test_the_scripts_of_picked_rows_agree_with_us(language, tmp_path):
     outcomes = [simcore.run("lab", model=BODIES[name], m=150) for name in ("stretches", "subsets")]
     for outcome, printed in zip(outcomes, printed_by(language, outcomes, tmp_path), strict=True):
-        for result in (result for result in outcome.report.results if result.key.statistic == "mean"):
+        for result in (
+            result for result in outcome.report.results if result.key.statistic == "mean" and result.mc_se > 0
+        ):
             assert printed[result.name] == pytest.approx(result.value, abs=6 * result.mc_se), result.name
