@@ -52,7 +52,7 @@ OPERATIONS = [
         *("atanh(tanh(@)/2)", "pchisq(@, 3)", "qchisq(logistic(sin(@)), 2)", "qf(logistic(sin(@)), 3, 9)"),
         *(
             "cumsum(x2)/n",
-            "rank(x3 - k)/n + duplicated(k)",
+            "rank(x3 - k)/n - duplicated(k)",
             "scale(x2)",
             "min(x3) - max(x2)",
             "mean(x3, trim = 0.2)",
