@@ -6,10 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from simcore.errors import InputError
 from simcore.figure.destinations import FigureChoice
 from simcore.figure.headline import basis_of
 from simcore.figure.report import Panel, Report, focus_of, in_rows, only_panel
+from simcore.lab.starters import has_model, model_of
+from simcore.lab.why import assumptions_of
 from simcore.lazy import lazy
+from simcore.model.parser import parse
+from simcore.program.binding import bind
 from simcore.study.experiment import Progress, Setup
 from simcore.teaching.staging import Staging
 from simcore.version import __version__
@@ -81,8 +86,21 @@ class Outcome:
             "m": self.m,
             "settings": self.setup.settings(),
             "results": self.results,
+            "assumptions": self.assumptions,
             "notes": self.all_notes(),
         }
+
+    @property
+    def assumptions(self) -> dict[str, dict[str, dict[str, Any]]]:
+        """Of each least-squares fit. For a tab, the fits and the lines are those of its text in the Lab."""
+        setup = self.setup
+        if setup.is_typed:
+            return assumptions_of(setup.cells[0].process, setup["model"], setup["seed"])
+        try:
+            text = model_of(setup) if has_model(setup) else ""
+            return assumptions_of(bind(parse(text), seed=setup["seed"]), text, setup["seed"]) if text else {}
+        except InputError:  # its text would be too long
+            return {}
 
     def all_notes(self) -> list[str]:
         reasons = [result.theory.why for result in self.report.results]

@@ -65,17 +65,23 @@ class Session:
         return report
 
     def outcome(
-        self, m: int, held: Held | None = None, inspect: tuple[str, int] | None = None, stepped: bool = False
+        self,
+        m: int,
+        held: Held | None = None,
+        inspect: tuple[str, int] | None = None,
+        stepped: bool = False,
+        has_time: bool = True,
     ) -> Outcome:
         """`inspect` is a cell and a row, whose sample is added and whose marks are pointed out.
 
-        A run that is `stepped` rests at m, so there is time to look at a first sample.
+        A run that is `stepped` rests at m, so there is time to look at a first sample. Unless it `has_time`,
+        theory that is slow to work out is left for a later outcome.
         """
         if not self._summed and not all(store.is_whole for store in self.run.stores):
             for partway in range(_STRIDE, m, _STRIDE):
                 resolve(report_of(Progress(self.setup, partway, self.run.draws(partway))))
         self._summed = True
-        progress = Progress(self.setup, m, self.run.draws(m))
+        progress = Progress(self.setup, m, self.run.draws(m), has_time=has_time)
         pinned = [next(report for done, report in self._pinned if done == pin) for pin in self._pins]
         report = staged(report_of(progress), self.setup, self.staging, pinned)
         if self._pins and (compare := self.setup.experiment.compare):

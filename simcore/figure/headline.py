@@ -10,7 +10,7 @@ from simcore.figure.results import Result, ResultKey
 from simcore.figure.tables import is_called_out
 from simcore.figure.theme import Role
 from simcore.numbers import UNDEFINED, digits_for, readable
-from simcore.theory.predictions import HIDDEN, Theory
+from simcore.theory.predictions import GROWING, HIDDEN, Theory
 
 MOST = 3
 _MOST_DIGITS = 6
@@ -85,8 +85,10 @@ def share_of_samples(some: int, total: int) -> str:
 def about_theory(theory: Theory, value: str) -> str:
     if theory is HIDDEN:
         return "theory ?"
+    if theory.tends_to is not None:
+        return f"tends to {value}, " + GROWING[theory.limit].replace(" ", "\xa0", 1)
     if theory.value is None:
-        return "does not exist in theory" if theory.why else "no formula"
+        return "does not exist in theory" if theory.why else ""
     limit = f"for {theory.limit}".replace(" ", "\xa0")
     return f"theory {value}, {limit}" if theory.kind == "asymptotic" else f"theory {value}"
 
@@ -118,21 +120,26 @@ def basis_of(result: Result) -> str:
 def big_number(result: Result) -> BigNumber:
     shown, error, digits = _with_error(result)
 
-    def small(value: float | None) -> str:
+    def small(value: float | None, most: int | None = None) -> str:
+        if most is not None and most < digits:
+            return f"{readable(100 * (value or 0), most)}%" if result.is_share else readable(value, most)
         if result.is_share:
             return f"{readable(round(100 * (value or 0), max(len(shown.partition('.')[2]) - 1, 1)))}%"
         return readable(value, digits)
 
     detail = ", ".join(filter(None, [error or result.detail, basis_of(result)]))
-    foot, colour = about_theory(result.theory, small(result.theory.value)), Role.THEORY
+    theory = result.theory
+    foot, colour = about_theory(theory, small(theory.value, theory.digits)), Role.THEORY
     if result.detail:
         foot = ""
+    elif theory.tends_to is not None:
+        foot, colour = about_theory(theory, small(theory.tends_to, min(theory.digits or 3, 3))), Role.TEXTBOOK
     elif result.truth is not None and result.theory is not HIDDEN and result.theory.value is None:
         foot, colour = f"truth {small(result.truth)}", Role.TRUTH
     elif is_called_out(result):
         foot, colour = f"{foot}, missed by {readable(abs(result.gap), 2)} errors", Role.MISS
     if result.published is not None:
-        foot += f"; published\xa0{small(result.published)}"
+        foot = "; ".join(filter(None, [foot, f"published\xa0{small(result.published)}"]))
     return BigNumber(result.caption or result.label, shown, detail, foot, result.role, colour)
 
 

@@ -111,6 +111,16 @@ class Formula(NamedTuple):
     tex: str
 
 
+class Finding(NamedTuple):
+    """One line of the reasons why a fit comes out as it does."""
+
+    title: str
+    text: str
+    role: Role  # of its title
+    lines: tuple[int, ...] = ()  # of the model, which break an assumption
+    is_heading: bool = False
+
+
 @dataclass(frozen=True)
 class Words:
     equation: Sequence[Formula] = ()  # the process, typeset
@@ -119,6 +129,7 @@ class Words:
     notes: Sequence[str] = ()
     gist: Sequence[str] = ("",)  # the process in a few words, for the foot of a slide
     hint: str = ""  # what the pointer can do here; never exported
+    why: Sequence[Finding] = ()
 
 
 @dataclass(frozen=True)

@@ -65,7 +65,8 @@ class Result:
         """The distance from theory, in Monte Carlo errors."""
         if self.theory.value is None or not self.mc_se > 0:
             return math.nan
-        return (self.value - self.theory.value) / self.mc_se
+        is_rounding = math.isclose(self.value, self.theory.value, rel_tol=1e-11)
+        return 0.0 if is_rounding else (self.value - self.theory.value) / self.mc_se
 
 
 def counterpart(key: ResultKey, others: Iterable[Result]) -> Result | None:

@@ -135,9 +135,12 @@ def theory_cell(result: Result) -> str:
     theory = result.theory
     if theory is HIDDEN:
         return "?"
+    if theory.tends_to is not None:
+        return f"tends to {readable(theory.tends_to, min(theory.digits or 4, 4))}"
     if theory.value is None:
         return "does not exist" if theory.why else "no formula"
-    return f"{readable(theory.value, max(4, digits_for(theory.value, result.mc_se)))} {theory.kind}"
+    digits = max(4, digits_for(theory.value, result.mc_se))
+    return f"{readable(theory.value, min(digits, theory.digits or digits))} {theory.kind}"
 
 
 def _gap(result: Result) -> str:

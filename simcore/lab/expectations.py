@@ -9,17 +9,19 @@ import numpy as np
 
 from simcore.engine.arrays import Columns, Floats, joined
 from simcore.engine.cells import Cell, compute_block
+from simcore.engine.draws import Draws
 from simcore.figure.report import Limits
 from simcore.lab.columns import column_of
 from simcore.lab.counting import infinite_coefficient
 from simcore.lab.reference import Reference, claim_of, reference_of
 from simcore.model.evaluation import constant
-from simcore.model.expressions import Varies
+from simcore.model.expressions import Varies, call
 from simcore.model.functions import varies
 from simcore.panels.histograms import view_of
 from simcore.program.bound import BoundModel, Watched
-from simcore.theory.predictions import Prediction, SamplingLaw, Tails
-from simcore.theory.rules import predict
+from simcore.study.experiment import Progress
+from simcore.theory.predictions import Prediction, Rates, SamplingLaw, Tails, Theory, complement
+from simcore.theory.rules.theorist import theorist_of
 from simcore.theory.tails import TailIndex
 
 _PILOT, _PILOT_EFFORT = 256, 40_000_000
@@ -44,6 +46,8 @@ class Expected(NamedTuple):
     claim: Reference | None = None  # the law that it is held against
     label: str = ""  # for its fit, its test or its watch, in place of the name
     term_label: str = ""
+    of_error: Prediction = Prediction()  # its distance from a truth that differs between samples
+    has_time: bool = True  # for theory that is slow to work out
 
     @property
     def source(self) -> str:
@@ -100,11 +104,25 @@ def _view(pilot: Columns, watched: Watched) -> tuple[Limits, float]:
     return (max(low - 3 * spread, least), min(high + 3 * spread, most)), spread
 
 
+def _gives_its_axis(watched: Watched, prediction: Prediction) -> bool:
+    """Whether its law is exact, and even about its middle. Any other axis must not move when slow theory arrives."""
+    if not prediction.shape or prediction.shape.kind != "exact" or watched.is_test:
+        return False
+    low, middle, high = prediction.shape.quantile(np.array([0.01, 0.5, 0.99]))
+    return bool(abs(low + high - 2 * middle) < 0.01 * (high - low))
+
+
+def _order_of(prediction: Prediction) -> float:
+    """Just above that of the highest moment for which it has an exact value."""
+    kinds = [prediction.mean.kind, prediction.variance.kind]
+    return 0.0 if kinds[0] != "exact" else 1.01 if kinds[1] != "exact" else 2.01
+
+
 def _with_axis(expected: Expected, model: BoundModel, pilot: Columns, tail_index: TailIndex) -> Expected:
     watched, shape = expected.watched, expected.prediction.shape
     if watched.truth and expected.truth is None:
         expected = expected._replace(typical_truth=_middle(pilot[column_of(watched, "truth")]))
-    if shape:
+    if shape and _gives_its_axis(watched, expected.prediction):
         spread = float(np.diff(shape.central(0.68))[0]) / 2
         return expected._replace(
             view=view_of(expected.law), centre=shape.at(0.5), law=replace(expected.law, spread=spread)
@@ -143,18 +161,21 @@ def _truth(cell: Cell[BoundModel], watched: Watched) -> float | None:
 
 
 @lru_cache(maxsize=256)
-def expectations(cell: Cell[BoundModel], with_axes: bool = True) -> list[Expected]:
+def expectations(cell: Cell[BoundModel], with_axes: bool = True, has_time: bool = True) -> list[Expected]:
     """Without axes it needs no pilot, unless that must tell whether a coefficient can be infinite."""
     model, tail_index = cell.process, TailIndex(cell.process, cell.seed)
-    predictions = [predict(model, one.value, cell.seed) for one in model.watched]
+    theorist = theorist_of(model, cell.seed, has_time)
+    predictions = [theorist.of(one.value) for one in model.watched]
     truths = [_truth(cell, one) for one in model.watched]
     is_varying = any(one.truth and truth is None for one, truth in zip(model.watched, truths, strict=True))
-    lacks_axis = with_axes and (is_varying or not all(prediction.shape for prediction in predictions))
+    lacks_axis = with_axes and (is_varying or not all(map(_gives_its_axis, model.watched, predictions)))
     pilot = _pilot(cell) if lacks_axis or any(infinite_coefficient(model, one) for one in model.watched) else {}
     found = []
     for watched, prediction, truth in zip(model.watched, predictions, truths, strict=True):
         is_infinite = infinite_coefficient(model, watched) and pilot[column_of(watched, "infinite")].any()
-        tails = Tails(0 if is_infinite else tail_index(watched.value))
+        tails = Tails(0 if is_infinite else max(tail_index(watched.value), _order_of(prediction)))
+        prediction = replace(prediction, mean=Theory(), variance=Theory()) if is_infinite else prediction
+        has_own_truth = watched.truth is not None and truth is None and not is_infinite
         expected = Expected(
             watched=watched,
             truth=truth,
@@ -163,7 +184,30 @@ def expectations(cell: Cell[BoundModel], with_axes: bool = True) -> list[Expecte
             law=SamplingLaw(truth or 0.0, tails, prediction.mean, prediction.variance, 1.0, prediction.shape),
             view=(-1, 1),
             typical_truth=truth or 0.0,
+            of_error=theorist.of(call("-", watched.value, watched.truth))
+            if watched.truth and has_own_truth
+            else Prediction(),
+            has_time=has_time,
             has_interval=model.inference_of(watched) in ("error", "percentiles"),
         )
         found.append(_with_claim(_with_axis(expected, model, pilot, tail_index)) if with_axes else expected)
     return found
+
+
+def expected_of(progress: Progress, draws: Draws, with_axes: bool = True) -> list[Expected]:
+    return expectations(draws.cell, with_axes and progress.has_pictures, progress.has_time)
+
+
+@lru_cache(maxsize=1024)
+def _rates(
+    cell: Cell[BoundModel], watched: Watched, truth: float | None, level: float, uses_normal: bool, has_time: bool
+) -> Rates:
+    theorist = theorist_of(cell.process, cell.seed, has_time)
+    rejection = theorist.rejection(watched, 0, level, uses_normal)
+    if truth is None or watched.is_test:
+        return Rates(rejection)
+    return Rates(rejection, complement(theorist.rejection(watched, truth, level, uses_normal) if truth else rejection))
+
+
+def rates_of(cell: Cell[BoundModel], expected: Expected, level: float) -> Rates:
+    return _rates(cell, expected.watched, expected.truth, level, expected.uses_normal, expected.has_time)

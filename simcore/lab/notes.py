@@ -10,7 +10,7 @@ from simcore.engine.cells import Cell
 from simcore.engine.draws import Draws
 from simcore.errors import quoted
 from simcore.lab.columns import column_of
-from simcore.lab.expectations import Expected, expectations
+from simcore.lab.expectations import Expected, expected_of
 from simcore.lab.lost_rows import summarised
 from simcore.lab.plottable import looks_back, name_of
 from simcore.lab.results import estimator_of, values_of
@@ -103,11 +103,11 @@ def about_rows_and_moments(draws: Draws, expected: Sequence[Expected]) -> list[s
 
 def about_replications(progress: Progress) -> list[str]:
     main, *rungs = progress.draws.values()
-    notes = _about_undefined(main, expectations(main.cell))
+    notes = _about_undefined(main, expected_of(progress, main))
     for draws in rungs:
         notes += [
             f"With {draws.cell.name.replace('=', ' = ')}: {note}"
-            for note in _about_undefined(draws, expectations(draws.cell, False))
+            for note in _about_undefined(draws, expected_of(progress, draws, with_axes=False))
         ]
     return notes
 

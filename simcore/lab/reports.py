@@ -23,12 +23,15 @@ from simcore.model.functions import is_test, summarised_by
 from simcore.program.bound import BoundModel, Reported
 from simcore.program.reports import summaries_in
 from simcore.study import statistics
+from simcore.study.experiment import Progress
 from simcore.theory.predictions import Theory
+from simcore.theory.rules.reports import of_report
+from simcore.theory.rules.theorist import theorist_of
 from simcore.theory.tails import TailIndex
 
 _FEWEST_FOR_AN_ERROR = 10  # replications
 # The order of the moments that the error of each summary needs
-_NEEDS = {"mean": 2, "sd": 4, "var": 4, "cov": 4, "cor": 4}
+_NEEDS = {"mean": 2, "sd": 4, "var": 4, "skewness": 6, "cov": 4, "cor": 4}
 
 
 class _Summary(NamedTuple):
@@ -51,12 +54,16 @@ def _finite(x: Expr) -> Expr:
 
 
 def _of_one(draws: Draws, name: str, x: Expr) -> _Summary:
-    """The mean, the variance or the sd."""
+    """The mean, the variance, the sd or the skewness."""
     moments = statistics.derived(draws, x).moments
     mean, variance = moments.mean().value, moments.variance().value
     if name == "mean":
         return _Summary(mean, _less(x, mean), moments.count)
     squares = _less(call("^", _less(x, mean), Number(2)), variance)
+    if name == "skewness":
+        skewness, z = moments.skewness().value, _times(_less(x, mean), 1 / (math.sqrt(variance) or math.nan))
+        cubes = call("-", _less(call("^", z, Number(3)), skewness), _times(z, 3))
+        return _Summary(skewness, call("-", cubes, _times(_less(call("*", z, z), 1), 1.5 * skewness)), moments.count)
     if name == "var":
         return _Summary(variance, squares, moments.count)
     return _Summary(math.sqrt(variance), _times(squares, 0.5 / math.sqrt(variance) if variance else 0), moments.count)
@@ -130,7 +137,12 @@ def _has_error(cell: Cell[BoundModel], report: Reported) -> bool:
     )
 
 
-def _result(draws: Draws, report: Reported, label: str) -> Result:
+@lru_cache(maxsize=256)
+def _theory(cell: Cell[BoundModel], report: Reported, has_time: bool) -> Theory:
+    return of_report(theorist_of(cell.process, cell.seed, has_time), cell.process, report)
+
+
+def _result(draws: Draws, report: Reported, label: str, has_time: bool) -> Result:
     named = {one.name: one for one in draws.cell.process.watched if not one.fit}
     value = substituted(
         report.value,
@@ -147,7 +159,7 @@ def _result(draws: Draws, report: Reported, label: str) -> Result:
         label=label,
         value=estimate,
         mc_se=error,
-        theory=Theory(),
+        theory=_theory(draws.cell, report, has_time),
         count=count,
         skewness=math.nan,
         statistic=Statistic(draws.cell.name, value),
@@ -158,5 +170,6 @@ def _result(draws: Draws, report: Reported, label: str) -> Result:
     )
 
 
-def reported(draws: Draws, labels: Mapping[str, str]) -> list[Result]:
-    return [_result(draws, report, labels.get(report.name, report.name)) for report in draws.cell.process.reports]
+def reported(progress: Progress, draws: Draws, labels: Mapping[str, str]) -> list[Result]:
+    reports = draws.cell.process.reports
+    return [_result(draws, report, labels.get(report.name, report.name), progress.has_time) for report in reports]

@@ -12,7 +12,7 @@ from simcore.figure.results import Result
 from simcore.figure.theme import ESTIMATORS, Role
 from simcore.lab.columns import column_of
 from simcore.lab.counting import HUGE, infinite_coefficient, verdict_of_all_samples
-from simcore.lab.expectations import Expected
+from simcore.lab.expectations import Expected, rates_of
 from simcore.lab.inference import interval_of, rejection_of
 from simcore.lab.undefined import SEPARATED, why_undefined
 from simcore.model.evaluation import constant
@@ -21,7 +21,6 @@ from simcore.model.functions import is_test
 from simcore.numbers import with_error
 from simcore.program.bound import BoundModel, Watched
 from simcore.study import statistics
-from simcore.theory.predictions import Theory
 
 
 def fit_role(place: int) -> Role:
@@ -97,22 +96,21 @@ def _with_cause(draws: Draws, watched: Watched, result: Result) -> Result:
 
 
 def _tests(draws: Draws, expected: Expected, truth: Expr | None, level: float) -> list[Result]:
-    watched, prediction, estimator = expected.watched, expected.prediction, estimator_of(draws, expected)
+    watched, estimator = expected.watched, estimator_of(draws, expected)
     if not (rejects := rejection_of(draws.cell.process, watched, level, expected.uses_normal)):
         return []
-    basis = ""
+    basis, rates = "", rates_of(draws.cell, expected, level)
     if estimator and estimator.method.dropped_by:  # a term that is dropped is not significant
         # Where such a term is 0, an undefined one means that the whole fit has failed.
         dropped = call("*", Number(0), Name(column_of(watched))) if estimator.method.passes_over_dropped else Number(0)
         rejects = call("or_else", rejects, dropped)
         basis = _about_dropped(draws, watched, draws[column_of(watched, "se")])
     parts, label = (("", "rejection"), "rejects") if watched.is_test else ((watched.name, "rejection"), "rejects 0")
-    rejection = statistics.rate(statistics.derived(draws, rejects), parts, label, prediction.rejection(0, level))
+    rejection = statistics.rate(statistics.derived(draws, rejects), parts, label, rates.rejection)
     results = [replace(rejection, basis=basis)]
     if truth is not None and (interval := interval_of(draws.cell.process, watched, level, expected.uses_normal)):
         covered = statistics.derived(draws, interval.holds(truth))
-        theory = Theory() if expected.truth is None else prediction.coverage(expected.truth, level)
-        results.append(statistics.rate(covered, (watched.name, "coverage"), "covers the truth", theory))
+        results.append(statistics.rate(covered, (watched.name, "coverage"), "covers the truth", rates.coverage))
     return results
 
 
@@ -124,7 +122,8 @@ def _errors(draws: Draws, expected: Expected, truth: float | Expr, tail: float) 
         statistics.column(draws, text, estimate=estimate, truth=truth)
         for text in ("estimate - truth", "(estimate - truth)^2")
     )
-    bias, mse = (Theory(),) * 2 if known is None else (expected.prediction.bias(known), expected.prediction.mse(known))
+    prediction = expected.of_error if known is None else expected.prediction
+    bias, mse = prediction.bias(known or 0), prediction.mse(known or 0)
     return [
         statistics.average(errors, (watched.name, "bias"), "bias", bias, tail),
         statistics.average(squares, (watched.name, "mse"), "mean squared error", mse, tail / 2),

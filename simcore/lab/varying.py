@@ -13,7 +13,7 @@ from simcore.figure.results import Result, ResultKey
 from simcore.figure.tables import result_table
 from simcore.figure.theme import ESTIMATORS, Role
 from simcore.lab import settings
-from simcore.lab.expectations import expectations
+from simcore.lab.expectations import expected_of
 from simcore.lab.ladder import Ladder
 from simcore.lab.reports import reported
 from simcore.lab.results import results_of
@@ -54,8 +54,11 @@ class Varying:
 
     def _results_at(self, value: float, draws: Draws, labels: Mapping[str, str]) -> list[Result]:
         level = value if self._setting == settings.LEVEL.key else self._progress[settings.LEVEL.key]
-        expected = (one.labelled(labels) for one in expectations(draws.cell, False))
-        return [*(result for one in expected for result in results_of(draws, one, level)), *reported(draws, labels)]
+        expected = (one.labelled(labels) for one in expected_of(self._progress, draws, with_axes=False))
+        return [
+            *(result for one in expected for result in results_of(draws, one, level)),
+            *reported(self._progress, draws, labels),
+        ]
 
     @property
     def results(self) -> list[Result]:

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -106,6 +106,16 @@ def _truth(group: Sequence[Member], axis: str) -> list[Mark]:
     return [Rule("x" if axis == "x" else "y", truth, role=Role.TRUTH, label="Truth", weight=0.7, tells=True)]
 
 
+def _limit_of(member: Member, axis: Literal["x", "y"], row: int | None = None) -> list[Mark]:
+    """What it tends to, where that is no prediction, and is not the truth either."""
+    limit = member.results[0].theory.tends_to
+    if limit is None or abs(limit - (member.expected.truth or 0)) < 0.02 * member.expected.law.spread * (
+        member.expected.truth is not None
+    ):
+        return []
+    return [Rule(axis, limit, role=Role.TEXTBOOK, label="Tends to", weight=0.6, row=row, named="beside")]
+
+
 def _limits(group: Sequence[Member], bins: int) -> Limits:
     """No bar reaches past a bound, and a value that is often hit exactly lies in the middle of its bar."""
     alike = [member.expected for member in group]
@@ -144,6 +154,9 @@ def histograms_panel(progress: Progress, draws: Draws, group: Sequence[Member], 
         )
         if law.shape:
             marks.append(Curve(law.shape.density, role=Role.THEORY, label="Theory", row=row, weight=0.8))
+        elif limit := member.expected.prediction.limit_shape:
+            marks.append(Curve(limit.density, role=Role.TEXTBOOK, label="Tends to", row=row, weight=0.8))
+        marks += _limit_of(member, "x", row)
         span = (limits[0], limits[1] if limits[1] > limits[0] else limits[0] + 1)
         peak = max([histograms.peak_of(law), *(histograms.binned_peak(one.shape.density, span, bins) for one in laws)])
         top = histograms.density_top(min(peak, bins / (span[1] - span[0])), span, bins, goal)
@@ -176,6 +189,7 @@ def _running(progress: Progress, draws: Draws, group: Sequence[Member]) -> Panel
             m, centres, _ = values.running(curves.checkpoints(goal, True, 120))
         if lead.theory.value is not None:
             marks.append(Rule("y", lead.theory.value, role=Role.THEORY, label="Theory", weight=0.6))
+        marks += _limit_of(member, "y")
         marks += curves.running_marks(m, centres, member.name if len(group) > 1 or own.watched.fit else "", member.role)
         ends += [own.centre + side * 1.5 * own.law.spread for side in (-1, 1)]
         if own.truth is not None:

@@ -87,6 +87,7 @@ class Variables:
         self.draws = draws = Draws(names, sizes, lists)
         self.shuffles = Shuffles(names, sizes, lists, draws, self.has_gaps)
         texts = Texts(names, lists, typical=lambda value: self.process(value.at).typical(value, seed))
+        self.sized = {"n", "groups"}  # with the constants that are worked out from these
         names.learn(Calculations(names), PickedRows(names, self.sizes), lists, draws, self.shuffles, texts)
         names.mean_of_shocks = lambda shocks: mean_of_shocks(shocks, self.process(shocks.at))
         names.step = self._step
@@ -249,6 +250,8 @@ class Variables:
                 self.names.define(name, bound, at)
             else:
                 self._set(name, value, at)
+                if any(isinstance(part, Number) and part.name in self.sized for part in walk(expr)):
+                    self.sized.add(name)
             return
         if self.sizes.sets_size(name):
             raise ModelError(f"{name} must be a number or a setting, not something that varies.", at)

@@ -9,7 +9,7 @@ from simcore.figure.results import Result
 from simcore.figure.tables import result_table
 from simcore.figure.theme import Role
 from simcore.lab import watched
-from simcore.lab.expectations import expectations
+from simcore.lab.expectations import expected_of
 from simcore.lab.results import results_of
 from simcore.lab.watched import Member
 from simcore.numbers import digits_for, readable
@@ -34,7 +34,7 @@ class Readings:
     def __init__(self, progress: Progress, quantity: str = "slope") -> None:
         """`quantity` is what the rivals estimate."""
         self.progress, self.draws, self._quantity = progress, progress.draws["model"], quantity
-        found = expectations(self.draws.cell, progress.has_pictures)
+        found = expected_of(progress, self.draws)
         self.expected = {f"{one.watched.fit or 'watch'}.{one.watched.name}": one for one in found}
         self._level = progress.setup.values.get("level", 0.95)
 

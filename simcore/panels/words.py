@@ -35,6 +35,12 @@ def formula(template: str, *numbers: Theory | float | None, digits: int = 5) -> 
     return Formula(text)
 
 
+def limit_formula(symbol: str, theory: Theory) -> list[Formula]:
+    """What this tends to, if that is known."""
+    limit = theory.tends_to if theory.value is None else theory.value
+    return [] if limit is None else [formula(rf"{symbol} \to @", limit, digits=min(theory.digits or 3, 3))]
+
+
 def averaged(process: LineProcess, expression: str) -> str:
     """LaTeX that depends on x, averaged over x if that is random."""
     return expression if process.fixed else rf"E\left[{expression}\right]"

@@ -225,6 +225,7 @@ class _Binder:
             objections=(*self._names.objections, *self._name_clashes(watched)),
             reports=tuple(self._reports),
             varied=self._varied(),
+            sized=frozenset(self._variables.sized),
             notes=tuple(self._notes),
         )
         pictures = Pictures(model, self._names, self._accessors.fit_called)

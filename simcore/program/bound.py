@@ -64,6 +64,7 @@ class BoundModel(NamedTuple):
     reports: tuple[Reported, ...] = ()
     pictures: tuple[Picture, ...] = ()
     varied: Varied | None = None
+    sized: frozenset[str] = frozenset()  # the constants that are its size, or are worked out from that
     notes: tuple[str, ...] = ()  # on lines that were passed over, and rows of a table that were dropped
 
     @property

@@ -11,7 +11,7 @@ from simcore.model.statements import Report
 from simcore.model.vocabulary.calculations import Calculations
 from simcore.program.bound import Reported
 
-SUMMARIES = ("mean", "sd", "var", "median", "quantile", "cor", "cov")
+SUMMARIES = ("mean", "sd", "var", "median", "quantile", "skewness", "cor", "cov")
 
 
 def summaries_in(value: Expr) -> list[Call]:

@@ -269,6 +269,7 @@ class Progress:
     m: int
     draws: Mapping[str, Draws] = field(repr=False)
     has_pictures: bool = True  # otherwise only the results are wanted, and no pilot need find axes
+    has_time: bool = True  # otherwise it goes without theory that is slow to work out
 
     def __getitem__(self, key: str) -> Any:
         return self.setup[key]

@@ -17,7 +17,7 @@ from simcore.model.expressions import Expr, Name, Number, call, substituted
 from simcore.model.parser import parse_expression
 from simcore.numbers import percent
 from simcore.theory.distributions import Shape
-from simcore.theory.predictions import SamplingLaw, Theory
+from simcore.theory.predictions import SamplingLaw, Theory, tex
 
 Parts = tuple[str, str] | tuple[str, str, str]  # of a result's key, after its cell
 
@@ -130,7 +130,7 @@ def root_of(variance: Result, label: str) -> Result:
         label=label,
         value=value,
         mc_se=variance.mc_se / (2 * value) if value else variance.mc_se,
-        theory=theory if theory.value is None else replace(theory, value=math.sqrt(theory.value)),
+        theory=theory.changed(math.sqrt, "" if theory.value is None else tex(r"\sqrt{@}", theory.value)),
         statistic=how and how._replace(value=call("sqrt", how.value)),
     )
 

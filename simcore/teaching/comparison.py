@@ -42,7 +42,7 @@ def _change(now: Result, old: Result) -> tuple[str, float, Theory]:
     def between(new: float, before: float) -> float:
         return (new / before if before else math.nan) if is_ratio else new - before
 
-    theory = now.theory if now.theory is HIDDEN else Theory()
+    theory = HIDDEN if now.theory is old.theory is HIDDEN else Theory()
     if now.theory.value is not None and old.theory.value is not None:
         less_sure = old.theory if now.theory.kind == "exact" else now.theory
         theory = replace(less_sure, value=between(now.theory.value, old.theory.value))
@@ -58,7 +58,6 @@ def _signed(sign: str, value: float | None, text: str) -> str:
 def compared_numbers(now: Result, label: str, old: Result, old_label: str, role: Role) -> list[BigNumber]:
     sign, change, theory = _change(now, old)
     foot = about_theory(theory, _signed(sign, theory.value, readable(theory.value, 3)))
-    foot = foot if theory.value is not None or theory is HIDDEN else ""
     value = _signed(sign, change, rounded(change, abs(change) / 20))
     return [
         big_number(replace(old, caption=f"{now.caption}, {old_label}", role=role)),

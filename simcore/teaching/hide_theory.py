@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from simcore.figure.marks import Rule
-from simcore.figure.report import Axis, BigNumber, Panel, Report
+from simcore.figure.report import Axis, BigNumber, Finding, Panel, Report
 from simcore.figure.results import Result
 from simcore.figure.tables import result_table
 from simcore.figure.theme import THEORIES, Role
 from simcore.numbers import percent, readable
 from simcore.theory.predictions import HIDDEN
+
+_LATER = "The theory is hidden until it is revealed."
 
 
 @dataclass(frozen=True)
@@ -26,14 +28,18 @@ def hide_theory(report: Report) -> Report:
     """Without any theory. The true line stays, since it is one of the settings."""
 
     def hide(results: Sequence[Result]) -> list[Result]:
-        return [replace(result, theory=HIDDEN, published=None) for result in results]
+        """Where revealing would show no theory, none is promised."""
+        return [
+            replace(result, theory=result.theory if result.theory.says_nothing else HIDDEN, published=None, truth=None)
+            for result in results
+        ]
 
     panels = [
         replace(panel, marks=[m for m in panel.marks if not m.tells and m.role not in THEORIES], note="", claims=())
         for panel in report.panels
     ]
     tables = [result_table(table.header[0], hide(table.results)) if table.results else table for table in report.tables]
-    words = replace(report.words, lesson=["The theory is hidden until it is revealed."])
+    words = replace(report.words, lesson=[_LATER], why=[Finding("", _LATER, Role.DATA)] if report.words.why else ())
     hides = not report.numbers or any(
         len(new.marks) < len(old.marks) for new, old in zip(panels, report.panels, strict=True)
     )

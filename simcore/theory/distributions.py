@@ -25,9 +25,10 @@ class Shape:
     kind: Kind
 
     def placed(self, location: float, scale: float) -> "Shape":
+        """A negative scale also mirrors it."""
         return Shape(
-            lambda v: self.density((v - location) / scale) / scale,
-            lambda p: location + scale * self.quantile(p),
+            lambda v: self.density((v - location) / scale) / abs(scale),
+            lambda p: location + scale * self.quantile(p if scale >= 0 else 1 - p),
             self.kind,
         )
 
@@ -44,6 +45,18 @@ class Shape:
 def normal(kind: Kind = "exact") -> Shape:
     # The standard library's quantile lets the opening tab appear before scipy has loaded.
     return Shape(normal_density, np.vectorize(NormalDist().inv_cdf, otypes=[float]), kind)
+
+
+def normal_mixture(sds: Floats, masses: Floats) -> Shape:
+    """About 0."""
+    sds, masses = sds[masses > 1e-12], masses[masses > 1e-12]
+    points = sds.min() * np.sinh(np.linspace(0, math.asinh(7 * sds.max() / sds.min()), 400))
+    scores = -scipy.special.ndtri(dot(scipy.special.ndtr(-points[:, None] / sds), masses / masses.sum()))
+    return Shape(
+        lambda v: dot(normal_density(v[..., None] / sds), masses / sds),
+        lambda p: np.sign(p - 0.5) * np.interp(np.abs(scipy.special.ndtri(p)), scores, points),
+        "exact",
+    )
 
 
 def student(df: float, kind: Kind = "exact") -> Shape:

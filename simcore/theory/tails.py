@@ -134,10 +134,10 @@ class TailIndex:
             reach = self._reach(expr)
             self._variables[name] = _Reach(order=min(reach.order, self._reach(start).order)) if start else reach
             self._streams[name] = self._behind(expr)
-            if not start and self._is_discrete(expr):
+            if not start and self.is_discrete(expr):
                 self._discrete.add(name)
 
-    def _is_discrete(self, expr: Expr) -> bool:
+    def is_discrete(self, expr: Expr) -> bool:
         """Whether it has finitely many values. Dividing by it is then undefined or harmless, and never huge."""
         match expr:
             case Name(name):
@@ -145,7 +145,7 @@ class TailIndex:
             case Draw(law):
                 return law == "bernoulli" or LAWS[law].takes_lists or Varies.SAMPLE not in varies(expr)
             case Call("ifelse", (_, yes, no)):
-                return self._is_discrete(yes) and self._is_discrete(no)
+                return self.is_discrete(yes) and self.is_discrete(no)
             case Call(
                 "is.na"
                 | "sign"
@@ -159,13 +159,13 @@ class TailIndex:
             ):
                 return True
             case Call(name, (moved, *_)) if name in SHUFFLES:
-                return self._is_discrete(moved)
-        return not isinstance(expr, FromFit | Past) and (is_test(expr) or all(map(self._is_discrete, children(expr))))
+                return self.is_discrete(moved)
+        return not isinstance(expr, FromFit | Past) and (is_test(expr) or all(map(self.is_discrete, children(expr))))
 
     def _behind(self, expr: Expr) -> frozenset[str]:
         """The streams that move it within its own row. Each lag counts as another."""
         match expr:
-            case _ if self._is_discrete(expr):
+            case _ if self.is_discrete(expr):
                 return frozenset()
             case Name(name):
                 return self._streams[name]
@@ -219,7 +219,7 @@ class TailIndex:
                 reach = _Reach(1)
             case _:  # the past of a recursion, which is taken to be stable
                 return _Reach(growth=1)
-        return reach._replace(order=INFINITE, growth=0, inverse=INFINITE) if self._is_discrete(expr) else reach
+        return reach._replace(order=INFINITE, growth=0, inverse=INFINITE) if self.is_discrete(expr) else reach
 
     def _of_call(self, name: str, args: list[_Reach], last: float | None, rows: int) -> _Reach:
         a, b = args[0], args[-1]

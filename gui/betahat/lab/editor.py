@@ -1,7 +1,7 @@
 """The box in which a model is typed."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from PySide6.QtCore import QEvent, QKeyCombination, QMimeData, Qt, Signal
 from PySide6.QtGui import (
@@ -21,6 +21,7 @@ from betahat.lab.highlighting import Highlighter, from_qt, to_qt
 from betahat.lab.line_numbers import LineNumbers
 from betahat.system.fonts import fixed_width
 from betahat.widgets.style import Style
+from simcore.figure.theme import Role
 from simcore.lab.editing import Change, as_setting, completions
 from simcore.model.mistakes import MAX_CHARACTERS
 
@@ -122,6 +123,9 @@ class Editor(QPlainTextEdit):
         """Only the part that differs, so that the cursor stays if it can."""
         if self.text != new:
             self.apply([_difference(self.text, new)])
+
+    def mark_lines(self, lines: Collection[int]) -> None:
+        self._numbers.mark(lines, self._style.theme.colour(Role.MISS))
 
     def underline(self, span: tuple[int, int] | None) -> None:
         marks = []

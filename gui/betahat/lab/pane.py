@@ -45,6 +45,7 @@ class Pane(QSplitter):
         tab.replace_form(self)
         tab.restyled.connect(self._set_style)
         tab.player.shown.connect(self._show_diagram)
+        tab.stage.blamed.connect(self.editor.mark_lines)
         self.editor.cursorPositionChanged.connect(self._show_hint)
         self.editor.typed.connect(self._show_hint)
         self.editor.left.connect(tab.take_keys)

@@ -21,8 +21,10 @@ from simcore.outcome import Outcome
 from simcore.session import Session
 from simcore.study.experiment import Setup
 from simcore.teaching.staging import Staging
+from simcore.theory.rules.theorist import integrating
 
 _TICK = 1 / 45  # seconds between frames
+_SLOW_THEORY = 0.04  # seconds, beyond which it comes after the picture
 IDLE_SECONDS = 2.0  # without a request, after which free memory goes back to the system
 _REPLAY_SECONDS = 0.5  # how long a replay may keep the old picture up before it shows its progress
 BUDGET = 1_000_000_000  # bytes of rows, for all tabs and pins together
@@ -61,7 +63,9 @@ class Frame:
 
     @property
     def done(self) -> bool:
-        return self.outcome is None or self.outcome.m >= self.request.target
+        if self.outcome is None:
+            return True
+        return self.outcome.m >= self.request.target and (self.outcome.progress.has_time or self.request.dragging)
 
 
 class Worker(QThread):
@@ -75,6 +79,8 @@ class Worker(QThread):
         self.budget = Budget(BUDGET)
         self.job: Job | None = None  # what keeps the next frame waiting
         self._sessions: dict[str, Session] = {}  # the latest of each experiment
+        self._slow: set[tuple[str, str]] = set()  # the experiments, each with any typed model, whose theory is slow
+        self._known: Setup | None = None  # for which theory was last worked out in full
 
     def submit(self, request: Request) -> None:
         """Replaces any request that is still waiting."""
@@ -160,6 +166,24 @@ class Worker(QThread):
         if self._cancelled():
             raise Cancelled
 
+    def _show(self, request: Request, session: Session, m: int, held: Held | None) -> Held:
+        """Slow theory comes in a frame of its own after the picture, and not at all while a slider is held."""
+        setup = request.setup
+        kind = (setup.experiment.name, setup["model"] if setup.is_typed else "")
+        is_new = setup is not self._known
+        stages = [False, True][: 2 - request.dragging] if is_new and kind in self._slow else [True]
+        for has_time in stages:
+            report = partial(session.outcome, m, held, request.inspect, request.target == 1, has_time)
+            before = integrating.seconds
+            outcome = self._as_job("Working out the picture", report, CancelledByUser)
+            if integrating.seconds - before > _SLOW_THEORY:
+                self._slow.add(kind)
+            self._known = setup if has_time else self._known
+            held = Held.of(outcome.report, request.dragging)
+            self.frame_ready.emit(Frame(request, outcome))
+        assert held is not None
+        return held
+
     def _play(self, request: Request, session: Session, pool: Pool) -> None:
         run = session.run
         pace = Pace(request.target, request.seconds) if request.seconds else None
@@ -169,11 +193,7 @@ class Worker(QThread):
         while True:
             due = monotonic() + _TICK
             if m != shown:
-                report = partial(session.outcome, m, held, request.inspect, stepped=request.target == 1)
-                outcome = self._as_job("Working out the picture", report, CancelledByUser)
-                shown = m
-                held = Held.of(outcome.report, request.dragging)
-                self.frame_ready.emit(Frame(request, outcome))
+                held, shown = self._show(request, session, m, held), m
             if m >= request.target or self._interrupted():
                 return
             wanted = max(m, min(pace.count_at(due - origin), request.target)) if pace else request.target

@@ -38,6 +38,7 @@ def view_commands(tabs: Tabs) -> list[Entry]:
     return [
         Command("The full table of &values", lambda: tabs.current.stage.table_button.toggle(), ["V"]),
         Command("The &theory", lambda: tabs.current.stage.theory_button.toggle(), ["T"]),
+        Command("Wh&y, for a typed model", lambda: tabs.current.stage.why_button.toggle(), ["Y"]),
         Command("The next v&iew or case", lambda: tabs.current.bar.next_view(), ["I"]),
         Command("&Slide the points on", lambda: tabs.current.sliding.step(1), ["M"]),
         Command("&Reset view", lambda: tabs.current.reset_view(), ["0"]),

@@ -1,16 +1,18 @@
 """What the room looks at: the question and its answer, the plots, the numbers and the theory."""
 
 from collections.abc import Sequence
+from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QPalette, QResizeEvent
-from PySide6.QtWidgets import QFrame, QScrollArea, QSizePolicy, QWidget
+from PySide6.QtWidgets import QAbstractButton, QFrame, QScrollArea, QSizePolicy, QWidget
 
 from betahat.canvas.grid import Canvas
 from betahat.running.player import Player
 from betahat.system.keys import with_own_keys
 from betahat.tab.headline import Headline
 from betahat.tab.strip import Strip
+from betahat.tab.why import WhyView
 from betahat.widgets.controls import button, column, label, row, with_plot_background
 from betahat.widgets.formulas import Passage
 from betahat.widgets.prose import Prose
@@ -36,7 +38,14 @@ def _scrolling(content: QWidget, name: str) -> QScrollArea:
     return frame
 
 
+def _make_way(switch: QAbstractButton, is_needed: bool) -> None:
+    if is_needed:
+        switch.setChecked(False)
+
+
 class Stage(QWidget):
+    blamed = Signal(object)  # the lines of the model that the assumptions on show point at
+
     def __init__(self, player: Player) -> None:
         super().__init__()
         self._outcome: Outcome | None = None
@@ -48,6 +57,7 @@ class Stage(QWidget):
         self.notes.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Minimum)
         self.table_button = button("Table", name="Show the full table", tip="V")
         self.theory_button = button("Theory", name="Show the theory", tip="T")
+        self.why_button = button("Why", name="Show the assumptions of each fit", tip="Y")
         self.canvas, self.strip = Canvas(), Strip(player)
         self.beside, self.below = Headline(beside=True), Headline(beside=False)
         self.tables = TableView()
@@ -55,14 +65,18 @@ class Stage(QWidget):
         self.tables.resized.connect(self._fit_tables)
         self.lesson = Passage()
         self.drawer = _scrolling(self.lesson, "The theory")
+        self.why = WhyView()
+        self._why_frame = _scrolling(self.why, "The assumptions")
         self.detail, self.detail_box = Canvas(), QWidget()
         self.detail_close = button("Close this sample")
         self.detail_box.setLayout(column(self.detail, self.detail_close, grow=self.detail))
-        for hidden in (self.drawer, self.detail_box, self._table_frame):
+        for hidden in (self.drawer, self._why_frame, self.why_button, self.detail_box, self._table_frame):
             hidden.hide()
-        for switch in (self.table_button, self.theory_button):
+        for switch in (self.table_button, self.theory_button, self.why_button):
             switch.setCheckable(True)
             switch.toggled.connect(self._show_again)
+        for opened, other in ((self.theory_button, self.why_button), (self.why_button, self.theory_button)):
+            opened.toggled.connect(partial(_make_way, other))
         self._opens_on_table = player.setup.experiment.is_observed
         self.table_button.setChecked(self._opens_on_table)
         self._lay_out()
@@ -72,8 +86,9 @@ class Stage(QWidget):
 
     def _lay_out(self) -> None:
         self._pictures = QWidget()
-        self._pictures.setLayout(row(self.detail_box, self.canvas, self.beside, self.drawer, grow=self.canvas, gap=10))
-        top = row(self.heading, self.table_button, self.theory_button, grow=self.heading)
+        sides = (self.beside, self.drawer, self._why_frame)
+        self._pictures.setLayout(row(self.detail_box, self.canvas, *sides, grow=self.canvas, gap=10))
+        top = row(self.heading, self.table_button, self.theory_button, self.why_button, grow=self.heading)
         parts = (top, self.answer, self._pictures, self.below, self._table_frame, self.notes)
         inner = column(*parts, grow=self._pictures, gap=4)
         inner.setContentsMargins(12, 6, 10, 2)
@@ -138,8 +153,18 @@ class Stage(QWidget):
         self.notes.setText(text or " ")
         self.notes.setVisible(bool(text) or not presenting)
 
+    def _explains(self, report: Report) -> bool:
+        return self.why_button.isChecked() and bool(report.words.why)
+
+    def _show_why(self, report: Report) -> None:
+        self.why_button.setVisible(bool(report.words.why) and not self._style.presenting)
+        self._why_frame.setVisible(self._explains(report))
+        self.why.show_findings(report.words.why if self._explains(report) else ())
+        self.blamed.emit({line for finding in self.why.findings for line in finding.lines})
+
     def _show_numbers(self, report: Report, afresh: bool) -> None:
-        room = (self.width() - (self.drawer.maximumWidth() if self.theory_button.isChecked() else 0)) / self._style.em
+        has_drawer = self.theory_button.isChecked() or self._explains(report)
+        room = (self.width() - (self.drawer.maximumWidth() if has_drawer else 0)) / self._style.em
         brief = [
             shortened_table(table, "press V")
             for table in report.brief
@@ -169,6 +194,7 @@ class Stage(QWidget):
         self._show_numbers(report, afresh)
         self.drawer.setVisible(self.theory_button.isChecked())
         self.lesson.set_items(report.words.lesson)
+        self._show_why(report)
         self.detail_box.setVisible(outcome.detail is not None)
         self.detail_close.setVisible(outcome.inspected)
         self.detail.show_panels([outcome.detail] if outcome.detail else [])
@@ -197,6 +223,7 @@ class Stage(QWidget):
         self.numbers.show_numbers((), afresh=False)
         self.tables.show_tables([], afresh=True)
         self.lesson.set_items([])
+        self.why.show_findings(())
         self.heading.show_text("")
         self.answer.show_text("")
         self.notes.setText(" ")
@@ -219,10 +246,11 @@ class Stage(QWidget):
         for switch in (self.table_button, self.theory_button):
             switch.setVisible(not style.presenting)
         self.beside.setFixedWidth(_FOR_NUMBERS * style.em)
-        self.drawer.setFixedWidth((18 if style.presenting else 23) * style.em)
+        for drawer in (self.drawer, self._why_frame):
+            drawer.setFixedWidth((18 if style.presenting else 23) * style.em)
         self.detail_box.setFixedWidth((15 if style.presenting else 19) * style.em)
         self.lesson.set_theme(theme, style.em)
-        for part in (self.canvas, self.detail, self.tables, self.beside, self.below, self.strip):
+        for part in (self.canvas, self.detail, self.tables, self.beside, self.below, self.strip, self.why):
             part.set_style(style)
         if outcome:
             self.show_outcome(outcome)

@@ -9,7 +9,7 @@ from simcore.figure.marks import Mark, Points, Rule, Segments
 from simcore.figure.report import Axis, Panel, Report, in_columns
 from simcore.figure.results import Result
 from simcore.figure.theme import ESTIMATORS, Role
-from simcore.lab.expectations import expectations
+from simcore.lab.expectations import expected_of
 from simcore.lab.ladder import Ladder
 from simcore.lab.results import results_of
 from simcore.modelled import params
@@ -21,8 +21,6 @@ from simcore.panels.samples import straight
 from simcore.panels.words import Lesson, formula
 from simcore.study import shared
 from simcore.study.experiment import Experiment, Preset, Progress, Published
-from simcore.theory import grouped
-from simcore.theory.predictions import Prediction, Theory, unbiased
 
 MODEL = """
 school_x = normal(0, 1) per group
@@ -51,36 +49,23 @@ def _sample(progress: Progress, row: int) -> Panel:
     )
 
 
-def _theory(progress: Progress, fit: str, groups: int) -> Prediction:
-    def rejects(distance: float, level: float) -> Theory:
-        if fit == "clustered":
-            return grouped.clustered_misses(groups, level)
-        if not progress["rho"] and progress["quantile"] == "t":
-            return Theory(1 - level, "exact")
-        return grouped.classical_misses(groups, progress["size"], progress["rho"], level)
-
-    return replace(unbiased(1), rejects=rejects)
-
-
 def _coverage(progress: Progress, results: Sequence[Result]) -> Panel:
     ladder, level = Ladder(progress), progress["level"]
     marks: list[Mark] = [Rule("y", level, role=Role.TEXTBOOK, label="Claimed", weight=0.8)]
     for place, (label, role) in enumerate(zip(_NAMES.values(), ESTIMATORS, strict=False)):
-        own = (
-            expectations(draws.cell, with_axes=False)[place]._replace(uses_normal=progress["quantile"] == "normal")
-            for draws in ladder.rungs
-        )
-        shares = [
-            results_of(draws, one, level, ["coverage"])[0].value for draws, one in zip(ladder.rungs, own, strict=True)
-        ]
-        theory = [_theory(progress, list(_NAMES)[place], int(count)).coverage(1, level) for count in ladder.values]
-        marks += ladder.series(shares, label, role, theory)
+        shares = []
+        for draws in ladder.rungs:
+            expected = expected_of(progress, draws, with_axes=False)[place]
+            shares += results_of(
+                draws, expected._replace(uses_normal=progress["quantile"] == "normal"), level, ["coverage"]
+            )
+        marks += ladder.series([share.value for share in shares], label, role, [share.theory for share in shares])
     x, y = ladder.axis("schools", log=True), Axis("covers the truth", (0, 1.03), closed=True)
     return ladder.panel("coverage", "With fewer schools", x, y, progress["groups"], marks, results)
 
 
 def _lesson(progress: Progress) -> Lesson:
-    factor, n = grouped.design_effect(progress["size"], progress["rho"]), progress["groups"] * progress["size"]
+    factor, n = 1 + (progress["size"] - 1) * progress["rho"] ** 2, progress["groups"] * progress["size"]
     shared_part: Lesson = [
         "Pupils of one school share a part of x and of the noise. The slope stays unbiased, but with many schools "
         "its variance is this many times the classical one:",
@@ -99,7 +84,7 @@ def _lesson(progress: Progress) -> Lesson:
 
 def report(progress: Progress) -> Report:
     run = Readings(progress)
-    rivals = [run.rival(f"{fit}.x", label, _theory(progress, fit, progress["groups"])) for fit, label in _NAMES.items()]
+    rivals = [run.rival(f"{fit}.x", label) for fit, label in _NAMES.items()]
     covers = statistic_of(rivals, "coverage")
     panels = in_columns([_sample(progress, progress.m - 1), _coverage(progress, covers)], [run.intervals(rivals)])
     size = f"{progress['groups']:,} schools of {progress['size']:,}"

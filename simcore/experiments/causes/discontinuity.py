@@ -11,7 +11,7 @@ from simcore.figure.marks import Points, Rule
 from simcore.figure.report import Axis, Panel, Report, in_columns
 from simcore.figure.results import Result
 from simcore.figure.theme import Role
-from simcore.lab.expectations import expectations
+from simcore.lab.expectations import expected_of
 from simcore.lab.ladder import Ladder
 from simcore.modelled import params
 from simcore.modelled.cells import Modelled, main_cell, rungs
@@ -81,7 +81,7 @@ def _size(theory: Theory, power: float) -> Theory:
 
 def _trade_off(progress: Progress, results: Sequence[Result]) -> Panel:
     ladder, jump = Ladder(progress), progress["jump"]
-    expected, column = [expectations(draws.cell)[0] for draws in ladder.rungs], "lines.treated.estimate"
+    expected, column = [expected_of(progress, draws)[0] for draws in ladder.rungs], "lines.treated.estimate"
     spreads = [draws[column].moments.variance().value ** 0.5 for draws in ladder.rungs]
     biases = [_size(one.prediction.bias(jump), 1) for one in expected]
     marks = ladder.series(np.abs(ladder.means(column) - jump), "Bias", Role.THIRD, biases)

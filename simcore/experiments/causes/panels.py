@@ -8,6 +8,7 @@ from simcore.figure.marks import Rule, Segments
 from simcore.figure.report import Axis, Panel, Report, in_columns
 from simcore.figure.results import Result
 from simcore.figure.theme import Role
+from simcore.lab.expectations import expected_of
 from simcore.lab.ladder import Ladder
 from simcore.modelled import params, sliding
 from simcore.modelled.cells import Modelled, main_cell, rungs
@@ -15,12 +16,11 @@ from simcore.modelled.cloud import Cloud, of_any_row
 from simcore.modelled.readings import Readings, report_of, statistic_of
 from simcore.numbers import Range
 from simcore.panels.samples import padded
-from simcore.panels.words import Lesson, formula
+from simcore.panels.words import Lesson, limit_formula
 from simcore.study import shared
 from simcore.study.experiment import Experiment, Preset, Progress, Setup
 from simcore.study.settings import Choice
-from simcore.theory import grouped
-from simcore.theory.predictions import unbiased
+from simcore.theory.predictions import Theory
 
 _PROCESSES = {
     "x": "x = 2*a + normal(0, 1)\ny = beta1*x + 3*a + normal(0, sigma)",
@@ -66,26 +66,19 @@ def _sample(progress: Progress, row: int) -> Panel:
     return sliding.sliding_panel(progress, cloud, at, "a", "unit means", [lines])
 
 
-def _limits(progress: Progress, size: int) -> tuple[float, float]:
-    """Of the pooled and the within slope, for many units."""
-    slope, shares = progress["beta1"], progress["spread"] ** 2
-    if progress["regressor"] == "x":
-        return slope + 6 * shares / (4 * shares + 1), slope
-    variance = shares / (1 - slope) ** 2 + progress["sigma"] ** 2 / (1 - slope**2)
-    return slope + shares / (1 - slope) / variance, grouped.nickell_limit(slope, size)
-
-
 def _bias(progress: Progress, result: Result) -> Panel:
     ladder, truth = Ladder(progress), progress["beta1"]
-    limits = [_limits(progress, int(size))[1] for size in ladder.values]
-    theory = [grouped.for_many_groups(limit, progress["groups"]).mean for limit in limits]
+    theory = [expected_of(progress, draws, with_axes=False)[1].prediction.mean for draws in ladder.rungs]
     marks = ladder.series(ladder.means("within.lag(y).estimate"), "Within", Role.SECOND, theory)
     marks.append(Rule("y", truth, role=Role.TRUTH, label="Truth", weight=0.7))
-    x, y = ladder.axis("periods"), Axis("mean slope", padded(min(limits), truth, 0.25))
+    x, y = (
+        ladder.axis("periods"),
+        Axis("mean slope", padded(truth - (1 + truth) * (2 + truth) / (2 * (3 + truth)), truth, 0.25)),
+    )
     return ladder.panel("bias", "Longer panels help", x, y, progress["size"], marks, [result])
 
 
-def _lesson(progress: Progress, within: float) -> Lesson:
+def _lesson(progress: Progress, within: Theory) -> Lesson:
     first = (
         "A unit’s own level a raises both its regressor and its y, and the pooled fit takes that for an effect."
         if progress["spread"]
@@ -98,23 +91,19 @@ def _lesson(progress: Progress, within: float) -> Lesson:
     return [
         first,
         second,
-        f"{third}More units do not help. With many:",
-        formula(r"\hat\beta_1 \to @", within, digits=3),
+        f"{third}More units do not help.",
+        *limit_formula(r"\hat\beta_1", within),
     ]
 
 
 def report(progress: Progress) -> Report:
     run, x, count = Readings(progress), _REGRESSORS[progress["regressor"]], progress["groups"]
-    pooled, within = (grouped.for_many_groups(limit, count) for limit in _limits(progress, progress["size"]))
-    if x == "x":
-        within = grouped.within(progress["beta1"], progress["sigma"], count, progress["size"])
-        pooled = pooled if progress["spread"] else unbiased(progress["beta1"])
-    rivals = [run.rival(f"pooled.{x}", "Pooled", pooled), run.rival(f"within.{x}", "Within", within)]
+    rivals = [run.rival(f"pooled.{x}", "Pooled"), run.rival(f"within.{x}", "Within")]
     means, panels = statistic_of(rivals, "mean"), [_sample(progress, progress.m - 1), run.histograms(rivals)]
     if x != "x":
         panels.append(_bias(progress, means[1]))
     size = f"{count:,} units, {progress['size']:,} periods"
-    words = run.words(_lesson(progress, _limits(progress, progress["size"])[1]), size=size)
+    words = run.words(_lesson(progress, means[1].theory), size=size)
     return report_of(in_columns(panels[:1], panels[1:]), run.tables_of(rivals), words, means, ("slide", "estimates"))
 
 

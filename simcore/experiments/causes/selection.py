@@ -1,6 +1,5 @@
 """Losing rows by their x costs only precision. Losing them by their y bends the slope."""
 
-import math
 from dataclasses import replace
 
 from simcore.errors import InputError
@@ -12,12 +11,11 @@ from simcore.modelled.cloud import Cloud, of_any_row
 from simcore.modelled.readings import Readings, report_of, statistic_of
 from simcore.numbers import Range
 from simcore.panels.samples import straight
-from simcore.panels.words import Lesson, formula
+from simcore.panels.words import Lesson, limit_formula
 from simcore.study import shared, statistics
 from simcore.study.experiment import Experiment, Preset, Progress, Setup
 from simcore.study.settings import Choice, Number
-from simcore.theory.predictions import Prediction, Theory, unbiased
-from simcore.theory.truncation import kept_line
+from simcore.theory.predictions import Theory
 
 MODEL = """
 x = normal(0, 1)
@@ -30,7 +28,7 @@ watch x truth beta1
 watch correlation = cor(x, y, where = {score} >= quantile({score}, lost))
 """
 _SCORES = {"y": "y", "sum": "x + y"}
-_LEAST, _NEAR = 8, 20  # rows that are kept: for a fit, and for its limit to be near
+_LEAST = 8  # rows that are kept
 
 
 def cells(setup: Setup) -> list[Modelled]:
@@ -46,37 +44,31 @@ def _sample(progress: Progress, cloud: Cloud, fit: str, score: str) -> Panel:
     return cloud.panel(marks, fit, f"Only high {score} is seen")
 
 
-def _lesson(progress: Progress, slope: float) -> Lesson:
+def _lesson(progress: Progress, slope: Theory) -> Lesson:
     if not progress["lost"]:
         return ["No row is lost, so all three fits are the same."]
-    score, bent = _SCORES[progress["score"]], not math.isclose(slope, progress["beta1"], abs_tol=1e-9)
+    score, bent = _SCORES[progress["score"]], progress["beta1"] != (-1 if progress["score"] == "sum" else 0)
     return [
         "A rule that looks only at x leaves the noise as it was. The slope stays unbiased, and is only less precise.",
         f"A rule that looks at {score} keeps some rows for their lucky noise, and more so at one end of x. "
-        "More data do not help. For large n:"
+        "More data do not help."
         if bent
         else f"Here {score} is unrelated to x, so the rule shifts the noise alike at every x, and spares the slope.",
-        formula(r"\hat\beta_1 \to @", slope, digits=3),
+        *limit_formula(r"\hat\beta_1", slope),
     ]
 
 
 def report(progress: Progress) -> Report:
     run, cloud, score = Readings(progress), Cloud(progress, progress.m - 1), _SCORES[progress["score"]]
-    limits = kept_line(progress["beta1"], progress["sigma"], progress["lost"], on_x=progress["score"] == "sum")
-    near = progress["n"] * (1 - progress["lost"]) > _NEAR - 1e-9
-    slope, correlation = (Theory(limit, "asymptotic") if near else Theory() for limit in limits)
-    everyone = run.rival("everyone.x", "All rows")
-    same = None if progress["lost"] else everyone.expected.prediction
-    on_x = run.rival("on_x.x", "High x", same or unbiased(progress["beta1"]))
-    rivals = [everyone, on_x, run.rival("on_y.x", f"High {score}", same or Prediction(slope))]
-    among = run.mean("watch.correlation", f"Correlation, among high\xa0{score}", correlation, Role.THIRD)
+    rivals = [run.rival("everyone.x", "All rows"), run.rival("on_x.x", "High x"), run.rival("on_y.x", f"High {score}")]
+    among = run.mean("watch.correlation", f"Correlation, among high\xa0{score}", role=Role.THIRD)
     means = statistic_of(rivals, "mean")
     second = [means[2], among] if progress["score"] == "sum" else means[2:]
     clouds = [
         replace(_sample(progress, cloud, fit, name), results=statistics.keys(*own))
         for fit, name, own in (("on_x", "x", means[1:2]), ("on_y", score, second))
     ]
-    tables, words = run.tables_of(rivals) | {"x with y": [among]}, run.words(_lesson(progress, limits[0]))
+    tables, words = run.tables_of(rivals) | {"x with y": [among]}, run.words(_lesson(progress, means[2].theory))
     return report_of(in_rows(clouds, [run.histograms(rivals)]), tables, words, means, ("on_x", "on_y"))
 
 

@@ -5,30 +5,29 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from simcore.figure.headline import MOST
-from simcore.figure.report import Panel, Report, Words, in_columns
+from simcore.figure.report import Formula, Panel, Report, Words, in_columns
 from simcore.figure.results import Result
 from simcore.figure.tables import result_table
 from simcore.lab import scatter, settings
 from simcore.lab.causes import diagram_panel
 from simcore.lab.cells import cells
-from simcore.lab.expectations import expectations
+from simcore.lab.expectations import expected_of
 from simcore.lab.notes import about_replications, about_rows_and_moments
 from simcore.lab.reports import reported
 from simcore.lab.results import overview, results_of
 from simcore.lab.varying import Varying
 from simcore.lab.watched import MOST_DRAWN, grouped, panel_of
+from simcore.lab.why import findings
 from simcore.model.parser import parse
 from simcore.model.statements import Command, Setting, Show
 from simcore.model.text import caption_text
+from simcore.numbers import tex
 from simcore.panels.words import printed
 from simcore.study import shared, statistics
 from simcore.study.experiment import Experiment, Progress
 from simcore.study.settings import ModelParam
 
-_LESSON = (
-    "Each replication draws a sample from the model and fits it.",
-    "Theory comes from the model alone, and only where a rule gives it. Elsewhere there is no curve.",
-)
+_FROM_THE_MODEL = "Theory comes from the model alone, and only where a rule gives it."
 
 
 def _beside(first: Panel, others: Sequence[Panel]) -> list[Panel]:
@@ -38,7 +37,20 @@ def _beside(first: Panel, others: Sequence[Panel]) -> list[Panel]:
     return [placed[panel.key] for panel in (first, *others)]
 
 
-def _words(progress: Progress, notes: Sequence[str], lesson: Sequence[str]) -> Words:
+def _formulas(results: Sequence[Result]) -> list[str | Formula]:
+    """For each that has a theory: the rule that gives it, unless that was just said, and its value."""
+    items, said = list[str | Formula](), ""
+    for result in results:
+        theory = result.theory
+        if (value := theory.tends_to if theory.value is None else theory.value) is not None:
+            sign = {"exact": "=", "asymptotic": r"\approx", None: r"\to"}[theory.kind]
+            items.append(f"{result.caption}." + (f" {theory.rule}" if theory.rule not in ("", said) else ""))
+            items.append(Formula(f"{theory.formula} {sign} {tex(value, min(theory.digits or 4, 4))}"))
+            said = theory.rule
+    return items
+
+
+def _words(progress: Progress, notes: Sequence[str], lesson: Sequence[str | Formula]) -> Words:
     setup, process = progress.setup, progress.setup.cells[0].source
     typeset, plain = printed(process)
     offered = [f"{param.name} = {param.show(setup[param.key])}" for param in setup.own_params if param.in_gist]
@@ -46,7 +58,12 @@ def _words(progress: Progress, notes: Sequence[str], lesson: Sequence[str]) -> W
         caption_text(one) for one in parse(setup["model"]).statements if not isinstance(one, Setting | Show | Command)
     ]
     return Words(
-        typeset, "; ".join(lines), [*_LESSON, *lesson], notes, [plain[0], *offered[:1], f"n = {process.cost:,}"]
+        equation=typeset,
+        process="; ".join(lines),
+        lesson=[*lesson, _FROM_THE_MODEL],
+        notes=notes,
+        gist=[plain[0], *offered[:1], f"n = {process.cost:,}"],
+        why=findings(setup.cells[0], setup["model"], progress.has_time),
     )
 
 
@@ -58,9 +75,9 @@ def _with_reports(panels: Sequence[Panel], reports: Sequence[Result]) -> list[Pa
 
 def report(progress: Progress) -> Report:
     draws, labels = progress.draws["model"], settings.labels_of(progress.setup)
-    expected = [one.labelled(labels) for one in expectations(draws.cell, progress.has_pictures)]
+    expected = [one.labelled(labels) for one in expected_of(progress, draws)]
     results = [results_of(draws, one, progress["level"]) for one in expected]
-    reports, varying = reported(draws, labels), Varying(progress, labels)
+    reports, varying = reported(progress, draws, labels), Varying(progress, labels)
     of_main_run = [*(result for own in results for result in own), *reports]
     if not progress.has_pictures:
         return Report([], [*of_main_run, *varying.results], [], Words())
@@ -83,15 +100,18 @@ def report(progress: Progress) -> Report:
     tables = [result_table(one.title, own) for one, own in zip(expected, results, strict=True)]
     tables += [result_table("Of the whole run", reports)] if reports else []
     main = [*curves[:1], *watched]
+    headline = list(
+        dict.fromkeys([*statistics.keys(*reports), *(key for panel in main for key in panel.results or ())])
+    )
+    spreads = (key._replace(statistic="variance") for key in headline[:MOST] if key.statistic in ("mean", "median"))
+    explained = [by_key[key] for key in dict.fromkeys([*headline[:MOST], *spreads]) if key in by_key]
     return Report(
         panels=_beside(first, [*watched, *curves]),
         results=[*of_main_run, *varying.results],
         tables=[*tables, *varying.tables([key for panel in curves for key in panel.results or ()])],
-        words=_words(progress, notes, lesson),
+        words=_words(progress, notes, [*_formulas(sorted(explained, key=lambda result: result.key[:2])), *lesson]),
         focus=(first.key, main[0].key) if first.diagram or len(main) == 1 else (main[0].key, main[1].key),
-        headline=tuple(
-            dict.fromkeys([*statistics.keys(*reports), *(key for panel in main for key in panel.results or ())])
-        )[:MOST],
+        headline=tuple(headline[:MOST]),
         overview=[overview(expected, results)],
         margin=[replace(diagram, title="")],
     )

@@ -8,7 +8,7 @@ from simcore.figure.marks import Mark, Rule
 from simcore.figure.report import Axis, Panel, Report, Row, in_columns
 from simcore.figure.results import Result
 from simcore.figure.theme import ESTIMATORS, Role
-from simcore.lab.expectations import expectations
+from simcore.lab.expectations import expected_of
 from simcore.lab.ladder import Ladder
 from simcore.modelled import params
 from simcore.modelled.cells import Modelled, main_cell, rungs
@@ -62,7 +62,7 @@ def _residuals(progress: Progress, cloud: Cloud) -> Panel:
 
 def _slopes(progress: Progress, slope: Result) -> Panel:
     ladder = Ladder(progress)
-    theory = [expectations(draws.cell)[0].prediction.mean for draws in ladder.rungs]
+    theory = [expected_of(progress, draws)[0].prediction.mean for draws in ladder.rungs]
     ends = [0, *(one.value or 0 for one in theory)]
     marks = ladder.series(ladder.means("watch.slope"), "Line", Role.SIMULATED, theory)
     x, y = ladder.axis("largest x"), Axis("mean slope", padded(min(ends), max(ends), 0.1))
