@@ -4,6 +4,7 @@ A mean, a quantile and a fit each make the mean of some scores 0. The solution i
 gives its influence on them, also through the earlier numbers that they use.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -71,8 +72,10 @@ def _weighted_quantile(values: Floats, masses: Floats, shares: Sequence[float]) 
 class System:
     """The equations so far, in one population. Its methods raise NoRule."""
 
-    def __init__(self, population: Population, with_bias: bool) -> None:
-        self.population, self._with_bias = population, with_bias
+    def __init__(self, population: Population, units: int, with_bias: bool) -> None:
+        """A sample has so many `units`."""
+        self.population, self._units, self._with_bias = population, units, with_bias
+        self._of_ranks = 0.0  # the bias of the last quantile, times the units
         self.solved: dict[Equation, Solution] = {}
         self._places: dict[str, tuple[Solution, int]] = {}
         self._bound = 0.0  # of Huber's scores
@@ -131,15 +134,19 @@ class System:
 
     def _quantile(self, equation: Equation, rows: Rows) -> tuple[Floats, Floats]:
         share, masses = equation.share or 0.0, self.population.masses[:, None] * rows.weights[0]
-        step = min(share, 1 - share) / 8
+        room, rows_in_a_sample = min(share, 1 - share), self._units * masses.sum()
+        step = min(max(room / 8, math.sqrt(share * (1 - share) / rows_in_a_sample)), 0.8 * room)
         low, value, high = _weighted_quantile(rows.y[0], masses, [share - step, share, share + step])
         is_near = (rows.y[0] >= low) & (rows.y[0] <= high)
         ties = (
             np.bincount(np.unique(rows.y[0][is_near], return_inverse=True)[1], masses[is_near], 1).max() / masses.sum()
         )
-        if not (step > 0.001 and high > low and ties < step):  # it has no density there
+        if not (step > 0.001 and high > low and ties < room / 8):  # it has no density there
             raise NoRule
-        return np.array([value]), np.array([[(high - low) / (2 * step) / masses.sum()]])
+        slope = (high - low) / (2 * step)
+        bending = (low + high - 2 * value) / (2 * step**2) * share * (1 - share)
+        self._of_ranks = (bending + (1 - 2 * share) * slope) / masses.sum()
+        return np.array([value]), np.array([[slope / masses.sum()]])
 
     def _fitted(self, equation: Equation, rows: Rows) -> tuple[Floats, Floats]:
         masses, values = self.population.masses, np.zeros((1, len(equation.regressors)))
@@ -179,7 +186,9 @@ class System:
         middle, (above, below) = trials[0], np.split(trials[1:], 2)
         linked = np.einsum("p,rpk,pr->k", masses, above - below, standard) / (2 * _STEP)
         bent = masses @ (above + below - 2 * middle).sum(axis=0) / (2 * _STEP**2)
-        return found.bread @ (linked + bent * (equation.share is None) + through @ self.biases(earlier))
+        if equation.share is not None:
+            return self._of_ranks + found.bread @ through @ self.biases(earlier)
+        return found.bread @ (linked + bent + through @ self.biases(earlier))
 
     def _dispersion(self, equation: Equation, rows: Rows, residuals: Floats, slopes: Floats) -> float:
         masses, is_used = self.population.masses, rows.weights[0] != 0

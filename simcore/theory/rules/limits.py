@@ -41,7 +41,11 @@ def _with_digits(value: float, error: float) -> tuple[float, int]:
 class Limit:
     """Of one lowered expression. Raises NoRule."""
 
-    def __init__(self, lowering: Lowering, expr: Expr) -> None:
+    def __init__(self, lowering: Lowering, expr: Expr, order: float) -> None:
+        """The scores of its equations have moments below this `order`."""
+        if order <= 1:
+            raise NoRule
+        self._has_a_variance = order > 2
         self._lowering, self._expr, self._system = lowering, expr, lowering.systems[-1]
         self._names, self.units = self._system.used_by(expr), lowering.recipe.units
         self.grows = "many groups" if lowering.recipe.is_grouped else "large n"
@@ -89,11 +93,11 @@ class Limit:
 
     @lazy
     def _unsteadiness(self) -> float:
-        """Half the kurtosis of the earlier numbers that its equations take, in a sample of one."""
+        """From the kurtosis of the earlier numbers that its equations take, in a sample of one."""
         system = self._system
         squares = system.influences(system.used_by(*(expr for own in self._behind for expr in own.exprs))) ** 2
         kurtoses = system.population.masses @ squares**2 / (system.population.masses @ squares) ** 2
-        return float(np.nanmax([0, *kurtoses])) / 2
+        return float(np.nanmax([0, *kurtoses])) * 2 / 3
 
     def _nearness_of(self, influence: Floats, bias: float) -> Nearness:
         system = self._system
@@ -119,7 +123,12 @@ class Limit:
         """Whether its variance holds still as the points grow, and all else that it needs is known."""
         coarse, middle, fine = self._variances
         is_still = abs(middle - fine) <= 0.1 * fine and abs(coarse - fine) <= 0.3 * fine
-        return bool(fine > 1e-24 * self.value**2 and is_still and self._system.population.has_known_strata)
+        return bool(
+            fine > 1e-24 * self.value**2
+            and is_still
+            and self._has_a_variance
+            and self._system.population.has_known_strata
+        )
 
     @lazy
     def nearness(self) -> Nearness:
@@ -179,7 +188,7 @@ class Limit:
         is_sure = self.error <= max(_MOST_DOUBT * sd, 2e-3 * abs(self.value)) and near.leverage <= 2 * MOST_LEVERAGE
         from_errors = abs(float(self._at(self._system.values(self._names)[None], errors=1.1)[0]) - self.value) / 0.1
         is_sure = is_sure and from_errors * near.leverage <= MOST_BIAS * sd
-        is_lumpy = self.units < 30 and not self._lowering.recipe.is_smooth
+        is_lumpy = self.units < 40 and len(np.unique(self._influence(self._system).round(9))) < 30
         limit, shift = self._near(self.value, self.error + 1e-7 * sd), self._bias / self.units - self.value
         is_centred = is_sure and abs(mean + shift) <= MOST_BIAS * sd
         is_median = (
@@ -217,7 +226,9 @@ class Limit:
             or (np.abs(spreads / sds - 1) > 0.05).any()
         ):
             return False
-        own = map(self._nearness_of, influences.T, systems[0].biases(self._names))
+        own = list(map(self._nearness_of, influences.T, systems[0].biases(self._names)))
+        if ERRORS in walk(self._expr):  # which are taken for constants
+            own = [near._replace(leverage=2 * near.leverage, skewness=2 * near.skewness) for near in own]
         is_apart = np.linalg.eigvalsh(self._system.covariance(influences / sds))[0] > 0.02
         return bool(is_apart and self._system.population.has_known_strata and all(near.has_its_rates for near in own))
 
@@ -226,7 +237,7 @@ class Limit:
         values, masses = self._outcomes
         mean = float(masses @ values)
         variance = float(masses @ (values - mean) ** 2)
-        if not (self._names and math.isfinite(variance) and self._each_is_near()):
+        if not (self._names and self._has_a_variance and math.isfinite(variance) and self._each_is_near()):
             raise NoRule
         if is_test(self._expr):
             return Prediction(self._near(mean, 0.002), variance=self._near(variance, 0.002))

@@ -41,6 +41,7 @@ SMALL = Name("`small")  # 0, by which the terms that vanish as the sample grows 
 _MOST_NUMBERS = 24
 _LARGEST = 3000  # parts of an expression
 _ROBUST = ("HC0", "HC1", "HC2", "HC3", "bootstrap", "wild")
+_POWERS = {"var": 2, "sd": 2, "cov": 2, "cor": 2, "skewness": 3}  # to which each raises its values
 _ONE = Number(1)
 
 
@@ -99,12 +100,29 @@ def recipe_for(reading: Reading, exprs: Sequence[Expr]) -> Recipe:
     return recipe
 
 
+def order_of_scores(reading: Reading, expr: Expr) -> float:
+    """The scores of all the equations behind this number have moments below this order."""
+    inputs, orders = reading.inputs_behind(expr), [math.inf]
+    lines = [variable.expr for variable in reading.process.needed_for(expr, *inputs).variables]
+    for part in (part for own in (expr, *inputs, *lines) for part in walk(own) if _is_of_the_sample(part)):
+        if isinstance(part, Call) and part.name not in ("median", "quantile", "polynomial"):
+            orders.append(min(map(reading.tails, part.args)) / _POWERS.get(part.name, 1))
+        elif isinstance(part, FromFit):
+            problem = reading.model.estimator(part.fit).problem
+            power = 2 if part.what in ("rss", "sigma", "r2", "adj_r2") else 1
+            orders += [reading.tails(problem.response) / power] * (problem.method != "huber")
+            orders += [reading.tails(column) / 2 for column in (*problem.regressors, *problem.instruments)]
+    return min(orders)
+
+
 class Lowering:
     """Each equation is solved, as it is met, on three lattices. Its methods raise NoRule."""
 
     def __init__(self, recipe: Recipe) -> None:
         self.recipe, self._reading = recipe, recipe.reading
-        self.systems = [System(Population(recipe, size), not place) for place, size in enumerate(recipe.sizes())]
+        self.systems = [
+            System(Population(recipe, size), recipe.units, not place) for place, size in enumerate(recipe.sizes())
+        ]
         self.equations: dict[Equation, Equation] = {}
         self._lowered: dict[Expr, Expr] = {}
         self._fits: dict[Problem, Fit] = {}

@@ -152,8 +152,8 @@ class Polynomial:
         return math.prod([self] * power, start=ONE)
 
     def times(self, factor: Floats | float) -> "Polynomial":
-        """Where the factor is 0 so is the product, even of an undefined value."""
-        products = ((monomial, np.where(factor == 0, 0.0, value * factor)) for monomial, value in self)
+        """Where either is 0 so is the product, even of an undefined value."""
+        products = ((monomial, np.where((factor == 0) | (value == 0), 0.0, value * factor)) for monomial, value in self)
         return Polynomial({monomial: _tidied(value) for monomial, value in products if value.any()})
 
     def only(self, monomials: Iterable[Monomial]) -> "Polynomial":

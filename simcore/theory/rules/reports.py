@@ -23,7 +23,7 @@ def _with(parts: list[Theory], value: float | None) -> Theory:
 def _covariance(theorist: Theorist, x: Expr, y: Expr, is_scaled: bool) -> Theory:
     """From the variances of both, and of their sum."""
     first, second = theorist.of(x).variance, theorist.of(y).variance
-    if not (first.value and second.value):
+    if not (first.value and second.value and theorist.is_always_defined(call("+", x, y))):
         return Theory()
     factor = math.sqrt(first.value / second.value)
     both = theorist.of(call("+", x, call("*", Number(factor), y))).variance

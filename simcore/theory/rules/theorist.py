@@ -32,7 +32,7 @@ from simcore.theory.rules import designs, estimates, instruments, pivots, totals
 from simcore.theory.rules.expansion import Expansion
 from simcore.theory.rules.laws import Laws
 from simcore.theory.rules.limits import Limit
-from simcore.theory.rules.lowering import Lowering, recipe_for
+from simcore.theory.rules.lowering import Lowering, order_of_scores, recipe_for
 from simcore.theory.rules.polynomials import NoRule
 from simcore.theory.rules.rates import Nearness, Testing
 from simcore.theory.rules.reading import Reading, is_fixed
@@ -96,13 +96,20 @@ class Theorist:
 
         return substituted(self._in_place(expr), formula)
 
+    def is_always_defined(self, expr: Expr) -> bool:
+        with trying():
+            return self.reading.is_always_defined(self._written_out(expr))
+        return False
+
     # The exact rules
 
     def _as_total(self, expr: Expr) -> Prediction:
         is_linear = all(asked.what in ("coef", "predict", "resid") for asked in asked_of_fits(expr))
         if not is_linear or self.reading.gaps_but_for_fits(expr).is_random:
             raise NoRule
-        return totals.prediction(totals.Total.of_number(self._expansion(expr), self._expansion))
+        summed = totals.Total.of_number(self._expansion(expr), self._expansion)
+        found = totals.prediction(summed)
+        return found if summed.is_of_plain_draws else found.with_moments_below(self.reading.tails(expr))
 
     def _as_contrast(self, expr: Expr) -> Prediction:
         value = self._laws.sums.of(expr)
@@ -180,7 +187,7 @@ class Theorist:
                 )
                 if key not in self._lowerings:
                     self._lowerings = dict(list(self._lowerings.items())[-2:]) | {key: Lowering(recipe)}
-                found = Limit(self._lowerings[key], self._lowerings[key](expr))
+                found = Limit(self._lowerings[key], self._lowerings[key](expr), order_of_scores(self.reading, expr))
             self._limits[expr] = found
         if not (limit := self._limits.get(expr)):
             raise NoRule
@@ -275,7 +282,13 @@ class Theorist:
         if watched.bootstrap and watched.bootstrap.by_group != is_grouped:
             raise NoRule
         is_robust = not (errors and errors.kind == "classical")
-        return self._limit(value).testing(self._limit(error) if error else None, is_robust)
+        found = self._limit(value).testing(self._limit(error) if error else None, is_robust)
+        if self.reading.model.inference_of(watched) != "percentiles":
+            return found
+        near, units = found.nearness, self._limit(value).units  # such an interval is too short in a small sample
+        return found._replace(
+            nearness=near._replace(leverage=max(near.leverage, 2.4 / units), skewness=2 * near.skewness)
+        )
 
     def rejection(self, watched: Watched, null: float, level: float, uses_normal: bool = False) -> Theory:
         """Of this value, by its interval or its test. With `uses_normal`, that law stands in for t."""

@@ -160,6 +160,14 @@ class Total:
         return centre if abs(centre) > self.tolerance else 0.0
 
     @property
+    def is_of_plain_draws(self) -> bool:
+        """Then it has just the moments that they have."""
+        atoms = [atom for monomial in self.polynomial.terms for atom in monomial if isinstance(atom, Shock | Chosen)]
+        return len(atoms) == sum(map(len, self.polynomial.terms)) == len(self.polynomial.random.terms) and not any(
+            atom.args for atom in atoms
+        )
+
+    @property
     def is_symmetric(self) -> bool:
         shocks = [m[0] for m in self.polynomial.terms if len(m) == 1 and isinstance(m[0], Shock) and not m[0].args]
         return len(shocks) == len(self.polynomial.random.terms) and all(shock.law in SYMMETRIC for shock in shocks)
@@ -183,7 +191,7 @@ def lacking(polynomial: Polynomial, order: int) -> Theory:
 
 
 def prediction(summed: Total) -> Prediction:
-    if not summed.polynomial.random:
+    if not summed.polynomial.random or not all(np.isfinite(value).all() for _, value in summed.polynomial):
         raise NoRule
     median = Theory(summed.centre(), "exact", rule="Its law is symmetric.") if summed.is_symmetric else Theory()
     no_mean, no_variance = lacking(summed.polynomial, 1), lacking(summed.polynomial, 2)
