@@ -181,7 +181,15 @@ def expectations(cell: Cell[BoundModel], with_axes: bool = True, has_time: bool 
             truth=truth,
             truth_tail=tail_index(watched.truth or watched.value),
             prediction=prediction,
-            law=SamplingLaw(truth or 0.0, tails, prediction.mean, prediction.variance, 1.0, prediction.shape),
+            law=SamplingLaw(
+                truth or 0.0,
+                tails,
+                prediction.mean,
+                prediction.variance,
+                1.0,
+                prediction.shape,
+                prediction.higher_moments,
+            ),
             view=(-1, 1),
             typical_truth=truth or 0.0,
             of_error=theorist.of(call("-", watched.value, watched.truth))

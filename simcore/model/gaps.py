@@ -71,6 +71,8 @@ class GapFinder:
                 return self._is_share(share)
             case Call("ifelse", (_, yes, no)):
                 return self.is_positive(yes) and self.is_positive(no)
+            case Call("max", args) if any(map(self.is_positive, args)):
+                return True
             case Call("^", (base, _)) if self.is_positive(base):
                 return True
             case Call("exp" | "logistic" | "pnorm", (x,)):

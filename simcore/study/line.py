@@ -153,7 +153,8 @@ def cells(
     setup: Setup, model: str = PROCESS + FIT, noise_factor: float = 1.0, **numbers: float
 ) -> list[Cell[LineProcess]]:
     """One for each design. `numbers` are further names in the model, which scales σ by at most `noise_factor`."""
-    numbers |= {one.key: setup[one.key] for one in setup.own_params if isinstance(one, Number) and not one.display}
+    settings = {one.key: setup[one.key] for one in setup.own_params if isinstance(one, Number) and not one.display}
+    numbers = settings | numbers
     if isinstance(setup["x"], RandomX):
         numbers["mean_x"], numbers["sd_x"] = setup["x"].moments()
     given: dict[str, expressions.Expr] = {name: expressions.Number(value, name) for name, value in numbers.items()}

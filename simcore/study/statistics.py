@@ -189,4 +189,7 @@ def of_mean(law: SamplingLaw, count: int) -> SamplingLaw:
     def divided(theory: Theory, by: float) -> Theory:
         return theory if theory.value is None else replace(theory, value=theory.value / by)
 
-    return replace(law, variance=divided(law.variance, count), skewness=divided(law.skewness, math.sqrt(count)))
+    def higher_moments() -> tuple[Theory, Theory]:
+        return divided(law.skewness, math.sqrt(count)), divided(law.excess_kurtosis, count)
+
+    return replace(law, variance=divided(law.variance, count), higher_moments=higher_moments)

@@ -46,11 +46,12 @@ from simcore.theory.rules.polynomials import (
     number,
     of_monomial,
     streams_of,
+    trying,
 )
 from simcore.theory.rules.reading import Reading
 from simcore.theory.rules.regression import Regression, as_powers, is_normal
 from simcore.theory.rules.spans import Span
-from simcore.theory.rules.theorist import Theorist, trying
+from simcore.theory.rules.theorist import Theorist
 
 NAMES = ("linear", "exogenous", "equal_variance", "independent", "normal")
 

@@ -9,9 +9,12 @@ from simcore.engine.arrays import Columns, Floats
 from simcore.engine.cells import Cell
 from simcore.estimators.kernels.line import COEFFICIENTS, Centred, LineFit
 from simcore.model.process import Process
-from simcore.theory.line import coefficient_laws, noise_tails, x_process
+from simcore.theory.line import noise_tails, x_process
 from simcore.theory.noise_laws import NormalNoise
 from simcore.theory.process import LineProcess
+from simcore.theory.random_design import random_design
+from simcore.theory.rules.designs import Line
+from simcore.theory.x_laws import RandomX
 
 _CLASSIC = (*range(100, 1000, 100), *range(1000, 20_000, 500), *range(20_000, 100_001, 1000))
 _KNOTS = (4, 6, 9, 12, 18, 30, 55, 100, 300, 1000, 3000, 10_000, 30_000, 100_000, 300_000, 1_000_000)
@@ -51,11 +54,13 @@ def _random_sds(process: LineProcess, sizes: tuple[int, ...]) -> Columns:
             *(size for size in _KNOTS if sizes[0] / 11 < size < 11 * sizes[-1]),
         }
     )
-    laws = [coefficient_laws(replace(process, n=size), None, with_shape=False) for size in knots]
+    assert isinstance(process.x, RandomX)
+    lines = [Line(random_design(process.x.standard(), size), *process.x_moments()) for size in knots]
     at, wanted = np.log(np.array(knots) - 3), np.log(np.maximum(n - 3, 1))
+    logs = [np.log([line.factor(contrast) for line in lines]) / 2 for contrast in np.eye(2)]
     return {
-        name: np.where(n > 3, np.exp(_cubic(wanted, at, np.log([law[name].spread for law in laws]))), np.nan)
-        for name in COEFFICIENTS
+        name: np.where(n > 3, np.exp(_cubic(wanted, at, own)), np.nan)
+        for name, own in zip(COEFFICIENTS, logs, strict=True)
     }
 
 

@@ -1,4 +1,4 @@
-"""What theory says of the coefficients of a straight line."""
+"""What the rules say of the tabs whose process is a straight line, in the forms that those tabs draw."""
 
 import math
 from dataclasses import replace
@@ -6,15 +6,14 @@ from functools import lru_cache
 
 import numpy as np
 
-from simcore.engine.arrays import Floats, net
+from simcore.engine.arrays import Floats
 from simcore.engine.cells import Cell
 from simcore.estimators.inference import normal_critical
-from simcore.estimators.kernels.line import LineFit, weights
-from simcore.estimators.kernels.linear import Design
-from simcore.model.expressions import Name
+from simcore.estimators.kernels.line import weights
+from simcore.model.expressions import Expr, FromFit, Name
 from simcore.model.process import Process
 from simcore.theory import distributions
-from simcore.theory.distributions import Kind
+from simcore.theory.cells import predicted
 from simcore.theory.noise_laws import NoiseLaw
 from simcore.theory.predictions import SamplingLaw, Tails, Theory
 from simcore.theory.process import LineProcess
@@ -34,31 +33,6 @@ def tails_of(process: LineProcess, lost: int = 0) -> Tails:
     return Tails(index, f"{'for differences ' if lost else ''}with random x and n = {process.n}")
 
 
-def linear_law(process: LineProcess, truth: float, w: Floats) -> SamplingLaw:
-    """The law of truth + Σwᵢεᵢ for fixed weights."""
-    tails, noise, sigma = noise_tails(process), process.noise, process.sigma
-    square = w * w
-    total = float(square.sum())
-    spread = sigma * math.sqrt(total)
-    shape = None
-    if tails.has(2):
-        shape = distributions.normal("exact" if process.normal else "asymptotic").placed(truth, spread)
-    else:
-        spread = sigma * float((np.abs(w) ** tails.index).sum() ** (1 / tails.index))
-        if tails.index == 1:  # a weighted sum of Cauchy values is Cauchy
-            shape = distributions.student(1).placed(truth, spread)
-    return SamplingLaw(
-        truth,
-        tails,
-        tails.theory(1, truth, "exact"),
-        tails.theory(2, sigma**2 * total, "exact"),
-        spread,
-        shape,
-        tails.theory(3, noise.skewness() * net(square * w) / total**1.5 + 0.0, "exact"),
-        tails.theory(4, noise.excess_kurtosis() * float((square * square).sum()) / total**2, "exact"),
-    )
-
-
 def design_integrals(process: LineProcess) -> RandomDesign:
     assert isinstance(process.x, RandomX)
     return random_design(process.x.standard(), process.n)
@@ -67,100 +41,6 @@ def design_integrals(process: LineProcess) -> RandomDesign:
 def sxx_inflation(process: LineProcess) -> float:
     """E(Sxx)·E(1/Sxx) for random x: how far Sxx is from the constant that large-sample formulas take it for."""
     return (process.n - 1) * design_integrals(process).expect(0, 0, 1) if process.n > 3 else math.inf
-
-
-def random_x_law(process: LineProcess, at: float | None, with_shape: bool = True) -> SamplingLaw:
-    """The law of the slope (`at` None) or of the fitted line's height at x = `at`."""
-    n = process.n
-    sigma = process.sigma
-    tails = tails_of(process)
-    design = design_integrals(process)
-    x_mean, x_sd = process.x_moments()
-    truth = process.beta1 if at is None else process.beta0 + process.beta1 * at
-    # Given x, the variance is σ²(base + factor·z̄^power / Szz), for z of variance 1 and mean `centre`.
-    base, factor, power = (0.0, x_sd**-2, 0) if at is None else (1 / n, 1.0, 2)
-    centre = 0.0 if at is None else (x_mean - at) / x_sd
-    limit = sigma**2 * (base + factor * centre**power / n)
-    variance, kurtosis = Theory(why=tails.lacks(2)), tails.theory(4, 0.0, "asymptotic")
-    usual_mean = centre + design.law.middle - design.law.mean
-    spread = sigma * math.sqrt(base + factor * usual_mean**power / design.typical_sxx)
-    if tails.has(2):
-        first = factor * design.expect(centre, power, 1)
-        variance, spread = Theory(sigma**2 * (base + first), "exact"), sigma * math.sqrt(base + first)
-        if tails.has(4):
-            second = base**2 + 2 * base * first + factor**2 * design.expect(centre, 2 * power, 2)
-            kurtosis = Theory(3 * second / (base + first) ** 2 - 3, "exact" if process.normal else "asymptotic")
-    shape = None
-    if not noise_tails(process).has(2):
-        spread *= n ** (1 / tails.index - 0.5)
-    elif with_shape and at is None:  # given x, a slope is normal or tends to be
-        shape = replace(design.slope_shape, kind="exact" if process.normal else "asymptotic").placed(
-            truth, sigma / x_sd
-        )
-    elif variance.value is not None:
-        shape = distributions.normal("asymptotic").placed(truth, spread)
-    return SamplingLaw(
-        truth,
-        tails,
-        tails.theory(1, truth, "exact"),
-        variance,
-        spread,
-        shape,
-        tails.theory(3, 0.0, "exact") if process.noise.skewness() == 0 or not tails.has(3) else Theory(),
-        kurtosis,
-        limit if noise_tails(process).has(2) else None,
-    )
-
-
-def _weight_sum(process: LineProcess, coefficient: str, power: int) -> float:
-    """E Σwᵢ^power under random x, for the weights that make a coefficient Σwᵢyᵢ."""
-    design, n, (x_mean, x_sd) = design_integrals(process), process.n, process.x_moments()
-    if coefficient == "slope":
-        return 0.0 if design.law.symmetric and power % 2 else design.expect_weights(0, 0, power) / x_sd**power
-    # The intercept's weights are 1/n − x̄wᵢ. Those of the slope sum to 0, and their squares to 1/Sxx.
-    sums = [n, 0, design.expect(x_mean / x_sd, 2, 1)]
-    sums += [design.expect_weights(x_mean / x_sd, k, k) for k in range(3, power + 1)]
-    return sum(math.comb(power, k) * (-1) ** k * value / n ** (power - k) for k, value in enumerate(sums))
-
-
-def with_higher_moments(process: LineProcess, coefficient: str, law: SamplingLaw) -> SamplingLaw:
-    """Adds what the shape of the noise gives to a coefficient under random x. That takes a slower integral."""
-    if process.fixed or process.normal or law.sd is None:
-        return law
-    noise, unit = process.noise, process.sigma / law.sd
-    if law.tails.has(3) and noise.skewness():
-        skewness = noise.skewness() * _weight_sum(process, coefficient, 3) * unit**3
-        law = replace(law, skewness=Theory(skewness + 0.0, "exact"))
-    if law.excess_kurtosis.value is not None:
-        kurtosis = law.excess_kurtosis.value + noise.excess_kurtosis() * _weight_sum(process, coefficient, 4) * unit**4
-        law = replace(law, excess_kurtosis=Theory(kurtosis, "exact"))
-    return law
-
-
-def coefficient_laws(process: LineProcess, x: Floats | None, with_shape: bool = True) -> dict[str, SamplingLaw]:
-    """`x` is the fixed design, or None for random x."""
-    if x is None:
-        return {"intercept": random_x_law(process, 0.0), "slope": random_x_law(process, None, with_shape)}
-    return {name: linear_law(process, process.truth[name], w) for name, w in weights(x).items()}
-
-
-def coefficient_covariance(process: LineProcess, x: Floats | None) -> Theory:
-    """Of intercept and slope: −σ²x̄/Sxx, averaged over x if that is random."""
-    tails, variance = tails_of(process), process.sigma**2
-    if x is not None:
-        return tails.theory(2, -variance * net(x) / len(x) / float(LineFit(x, x).sxx) + 0.0, "exact")
-    if not tails.has(2):
-        return Theory(why=tails.lacks(2))
-    mean, sd = process.x_moments()
-    return Theory(-variance / sd * design_integrals(process).expect(mean / sd, 1, 1) + 0.0, "exact")
-
-
-def rss_variance(process: LineProcess, x: Floats | None) -> Theory:
-    """σ⁴(2(n − 2) + κΣ(1 − hᵢ)²), for noise of excess kurtosis κ and leverages h."""
-    n, kurtosis = process.n, process.noise.excess_kurtosis()
-    squares = (n - 2) ** 2 / n if x is None else float(((1 - Design([x]).leverage) ** 2).sum())
-    kind: Kind = "exact" if x is not None or kurtosis == 0 else "asymptotic"
-    return noise_tails(process).theory(4, process.sigma**4 * (2 * (n - 2) + kurtosis * squares), kind)
 
 
 @lru_cache(maxsize=16)
@@ -222,12 +102,56 @@ def typical_x(cell: Cell[LineProcess]) -> Floats:
     return x_process(cell).typical(Name("x"), cell.seed)
 
 
+def typical_error(cell: Cell[LineProcess], name: str) -> float:
+    """About how far the intercept or the slope is off, also where it has no variance."""
+    process, x, index = cell.process, design_of(cell), min(noise_tails(cell.process).index, 2)
+    if x is not None:
+        return process.sigma * float((np.abs(weights(x)[name]) ** index).sum() ** (1 / index))
+    design, (mean, sd) = design_integrals(process), process.x_moments()
+    usual_mean = mean / sd + design.law.middle - design.law.mean
+    factor = 1 / process.n + usual_mean**2 / design.typical_sxx if name == "intercept" else sd**-2 / design.typical_sxx
+    return process.sigma * math.sqrt(factor) * process.n ** (1 / index - 0.5)
+
+
+def _textbook_variance(process: LineProcess, name: str) -> float | None:
+    """For random x, with Sxx taken for n·Var(x)."""
+    if process.fixed or not noise_tails(process).has(2):
+        return None
+    mean, sd = process.x_moments()
+    return process.sigma**2 / process.n * (1 + (mean / sd) ** 2 if name == "intercept" else sd**-2)
+
+
 @lru_cache(maxsize=32)
 def laws_of(cell: Cell[LineProcess]) -> dict[str, SamplingLaw]:
-    return coefficient_laws(cell.process, design_of(cell))
+    """Of the intercept and the slope of the fit called line."""
+    process, laws = cell.process, {}
+    for term, (name, truth) in enumerate(process.truth.items()):
+        law = law_of(cell, FromFit("coef", "line", term), truth, tails_of(process), typical_error(cell, name))
+        laws[name] = replace(law, textbook_variance=_textbook_variance(process, name))
+    return laws
 
 
-@lru_cache(maxsize=8)
-def full_laws_of(cell: Cell[LineProcess]) -> dict[str, SamplingLaw]:
-    """With the skewness and kurtosis that `laws_of` leaves out for random x."""
-    return {name: with_higher_moments(cell.process, name, law) for name, law in laws_of(cell).items()}
+def law_of(
+    cell: Cell[LineProcess], value: Expr, truth: float, tails: Tails, usual: float, has_time: bool = False
+) -> SamplingLaw:
+    """What the rules give for a number of a tab, whose error is about the `usual` one if they give no variance.
+
+    A tab also draws a large-sample density that may be far off, since how far is one of its lessons.
+    """
+    found = predicted(cell, value, has_time)
+
+    def moment(order: int, theory: Theory) -> Theory:
+        return theory if tails.has(order) else Theory(why=tails.lacks(order))
+
+    centre = next((theory.value for theory in (found.mean, found.median) if theory.value is not None), truth)
+    variance = moment(2, found.variance)
+    return SamplingLaw(
+        truth=truth,
+        tails=tails,
+        mean=moment(1, found.mean if found.bias(truth).value else found.mean.changed(lambda mean: truth)),
+        variance=variance,
+        spread=math.sqrt(variance.value) if variance.value else usual,
+        shape=found.shape or found.limit_shape,
+        higher_moments=lambda: (moment(3, found.higher_moments()[0]), moment(4, found.higher_moments()[1])),
+        bias=centre - truth if abs(centre - truth) > found.tolerance else 0.0,
+    )

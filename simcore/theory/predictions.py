@@ -77,10 +77,17 @@ class SamplingLaw:
     variance: Theory
     spread: float  # a typical error, which exists even where the variance does not
     shape: Shape | None
-    skewness: Theory = Theory()
-    excess_kurtosis: Theory = Theory()
+    higher_moments: Callable[[], tuple[Theory, Theory]] = lambda: (Theory(), Theory())  # which may be slow
     textbook_variance: float | None = None  # the large-sample formula, where an exact one replaces it
     bias: float = 0.0  # of its centre, which exists even where the mean does not
+
+    @property
+    def skewness(self) -> Theory:
+        return self.higher_moments()[0]
+
+    @property
+    def excess_kurtosis(self) -> Theory:
+        return self.higher_moments()[1]
 
     @property
     def centre(self) -> float:

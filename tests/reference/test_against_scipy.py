@@ -23,9 +23,9 @@ from simcore.model.names import Place
 from simcore.model.parser import parse
 from simcore.model.variables import Variables
 from simcore.theory.laws import parse_law
-from simcore.theory.line import coefficient_laws, variance_band
+from simcore.theory.line import laws_of, variance_band
 from simcore.theory.noise_laws import NOISE_LAWS
-from simcore.theory.x_laws import X_LAWS, class_sample
+from simcore.theory.x_laws import X_LAWS
 
 NOISES = {
     "normal": stats.norm(),
@@ -118,7 +118,7 @@ def test_a_rate_near_its_ends_takes_its_error_from_the_wilson_interval(ones):
 
 
 def test_the_variance_band_is_chi_square_for_normal_estimates():
-    law = coefficient_laws(find("variance").setup().cells[0].process, class_sample()[0])["slope"]
+    law = laws_of(find("variance").setup({"x": "class30", "design": "fixed"}).cells[0])["slope"]
     m = np.array([2.0, 30, 5000])
     expected = np.array(stats.chi2.interval(0.95, m - 1)) / (m - 1) * 9 * 0.005044997329
     assert np.array(variance_band(law, m, 0.95)) == pytest.approx(expected)

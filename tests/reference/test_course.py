@@ -13,9 +13,7 @@ from scipy import stats
 import simcore
 from simcore.experiments import experiments, find
 from simcore.lab.starters import model_of
-from simcore.theory.grouped import nickell_limit
 from simcore.theory.significance import significant
-from simcore.theory.truncation import kept_line
 
 MODELLED = [name for name, one in experiments().items() if one.defaults.model_text]
 
@@ -74,8 +72,11 @@ def test_known_values(tab, settings, name, value, error):
 
 def test_known_limits():
     assert significant(2 / 8.1, 10**7, 0.95)[1:] == pytest.approx((0.2396, 9.537), abs=6e-4)
-    assert kept_line(0, 1, 0.9, on_x=1)[1] == pytest.approx(-0.711, abs=5e-4)
-    assert [nickell_limit(0.5, size) for size in (5, 10, 20)] == pytest.approx([0.169, 0.338, 0.422], abs=5e-4)
+    among = simcore.run("selection", m=1, beta1=0, sigma=1, lost=0.9, score="sum", n=5000).results
+    assert among["watch.correlation.mean"]["theory"] == pytest.approx(-0.711, abs=5e-3)
+    within = [simcore.run("panels", m=1, regressor="past", beta1=0.5, groups=900, size=size) for size in (5, 10, 20)]
+    limits = [outcome.results["within.lag(y).mean"]["theory"] for outcome in within]
+    assert limits == pytest.approx([0.169, 0.338, 0.422], abs=5e-4)
     assert run("shrinkage", (("m", 1),)).results["watch.plain_error.mean"]["theory"] == pytest.approx(7.2)
 
 

@@ -7,12 +7,12 @@ from scipy import integrate, stats
 import simcore
 from simcore.experiments import find
 from simcore.figure.theme import Role
-from simcore.theory.line import coefficient_laws
+from simcore.theory.line import laws_of
 from simcore.theory.random_design import random_design
 
 
 def laws(**settings):
-    return coefficient_laws(find("variance").setup({"design": "random", **settings}).cells[0].process, None)
+    return laws_of(find("variance").setup({"design": "random", **settings}).cells[0])
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ from simcore.outcome import Outcome
 from simcore.session import Session
 from simcore.study.experiment import Setup
 from simcore.teaching.staging import Staging
-from simcore.theory.rules.theorist import integrating
+from simcore.theory.rules.large_samples import integrating
 
 _TICK = 1 / 45  # seconds between frames
 _SLOW_THEORY = 0.04  # seconds, beyond which it comes after the picture

@@ -2,11 +2,10 @@
 
 import math
 from dataclasses import replace
-from functools import lru_cache
 
 from simcore.engine.cells import Cell
 from simcore.engine.draws import Draws
-from simcore.estimators.inference import t_critical
+from simcore.estimators.inference import f_critical, t_critical
 from simcore.figure.report import Axis, Panel, Report, in_rows
 from simcore.figure.tables import result_table
 from simcore.figure.theme import Role
@@ -16,9 +15,10 @@ from simcore.panels import clouds, comparisons, intervals, samples
 from simcore.panels.words import Lesson, formula, words
 from simcore.study import line, shared, statistics
 from simcore.study.experiment import Experiment, Preset, Progress, Published, Setup, Starter
+from simcore.theory.cells import covariance, predicted, rejection, watched_in
 from simcore.theory.predictions import SamplingLaw, Theory
 from simcore.theory.process import LineProcess
-from simcore.theory.regressors import TwoRegressors
+from simcore.theory.regressors import both_slopes, check_rounding
 
 MODEL = f"""
 {line.TWO_REGRESSORS}
@@ -35,17 +35,15 @@ watch vif = vif(both, x)
 
 def cells(setup: Setup) -> list[Cell[LineProcess]]:
     (cell,) = line.cells(setup, MODEL)
-    TwoRegressors(cell.process, setup["rho"], setup["beta2"]).check_rounding(setup["n"])
+    check_rounding(cell.process, setup["beta2"], setup["n"])
     return [cell]
 
 
-@lru_cache(maxsize=8)
-def _powers(theory: TwoRegressors, level: float) -> tuple[Theory, Theory, Theory]:
-    return theory.t_power(theory.process.beta1, level), theory.t_power(theory.beta2, level), theory.f_power(level)
-
-
-def _tests(draws: Draws, theory: TwoRegressors, level: float) -> list[comparisons.Test]:
-    df, powers = theory.process.n - 3, _powers(theory, level)
+def _tests(progress: Progress, draws: Draws) -> list[comparisons.Test]:
+    df, level = progress["n"] - 3, progress["level"]
+    powers = [rejection(draws.cell, "both", term, 0, level, progress.has_time) for term in (1, 2)]
+    is_large = expressions.call(">", watched_in(draws.cell, "f"), expressions.Number(f_critical(level, 2, df)))
+    powers.append(predicted(draws.cell, is_large, progress.has_time).mean)
     of_x, of_z = (
         statistics.rejects(draws, name, f"{name}_se", expressions.Number(0), level, df) for name in ("slope", "slope_z")
     )
@@ -114,20 +112,22 @@ def _lesson(rho: float, law: SamplingLaw, t_powers: tuple[Theory, Theory], f_pow
 
 def report(progress: Progress) -> Report:
     (draws,) = progress.draws.values()
-    theory, level = TwoRegressors(draws.cell.process, progress["rho"], progress["beta2"]), progress["level"]
-    first, second = theory.long()
-    pair = clouds.Pair(draws, ("slope", "slope_z"), (first, second), theory.covariance())
-    tests = _tests(draws, theory, level)
-    x_alone, z_alone = replace(theory, rho=0).long()
+    level, rho = progress["level"], progress["rho"]
+    first, second = both_slopes(draws.cell, rho, progress["beta2"])
+    between = covariance(draws.cell, "slope", "slope_z") if first.tails.has(2) else first.variance
+    pair, tests = clouds.Pair(draws, ("slope", "slope_z"), (first, second), between), _tests(progress, draws)
+    x_alone, z_alone = both_slopes(line.cells(progress.setup, MODEL, rho=0)[0], 0, progress["beta2"])
     circle = clouds.Outline((x_alone.spread, z_alone.spread), 0, "If ρ were 0") if second.sd else None
     axes = clouds.cloud_axis("slope of x", first), clouds.cloud_axis("slope of z", second)
     tail = (progress["n"] - 2) / 2
-    inflation = statistics.average(draws["vif"], ("vif", "mean"), "mean inflation", theory.mean_inflation(), tail)
-    covariance, correlation = clouds.joint_results(pair, "slopes")
+    inflation = statistics.average(
+        draws["vif"], ("vif", "mean"), "mean inflation", predicted(draws.cell, watched_in(draws.cell, "vif")).mean, tail
+    )
+    together, correlation = clouds.joint_results(pair, "slopes")
     correlation = statistics.captioned(correlation, "Correlation of the slopes")
     mean, variance = statistics.moments(draws, {"slope": first})
     spread, rates = [inflation, correlation, variance], [test.result() for test in tests]
-    results = [*spread, mean, statistics.variance(draws["slope_z"], "slope_z", second), covariance, *rates]
+    results = [*spread, mean, statistics.variance(draws["slope_z"], "slope_z", second), together, *rates]
     cloud = clouds.cloud_panel(pair, "cloud", "Both slopes", *axes, level, circle)
     kinds = [_intervals(progress, draws, *own) for own in zip(tests, pair.names, pair.laws, strict=False)]
     panels = in_rows(
@@ -136,11 +136,11 @@ def report(progress: Progress) -> Report:
             intervals.intervals_panel(draws, kinds, level, statistics.keys(*rates)),
         ],
         [
-            _regressors_panel(draws, theory.rho),
+            _regressors_panel(draws, rho),
             comparisons.rejection_panel(progress, "“No effect” is rejected", tests, 1.05),
         ],
     )
-    lesson = _lesson(theory.rho, first, (tests[0].theory, tests[1].theory), tests[2].theory)
+    lesson = _lesson(rho, first, (tests[0].theory, tests[1].theory), tests[2].theory)
     tables = [result_table("Slopes", spread), result_table("Rejects", rates)]
     return Report(panels, results, tables, words(progress, lesson), ("cloud", "intervals"), statistics.keys(*rates))
 

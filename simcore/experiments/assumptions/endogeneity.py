@@ -2,7 +2,8 @@
 
 import math
 from dataclasses import replace
-from functools import lru_cache
+
+import numpy as np
 
 from simcore.engine.cells import Cell
 from simcore.engine.draws import Draws
@@ -15,9 +16,12 @@ from simcore.panels.words import Lesson, formula, words
 from simcore.study import line, shared, statistics
 from simcore.study.experiment import Experiment, Preset, Progress, Published, Setup, Starter
 from simcore.study.settings import Number
-from simcore.theory.predictions import SamplingLaw, Theory
+from simcore.theory import distributions
+from simcore.theory.cells import predicted, watched_in
+from simcore.theory.distributions import Shape
+from simcore.theory.line import law_of, laws_of, noise_tails
+from simcore.theory.predictions import SamplingLaw, Tails, Theory
 from simcore.theory.process import LineProcess
-from simcore.theory.regressors import Instrumented
 from simcore.theory.x_laws import NormalX
 
 # {x} is x as it really is, which is what the fits see unless it is measured with error.
@@ -43,7 +47,18 @@ def cells(setup: Setup) -> list[Cell[LineProcess]]:
     return line.cells(setup, (_MEASURED if setup["x_error"] else _PROCESS.format(x="x")) + _FITS)
 
 
-_theory = lru_cache(maxsize=8)(Instrumented)  # which keeps its integrals from frame to frame
+def _iv_law(cell: Cell[LineProcess], plain: SamplingLaw) -> SamplingLaw:
+    law = law_of(cell, watched_in(cell, "iv"), plain.truth, Tails(1, "for IV with one instrument"), 2 * plain.spread)
+    return replace(law, bias=0, spread=float(np.diff(law.shape.central(0.68))[0] / 2)) if law.shape else law
+
+
+def _normal_limit(progress: Progress, process: LineProcess) -> Shape | None:
+    """What a textbook claims for IV."""
+    relevance = progress["strength"] * process.x_moments()[1]
+    if not (relevance and noise_tails(process).has(2)):
+        return None
+    noise = math.hypot(process.sigma, process.beta1 * progress["x_error"])
+    return distributions.normal("asymptotic").placed(process.beta1, noise / math.sqrt(process.n) / relevance)
 
 
 def _sample_panel(draws: Draws, x_error: float) -> Panel:
@@ -81,25 +96,27 @@ def _lesson(strength: float, plain: SamplingLaw, first_stage: Theory) -> Lesson:
 
 def report(progress: Progress) -> Report:
     (draws,) = progress.draws.values()
-    theory = _theory(draws.cell.process, progress["rho"], progress["strength"], progress["x_error"])
-    plain, iv = theory.laws
+    plain = laws_of(draws.cell)["slope"]
+    iv = _iv_law(draws.cell, plain)
     rivals = comparisons.rivals_of(slope=("Least squares", plain), iv=("IV", iv))
     quantiles = statistics.quantiles(
         draws["iv"], "iv", iv.shape, {"quantile_low": 0.1, "median": 0.5, "quantile_high": 0.9}, ""
     )
-    expected, tail = theory.mean_first_stage_f(), (progress["n"] - 2) / 2
+    expected, tail = predicted(draws.cell, watched_in(draws.cell, "first_stage_f")).mean, (progress["n"] - 2) / 2
     strength = statistics.average(draws["first_stage_f"], ("first_stage", "f"), "first-stage F", expected, tail)
     (mean,), (variance,) = comparisons.moments(draws, rivals[:1])
     first = [replace(mean, label="slope mean"), replace(variance, label="slope variance"), strength]
     quantiles = [statistics.captioned(result, f"IV: {result.label} slope", Role.SECOND) for result in quantiles]
     panels = [
-        _sample_panel(draws, theory.x_error),
-        comparisons.slopes_panel(progress, draws, rivals, theory.textbook_iv(), "Normal limit", claimed=1),
+        _sample_panel(draws, progress["x_error"]),
+        comparisons.slopes_panel(
+            progress, draws, rivals, _normal_limit(progress, draws.cell.process), "Normal limit", claimed=1
+        ),
         comparisons.centres_panel(progress, "Mean slope, and median IV", draws, rivals[:1], medians=rivals[1:]),
     ]
     tables = [result_table("Least squares", first), result_table("IV", quantiles)]
     results = [*first, *quantiles, statistics.mean(draws["iv"], "iv", iv)]
-    said = words(progress, _lesson(theory.strength, plain, expected))
+    said = words(progress, _lesson(progress["strength"], plain, expected))
     return Report(panels, results, tables, said, ("sample", "slopes"), statistics.keys(first[0], quantiles[1]))
 
 

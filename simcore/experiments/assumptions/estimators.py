@@ -1,7 +1,11 @@
 """Four estimators of the slope, under heavy tails and outliers."""
 
+import math
 from dataclasses import replace
+from functools import lru_cache
 
+from simcore.engine.cells import Cell
+from simcore.estimators.kernels.huber import outliers_to_break
 from simcore.figure.report import Report
 from simcore.figure.tables import result_table
 from simcore.numbers import Range
@@ -9,8 +13,10 @@ from simcore.panels import comparisons, samples
 from simcore.panels.words import Lesson, formula, words
 from simcore.study import line, shared, statistics
 from simcore.study.experiment import Experiment, Preset, Progress, Starter
-from simcore.theory.noise import slope_laws_under_outliers
-from simcore.theory.predictions import SamplingLaw, Theory
+from simcore.theory.line import noise_tails, typical_x
+from simcore.theory.noise import slope_law
+from simcore.theory.predictions import SamplingLaw, Tails, Theory
+from simcore.theory.process import LineProcess
 
 MODEL = f"""
 x = X
@@ -28,6 +34,17 @@ watch huber_intercept = coef(robust, intercept)
 watch huber = coef(robust, x)
 """
 _LABELS = {"slope": "Least squares", "huber": "Huber", "two_group": "Two groups", "end_point": "End points"}
+_FITS = {"slope": "line", "huber": "robust", "two_group": "halves", "end_point": "ends"}
+
+
+@lru_cache(maxsize=8)
+def _tails(cell: Cell[LineProcess], column: str) -> Tails:
+    """Huber's are those of the noise, raised to the number of huge values that it takes to break it."""
+    tails, (x,) = noise_tails(cell.process), typical_x(cell)
+    if column != "huber" or math.isinf(tails.index):
+        return tails
+    count = outliers_to_break(x, most=math.ceil(8 / tails.index))
+    return Tails(count * tails.index, f"for Huber’s slope {tails.cause} and n = {cell.process.n}")
 
 
 def _lesson(plain: SamplingLaw, robust: SamplingLaw) -> Lesson:
@@ -57,7 +74,10 @@ def _lesson(plain: SamplingLaw, robust: SamplingLaw) -> Lesson:
 def report(progress: Progress) -> Report:
     (draws,) = progress.draws.values()
     share, size = progress["outliers"], progress["outlier_size"]
-    laws = slope_laws_under_outliers(draws.cell, share, size)
+    laws = {
+        name: slope_law(draws.cell, fit, name, _tails(draws.cell, name), progress.has_time)
+        for name, fit in _FITS.items()
+    }
     plain, robust, *_ = rivals = comparisons.rivals_of(**{name: (label, laws[name]) for name, label in _LABELS.items()})
     axes = samples.sample_axes(draws.cell, taller=1.5 * progress["sigma"] * (size - 1) if share else 0)
     huber = (samples.latest_value(draws, "huber_intercept"), samples.latest_value(draws, "huber"), "Huber")

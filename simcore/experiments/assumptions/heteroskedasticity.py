@@ -1,7 +1,7 @@
 """Noise whose size depends on x."""
 
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import partial
 
 import numpy as np
 
@@ -22,8 +22,8 @@ from simcore.study import line, shared, statistics
 from simcore.study.experiment import Experiment, Preset, Progress, Published, Setup, Starter
 from simcore.study.settings import Choice, Number
 from simcore.theory import noise
-from simcore.theory.line import noise_tails, t_theory, typical_x
-from simcore.theory.predictions import Theory
+from simcore.theory.cells import rejection
+from simcore.theory.line import noise_tails
 from simcore.theory.process import LineProcess
 
 _ROBUST = "\n".join(f"{k} = ols(y ~ x, se = {k})\nwatch se_{k} = se({k}, x)" for k in ERROR_KINDS[1:])
@@ -61,20 +61,19 @@ def cells(setup: Setup) -> list[Cell[LineProcess]]:
     return line.cells(setup, model, largest, least_size=1e-60 * largest, rounding=noise.LOST_IN_ROUNDING)
 
 
-@lru_cache(maxsize=8)
-def _verdict(cell: Cell[LineProcess], gamma: float, shift: float) -> noise.Verdict:
-    return noise.under_unequal_noise(cell.process, typical_x(cell), gamma, shift)
+def _verdict(progress: Progress, draws: Draws) -> noise.Verdict:
+    return noise.verdict(draws.cell, "weighted", "wls", 0, progress.has_time)
 
 
-def _tests(setup: Setup, draws: Draws, verdict: noise.Verdict) -> list[comparisons.Test]:
-    process, level = draws.cell.process, setup["level"]
+def _tests(progress: Progress, draws: Draws) -> list[comparisons.Test]:
+    process, level = draws.cell.process, progress["level"]
     rejects = partial(
         statistics.rejects, draws, null=expressions.Number(process.beta1, "beta1"), level=level, df=process.n - 2
     )
-    theories = dict.fromkeys(ERROR_KINDS, verdict.robust_rejection(level))
-    theories["classical"] = verdict.classical_rejection(process, level)
-    weighted = Theory() if verdict.degenerate else t_theory(process, 1 - level)
-    roles = {"classical": Role.SIMULATED, setup["se"]: Role.THIRD}
+    fits = {"classical": "line", **{kind: kind for kind in ERROR_KINDS[1:]}}
+    rate = partial(rejection, draws.cell, term=1, null=process.beta1, level=level, has_time=progress.has_time)
+    theories, weighted = {kind: rate(fit) for kind, fit in fits.items()}, rate("weighted")
+    roles = {"classical": Role.SIMULATED, progress["se"]: Role.THIRD}
     tests = [
         comparisons.Test(("slope", "rejection", kind), kind, rejects("slope", f"se_{kind}"), theory, roles.get(kind))
         for kind, theory in theories.items()
@@ -82,11 +81,11 @@ def _tests(setup: Setup, draws: Draws, verdict: noise.Verdict) -> list[compariso
     return [*tests, comparisons.Test(("wls", "rejection"), "weighted rejects", rejects("wls", "wls_se"), weighted)]
 
 
-def _results(setup: Setup, draws: Draws) -> list[Result]:
-    verdict = _verdict(draws.cell, setup["gamma"], setup["shift"])
+def _results(progress: Progress, draws: Draws) -> list[Result]:
+    verdict = _verdict(progress, draws)
     weighted = statistics.variance(draws["wls"], "wls", verdict.repair, "weighted variance")
     return [
-        *(test.result() for test in _tests(setup, draws, verdict)),
+        *(test.result() for test in _tests(progress, draws)),
         statistics.mean(draws["slope"], "slope", verdict.slope),
         statistics.captioned(weighted, "Weighted: variance", Role.SECOND),
         comparisons.claimed_result(draws, verdict),
@@ -103,7 +102,7 @@ def _sample_panel(setup: Setup, draws: Draws) -> Panel:
     return samples.latest_panel(draws, (x_axis, y_axis), under=[band])
 
 
-def _lesson(process: LineProcess, verdict: noise.Verdict) -> Lesson:
+def _lesson(process: LineProcess, verdict: noise.Verdict, gamma: float) -> Lesson:
     law, size = verdict.slope, "standard deviations" if noise_tails(process).has(2) else "times the noise’s scale"
     band = f"The shaded band is the true line ± 2 {size}."
     robust = "HC0 puts each squared residual in the place of its variance. HC1 to HC3 enlarge that for small samples."
@@ -111,7 +110,7 @@ def _lesson(process: LineProcess, verdict: noise.Verdict) -> Lesson:
         return [band, f"{law.tails.lacks(2)} So there is no true standard error for any formula to find.", robust]
     variance = averaged(process, r"\frac{\sum (x_i - \bar x)^2\,\sigma_i^2}{S_{xx}^2}")
     finding = "The noise is equal, so the classical formula is right, and weighting changes nothing."
-    if not verdict.classical:
+    if gamma:
         finding = (
             "The slope stays unbiased, but the classical formula pools all the noise, while the points far from x̄ "
             "steer the line."
@@ -130,9 +129,9 @@ def _lesson(process: LineProcess, verdict: noise.Verdict) -> Lesson:
 
 def report(progress: Progress) -> Report:
     setup = progress.setup
-    draws, results, notes = designs.first_design(progress, partial(_results, setup))
-    verdict = _verdict(draws.cell, setup["gamma"], setup["shift"])
-    tests = _tests(setup, draws, verdict)
+    draws, results, notes = designs.first_design(progress, partial(_results, progress))
+    verdict = _verdict(progress, draws)
+    tests = _tests(progress, draws)
     rates, estimates = dict(zip(ERROR_KINDS, results, strict=False)), results[len(ERROR_KINDS) :][:5]
     rivals = comparisons.rivals_of(slope=("Least squares", verdict.slope), wls=("Weighted", verdict.repair))
     slopes = comparisons.slopes_panel(progress, draws, rivals, comparisons.classical_claim(verdict), "Classical claim")
@@ -151,7 +150,7 @@ def report(progress: Progress) -> Report:
     if any(each["wls"].moments.count < each.count for each in progress.draws.values()):
         notes.append("Weighting is undefined where the quietest points have less noise than y has rounding.")
     tables = [result_table("Rejects", list(rates.values())), result_table("Estimates", estimates)]
-    said = words(progress, _lesson(draws.cell.process, verdict), notes=notes)
+    said = words(progress, _lesson(draws.cell.process, verdict, setup["gamma"]), notes=notes)
     return Report(panels, results, tables, said, ("sample", "intervals"), headline)
 
 

@@ -12,7 +12,7 @@ from simcore.study.experiment import Experiment, Preset, Progress, Setup, Starte
 from simcore.theory.line import laws_of
 from simcore.theory.predictions import SamplingLaw
 from simcore.theory.process import LineProcess
-from simcore.theory.regressors import TwoRegressors
+from simcore.theory.regressors import both_slopes, check_rounding
 
 MODEL = f"""
 {line.TWO_REGRESSORS}{line.FIT}
@@ -25,11 +25,11 @@ _SIZES = (10, 20, 50, 100, 200, 500, 1500, 5000)
 
 def cells(setup: Setup) -> list[Cell[LineProcess]]:
     (cell,) = line.cells(setup, MODEL)
-    TwoRegressors(cell.process, setup["rho"], setup["beta2"]).check_rounding(max(setup["n"], _SIZES[-1]))
+    check_rounding(cell.process, setup["beta2"], max(setup["n"], _SIZES[-1]))
     return [cell, replace(cell, name="ladder", sizes=_SIZES, due=tuple(size // 5 - 1 for size in _SIZES))]
 
 
-def _lesson(cell: Cell[LineProcess], short: SamplingLaw, long: SamplingLaw) -> Lesson:
+def _lesson(short: SamplingLaw, long: SamplingLaw, sd_without_z: float | None) -> Lesson:
     lesson: Lesson = [
         "Left out, z becomes part of the noise. If it moves with x, then x gets the credit for its effect."
     ]
@@ -41,8 +41,8 @@ def _lesson(cell: Cell[LineProcess], short: SamplingLaw, long: SamplingLaw) -> L
         if short.bias
         else "Here the second term is zero, so both fits are unbiased.",
     ]
-    if long.sd:
-        ratio = (long.sd / laws_of(cell)["slope"].spread) ** 2
+    if long.sd and sd_without_z:
+        ratio = (long.sd / sd_without_z) ** 2
         lesson.append("With β₂ = 0, z is irrelevant. Putting it in would then only cost variance:")
         lesson.append(formula(r"\frac{Var(\text{long})}{Var(\text{short})} = @", ratio, digits=3))
     return lesson
@@ -50,19 +50,21 @@ def _lesson(cell: Cell[LineProcess], short: SamplingLaw, long: SamplingLaw) -> L
 
 def report(progress: Progress) -> Report:
     draws, grown = progress.draws.values()
-    theory = TwoRegressors(draws.cell.process, progress["rho"], progress["beta2"])
-    short, (long, _) = theory.short(), theory.long()
+    process, beta2 = draws.cell.process, progress["beta2"]
+    short, (long, _) = laws_of(draws.cell)["slope"], both_slopes(draws.cell, progress["rho"], beta2)
     rivals = comparisons.rivals_of(slope=("x alone", short), long=("x and z", long))
     means, variances = comparisons.moments(draws, rivals, ("short", "long"))
     claim = short.shape and short.shape.placed(short.truth - short.centre, 1)
-    axes = samples.sample_axes(draws.cell, taller=2.5 * abs(theory.beta2) * theory.process.x_moments()[1])
+    axes = samples.sample_axes(draws.cell, taller=2.5 * abs(beta2) * process.x_moments()[1])
     slopes = comparisons.slopes_panel(progress, draws, rivals, claim, "If unbiased")
     panels = in_rows(
         [samples.latest_panel(draws, axes, split_by="z", name="x alone"), slopes],
         [ladders.rivals_panel(grown, rivals), comparisons.centres_panel(progress, "Mean slope", draws, rivals)],
     )
     tables = [result_table("Mean slope", means), result_table("Variance", variances)]
-    said, headline = words(progress, _lesson(draws.cell, short, long)), means if theory.beta2 else variances
+    (without_z,) = line.cells(progress.setup)
+    lesson = _lesson(short, long, laws_of(without_z)["slope"].sd)
+    said, headline = words(progress, lesson), means if beta2 else variances
     return Report(panels, [*means, *variances], tables, said, ("sample", "slopes"), statistics.keys(*headline))
 
 

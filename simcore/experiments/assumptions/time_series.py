@@ -1,7 +1,7 @@
 """x and the noise both remember their past, up to random walks."""
 
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import partial
 
 import numpy as np
 
@@ -21,8 +21,8 @@ from simcore.study import line, shared, statistics
 from simcore.study.experiment import Experiment, Preset, Progress, Published, Setup, Starter
 from simcore.study.settings import Flag, Number
 from simcore.theory import noise
-from simcore.theory.line import design_of, noise_tails, t_theory, typical_x
-from simcore.theory.predictions import Theory
+from simcore.theory.cells import rejection
+from simcore.theory.line import design_of, noise_tails
 from simcore.theory.process import LineProcess
 
 MODEL = f"""
@@ -49,19 +49,16 @@ def cells(setup: Setup) -> list[Cell[LineProcess]]:
     return found
 
 
-@lru_cache(maxsize=8)
-def _verdict(cell: Cell[LineProcess], rho_x: float, rho_noise: float) -> noise.Verdict:
-    return noise.under_persistence(cell.process, typical_x(cell), rho_x, rho_noise)
+def _verdict(progress: Progress, draws: Draws) -> noise.Verdict:
+    return noise.verdict(draws.cell, "changes", "differences", 1, progress.has_time)
 
 
-def _tests(setup: Setup, draws: Draws, verdict: noise.Verdict) -> list[comparisons.Test]:
-    process, level, df = draws.cell.process, setup["level"], setup["n"] - 2
+def _tests(progress: Progress, draws: Draws) -> list[comparisons.Test]:
+    process, level, df = draws.cell.process, progress["level"], progress["n"] - 2
     rejects = partial(statistics.rejects, draws, null=expressions.Number(process.beta1, "beta1"), level=level)
-    # A fixed number of lags is right in the limit only if the scores are uncorrelated.
-    lags = 3 if setup["prewhiten"] else setup["lags"]
-    hac = verdict.robust_rejection(level, lags) if setup["rho_noise"] == 0 else Theory()
-    classical = verdict.classical_rejection(process, level)
-    changes = t_theory(process, 1 - level) if setup["rho_noise"] == 1 else Theory()
+    classical, hac, changes = (
+        rejection(draws.cell, fit, 1, process.beta1, level, progress.has_time) for fit in ("line", "robust", "changes")
+    )
     usual, robust = (rejects("slope", f"se_{kind}", df=df) for kind in ("classical", "HAC"))
     differenced = rejects("differences", "differences_se", df=df - 1)
     return [
@@ -75,11 +72,11 @@ def _rivals(verdict: noise.Verdict) -> list[comparisons.Rival]:
     return comparisons.rivals_of(slope=("Least squares", verdict.slope), differences=("Differences", verdict.repair))
 
 
-def _results(setup: Setup, draws: Draws) -> list[Result]:
-    verdict = _verdict(draws.cell, setup["rho_x"], setup["rho_noise"])
+def _results(progress: Progress, draws: Draws) -> list[Result]:
+    verdict = _verdict(progress, draws)
     _, (plain, changes) = comparisons.moments(draws, _rivals(verdict), ("slope", "differences"))
     return [
-        *(test.result() for test in _tests(setup, draws, verdict)),
+        *(test.result() for test in _tests(progress, draws)),
         changes,
         comparisons.claimed_result(draws, verdict),
         plain,
@@ -129,7 +126,7 @@ def _lesson(setup: Setup, process: LineProcess, verdict: noise.Verdict) -> Lesso
     rho, law = setup["rho_noise"], verdict.slope
     if not law.tails.has(2):
         finding = f"{law.tails.lacks(2)} So there is no true standard error for any formula to find."
-    elif verdict.classical:
+    elif not rho:
         finding = (
             "The noise has no memory, so the classical formula is right, whatever x does. There is nothing to repair."
         )
@@ -168,14 +165,14 @@ def _lesson(setup: Setup, process: LineProcess, verdict: noise.Verdict) -> Lesso
 
 def report(progress: Progress) -> Report:
     setup = progress.setup
-    draws, results, notes = designs.first_design(progress, partial(_results, setup))
+    draws, results, notes = designs.first_design(progress, partial(_results, progress))
     rejections, variances = results[:3], results[3:6]
-    verdict = _verdict(draws.cell, setup["rho_x"], setup["rho_noise"])
+    verdict = _verdict(progress, draws)
     plain, changes = _rivals(verdict)
     slopes = comparisons.slopes_panel(
         progress, draws, [plain, changes], comparisons.classical_claim(verdict), "Classical claim"
     )
-    tests, df = _tests(setup, draws, verdict), setup["n"] - 2
+    tests, df = _tests(progress, draws), setup["n"] - 2
     fits = ((plain, "se_classical", df), (plain, "se_HAC", df), (changes, "differences_se", df - 1))
     kinds = [comparisons.tested_intervals(progress, draws, test, *fit) for test, fit in zip(tests, fits, strict=True)]
     panels = in_rows(

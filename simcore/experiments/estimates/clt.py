@@ -11,7 +11,7 @@ from simcore.panels import shapes
 from simcore.panels.words import Lesson, averaged, formula, words
 from simcore.study import line, shared, statistics
 from simcore.study.experiment import Counter, Experiment, Preset, Progress, Setup
-from simcore.theory.line import full_laws_of
+from simcore.theory.line import laws_of
 from simcore.theory.noise_laws import BetaNoise
 from simcore.theory.predictions import SamplingLaw
 from simcore.theory.process import LineProcess
@@ -51,7 +51,7 @@ def _lesson(process: LineProcess, law: SamplingLaw) -> Lesson:
 
 def report(progress: Progress) -> Report:
     cell = progress.setup.cells[0]
-    laws, panels, results = full_laws_of(cell), [], []
+    laws, panels, results = laws_of(cell), [], []
     skews: dict[str, list[Result]] = {name: [] for name in laws}
     for row, (name, law) in enumerate(laws.items()):
         role = Role.SIMULATED if name == "slope" else Role.SECOND

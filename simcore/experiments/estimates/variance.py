@@ -10,11 +10,11 @@ from simcore.panels import curves, designs, histograms
 from simcore.panels.words import Lesson, variance_lessons, words
 from simcore.study import line, shared
 from simcore.study.experiment import Experiment, Preset, Progress
-from simcore.theory.line import full_laws_of, variance_band
+from simcore.theory.line import laws_of, variance_band
 
 
 def _panel(progress: Progress, draws: Draws, name: str, title: str, at: tuple[int, int]) -> Panel:
-    law, m = full_laws_of(draws.cell)[name], curves.checkpoints(progress.setup.goal, True, 80)[1:]
+    law, m = laws_of(draws.cell)[name], curves.checkpoints(progress.setup.goal, True, 80)[1:]
     marks = curves.band_marks(m, variance_band(law, m, curves.BAND_LEVEL))
     label, variance, note = f"{name} variance", law.variance.value, law.variance.why
     claims = histograms.claims(law.variance)
@@ -39,7 +39,7 @@ def _panel(progress: Progress, draws: Draws, name: str, title: str, at: tuple[in
 
 def report(progress: Progress) -> Report:
     lesson: Lesson = ["The variance of the estimates says how far one of them typically lands from the truth."]
-    if any(full_laws_of(cell)["slope"].sd for cell in progress.setup.cells):
+    if any(laws_of(cell)["slope"].sd for cell in progress.setup.cells):
         lesson.append(
             "More replications m measure it better. Only a larger n, less noise or more spread in x makes the "
             "slope’s smaller."

@@ -2,11 +2,9 @@
 
 import math
 from dataclasses import replace
-from functools import lru_cache
 
 import numpy as np
 
-from simcore.engine.cells import Cell
 from simcore.engine.draws import Column, Draws
 from simcore.figure.marks import Mark, Rule, Segments
 from simcore.figure.report import Axis, Panel, Report, in_rows
@@ -20,7 +18,8 @@ from simcore.panels.words import Lesson, formula, words
 from simcore.study import line, shared, statistics
 from simcore.study.experiment import Experiment, Preset, Progress, Starter
 from simcore.theory import distributions
-from simcore.theory.line import design_of, noise_tails, rss_variance
+from simcore.theory.cells import predicted, watched_in
+from simcore.theory.line import noise_tails
 from simcore.theory.predictions import Theory
 from simcore.theory.process import LineProcess
 
@@ -38,26 +37,22 @@ def _estimates(draws: Draws, less: int, text: str = "rss/(n - less)") -> Column:
     return statistics.column(draws, text, n=process.n, less=expressions.Number(less), sigma=process.sigma)
 
 
-@lru_cache(maxsize=8)
-def _rss_variance(cell: Cell[LineProcess]) -> Theory:
-    return rss_variance(cell.process, design_of(cell))
-
-
-def _results(draws: Draws, less: int) -> list[Result]:
+def _results(draws: Draws, less: int, has_time: bool) -> list[Result]:
     """Mean, bias and mean squared error."""
     process, (name, shown, role) = draws.cell.process, _DIVISORS[less]
     divisor, truth = process.n - less, process.sigma**2
     tails, label = noise_tails(process), f"RSS/{shown}"
-    bias, mse = truth * (less - 2) / divisor, _rss_variance(draws.cell)
-    if mse.value is not None:
-        mse = replace(mse, value=mse.value / divisor**2 + bias**2)
+    known = predicted(draws.cell, watched_in(draws.cell, "rss"), has_time).times(1 / divisor)
+    expected, bias, mse = (
+        theory if tails.has(order) else Theory(why=tails.lacks(order))
+        for order, theory in ((2, known.mean), (2, known.bias(truth)), (4, known.mse(truth)))
+    )
     errors, squares = (_estimates(draws, less, f"(rss/(n - less) - sigma^2){power}") for power in ("", "^2"))
-    expected = tails.theory(2, truth + bias, "exact")
     mean = statistics.average(_estimates(draws, less), (name, "mean"), label, expected, tails.index / 2)
     missed = replace(mean, key=mean.key._replace(statistic="bias"), value=mean.value - truth)
     found = [
         mean,
-        replace(missed, theory=tails.theory(2, bias, "exact"), statistic=statistics.statistic("mean", errors)),
+        replace(missed, theory=bias, statistic=statistics.statistic("mean", errors)),
         statistics.average(squares, (name, "mse"), label, mse, tails.index / 4),
     ]
     captions = (f"Mean of {label}", f"Bias of {label}", f"Mean squared error of {label}")
@@ -145,7 +140,9 @@ def _lesson(process: LineProcess) -> Lesson:
 
 def report(progress: Progress) -> Report:
     (draws,) = progress.draws.values()
-    means, biases, errors = map(list, zip(*(_results(draws, less) for less in _DIVISORS), strict=True))
+    means, biases, errors = map(
+        list, zip(*(_results(draws, less, progress.has_time) for less in _DIVISORS), strict=True)
+    )
     upper = [replace(_histogram(progress, draws, less), results=(means[less].key,)) for less in _DIVISORS]
     lower = ((_means_panel(progress, draws, means), means), (_mse_panel(errors), errors))
     panels = in_rows(upper, [replace(panel, results=statistics.keys(*own)) for panel, own in lower])

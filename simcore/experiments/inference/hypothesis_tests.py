@@ -10,7 +10,7 @@ import numpy as np
 from simcore.engine.arrays import Floats, frozen
 from simcore.engine.cells import Cell
 from simcore.engine.draws import Column, Draws
-from simcore.estimators.inference import normal_critical, t_critical, two_sided_p
+from simcore.estimators.inference import normal_critical, t_critical
 from simcore.estimators.kernels.line import LineFit
 from simcore.figure.marks import Curve, Line, Mark, Points, Rule
 from simcore.figure.report import Axis, Limits, Panel, Report, in_rows
@@ -26,13 +26,13 @@ from simcore.study import line, shared, statistics
 from simcore.study.experiment import Experiment, Preset, Progress, Setup, Starter
 from simcore.study.settings import Number
 from simcore.theory import distributions
-from simcore.theory.line import design_of, noise_tails, sxx_inflation, t_theory
+from simcore.theory.cells import rejection
+from simcore.theory.line import design_of, noise_tails, sxx_inflation
 from simcore.theory.noise_laws import t_density
 from simcore.theory.predictions import Theory
 from simcore.theory.process import LineProcess
 
 _OFFSETS = np.array([-4, -2.5, -1.25, 0, 1.25, 2.5, 4])  # of the slopes on the power curve, in standard deviations
-_MOST_INFLATION = 1.3  # up to which the power at the mean Sxx is within 0.07 of the real one
 MODEL = f"""
 {line.PROCESS}{line.FIT}
 watch t = (slope - null)/se(line, x)
@@ -66,20 +66,17 @@ def _powers(shifts: tuple[float, ...], df: int, level: float) -> Floats:
     return frozen(distributions.t_test_power(np.array(shifts), df, level))
 
 
-def _rejection(draws: Draws, column: str, shift: float, level: float, parts: statistics.Parts, label: str) -> Result:
-    process = draws.cell.process
-    power = float(_powers((shift,), process.n - 2, level)[0]) if shift else 1 - level
-    theory = t_theory(process, power, power=bool(shift))
-    if shift and not process.fixed and theory.value is not None:  # Sxx, and so the shift, varies between samples
-        theory = replace(theory, kind="asymptotic") if sxx_inflation(process) < _MOST_INFLATION else Theory()
+def _rejection(progress: Progress, fit: str, column: str, shift: float, parts: statistics.Parts, label: str) -> Result:
+    (draws,), level = progress.draws.values(), progress["level"]
+    process, theory = draws.cell.process, rejection(draws.cell, fit, 1, progress["null"], level, progress.has_time)
     rejected = statistics.column(draws, "abs(t) > critical", t=column, critical=t_critical(level, process.n - 2))
     verb = "Finds the slope" if shift else "Cries wolf"
     return statistics.captioned(statistics.rate(rejected, parts, label, theory), f"{verb} {label}")
 
 
-def _beyond_normal(draws: Draws, shift: float, level: float) -> Result:
-    process, critical = draws.cell.process, normal_critical(level)
-    theory = Theory() if shift else t_theory(process, float(two_sided_p(np.array(critical), process.n - 2)))
+def _beyond_normal(progress: Progress, draws: Draws) -> Result:
+    level, critical = progress["level"], normal_critical(progress["level"])
+    theory = rejection(draws.cell, "line", 1, progress["null"], level, progress.has_time, uses_normal=True)
     beyond = statistics.column(draws, "abs(t) > z", z=critical)
     rate = statistics.rate(beyond, ("slope", "rejection", "normal"), "by the normal quantile", theory)
     return statistics.captioned(rate, f"Beyond ±{readable(critical, 3)}, where N(0,\xa01) has {percent(1 - level)}")
@@ -131,8 +128,10 @@ def _distribution_panels(progress: Progress, draws: Draws, shift: float, theory:
 def _power_panel(progress: Progress, sd: float, curve: list[Result], here: Result) -> Panel:
     null, shifts = progress["null"], np.linspace(-5, 5, 81)
     marks: list[Mark] = []
-    if curve[0].theory.value is not None:
-        power = _powers(tuple(shifts), progress["n"] - 2, progress["level"])
+    known = np.array([point.theory.value for point in curve], float)
+    if np.isfinite(known).all():  # a smooth curve through them, with the shape that the power has for fixed x
+        power, at_points = (_powers(tuple(own), progress["n"] - 2, progress["level"]) for own in (shifts, _OFFSETS))
+        power = np.minimum(power + np.interp(shifts, _OFFSETS, known - at_points), 1)
         marks.append(Line(null + sd * shifts, power, role=Role.THEORY, label="Theory"))
     marks += [
         *error_bars(null + sd * _OFFSETS, curve, Role.SIMULATED),
@@ -167,9 +166,16 @@ def report(progress: Progress) -> Report:
     null, level, df = progress["null"], progress["level"], progress["n"] - 2
     sd = _slope_sd(draws.cell)
     shift = (progress["beta1"] - null) / sd
-    here = _rejection(draws, "t", shift, level, ("slope", "rejection"), f"at β₁ = {readable(progress['beta1'])}")
+    here = _rejection(progress, "line", "t", shift, ("slope", "rejection"), f"at β₁ = {readable(progress['beta1'])}")
     curve = [
-        _rejection(draws, f"t_{i}", offset, level, ("power", f"point{i}"), f"at β₁ = {readable(null + offset * sd, 3)}")
+        _rejection(
+            progress,
+            f"tilted{i}",
+            f"t_{i}",
+            offset,
+            ("power", f"point{i}"),
+            f"at β₁ = {readable(null + offset * sd, 3)}",
+        )
         for i, offset in enumerate(_OFFSETS.tolist(), start=1)
     ]
     process = draws.cell.process
@@ -177,8 +183,11 @@ def report(progress: Progress) -> Report:
     blurred = (
         not process.fixed and shift != 0 and shift**2 * (sxx_inflation(process) - 1) > 2 * (1 + shift**2 / (2 * df))
     )
-    t, f, p = _distribution_panels(progress, draws, shift, Theory() if blurred else here.theory)
-    tails = _beyond_normal(draws, shift, level)
+    for_curves = here.theory if process.fixed or not shift else replace(here.theory, kind="asymptotic")
+    t, f, p = _distribution_panels(
+        progress, draws, shift, Theory() if blurred or here.theory.value is None else for_curves
+    )
+    tails = _beyond_normal(progress, draws)
     t = t if shift else replace(t, results=(tails.key,))
     lesson: Lesson = [
         f"The test asks whether the slope is {readable(null)}, and rejects when p is below {readable(1 - level)}.",

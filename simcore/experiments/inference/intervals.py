@@ -8,7 +8,7 @@ import numpy as np
 
 from simcore.engine.cells import Cell
 from simcore.engine.draws import Column, Draws
-from simcore.estimators.inference import normal_critical, t_critical, two_sided_p
+from simcore.estimators.inference import normal_critical, t_critical
 from simcore.estimators.kernels.line import COEFFICIENTS, LineFit
 from simcore.figure.headline import rounded
 from simcore.figure.marks import Link, Mark, Points, Rule, Segments, Text
@@ -23,8 +23,9 @@ from simcore.study import line, shared, statistics
 from simcore.study.experiment import Experiment, Preset, Progress, Setup
 from simcore.study.settings import Choice
 from simcore.theory import distributions
-from simcore.theory.line import laws_of, t_theory, typical_x
-from simcore.theory.predictions import Theory
+from simcore.theory.cells import rejection
+from simcore.theory.line import laws_of, typical_x
+from simcore.theory.predictions import Theory, complement
 from simcore.theory.process import LineProcess
 from simcore.theory.x_laws import class_sample
 
@@ -36,13 +37,13 @@ def _critical(setup: Setup) -> float:
     return t_critical(setup["level"], setup["n"] - 2) if setup["quantile"] == "t" else normal_critical(setup["level"])
 
 
-def _coverage(setup: Setup, draws: Draws, name: str) -> tuple[Column, Theory]:
-    process, critical = draws.cell.process, _critical(setup)
-    share = setup["level"] if setup["quantile"] == "t" else 1 - float(two_sided_p(np.array(critical), process.n - 2))
+def _coverage(progress: Progress, draws: Draws, name: str) -> tuple[Column, Theory]:
+    process, setup = draws.cell.process, progress.setup
     truth = expressions.Number(process.truth[name], "beta1" if name == "slope" else "beta0")
     df = statistics.df_of(draws, process.n - 2) if setup["quantile"] == "t" else None
     covers = statistics.covers(draws, name, f"{name}_se", truth, statistics.critical(setup["level"], df))
-    return covers, t_theory(process, share)
+    misses = rejection(draws.cell, "line", int(name == "slope"), truth.value, setup["level"], progress.has_time, not df)
+    return covers, complement(misses)
 
 
 @lru_cache(maxsize=8)
@@ -57,10 +58,10 @@ def _slope_shape(cell: Cell[LineProcess]) -> distributions.Shape | None:
     return shape if process.noise.variance_beyond(2.5 / math.sqrt(largest)) < 0.15 else None
 
 
-def _results(setup: Setup, draws: Draws) -> list[Result]:
-    results = designs.moment_results(draws)
+def _results(progress: Progress, draws: Draws) -> list[Result]:
+    setup, results = progress.setup, designs.moment_results(draws)
     for name in COEFFICIENTS:
-        covers, theory = _coverage(setup, draws, name)
+        covers, theory = _coverage(progress, draws, name)
         rate = statistics.rate(covers, (name, "coverage"), f"{name} coverage", theory)
         results.append(statistics.captioned(rate, f"Intervals that catch the true {name}"))
     key, estimate = ResultKey(draws.cell.name, "slope", "estimated_variance"), _one_sample(draws)[1] ** 2
@@ -143,10 +144,11 @@ def _variances_panel(draws: Draws) -> Panel:
     return Panel("variances", "Three variances", x, _THREE_ROWS, marks, claims=claims, answer="x", results=results)
 
 
-def _lesson(setup: Setup, draws: Draws) -> Lesson:
+def _lesson(progress: Progress, draws: Draws) -> Lesson:
+    setup = progress.setup
     level = percent(setup["level"])
     df = setup["n"] - 2
-    coverage = _coverage(setup, draws, "slope")[1]
+    coverage = _coverage(progress, draws, "slope")[1]
     often = f"With this noise there is no formula for how often that is, and it need not be {level}."
     if coverage.value is not None:
         share = percent(coverage.value) if setup["quantile"] == "t" else f"{readable(100 * coverage.value, 3)}%"
@@ -167,14 +169,14 @@ def report(progress: Progress) -> Report:
         title = "All slopes" if len(progress.draws) == 1 else f"{line.design_title(draws.cell)}: slopes"
         histogram = histograms.histogram_panel(progress, draws["slope"], laws_of(draws.cell)["slope"], "slope", title)
         histogram = replace(histogram, results=tuple(ResultKey(draws.cell.name, "slope", end) for end in _ENDS))
-        covers, theory = _coverage(setup, draws, "slope")
+        covers, theory = _coverage(progress, draws, "slope")
         series = [(covers, "Coverage", Role.SIMULATED)]
         running = curves.rate_panel(progress, "coverage", "Share that cover", series, setup["level"], theory)
         others = (_stack_panel(setup, draws), _three_panel(setup, draws, histogram), _variances_panel(draws), running)
         groups.append([histogram, *(panel.of_cell(draws.cell.name) for panel in others)])
     panels = in_rows(*groups) if len(groups) > 1 else in_rows(groups[0][:2], groups[0][2:])
-    lesson = _lesson(setup, designs.designs(progress)[0])
-    results, tables = designs.tabulate(progress, partial(_results, setup), only=["coverage", *_ENDS])
+    lesson = _lesson(progress, designs.designs(progress)[0])
+    results, tables = designs.tabulate(progress, partial(_results, progress), only=["coverage", *_ENDS])
     headline = tuple(ResultKey(cell, "slope", "coverage") for cell in progress.draws)
     return Report(panels, results, tables, words(progress, lesson), (groups[0][1].key, groups[0][4].key), headline)
 

@@ -20,6 +20,7 @@ from simcore.theory.rules.polynomials import NoRule
 from simcore.theory.rules.population import Population
 
 _STEP = 0.04  # for derivatives, in the sds of one unit's influence
+_WIDE_STEP = 0.15  # for second derivatives
 _MOST_ROUNDS = 40
 _ONE = Number(1)
 _LEAST_SHARE = 0.002  # of the population, for an equation to have enough points
@@ -182,10 +183,10 @@ class System:
         masses, influence = self.population.masses, np.hstack([self.influences(earlier), found.influence])
         directions, standard = whitened(influence, masses)
         centre = np.concatenate([self.values(earlier), found.values])
-        trials = self._trials(equation, earlier, centre + _STEP * np.vstack([0 * centre, directions, -directions]))
+        trials = self._trials(equation, earlier, centre + _WIDE_STEP * np.vstack([0 * centre, directions, -directions]))
         middle, (above, below) = trials[0], np.split(trials[1:], 2)
-        linked = np.einsum("p,rpk,pr->k", masses, above - below, standard) / (2 * _STEP)
-        bent = masses @ (above + below - 2 * middle).sum(axis=0) / (2 * _STEP**2)
+        linked = np.einsum("p,rpk,pr->k", masses, above - below, standard) / (2 * _WIDE_STEP)
+        bent = masses @ (above + below - 2 * middle).sum(axis=0) / (2 * _WIDE_STEP**2)
         if equation.share is not None:
             return self._of_ranks + found.bread @ through @ self.biases(earlier)
         return found.bread @ (linked + bent + through @ self.biases(earlier))

@@ -8,6 +8,7 @@ from functools import cache
 import numpy as np
 
 from simcore.engine.arrays import Floats
+from simcore.estimators.problem import Problem
 from simcore.theory import distributions
 from simcore.theory.distributions import Shape
 from simcore.theory.predictions import Prediction, Tails, Theory, exactly, tex
@@ -15,7 +16,7 @@ from simcore.theory.rules import designs
 from simcore.theory.rules.designs import Line
 from simcore.theory.rules.moments import known
 from simcore.theory.rules.polynomials import NoRule, streams_of
-from simcore.theory.rules.regression import Regression, is_normal, is_symmetric, plain_normals
+from simcore.theory.rules.regression import Regression, Regressions, is_normal, is_symmetric, plain_normals
 from simcore.theory.rules.totals import Total, lacking
 
 _UNBIASED = "Given the regressors, the mean of y is a line in them. The estimate is centred on that line."
@@ -160,3 +161,17 @@ def residual_squares(regression: Regression) -> Prediction:
     return Prediction(
         exactly(regression.df * noise, _SQUARES, tex(r"(n - k)\,\sigma^2 = @ \cdot @", regression.df, noise))
     )
+
+
+def mean_of_f(regressions: Regressions, problem: Problem) -> tuple[Theory, int]:
+    """For the test that all slopes are 0, with the degrees of freedom of its denominator."""
+    regression = regressions.of(problem)
+    if problem.method != "ols" or not (regression.is_classical and regression.df and regression.common_variance):
+        raise NoRule
+    df, level = regression.df, regressions.of(replace(problem, regressors=(), terms=()))
+    if df <= 2:
+        return Theory(why=f"F has no mean with {df} degree{'s' * (df > 1)} of freedom for the residuals."), df
+    if not level.df or level.df <= df or not np.array_equal(level.used, regression.used):
+        raise NoRule
+    explained = (residual_squares(level).mean.value or math.nan) / regression.common_variance - df
+    return exactly(explained / (level.df - df) * df / (df - 2), "Its numerator and denominator are independent."), df

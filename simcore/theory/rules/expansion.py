@@ -22,6 +22,7 @@ from simcore.theory.rules.polynomials import (
     ZERO,
     Atom,
     Linear,
+    Monomial,
     NoRule,
     Polynomial,
     Shock,
@@ -50,6 +51,16 @@ def _chance_above_0(margin: Polynomial) -> Floats | None:
     below = LAWS[shock.law].below
     share = below and below(centre - scale * margin.constant / slope, *shock.numbers)
     return np.where(slope > 0, 1 - share, share) if share is not None and slope.all() else None
+
+
+def _last_step(monomial: Monomial) -> Polynomial | None:
+    """Of a random walk."""
+    match monomial:
+        case (Linear(operation="cumsum") as walk,):
+            return walk.args[0]
+        case (Linear(operation="ar1" | "recursion", factors=[(1, factor)]) as walk,) if (factor == 1).all():
+            return walk.args[0]
+    return None
 
 
 class Expansion:
@@ -162,6 +173,8 @@ class Expansion:
         for monomial, value in series:
             if value.ndim or not monomial:
                 parts.append(self.linear("lag", [of_monomial(monomial, value)], step))
+            elif steps == 1 and (step_taken := _last_step(monomial)):  # so that the changes of a walk are its steps
+                parts.append((of_monomial(monomial) - step_taken).times(value))
             elif any(Varies.TIME in atom.varies for atom in monomial):
                 parts.append(self.linear("lag", [of_monomial(monomial)], step).times(value))
             else:
@@ -289,6 +302,11 @@ class Expansion:
     def _called(self, expr: Call) -> Polynomial:
         if (found := self._row_of_table(expr)) is not None:
             return found
+        match expr:
+            case Call(">=", (x, Call("quantile", (same, share)))) if x == same and constant(share) == 0:
+                return ONE
+            case Call("<=", (x, Call("quantile", (same, share)))) if x == same and constant(share) == 1:
+                return ONE
         if any(isinstance(arg, Listed) for arg in expr.args):
             return self._with_lists(expr)
         if FUNCTIONS[expr.name].over == "row" and expr.name != "polynomial":

@@ -120,7 +120,7 @@ class Laws:
         expansion = self._regressions.expansion
         summed = Total.of_number(expansion(expr), expansion)
         streams = summed.polynomial.streams
-        if summed.is_normal and streams and summed.variance > (1e3 * summed.tolerance) ** 2:
+        if summed.is_normal and streams and summed.variance > summed.tolerance**2 + 1e-200:
             return Pivoted(Pivot("normal"), expr, _line(summed.mean, math.sqrt(summed.variance)), streams)
         match summed.parts:
             case [(part, repeats)] if len(part.terms) == 1 and len(monomial := next(iter(part.terms))) == 1:

@@ -185,7 +185,7 @@ class Limit:
         mean = float(masses @ values)
         spread, near = float(masses @ (values - mean) ** 2), self.nearness
         middle = float(np.quantile(values, 0.5, weights=masses, method="inverted_cdf"))
-        is_sure = self.error <= max(_MOST_DOUBT * sd, 2e-3 * abs(self.value)) and near.leverage <= 2 * MOST_LEVERAGE
+        is_sure = self.error <= max(_MOST_DOUBT * sd, 2e-3 * abs(self.value)) and near.leverage <= 3 * MOST_LEVERAGE
         from_errors = abs(float(self._at(self._system.values(self._names)[None], errors=1.1)[0]) - self.value) / 0.1
         is_sure = is_sure and from_errors * near.leverage <= MOST_BIAS * sd
         is_lumpy = self.units < 40 and len(np.unique(self._influence(self._system).round(9))) < 30

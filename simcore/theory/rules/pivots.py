@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
 from typing import Literal
@@ -128,7 +128,8 @@ def _crossings(is_past: Callable[[Floats], NDArray[np.bool_]], low: Floats, high
 
 def _chance(pivot: Pivot, function: Expr) -> float:
     """That a function which is 0 or 1 is 1."""
-    u = np.unique(np.append(pivot.grid[0], [0.0] * (pivot.name in ("normal", "t"))))
+    central = replace(pivot, shifts=(0.0,), masses=(1.0,))  # near which critical values lie
+    u = np.unique(np.append(pivot.grid[0], central.grid[0]))
     values = values_of(function, u)
     (places,) = np.nonzero(np.diff(values))
     if not 0 < len(places) < 10:

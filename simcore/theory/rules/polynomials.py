@@ -6,12 +6,14 @@ A coefficient is a number, or an array with a fixed value for each row. What is 
 import hashlib
 import math
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from simcore.engine.arrays import Floats
 from simcore.engine.cancellation import raise_if_cancelled
+from simcore.errors import InputError
 from simcore.lazy import lazy
 from simcore.model.expressions import Varies
 
@@ -22,6 +24,13 @@ _CANCELLED = 1e-14  # what may be left of a sum, relative to its parts, for it t
 
 class NoRule(Exception):
     """The rule that is being tried does not apply."""
+
+
+@contextmanager
+def trying() -> Iterator[None]:
+    """For a rule, which may not apply. Extreme settings can also take its arithmetic out of range."""
+    with suppress(NoRule, np.linalg.LinAlgError, ArithmeticError, InputError), np.errstate(all="ignore"):
+        yield
 
 
 def digest(*parts: object) -> str:

@@ -124,7 +124,10 @@ class Recipe:
     def mirrored(self) -> list[str]:
         """The last other draw, which is mostly the noise. A further copy has its opposite values."""
         others = [stream for stream in self.draws if stream not in self.split]
-        return others[-1:] if others[1:] and not (self.is_smooth and len(others) < 5 and self.times == 1) else []
+        is_all_but_exact = (
+            self.is_smooth and len(others) < 5 and self.times == 1 and len(self.kinds()[0]) <= _MOST_COPIED
+        )
+        return [] if is_all_but_exact or len(others) + len(self.design) < 2 else others[-1:]
 
     def kinds(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
         """Of each different unit in its fixed design, the first place and the count."""
@@ -205,7 +208,9 @@ class Population(Scope):
         if len(counts) > 1:
             units = firsts[self._picked(even[0] if len(counts) > _MOST_COPIED else None, counts, taken=1)]
             steps = (np.sign(np.diff(table[firsts, 0])) for table in recipe.design.values() if len(table) > 1)
-            self.has_known_strata = len(counts) <= _MOST_STRATA or all(np.ptp(own) < 2 for own in steps)
+            self.has_known_strata = len(counts) <= _MOST_STRATA or all(
+                np.count_nonzero(np.diff(own[own != 0])) < 5 for own in steps
+            )
         for name, table in recipe.design.items():
             picked = np.broadcast_to(table[units if len(table) > 1 else 0 * units], (self.count, recipe.times))
             self._own[name] = frozen(picked.reshape(1, -1))

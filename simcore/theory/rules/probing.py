@@ -49,11 +49,16 @@ def at_some_draws(polynomial: Polynomial) -> Floats:
     return np.atleast_2d(probed(polynomial, _some_values))
 
 
+def _is_smooth(atom: Atom) -> bool:
+    if atom.function == "max":  # as a floor that only keeps a division from failing
+        return all(arg.fixed is not None and (np.abs(arg.fixed) < 1e-40).all() for arg in atom.args[1:])
+    return atom.function in _SMOOTH or (isinstance(atom, Shock) and not atom.args)
+
+
 def simplified(polynomial: Polynomial) -> Polynomial | Floats:
     """Its fixed values, if it is a smooth function of the draws that does not change with them, as x·(1/x) is."""
     atoms = all_atoms(polynomial)
-    is_smooth = all(atom.function in _SMOOTH or (isinstance(atom, Shock) and not atom.args) for atom in atoms)
-    if not atoms or not is_smooth:
+    if not atoms or not all(map(_is_smooth, atoms)):
         return polynomial
     values = at_some_draws(polynomial)
     is_fixed = np.isfinite(values).all() and (np.ptp(values, axis=0) <= 1e-12 * np.abs(values[0])).all()

@@ -56,8 +56,19 @@ class Testing(NamedTuple):
             tails = np.nan_to_num(scipy.special.nctdtr(df, np.array([shift, -shift]), -bound))
         return min(float(tails.sum()), 1.0) if abs(shift) < bound + 30 else 1.0
 
+    def typical_claim(self) -> Theory:
+        """The mean of its squared error."""
+        is_near = (
+            self.nearness.leverage <= MOST_LEVERAGE * (0.5 if self.is_robust else 1) and self.nearness.rare <= 0.15
+        )
+        return (
+            Theory(self.claimed, "asymptotic", limit=self.grows, digits=3) if is_near and self.claimed > 0 else Theory()
+        )
+
     def rejection(self, null: float, level: float, df: float, uses_normal: bool = False) -> Theory:
         """`df` are those of its error. With `uses_normal` its critical value ignores them."""
+        if not self.claimed > 0:
+            return Theory()
         near, distance = self.nearness, self.centre - null
         shift = distance / math.sqrt(self.variance) if abs(distance) > self.tolerance else 0.0
         critical = normal_critical(level) if uses_normal else float(scipy.special.stdtrit(df, (1 + level) / 2))

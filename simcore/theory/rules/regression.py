@@ -173,14 +173,25 @@ class Regression:
     def is_independent(self) -> bool:
         return self.moments.is_independent_between_rows(self.response)
 
+    @property
+    def _is_pinned(self) -> NDArray[np.bool_]:
+        """In a row that the fit must pass through, as the limit of a row whose noise shrinks and whose weight grows."""
+        weights = self.expansion(self.problem.weights).fixed if self.problem.weights else None
+        is_heavy = np.array(False) if weights is None else weights > 1e40 * np.median(weights)
+        return is_heavy & (is_heavy.sum() == 1)
+
     @lazy
     def common_variance(self) -> float | None:
         """σ², if the noise is independent and has that variance in every row."""
         with suppress(NoRule):
             if self.is_independent and (variance := self.variance.fixed) is not None:
-                values = np.broadcast_to(variance, self.used.shape)[self.used]
+                values = np.broadcast_to(variance, self.used.shape)[self.used & ~self._is_pinned]
                 size = np.abs(np.nan_to_num(self.mean.constant)).max()
-                if values.size and np.ptp(values) <= 1e-12 * values[0] and values[0] > (1e-10 * size) ** 2:
+                if (
+                    values.size
+                    and np.ptp(values) <= 1e-12 * values[0]
+                    and values[0] > (1e-13 * size) ** 2 * len(values)
+                ):
                     return float(values[0])
         return None
 
@@ -194,7 +205,8 @@ class Regression:
         """Whether it uses the same ones in every sample."""
         problem = self.problem
         is_weighed = not problem.weights or is_fixed(problem.weights) or self.reading.gaps.is_positive(problem.weights)
-        return is_weighed and is_fixed(*filter(None, [problem.where]), *problem.absorb)
+        is_chosen = problem.where is not None and self.expansion(problem.where).fixed is None
+        return is_weighed and not is_chosen and is_fixed(*problem.absorb)
 
     def _may_be_constant(self, column: Expr) -> bool:
         """In some sample, or at least within the rows that matter."""

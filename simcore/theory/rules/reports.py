@@ -20,8 +20,8 @@ def _with(parts: list[Theory], value: float | None) -> Theory:
     return replace(weakest, value=value, formula="")
 
 
-def _covariance(theorist: Theorist, x: Expr, y: Expr, is_scaled: bool) -> Theory:
-    """From the variances of both, and of their sum."""
+def covariance(theorist: Theorist, x: Expr, y: Expr, is_scaled: bool = False) -> Theory:
+    """From the variances of both, and of their sum. If it `is_scaled`, it is their correlation."""
     first, second = theorist.of(x).variance, theorist.of(y).variance
     if not (first.value and second.value and theorist.is_always_defined(call("+", x, y))):
         return Theory()
@@ -36,7 +36,7 @@ def _covariance(theorist: Theorist, x: Expr, y: Expr, is_scaled: bool) -> Theory
 def _of_summary(theorist: Theorist, summary: Call, watches: Mapping[Expr, Expr]) -> Theory:
     x, *others = (substituted(arg, watches.get) for arg in summary.args)
     if summary.name in ("cov", "cor"):
-        return _covariance(theorist, x, others[0], is_scaled=summary.name == "cor")
+        return covariance(theorist, x, others[0], is_scaled=summary.name == "cor")
     found = theorist.of(x)
     match summary.name:
         case "mean" | "median":

@@ -205,7 +205,7 @@ def prediction(summed: Total) -> Prediction:
     variance = _attempt(lambda: summed.variance, rule, r"\sum\sum w_i w_j\,\text{Cov}(y_i, y_j)")
     if variance.value is None:
         return Prediction(mean, median, no_variance, tolerance=tolerance)
-    if variance.value <= (1e3 * summed.tolerance) ** 2 + 1e-25:  # rounding would decide what a run shows
+    if variance.value <= summed.tolerance**2 + 1e-200:  # rounding would decide what a run shows
         raise NoRule
     skewness, kurtosis = (_attempt(partial(summed.standard_cumulant, order)) for order in (3, 4))
     normal = distributions.normal("exact" if summed.is_normal else "asymptotic").placed(mean.value, variance.value**0.5)
