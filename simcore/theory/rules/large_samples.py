@@ -15,7 +15,7 @@ from simcore.theory.rules import instruments
 from simcore.theory.rules.exact import ExactRules
 from simcore.theory.rules.limits import Limit
 from simcore.theory.rules.lowering import Lowering, order_of_scores, recipe_for
-from simcore.theory.rules.polynomials import NoRule, trying
+from simcore.theory.rules.polynomials import NoRule, digest, trying
 from simcore.theory.rules.series import Series
 
 
@@ -47,9 +47,7 @@ class LargeSampleRules:
             found = None
             with integrating, trying():
                 recipe = recipe_for(self.reading, [expr])
-                key = frozenset(
-                    [*recipe.variables, *recipe.draws, *(own.tobytes().hex() for own in recipe.design.values())]
-                )
+                key = frozenset([*recipe.variables, *recipe.draws, *(digest(own) for own in recipe.design.values())])
                 if key not in self._lowerings:
                     self._lowerings = dict(list(self._lowerings.items())[-2:]) | {key: Lowering(recipe)}
                 found = Limit(self._lowerings[key], self._lowerings[key](expr), order_of_scores(self.reading, expr))

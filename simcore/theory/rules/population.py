@@ -3,12 +3,14 @@
 import math
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 import scipy
 from numpy.typing import NDArray
 
 from simcore.engine.arrays import Columns, Floats, frozen
+from simcore.lazy import lazy
 from simcore.model.evaluation import Scope, constant
 from simcore.model.expressions import Call, Draw, Expr, Listed, Name, Varies, substituted, walk
 from simcore.model.functions import FUNCTIONS, GROUP, TIME, varies
@@ -42,6 +44,14 @@ def _jumps(part: Expr) -> bool:
         and part.name in _JUMPING
         and bool(varies(part) & Varies.ROW or part.name in _JUMPING[:2])
     )
+
+
+class Kinds(NamedTuple):
+    """The different units of a design."""
+
+    firsts: NDArray[np.intp]  # the first place of each
+    counts: NDArray[np.intp]
+    are_in_order: bool  # they are few, or else each is much like its neighbours
 
 
 class Recipe:
@@ -125,22 +135,27 @@ class Recipe:
         """The last other draw, which is mostly the noise. A further copy has its opposite values."""
         others = [stream for stream in self.draws if stream not in self.split]
         is_all_but_exact = (
-            self.is_smooth and len(others) < 5 and self.times == 1 and len(self.kinds()[0]) <= _MOST_COPIED
+            self.is_smooth and len(others) < 5 and self.times == 1 and len(self.kinds.counts) <= _MOST_COPIED
         )
         return [] if is_all_but_exact or len(others) + len(self.design) < 2 else others[-1:]
 
-    def kinds(self) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-        """Of each different unit in its fixed design, the first place and the count."""
+    @lazy
+    def kinds(self) -> Kinds:
+        """Of the units in its fixed design. Ask for them once all its variables are known."""
         designs = [table for table in self.design.values() if len(table) > 1] or [np.zeros((1, 1))]
-        _, firsts, counts = np.unique(
-            np.nan_to_num(np.hstack(designs), nan=np.inf), axis=0, return_index=True, return_counts=True
-        )
-        return firsts, counts
+        rows = np.nan_to_num(np.hstack(designs), nan=np.inf)
+        _, firsts, counts = np.unique(rows, axis=0, return_index=True, return_counts=True)
+        columns = np.array([table[firsts, 0] for table in designs])
+        for order in np.argsort(columns, axis=1, kind="stable") if len(counts) > _MOST_STRATA else ():
+            steps = np.sign(np.diff(columns[:, order]))
+            if all(np.count_nonzero(np.diff(own[own != 0])) < 5 for own in steps):
+                return Kinds(firsts[order], counts[order], True)
+        return Kinds(firsts, counts, len(counts) <= _MOST_STRATA)
 
     def sizes(self) -> Sequence[int]:
         """Of three lattices, the finest last."""
         count = sum(self.width_of(draw) for stream, draw in self.draws.items() if stream not in self.split)
-        kinds = len(self.kinds()[0])
+        kinds = len(self.kinds.counts)
         copies = 2 ** len(self.split + self.mirrored) * (kinds if kinds <= _MOST_COPIED else 1)
         most = min(_MOST_ROWS // self.times, 16_400 if self.is_smooth else 33_000) / copies
         sizes = [size for size in lattice.SIZES if 2 * count < size <= min(most, 4100 if self.is_smooth else most)]
@@ -169,18 +184,18 @@ class Population(Scope):
         for draw in sorted(recipe.draws.values(), key=recipe.width_of):
             width = 0 if draw.stream in self._split else recipe.width_of(draw)
             self._places[draw.stream], count = range(count, count + width), count + width
-        firsts, counts = recipe.kinds()
+        counts = recipe.kinds.counts
         self._points = (size, count, (len(counts) > _MOST_COPIED) + bool(recipe.table), recipe.is_smooth)
         self._z, even, masses = lattice.normal_points(*self._points)
         self._copies = 2 ** len(self._split + self._mirrored) * (len(counts) if len(counts) <= _MOST_COPIED else 1)
         self.count = size * self._copies
         self.masses = np.tile(masses, self._copies) / self._copies
         self.strata: list[tuple[NDArray[np.intp], float]] = []  # with the share of each that a sample is sure to hold
-        self.has_known_strata = True
+        self.has_known_strata = recipe.kinds.are_in_order
         self._drawn: dict[str, Floats] = {}
         self._own: Columns = {}
         super().__init__(self._own, self.count * recipe.times, self.count if recipe.is_grouped else 1)
-        self._place_listed(firsts, counts, even)
+        self._place_listed(even)
         for variable in recipe.variables.values():
             self._own[variable.name] = frozen(np.atleast_2d(variable.values(self)))
         for stream in self._split:  # so that the masses are settled
@@ -203,14 +218,10 @@ class Population(Scope):
             self.strata.append((kinds * min(len(counts), _MOST_STRATA) // len(counts), taken))
         return kinds
 
-    def _place_listed(self, firsts: NDArray[np.intp], counts: NDArray[np.intp], even: Floats) -> None:
-        recipe, units = self._recipe, np.zeros(self.count, int)
+    def _place_listed(self, even: Floats) -> None:
+        recipe, units, (firsts, counts, _) = self._recipe, np.zeros(self.count, int), self._recipe.kinds
         if len(counts) > 1:
             units = firsts[self._picked(even[0] if len(counts) > _MOST_COPIED else None, counts, taken=1)]
-            steps = (np.sign(np.diff(table[firsts, 0])) for table in recipe.design.values() if len(table) > 1)
-            self.has_known_strata = len(counts) <= _MOST_STRATA or all(
-                np.count_nonzero(np.diff(own[own != 0])) < 5 for own in steps
-            )
         for name, table in recipe.design.items():
             picked = np.broadcast_to(table[units if len(table) > 1 else 0 * units], (self.count, recipe.times))
             self._own[name] = frozen(picked.reshape(1, -1))
