@@ -242,6 +242,9 @@ class _Diagnoser:
         return found or [self._y]
 
     def linear(self) -> Verdict:
+        listed = streams_of(atom for atom in all_atoms(self._equation.noise) if isinstance(atom, Chosen))
+        if not listed.isdisjoint(self._regression.given) and not self._equation.line.streams:
+            return Verdict(None, f"{self._y} is drawn with the regressors from a table, and has no equation")
         if self._equation.effects is not None:
             return Verdict(True, f"the mean of {self._y} is a sum of the fit’s terms")
         with trying():
@@ -358,7 +361,7 @@ class _Diagnoser:
                     bool(in_full) and not in_full.streams and in_full.is_alike,
                 )
         values = equation.values(variance)[equation.used & np.isfinite(equation.values(variance))]
-        if not np.ptp(values) > 1e-6 * np.abs(values).max():
+        if not len(values) or not np.ptp(values) > 1e-6 * np.abs(values).max():
             raise NoRule
         names = [name for atom, name in equation.expansion.names.items() if atom in all_atoms(variance)]
         change = f"changes with {_joined(names)}" if names else "differs between rows"
@@ -451,6 +454,6 @@ def diagnosis(theorist: Theorist, reading: Reading, fit: Estimator, response: st
     with trying():
         if not reading.has_steady_rows(fit.problem):
             why = "which rows are defined changes between samples"
-        elif not reading.mixes_streams:
+        else:
             return _Diagnoser(theorist, reading, fit, response).diagnosis()
     return Diagnosis(dict.fromkeys(NAMES, Verdict(None, why)), None)

@@ -226,6 +226,8 @@ class TailIndex:
         match name:
             case "+" | "-":
                 return _sum(a, b if name == "+" else _negative(b))
+            case "/" if last:
+                return _product(a, _Reach(1 / last, 1 / last, growth=0, inverse=INFINITE))
             case "*" | "/":
                 return _product(a, b if name == "*" else _power(b, -1))
             case "negative":

@@ -18,6 +18,7 @@ from simcore.experiments import experiments, find
 from simcore.files.models import examples, setup_named
 from simcore.session import simulate
 from simcore.theory.random_design import RandomDesign
+from simcore.theory.rules.theorist import Theorist
 from simcore.theory.standard_x import StandardExponential
 
 R_LOOP = """
@@ -46,6 +47,8 @@ CLASSIC = [
     ("unbiasedness", {"fresh": True}),
     ("variance", {"fresh": True}),
 ]
+
+TEACHERS = Path(__file__).parents[1] / "data" / "teachers"
 
 
 def best(*jobs, repeats=7):
@@ -185,6 +188,17 @@ def theory():
     sizes = iter(range(5, 1000))
     (seconds,) = best(lambda: RandomDesign(StandardExponential(), next(sizes)).slope_shape)
     yield "Exact theory for random x at a new n", f"{1e3 * seconds:.0f} ms"
+    times = {"exact rules": [], "all rules": []}
+    for path in [*examples(), *sorted(TEACHERS.glob("*.model"))]:
+        model = setup_named(str(path)).cells[0].process
+        for name, own in times.items():
+            start = time.perf_counter()
+            theorist = Theorist(model, 2, has_time=name == "all rules")
+            for watched in model.watched:
+                theorist.of(watched.value)
+            own.append(1e3 * (time.perf_counter() - start))
+    for name, own in times.items():
+        yield f"The watches of {len(own)} models, {name}", f"median {np.median(own):.0f} ms, at most {max(own):.0f} ms"
 
 
 def animation():

@@ -13,6 +13,7 @@ import simcore
 from betahat.data.preview import DataPreview
 from betahat.lab import text as text_module
 from betahat.lecture.scene_dialog import SceneDialog
+from betahat.running import worker as worker_module
 from betahat.running.progress import JobRow
 from simcore.engine.cancellation import report_progress
 from simcore.experiments import find
@@ -358,3 +359,33 @@ def test_a_slider_rewrites_its_own_number_in_pasted_r(lab, window):
     assert (lab.wait().setup["b"], lab.editor.text) == (2, text.replace(".5", "2"))
     lab.type("z <- rbinom(N, ")
     assert "redrawn" in lab.pane.hint.text()
+
+
+def test_why_shows_by_one_key_marks_its_lines_and_hides_while_the_class_predicts(lab, window):
+    stage, blamed = lab.tab.stage, []
+    stage.blamed.connect(blamed.append)
+    lab.key(Key.Key_Escape)
+    lab.key("t")
+    lab.key("y")
+    assert (stage.why.isVisible(), stage.drawer.isVisible(), blamed[-1]) == (True, False, {6, 7})
+    assert "ability is left out, and moves educ" in stage.why.text()
+    lab.key("h")
+    lab.wait()
+    assert ("ability" in stage.why.text(), blamed[-1]) == (False, set())
+    window.lab.open("n = 9; `<b>x` = t(3); y = `<b>x`^2 + normal(0, `<b>x`^2); f = ols(y ~ `<b>x`)", m=5)
+    lab.wait()
+    lab.tab.player.stage(hidden=False)
+    lab.wait()
+    assert "changes with &lt;b&gt;x" in stage.why.text()
+
+
+def test_slow_theory_comes_after_the_picture(lab, window, monkeypatch):
+    monkeypatch.setattr(worker_module, "_SLOW_THEORY", 0)
+    window.lab.open(TEXTS["drop-the-top"], m=50)
+    lab.wait()
+    seen = []
+    worker = window.worker
+    worker.frame_ready.connect(lambda frame: seen.append(frame.outcome.results["everyone.x.variance"]["theory"]))
+    lab.tab.form.edit("n", 300)
+    assert lab.wait().results["everyone.x.variance"]["theory"] == pytest.approx(15.086 / 300, rel=0.01)
+    assert (seen[0], seen[-1] is None) == (None, False)

@@ -23,6 +23,7 @@ from PySide6.QtWidgets import (
 from betahat.lecture import crash_copy, document, presenter
 from betahat.lecture.scene_dialog import SceneDialog
 from betahat.tab import sliding
+from betahat.tab.why import WhyView
 from simcore.figure.marks import Bars
 from simcore.figure.theme import Role
 from simcore.files.lectures import read_lecture, shipped
@@ -179,7 +180,8 @@ def test_scenes_are_added_moved_deleted_undone_saved_and_replayed(
     assert (replayed.results, replayed.report.tables[-1].rows) == (recorded.results, recorded.report.tables[-1].rows)
     assert [(p.x, p.y) for p in replayed.report.panels] == [(p.x, p.y) for p in recorded.report.panels[::2]]
     assert window.tab.stage.heading.text == HOSTILE
-    assert {label.textFormat() for label in window.findChildren(QLabel)} == {Qt.TextFormat.PlainText}
+    labels = [label for label in window.findChildren(QLabel) if not isinstance(label, WhyView)]  # it escapes
+    assert {label.textFormat() for label in labels} == {Qt.TextFormat.PlainText}
 
 
 def test_other_random_numbers_are_pointed_out(window, settle):

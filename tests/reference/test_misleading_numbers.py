@@ -45,7 +45,7 @@ def headline(outcome):
     ("x", "term", "has_theory"),
     [
         ("normal(0, 1)", "log(x)", False),
-        ("normal(0, 1)", "lag(x)", False),
+        ("normal(0, 1)", "lag(x)", True),
         ("normal(0, 1)", "normal(0, x)", False),
         ("grid(0, 1)", "sqrt(z)", False),
         ("grid(0, 1)", "1/(z > -1)", False),

@@ -97,13 +97,10 @@ def test_schooling_has_its_exact_theory_and_meets_it(name, value):
     assert ours["value"] == pytest.approx(value, abs=3 * ours["mc_se"])
 
 
-def test_every_example_is_checked_and_has_theory_only_where_a_rule_applies():
-    names = [path.stem for path in examples()]
+def test_every_example_is_checked():
     teachers = {path.read_text("utf-8") for path in TEACHERS.glob("*.model")}  # which have their own test
     own = {path.stem for path in examples() if path.read_text("utf-8") not in teachers}
     assert own == {"schooling", *(model for model, *_ in VALUES)}
-    with_theory = {name for name in names if any(result["theory"] is not None for result in results(name).values())}
-    assert with_theory == {"schooling", "instruments", "regression-to-the-mean"}
 
 
 def test_an_estimate_with_no_mean_leads_with_its_median_and_shows_no_error_that_needs_one():

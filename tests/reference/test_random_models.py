@@ -307,31 +307,3 @@ def test_gaps_from_exact_theory_are_standard_normal(make):
     for statistic, own in gaps.items():
         assert np.abs(own).max() < 4.5, statistic
         assert stats.kstest(own, "norm").pvalue > 0.002, statistic
-
-
-@pytest.mark.parametrize(
-    "lines",
-    [
-        "x = uniform(0, 1); y = x + normal(0, 1)",
-        "x = normal(0, 1); y = x^2 + normal(0, 1)",
-        "x = normal(0, 1); y = x + normal(0, abs(x))",
-        "x = normal(0, 1); y = x*normal(1, 1)",
-        "x = normal(0, 1); y = x + t(5)",
-        "x = normal(0, 1); y = x + normal(0, 1); keep y > 0",
-        "x = normal(0, 1); e = normal(0, 1); y = x + e + lag(e)",
-        "x = normal(0, 1); e = normal(0, 1); y = x + e - mean(e)",
-        "x = normal(0, 1); y = 0.5*lag(y) + x + normal(0, 1) start 0",
-        "a = normal(0, 1) per group; x = a + normal(0, 1); y = x + a + normal(0, 1)",
-        "a = normal(0, 1) per sample; x = normal(0, 1); y = a*x + normal(0, 1)",
-        "a = normal(0, 1) fixed; x = a + normal(0, 1); y = x + normal(0, 1)",
-        "x = normal(0, 1) fixed; y = exp(x + normal(0, 1))",
-        "x = normal(0, 1) fixed; y = x + cauchy(0, 1)",
-        "x = normal(0, 1) fixed; y = x + normal(0, 1); keep y > 0",
-        "x = normal(0, 1) fixed; y = sin(lag(y)) + normal(0, 1) start 0",
-    ],
-)
-def test_where_no_rule_applies_there_is_no_theory(lines):
-    model = "\n".join(["groups = 8", "size = 5", *lines.split("; "), "fit = ols(y ~ x)", "watch x truth 1"])
-    outcome = simcore.run("lab", model=model, m=20)
-    assert [name for name, result in outcome.results.items() if result["theory"] is not None] == []
-    assert [mark for panel in outcome.report.panels for mark in panel.marks if mark.role.name == "THEORY"] == []

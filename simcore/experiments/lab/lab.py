@@ -12,6 +12,7 @@ from simcore.lab import scatter, settings
 from simcore.lab.causes import diagram_panel
 from simcore.lab.cells import cells
 from simcore.lab.expectations import expected_of
+from simcore.lab.formulas import formulas
 from simcore.lab.notes import about_replications, about_rows_and_moments
 from simcore.lab.reports import reported
 from simcore.lab.results import overview, results_of
@@ -21,7 +22,6 @@ from simcore.lab.why import findings
 from simcore.model.parser import parse
 from simcore.model.statements import Command, Setting, Show
 from simcore.model.text import caption_text
-from simcore.numbers import tex
 from simcore.panels.words import printed
 from simcore.study import shared, statistics
 from simcore.study.experiment import Experiment, Progress
@@ -35,19 +35,6 @@ def _beside(first: Panel, others: Sequence[Panel]) -> list[Panel]:
     columns = math.ceil(len(others) / 3)
     placed = {panel.key: panel for panel in in_columns([first], *(others[index::columns] for index in range(columns)))}
     return [placed[panel.key] for panel in (first, *others)]
-
-
-def _formulas(results: Sequence[Result]) -> list[str | Formula]:
-    """For each that has a theory: the rule that gives it, unless that was just said, and its value."""
-    items, said = list[str | Formula](), ""
-    for result in results:
-        theory = result.theory
-        if (value := theory.tends_to if theory.value is None else theory.value) is not None:
-            sign = {"exact": "=", "asymptotic": r"\approx", None: r"\to"}[theory.kind]
-            items.append(f"{result.caption}." + (f" {theory.rule}" if theory.rule not in ("", said) else ""))
-            items.append(Formula(f"{theory.formula} {sign} {tex(value, min(theory.digits or 4, 4))}"))
-            said = theory.rule
-    return items
 
 
 def _words(progress: Progress, notes: Sequence[str], lesson: Sequence[str | Formula]) -> Words:
@@ -103,13 +90,13 @@ def report(progress: Progress) -> Report:
     headline = list(
         dict.fromkeys([*statistics.keys(*reports), *(key for panel in main for key in panel.results or ())])
     )
-    spreads = (key._replace(statistic="variance") for key in headline[:MOST] if key.statistic in ("mean", "median"))
-    explained = [by_key[key] for key in dict.fromkeys([*headline[:MOST], *spreads]) if key in by_key]
+    with_spreads = (own for key in headline[:MOST] for own in (key, key._replace(statistic="variance")))
+    explained = [by_key[key] for key in dict.fromkeys(with_spreads) if key in by_key]
     return Report(
         panels=_beside(first, [*watched, *curves]),
         results=[*of_main_run, *varying.results],
         tables=[*tables, *varying.tables([key for panel in curves for key in panel.results or ()])],
-        words=_words(progress, notes, [*_formulas(sorted(explained, key=lambda result: result.key[:2])), *lesson]),
+        words=_words(progress, notes, [*formulas(explained), *lesson]),
         focus=(first.key, main[0].key) if first.diagram or len(main) == 1 else (main[0].key, main[1].key),
         headline=tuple(headline[:MOST]),
         overview=[overview(expected, results)],

@@ -198,6 +198,12 @@ class System:
         squares = masses @ np.where(is_used, residuals[0] ** 2 / rows.weights[0], 0).sum(axis=1)
         return float(squares / (masses @ (slopes[0] != 0).sum(axis=1)))
 
+    def _unsteadiness_of_bound(self, rows: Rows, values: Floats) -> float:
+        """Huber's bound follows the median residual, which leaps in a sample that has more outliers than usual."""
+        errors, masses = np.abs(rows.y[0] - rows.x[0] @ values), self.population.masses[:, None] * rows.weights[0]
+        usual, unlucky = _weighted_quantile(errors, masses, [0.5, min(0.5 + 1.5 / math.sqrt(self._units), 0.98)])
+        return max(float(unlucky / usual) / 2, 1) ** 2
+
     def solve(self, equation: Equation) -> None:
         population, earlier = self.population, self.used_by(*equation.exprs)
         centre = self.values(earlier)
@@ -216,6 +222,8 @@ class System:
             above, below = np.split(population.masses @ trials, 2)
             through = (above - below).T / (2 * steps)
         leverage = (slopes[0] * np.abs((rows.x[0] @ bread * rows.x[0]).sum(axis=-1))).sum(axis=1)
+        if equation.is_huber:
+            leverage = leverage * self._unsteadiness_of_bound(rows, values)
         if equation.share is not None:
             used = rows.weights[0].sum(axis=1)
             leverage = used / (population.masses @ used) / min(equation.share, 1 - equation.share)

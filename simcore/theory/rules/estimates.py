@@ -14,7 +14,7 @@ from simcore.theory.distributions import Shape
 from simcore.theory.predictions import Prediction, Tails, Theory, exactly, tex
 from simcore.theory.rules import designs
 from simcore.theory.rules.designs import Line
-from simcore.theory.rules.moments import known
+from simcore.theory.rules.moments import Moments, known
 from simcore.theory.rules.polynomials import NoRule, streams_of
 from simcore.theory.rules.regression import Regression, Regressions, is_normal, is_symmetric, plain_normals
 from simcore.theory.rules.totals import Total, lacking
@@ -76,6 +76,17 @@ def _lacking(regression: Regression, order: int) -> Theory:
     return Theory(why=Tails(regression.df + 1, cause).lacks(order))
 
 
+def _formula_of_mean(regression: Regression, contrast: Floats, offset: float) -> str:
+    problem = regression.problem
+    is_plain = problem.intercept and not (problem.where or problem.weights or offset) and contrast.tolist() == [0, 1]
+    with suppress(NoRule):
+        spread = known(Moments(regression.expansion).variance(regression.regressors[0])) if is_plain else np.zeros(())
+        if regression.coefficients is not None and not spread.ndim and spread:
+            formula = r"\frac{\text{Cov}(x, y)}{\text{Var}(x)} = \frac{@}{@}"
+            return tex(formula, float(regression.coefficients[1] * spread), float(spread))
+    return r"E(\hat\beta \mid X)"
+
+
 def contrast_of(regression: Regression, contrast: Floats, offset: float, order: float) -> Prediction:
     """For the offset plus a combination of the coefficients, which has moments below the `order`."""
     if regression.coefficients is None:
@@ -85,7 +96,7 @@ def contrast_of(regression: Regression, contrast: Floats, offset: float, order: 
     if not math.isfinite(centre) or not regression.noise:
         raise NoRule
     centre = centre if abs(centre) > tolerance else 0.0
-    mean = exactly(centre, _UNBIASED, r"E(\hat\beta \mid X)")
+    mean = exactly(centre, _UNBIASED, _formula_of_mean(regression, contrast, offset))
     has_normal_noise = is_normal(regression.response, regression.given)
     found = Prediction(
         mean=mean if order > 1 else _lacking(regression, 1),
@@ -140,11 +151,17 @@ def _of_fixed_design(regression: Regression) -> Prediction:
     basis, root = (reading.in_all_rows(problem, values[0]) for values in (fit.solution.basis, fit.rows.ones))
     mean = np.where(root == 0, 0, root * known(regression.mean))
     misfit = mean - basis @ mean @ basis if regression.coefficients is None else 0 * mean
-    whole = float(np.sum(np.where(root == 0, 0, root**2 * known(regression.moments.variance(regression.response)))))
-    fitted = sum(Total(regression.response.times(root * one), regression.expansion).variance for one in basis)
-    if whole - fitted < 1e-9 * whole or not whole:
+    variances = np.where(root == 0, 0, root**2 * known(regression.moments.variance(regression.response)))
+    if not variances.any():
         raise NoRule
-    found = Prediction(exactly(float(misfit @ misfit) + whole - fitted, _SQUARES, r"\sum E(e_i^2)"))
+    if regression.is_independent:
+        unfitted = 1 - (basis**2).sum(axis=0)
+        left = float(variances @ np.where(unfitted > 1e-12, unfitted, 0))
+    else:
+        fitted = sum(Total(regression.response.times(root * one), regression.expansion).variance for one in basis)
+        if (left := float(variances.sum()) - fitted) < 1e-9 * variances.sum():  # it is lost in rounding
+            raise NoRule
+    found = Prediction(exactly(float(misfit @ misfit) + left, _SQUARES, r"\sum E(e_i^2)"))
     with suppress(NoRule):
         return replace(found, variance=exactly(_variance_of_squares(regression, basis, root, misfit), _SQUARES))
     return found

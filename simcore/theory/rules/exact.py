@@ -12,7 +12,7 @@ from simcore.model.expressions import (
     Number,
     asked_of_fits,
 )
-from simcore.theory.predictions import Prediction, exactly
+from simcore.theory.predictions import Prediction, exactly, tex
 from simcore.theory.rules import designs, estimates, pivots, totals
 from simcore.theory.rules.expansion import Expansion
 from simcore.theory.rules.laws import Laws
@@ -34,6 +34,11 @@ class ExactRules:
             raise NoRule
         summed = totals.Total.of_number(self._expansion(expr), self._expansion)
         found = totals.prediction(summed)
+        with trying():
+            noise = self.regressions.of(self.laws.sums.contrast(self.laws.sums.of(expr))[0]).common_variance
+            if noise and found.variance.value:
+                formula = tex(r"\sigma^2 \sum w_i^2 = @ \cdot @", noise, found.variance.value / noise)
+                found = replace(found, variance=replace(found.variance, formula=formula))
         return found if summed.is_of_plain_draws else found.with_moments_below(self.reading.tails(expr))
 
     def _as_contrast(self, expr: Expr) -> Prediction:

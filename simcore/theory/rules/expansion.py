@@ -240,6 +240,8 @@ class Expansion:
                 return self._product(a, b)
             case "/", [a, b]:
                 return self._product(a, self.function("/", [ONE, b]))
+            case "^", _ if constant(typed[1]) == 0:
+                return ONE
             case "^", [a, _] if (power := constant(typed[1])) in range(1, _HIGHEST_POWER + 1):
                 return a ** int(power or 1) if len(a.terms) ** int(power or 1) < 5000 else self.function(name, args)
             case "not", [a]:
@@ -286,7 +288,7 @@ class Expansion:
             case Call("distinct_rows", (Draw() as key, Number(count))):
                 return shocks.chosen(key.stream, self.reading.row, np.arange(1.0, count + 1), None, is_replaced=False)
             case Call("floor", (Call("*", (Draw("uniform", (Number(0), Number(1))) as key, Number(count))),)):
-                if count == int(count) and 0 < count <= 2_000_000 and self.reading.uses_of(key.stream) == 1:
+                if count == int(count) and 0 < count <= 2_000_000:
                     return shocks.chosen(key.stream, key.level & Varies.ROW, np.arange(count), None)
         return None
 

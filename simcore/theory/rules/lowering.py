@@ -123,6 +123,7 @@ class Lowering:
         self.systems = [
             System(Population(recipe, size), recipe.units, not place) for place, size in enumerate(recipe.sizes())
         ]
+        self._designs = len(recipe.design)
         self.equations: dict[Equation, Equation] = {}
         self._lowered: dict[Expr, Expr] = {}
         self._fits: dict[Problem, Fit] = {}
@@ -130,6 +131,8 @@ class Lowering:
     def _solved(self, equation: Equation) -> Equation:
         if equation not in self.equations:
             count = sum(len(own.names) for own in self.equations.values())
+            if len(self.recipe.design) > self._designs:  # the populations lack a fixed value that it needs
+                raise NoRule
             has_draws = any(isinstance(part, Draw) for expr in equation.exprs for part in walk(expr))
             if count + len(equation.regressors) > _MOST_NUMBERS * 3 or len(equation.regressors) > _MOST_NUMBERS:
                 raise NoRule

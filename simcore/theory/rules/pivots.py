@@ -1,7 +1,7 @@
 """The exact law of any function of one random number whose own law is known, such as a t ratio or a count."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
@@ -17,13 +17,14 @@ from simcore.model.evaluation import Scope, constant
 from simcore.model.expressions import Call, Expr, Name, Varies, walk
 from simcore.theory import distributions
 from simcore.theory.distributions import Shape
-from simcore.theory.predictions import Prediction, Theory, exactly
+from simcore.theory.predictions import Prediction, Theory, exactly, tex
 from simcore.theory.rules.polynomials import NoRule
 
 PIVOT = Name("`pivot", Varies.SAMPLE)
 _STEPS = np.linspace(-4.5, 4.5, 1201)
 _MOST_TURNS = 2  # of a function whose law gets a density
 _LARGEST_NONCENTRALITY = 600  # of an F that gets a density
+_STEADY_NONCENTRALITY = 1e7  # from which the numerator of an F, or of a squared t, is as good as constant
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,17 @@ class Pivot:
         law = f"{'noncentral ' * any(self.shifts)}{named[self.name]}" if self.name in named else self.name
         return f"a {law} whose noncentrality varies with the design" if self.name in named and self.shifts[1:] else law
 
+    @property
+    def symbol(self) -> str:
+        """In LaTeX, with any one noncentrality after a semicolon."""
+        shift = tex("; @", self.shifts[0]) if self.shifts[0] and not self.shifts[1:] else ""
+        named = {
+            "t": f"t({self.df:g}{shift})",
+            "chisq": rf"\chi^2({self.df:g})",
+            "F": f"F({self.df1:g}, {self.df:g}{shift})",
+        }
+        return named.get(self.name, "Z")
+
     def below(self, u: Floats) -> Floats:
         shifts, at = np.array(self.shifts), u[..., None]
         match self.name, any(self.shifts):
@@ -55,9 +67,15 @@ class Pivot:
             case "F", False:
                 return scipy.special.fdtr(self.df1, self.df, u)
             case "t", _:
-                shares, is_above = scipy.special.nctdtr(self.df, shifts, at), at > shifts
+                is_nearer = np.where(at * shifts > 0, scipy.special.chdtrc(self.df, self.df * (shifts / at) ** 2), 0)
+                if_steady = np.where(shifts > 0, is_nearer, 1 - is_nearer)
+                shares = scipy.special.nctdtr(self.df, np.where(shifts**2 < _STEADY_NONCENTRALITY, shifts, 0), at)
+                shares, is_above = np.where(shifts**2 < _STEADY_NONCENTRALITY, shares, if_steady), at > shifts
             case _:
-                shares, is_above = scipy.special.ncfdtr(self.df1, self.df, shifts, at), at > 1 + shifts / self.df1
+                middle = 1 + shifts / self.df1
+                shares = scipy.special.ncfdtr(self.df1, self.df, np.minimum(shifts, _STEADY_NONCENTRALITY), at)
+                if_steady = scipy.special.chdtrc(self.df, self.df * middle / at)
+                shares, is_above = np.where(shifts < _STEADY_NONCENTRALITY, shares, if_steady), at > middle
         return np.where(np.isnan(shares), is_above, shares) @ np.array(self.masses)  # NaN only far out in a tail
 
     def _density(self, u: Floats) -> Floats:
@@ -126,8 +144,20 @@ def _crossings(is_past: Callable[[Floats], NDArray[np.bool_]], low: Floats, high
     return (low + high) / 2
 
 
-def _chance(pivot: Pivot, function: Expr) -> float:
-    """That a function which is 0 or 1 is 1."""
+def _event(symbol: str, switches: Sequence[float], holds_at_first: bool) -> str:
+    """Its chance in LaTeX, if that is short."""
+    match switches, holds_at_first:
+        case [bound], _:
+            return tex(f"P({symbol} {'<' if holds_at_first else '>'} @)", bound)
+        case [low, high], _ if math.isclose(low, -high, rel_tol=1e-6):
+            return tex(f"P(|{symbol}| {'>' if holds_at_first else '<'} @)", high)
+        case [low, high], _:
+            return tex(f"{'1 - ' * holds_at_first}P(@ < {symbol} < @)", low, high)
+    return ""
+
+
+def _chance(pivot: Pivot, function: Expr) -> tuple[float, str]:
+    """That a function which is 0 or 1 is 1, and the formula for it."""
     central = replace(pivot, shifts=(0.0,), masses=(1.0,))  # near which critical values lie
     u = np.unique(np.append(pivot.grid[0], central.grid[0]))
     values = values_of(function, u)
@@ -136,10 +166,11 @@ def _chance(pivot: Pivot, function: Expr) -> float:
         raise NoRule
     switches = _crossings(lambda at: values_of(function, at) != values[places, None], u[places], u[places + 1])
     chance = float(values[-1] - np.diff(values)[places] @ pivot.below(switches))
-    return min(max(float(f"{chance:.10g}"), 0.0), 1.0) if chance > 1e-13 else 0.0
+    chance = min(float(f"{chance:.10g}"), 1.0) if chance > 1e-13 else 0.0
+    return chance, _event(pivot.symbol, switches.tolist(), bool(values[0]))
 
 
-def of_share(chance: float, rule: str, formula: str = "") -> Prediction:
+def _of_share(chance: float, formula: str, rule: str) -> Prediction:
     median = Theory() if abs(chance - 0.5) < 0.05 else exactly(float(chance > 0.5))
     variance = exactly(chance * (1 - chance), rule, r"p\,(1 - p)")
     return Prediction(exactly(chance, rule, formula), median, variance, is_discrete=True)
@@ -220,13 +251,13 @@ def _of_count(pivot: Pivot, function: Expr, rule: str) -> Prediction:
 @lru_cache(maxsize=256)
 def prediction(pivot: Pivot, function: Expr) -> Prediction:
     """Of a function of PIVOT. Raises NoRule."""
-    rule = f"It is a function of one number, whose law is {pivot.title}."
+    rule = f"It is a function g of one number, whose law is {pivot.title}."
     if pivot.name == "count":
         return _of_count(pivot, function, "It is a function of a count, whose chances are known.")
     u, widths = pivot.grid
     values = values_of(function, u)
     if np.isin(values, (0, 1)).all():
-        return of_share(_chance(pivot, function), rule)
+        return _of_share(*_chance(pivot, function), rule)
     masses = pivot.densities * widths / (pivot.densities @ widths)
     if masses[~np.isfinite(values)].sum() > 1e-12 or np.ptp(values[masses > 1e-9]) == 0:
         raise NoRule
@@ -234,7 +265,9 @@ def prediction(pivot: Pivot, function: Expr) -> Prediction:
         raise NoRule
     is_counted = np.isfinite(values) & (masses > 1e-300)
     moments = _moments(np.where(is_counted, values, 0), masses * is_counted)
-    mean, variance, skewness, kurtosis = [*(exactly(value, rule) for value in moments), *[Theory()] * 4][:4]
+    formulas = [rf"{name}\,g({pivot.symbol})" for name in ("E", r"\text{Var}")] + ["", ""]
+    found = [exactly(value, rule, formula) for value, formula in zip(moments, formulas, strict=False)]
+    mean, variance, skewness, kurtosis = [*found, *[Theory()] * 4][:4]
     shape, median = _shape(pivot, function, values, masses), Theory()
     if shape:
         low, middle, high = shape.quantile(np.array([0.25, 0.5, 0.75])).tolist()

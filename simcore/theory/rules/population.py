@@ -74,14 +74,15 @@ class Recipe:
         if not values.ndim or not varies(expr) & Varies.ROW:
             return self.reading.as_number(expr)
         table = values.reshape(self.units, self.times)
-        if (table == table[:1]).all() or np.array_equal(table, np.broadcast_to(table[:1], table.shape), equal_nan=True):
+        if np.array_equal(table, np.broadcast_to(table[:1], table.shape), equal_nan=True):
             table = table[:1]
         behind = [expr, *(variable.expr for variable in self.reading.process.needed_for(expr).variables)]
         parts = [part for own in behind for part in walk(own)]
         designs = {part.name for part in parts if isinstance(part, Call) and FUNCTIONS[part.name].over != "row"}
         is_repeated = designs and designs <= set(_REPEATING) and not any(isinstance(part, Draw) for part in parts)
         self.has_a_limit &= len(table) == 1 or bool(is_repeated and not {TIME, GROUP} & set(parts))
-        name = next((name for name, own in self.design.items() if np.array_equal(own, table)), f"`{len(self.design)}")
+        same = (name for name, own in self.design.items() if np.array_equal(own, table, equal_nan=True))
+        name = next(same, f"`{len(self.design)}")
         self.design[name] = table
         return Name(name, Varies.ROW)
 

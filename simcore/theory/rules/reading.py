@@ -1,7 +1,5 @@
 """What all the rules need to know of one model: its fixed values, its gaps and its tails."""
 
-from collections import Counter
-
 import numpy as np
 
 from simcore.engine.arrays import Floats
@@ -15,7 +13,6 @@ from simcore.lazy import lazy
 from simcore.model.evaluation import Scope, constant
 from simcore.model.expressions import (
     Call,
-    Draw,
     Expr,
     FromFit,
     Name,
@@ -62,29 +59,6 @@ class Reading:
         estimator = self.model.estimator(asked.fit)
         is_sure = estimator.method.is_linear and is_fixed(*design_of(estimator.problem))
         return estimator.inputs if is_sure and asked.what in ("coef", "predict", "resid", "hatvalues") else None
-
-    @lazy
-    def _draws(self) -> list[Draw]:
-        lines = (expr for variable in self.process.variables for expr in (variable.expr, variable.start) if expr)
-        exprs = [*lines, *(expr for estimator in self.model.estimators for expr in estimator.inputs)]
-        exprs += [watched.value for watched in self.model.watched]
-        return list({part: None for expr in exprs for part in walk(expr) if isinstance(part, Draw)})
-
-    @lazy
-    def _uses(self) -> Counter[str]:
-        return Counter(draw.stream for draw in self._draws)
-
-    def uses_of(self, stream: str) -> int:
-        """How many different draws take its numbers."""
-        return self._uses[stream]
-
-    @lazy
-    def mixes_streams(self) -> bool:
-        """Whether draws of different kinds share a stream, and so are linked in ways that no rule knows."""
-        shared = [draw for draw in self._draws if self.uses_of(draw.stream) > 1]
-        kinds = {(draw.stream, draw.law, draw.level) for draw in shared}
-        is_placed = all(draw.law in ("normal", "uniform", "laplace", "exponential") for draw in shared)
-        return not is_placed or len(kinds) > len({draw.stream for draw in shared})
 
     @lazy
     def _fixed_scope(self) -> Scope:

@@ -126,6 +126,8 @@ class Regression:
             used &= np.isfinite(self.reading.example(expr))
         for values in (expansion(expr).fixed for expr in (problem.where, problem.weights) if expr):
             used &= True if values is None else values != 0
+        if not used.any():
+            raise NoRule
         return used
 
     def span_of(self, columns: Sequence[Polynomial]) -> Span:

@@ -83,7 +83,7 @@ class Theorist:
         """For one number of a sample."""
         with trying():
             expr = self._written_out(expr)
-            if self.reading.mixes_streams or is_fixed(expr):
+            if is_fixed(expr):
                 raise NoRule
             found = self._exact.of(expr)
             if not found.is_whole:
@@ -97,7 +97,7 @@ class Theorist:
             return self.of(call("<=", replace(watched.value, what="p"), Number(1 - level))).mean
         with trying():
             value, error, df = (expr and self._written_out(expr) for expr in (watched.value, watched.se, watched.df))
-            if not value or self.reading.mixes_streams or is_fixed(value):
+            if not value or is_fixed(value):
                 raise NoRule
             inference = Inference(self._exact, self._large, watched._replace(value=value, se=error, df=df))
             with trying():
