@@ -12,7 +12,7 @@ from simcore.version import __version__
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from simcore.outcome import Outcome
+    from simcore.teaching.outcome import Outcome
 
 __all__ = ["InputError", "__version__", "run"]
 
@@ -21,7 +21,7 @@ def run(experiment: "str | Path", *, workers: int | None = None, **settings: obj
     """Runs an experiment or a model file to the end. `settings` include `m` and `seed`. Raises InputError."""
     from simcore.engine.runs import Pool
     from simcore.files.models import setup_named
-    from simcore.session import simulate
+    from simcore.teaching.session import simulate
 
     setup = setup_named(experiment, settings)
     with Pool(workers) as pool:

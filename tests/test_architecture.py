@@ -14,7 +14,7 @@ GUIDE = (ROOT / "docs" / "architecture.md").read_text("utf-8")
 FORBIDDEN = {"simcore/": ("betahat.", "PySide6", "scipy.stats", "functools.cached_property"), "gui/": ("scipy",)}
 HOMES = {
     "pyqtgraph": "gui/betahat/canvas/",
-    "matplotlib": ("simcore/files/", "simcore/figure/printing/", "simcore/outcome.py"),
+    "matplotlib": ("simcore/export/", "simcore/figure/printing/", "simcore/teaching/outcome.py"),
     "betahat.shell.window": ("gui/betahat/app.py", "gui/betahat/shell/self_test.py"),
     "PySide6.QtCore.QThread": "gui/betahat/running/worker.py",
 }

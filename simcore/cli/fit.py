@@ -10,6 +10,7 @@ from typing import Any
 
 from simcore.cli.options import Commands
 from simcore.cli.printing import print_json, print_tables
+from simcore.disk.endings import ending_of
 from simcore.errors import InputError
 from simcore.estimators.data.formulas import Formulas
 from simcore.estimators.data.generalised import GeneralisedRegression
@@ -18,16 +19,15 @@ from simcore.estimators.data.regression import DATA_ERRORS, Regression, Wald
 from simcore.estimators.data.specification import DATA_METHODS, Specification
 from simcore.estimators.data.ticking import formula_of
 from simcore.experiments import find
+from simcore.experiments.your_data.models import compared
+from simcore.export.table_text import TABLE_FORMATS, write_table_file
 from simcore.figure.tables import regression_tables
-from simcore.files.endings import ending_of
-from simcore.files.table_text import TABLE_FORMATS, write_table_file
-from simcore.files.tables.columns import read_columns, read_for
-from simcore.files.tables.layout import Layout, find_layout, layout_for
-from simcore.files.tables.options import CHOICES, DECIMALS, SEPARATORS, Options
-from simcore.files.tables.sources import open_source
 from simcore.numbers import readable
-from simcore.outcome import defined
-from simcore.panels.models import compared
+from simcore.tables.columns import read_columns, read_for
+from simcore.tables.layout import Layout, find_layout, layout_for
+from simcore.tables.options import CHOICES, DECIMALS, SEPARATORS, Options
+from simcore.tables.sources import open_source
+from simcore.teaching.outcome import defined
 
 
 def _models(args: argparse.Namespace, options: Options, degree: int, method: str) -> Iterator[Specification]:

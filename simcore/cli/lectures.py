@@ -9,8 +9,8 @@ from pathlib import Path
 from simcore.cli.options import Commands, add_real_rows_option, confirm_real_rows
 from simcore.cli.printing import progress, with_progress
 from simcore.errors import InputError, quoted
+from simcore.export.runs import teacher_path
 from simcore.figure.destinations import PAPERS
-from simcore.files.export import teacher_path
 from simcore.files.lectures import read_lecture, shipped
 from simcore.files.students_copy import students_copy, write_students_copy
 
@@ -23,7 +23,7 @@ def _source(args: argparse.Namespace) -> Path:
 
 
 def _handout(args: argparse.Namespace) -> None:
-    from simcore.files.handout import write_handouts
+    from simcore.export.handout import write_handouts
 
     lecture = read_lecture(_source(args))
     confirm_real_rows(args, lecture.about_plotted_data())
@@ -33,7 +33,7 @@ def _handout(args: argparse.Namespace) -> None:
 
 
 def _slides(args: argparse.Namespace) -> None:
-    from simcore.files.slides import write_slides
+    from simcore.export.slides import write_slides
 
     lecture = read_lecture(_source(args))
     with with_progress():

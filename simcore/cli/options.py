@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 from simcore.errors import InputError, quoted
+from simcore.experiments.setup import Setup
 from simcore.files.models import setup_named
-from simcore.study.experiment import Setup
 
 Commands: TypeAlias = "argparse._SubParsersAction[Any]"
 

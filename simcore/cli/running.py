@@ -8,14 +8,14 @@ from simcore.cli.options import Commands, add_run_options, setup_of
 from simcore.cli.printing import print_json, print_tables, progress
 from simcore.engine.runs import Pool
 from simcore.experiments import experiments
+from simcore.experiments.setup import about_data
+from simcore.export.runs import prepare_folder, write_all
 from simcore.figure.report import Table
-from simcore.files.export import prepare_folder, write_all
 from simcore.files.models import examples, read_model
 from simcore.model.parser import parse
 from simcore.scripts.languages import LANGUAGES
 from simcore.scripts.writer import script
-from simcore.session import simulate
-from simcore.study.experiment import about_data
+from simcore.teaching.session import simulate
 
 
 def _list(args: argparse.Namespace) -> None:

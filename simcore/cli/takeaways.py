@@ -4,7 +4,6 @@ import argparse
 import sys
 from pathlib import Path
 
-from simcore import frames
 from simcore.cli.options import (
     Commands,
     add_real_rows_option,
@@ -15,19 +14,20 @@ from simcore.cli.options import (
 )
 from simcore.cli.printing import with_progress
 from simcore.errors import InputError
-from simcore.files.homework import KEY, STUDENTS, add_students, write_homework
-from simcore.files.homework_record import about_continuing, check_continues, earlier_homework
-from simcore.files.roster import read_roster
-from simcore.homework import Homework, secret_seed
-from simcore.study.experiment import about_data
-from simcore.study.settings import Number
+from simcore.experiments.settings import Number
+from simcore.experiments.setup import about_data
+from simcore.export.homework import KEY, STUDENTS, add_students, write_homework
+from simcore.export.homework_record import about_continuing, check_continues, earlier_homework
+from simcore.export.roster import read_roster
 from simcore.sweeps.grid import values_of
+from simcore.teaching import frames
+from simcore.teaching.homework import Homework, secret_seed
 from simcore.teaching.staging import Staging
 from simcore.teaching.what_if import travel
 
 
 def _animate(args: argparse.Namespace) -> None:
-    from simcore.files.animation import write_animation
+    from simcore.export.animation import write_animation
 
     setup, (name, given, text) = setup_of(args), args.vary.partition("=")
     key = name and setup.key_of(name.strip())

@@ -3,7 +3,7 @@
 import sys
 from bisect import bisect_right
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import Any, Generic, Protocol, TypeVar
 
@@ -52,7 +52,7 @@ class Cell(Generic[P]):
     source: Source
     measure: Callable[[Sample], Columns]  # gives a value per replication
     seed: int
-    process: P  # what theory knows of the source
+    model: P  # what its source and its measure were made from
     sizes: tuple[int, ...] = ()  # if given, fit i comes from source.resized(sizes[i]), over and over
     pooled: int | tuple[int, ...] = 1  # how many fits each row averages
     due: tuple[int, ...] = ()  # if given, the m at which each row appears; otherwise row i at m = i
@@ -60,10 +60,15 @@ class Cell(Generic[P]):
     most: int = sys.maxsize  # fits in a block, where memory or time allows fewer than share their generators
     fewest: int = 1  # fits in a block, where a sample is worked out in many steps that each cost the same for few
     stream: str = ""  # that of its random numbers, if not its name
-    origin: Any = field(default=None, compare=False, repr=False)  # what its source and its measure were made from
+    varied: float | None = None  # the value that it gives a setting, if it is one of several along a curve
 
     def rows_at(self, m: int) -> int:
         return bisect_right(self.due, m) if self.due else m
+
+    @lazy
+    def pilot(self) -> "Cell[P]":
+        """On a stream that no run uses, for finding axes that hold still."""
+        return replace(self, stream="pilot", sizes=(), first=None, pooled=1, due=())
 
     def fits_for(self, rows: int) -> int:
         return rows * self.pooled if isinstance(self.pooled, int) else self._pool_edges[rows]

@@ -5,13 +5,14 @@ import pkgutil
 from functools import cache
 
 from simcore.errors import InputError, quoted
-from simcore.study.experiment import CHAPTERS, Experiment
+from simcore.experiments.setup import CHAPTERS, Experiment
 
 
 @cache
 def experiments() -> dict[str, Experiment]:
     modules = pkgutil.walk_packages(__path__, f"{__name__}.")
-    found = [importlib.import_module(module.name).EXPERIMENT for module in modules if not module.ispkg]
+    loaded = (importlib.import_module(module.name) for module in modules)
+    found = [module.EXPERIMENT for module in loaded if hasattr(module, "EXPERIMENT")]
     return {e.name: e for e in sorted(found, key=lambda e: (CHAPTERS.index(e.chapter), e.position))}
 
 

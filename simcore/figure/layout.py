@@ -116,8 +116,6 @@ def _draw(panel: Panel) -> Panel:
                 outside.append(f"{'The pin' if mark.role in PINS else mark.label} runs off the top.")
             elif tallest * brick > top:
                 top = tops[mark.row] = top * 1.25 ** math.ceil(math.log(tallest * brick / top, 1.25))
-            if counts.max() * brick > top and count == whole and not mark.may_tower:
-                outside.append("Bars cut off.")
             if 0 < count < whole:
                 outside.append("Piling up." if panel.rows else f"Piling up: {count} of the first {whole}.")
             row = panel.rows[mark.row] if mark.row is not None and len(panel.rows) > 1 else None

@@ -28,7 +28,6 @@ class _Name(NamedTuple):
     text: str
     role: Role
     y: float
-    bold: bool = False
 
 
 def _is_inside(mark: Mark, panel: Panel) -> bool:
@@ -46,18 +45,13 @@ def _named(panel: Panel, inside: bool) -> list[Mark]:
 def gutter(panel: Panel, width: float, measure: Measure) -> float:
     """The room that the names at its right edge take, in a panel so wide."""
     marks = _named(panel, inside=False)
-    names = [(row.label, True) for row in panel.rows if not panel.names_over_rows]
-    names += [(mark.label, False) for mark in marks if not (mark.tells or mark.role in THEORIES)]
-    if not (names or marks):
+    names = [mark.label for mark in marks if not (mark.tells or mark.role in THEORIES)]
+    if not marks:
         return 0.0
-    words = [
-        measure(word, bold)
-        for text, bold in [*names, *((m.label, False) for m in marks)]
-        for word in re.split(r" (?!=)", text)
-    ]
+    words = [measure(word, False) for mark in marks for word in re.split(r" (?!=)", mark.label)]
     most = max(0.3 * width, _MOST_GUTTER)
     limit = min(max([0.22 * width, _LEAST_GUTTER, *words]), most)
-    needs = [widest(wrapped(text, limit, measure, bold, most=4), measure, bold) for text, bold in names]
+    needs = [widest(wrapped(text, limit, measure, False, most=4), measure, False) for text in names]
     return min(max([_LEAST_GUTTER, *needs, *words]), most) + _GAP + 0.5
 
 
@@ -106,19 +100,10 @@ def _ends_early(mark: Mark, plane: Plane) -> tuple[float, float] | None:
 def names_at_edge(panel: Panel, plane: Plane, right: float, measure: Measure) -> list[Letters]:
     """Where there are too many, those of the theory give way first."""
     box, marks = plane.box, sorted(_named(panel, inside=False), key=lambda mark: mark.role in THEORIES)
-    if not (marks or panel.rows):
-        return []
-    middles = plane.y.pixels(len(panel.rows) - 0.54 - np.arange(len(panel.rows), dtype=np.float64))
-    names = [
-        _Name(row.label, row.role, float(y), bold=True)
-        for row, y in zip(panel.rows, middles, strict=True)
-        if not panel.names_over_rows
-    ]
-    names += [_Name(mark.label, mark.role, _right_end(mark, plane)) for mark in marks if not _ends_early(mark, plane)]
+    names = [_Name(mark.label, mark.role, _right_end(mark, plane)) for mark in marks if not _ends_early(mark, plane)]
     kept, room = list[tuple[_Name, list[str]]](), box.height + 0.4
     for name in names:
-        most = min(max(int((box.height / len(panel.rows) - _BETWEEN) / LINE), 1), 4) if name.bold else 4
-        lines = wrapped(name.text, right - box.right - _GAP - 0.45, measure, name.bold, most)
+        lines = wrapped(name.text, right - box.right - _GAP - 0.45, measure, False, most=4)
         if np.isfinite(name.y) and LINE * len(lines) + _BETWEEN <= room:
             kept.append((name._replace(y=min(max(name.y, box.top), box.bottom)), lines))
             room -= LINE * len(lines) + _BETWEEN
@@ -128,7 +113,7 @@ def names_at_edge(panel: Panel, plane: Plane, right: float, measure: Measure) ->
     return [
         letters
         for (name, lines), top in zip(kept, _apart(wanted, heights, box.top - 0.2, box.bottom + 0.2), strict=True)
-        for letters in paragraph(lines, box.right + _GAP, top, measure, PLAIN._replace(role=name.role, bold=name.bold))
+        for letters in paragraph(lines, box.right + _GAP, top, measure, PLAIN._replace(role=name.role))
     ]
 
 
@@ -226,7 +211,7 @@ def names_inside(panel: Panel, plane: Plane, note: str, measure: Measure, before
     """The names of rows and texts come first, then the note, then the names. One that finds no spot is left out."""
     box, named, found = plane.box, _named(panel, inside=True), list[Letters]()
     texts = [mark for mark in panel.marks if isinstance(mark, Text) and np.isfinite(mark.x + mark.y)]
-    over_rows = panel.rows if panel.names_over_rows else ()
+    over_rows, on_bars = panel.rows, panel.answer == "x"
     growing = [(mark, end) for mark in _named(panel, inside=False) if (end := _ends_early(mark, plane))]
     if not (named or texts or note or over_rows or growing):
         return [], {}
@@ -249,10 +234,10 @@ def names_inside(panel: Panel, plane: Plane, note: str, measure: Measure, before
     for index, row in enumerate(over_rows):
         at = (
             box.left,
-            box.top + index * box.height / len(over_rows) + LINE / 2 + _CELL * bool(index and panel.titled_rows),
+            box.top + index * box.height / len(over_rows) + LINE / 2 + _CELL * bool(index and on_bars),
         )
         if row.label:
-            look = PLAIN._replace(role=row.role, bold=True, backed=panel.titled_rows)
+            look = PLAIN._replace(role=row.role, bold=True, backed=on_bars)
             put(f"row {index}", row.label, at, look, box.width, 0)
     for index, text in enumerate(texts):
         at = plane.x.pixel(text.x), plane.y.pixel(text.y) - _LIFT - LINE / 2

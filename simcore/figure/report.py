@@ -1,7 +1,7 @@
 """A report: panels of marks, tables, named results and the words around them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
@@ -69,12 +69,7 @@ class Panel:
     rows: Sequence[Row] = ()  # from the top down
     newest: Sequence[BigNumber] = ()  # the intervals of the newest sample, if it draws intervals
     takes_pins: bool = True
-    titled_rows: bool = False  # rows of histograms are named above, and not at the right edge
     diagram: Diagram | None = None  # in place of axes and marks
-
-    @property
-    def names_over_rows(self) -> bool:
-        return self.titled_rows or self.answer == "y"
 
     @property
     def tag(self) -> str:
@@ -121,6 +116,17 @@ class Finding(NamedTuple):
     is_heading: bool = False
 
 
+class Showing(NamedTuple):
+    """The `show` lines of a typed model."""
+
+    lines: Sequence[str] = ()  # that give the pictures on screen, whether or not they are typed
+    view: str = ""  # the name of the one that they amount to, if any
+    views: Mapping[str, Sequence[str]] = {}  # by its name, those that give each other view
+    offers: Sequence[str] = ()  # further ones that suit the model
+    axes: Sequence[str] = ()  # the y, the x and any colour of its sample
+    variables: Sequence[str] = ()  # that those could be
+
+
 @dataclass(frozen=True)
 class Words:
     equation: Sequence[Formula] = ()  # the process, typeset
@@ -145,6 +151,7 @@ class Report:
     overview: Sequence[Table] = ()  # what the window shows above the tables
     margin: Sequence[Panel] = ()  # what the window shows beside the settings
     all_panels: Sequence[Panel] = ()  # also those that staging has left out
+    showing: Showing = Showing()  # noqa: RUF009 (immutable)
     hides: bool = False  # whether revealing the theory would change it
 
 

@@ -1,6 +1,7 @@
 """Puts the rows of a panel on one vertical axis, for drawing. Exported series keep their own units."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from simcore.figure.theme import Role
 def stacked(panel: Panel, height: float) -> Panel:
     """Each row is 1 high, and what lies beyond its limits ends at them. The plot is about `height` ems high."""
     count = len(panel.rows)
-    filled = max(1 - 1.4 * count / max(height, 1), 0.5) if panel.names_over_rows else 0.92
+    filled = max(1 - 1.4 * count / max(height, 1), 0.5)
 
     def lifted(values: Floats | float, row: int) -> Floats:
         low, high = panel.rows[row].limits
@@ -33,6 +34,11 @@ def stacked(panel: Panel, height: float) -> Panel:
                 return replace(mark, y=y, y_end=np.maximum(y_end, floor + 0.06 * filled))
             case Bars():
                 return replace(mark, heights=lifted(mark.heights, row) - (count - 1 - row), base=count - 1 - row)
+            case Rule(axis="x", end=None):
+                look: dict[str, Any] = {
+                    name: getattr(mark, name) for name in ("role", "label", "named", "row", "weight")
+                }
+                return Line(np.full(2, mark.value), count - 1 - row + np.array([0, filled]), **look)
             case Rule(axis="y"):
                 return replace(mark, value=float(lifted(mark.value, row)))
         return mark

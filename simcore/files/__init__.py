@@ -1,1 +1,1 @@
-"""Reading and writing files."""
+"""The formats that users save and open again: lectures, models and sweeps."""

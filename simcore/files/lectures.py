@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from betahat_resources import FOLDER
+from simcore.disk.atomic import read_bytes, writing
+from simcore.disk.json_file import Record, parse_json
 from simcore.engine.cancellation import part_of_progress, report_progress
 from simcore.errors import InputError
 from simcore.experiments import find
-from simcore.files.atomic import read_bytes, writing
-from simcore.files.json_file import Record, parse_json
-from simcore.study.experiment import MAX_M, Experiment, Setup
+from simcore.experiments.setup import MAX_M, Experiment, Setup
 from simcore.teaching.lecture import MAX_NOTES, MAX_SCENES, MAX_TEXT, MAX_TITLE, Lecture, Scene
 from simcore.teaching.staging import MAX_PINS, Pin, Staging
 from simcore.theory.laws import ChosenLaw

@@ -6,9 +6,8 @@ from functools import lru_cache
 from pathlib import Path, PureWindowsPath
 from typing import TYPE_CHECKING, Any
 
+from simcore.disk.atomic import explained
 from simcore.errors import InputError, quoted
-from simcore.files.atomic import explained
-from simcore.files.tables.options import CHOICES, DECIMALS, SEPARATORS, Ambiguous, Options
 from simcore.model.datasets import EXAMPLES, Dataset, plain
 from simcore.model.expressions import Call, Expr, Name, Number, names_in
 from simcore.model.mistakes import ModelError, UnknownName, suggestion
@@ -18,9 +17,10 @@ from simcore.model.statements import Data, Fit, Model
 from simcore.model.table import READING_OPTIONS, column_uses
 from simcore.model.text import in_quotes, name_text, text_of
 from simcore.program.binding import bind
+from simcore.tables.options import CHOICES, DECIMALS, SEPARATORS, Ambiguous, Options
 
 if TYPE_CHECKING:
-    from simcore.files.tables.open_table import OpenTable
+    from simcore.tables.open_table import OpenTable
 
 _LEGAL = {"separator": tuple(SEPARATORS), "decimal": tuple(DECIMALS)} | {key: row[0] for key, row in CHOICES.items()}
 
@@ -64,9 +64,9 @@ def _path_of(data: Data, folder: Path | None) -> Path | None:
 @lru_cache(maxsize=1)
 def _opened(path: Path, version: tuple[int, int], options: Options, wanted: tuple[str, ...]) -> "OpenTable":
     """Kept for as long as the file has this `version`, so that typing does not parse it again."""
-    from simcore.files.tables.layout import find_layout
-    from simcore.files.tables.open_table import OpenTable
-    from simcore.files.tables.sources import open_source
+    from simcore.tables.layout import find_layout
+    from simcore.tables.open_table import OpenTable
+    from simcore.tables.sources import open_source
 
     return OpenTable(find_layout(open_source(path, options.encoding), options, wanted), options, path)
 
@@ -91,7 +91,7 @@ def _advise_on_names(model: Model, columns: Dataset, labels: Sequence[str]) -> N
 
 
 def _columns(model: Model, data: Data, table: "OpenTable", held: Dataset | None) -> Dataset:
-    from simcore.files.tables.columns import read_columns
+    from simcore.tables.columns import read_columns
 
     labels, uses = table.layout.labels, list(column_uses(model, table.layout.labels))
     if held and {label for _, label, _ in uses} <= set(held.names):

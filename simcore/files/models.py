@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from simcore.disk.atomic import read_bytes
 from simcore.errors import InputError
 from simcore.experiments import find
-from simcore.files.atomic import read_bytes
+from simcore.experiments.lab.settings import EXAMPLES, TABLE
+from simcore.experiments.setup import Setup
 from simcore.files.model_tables import table_for
-from simcore.lab.settings import EXAMPLES, TABLE
-from simcore.study.experiment import Setup
 
 ENDING = ".model"
 _MOST_BYTES = 1_000_000

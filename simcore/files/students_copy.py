@@ -4,15 +4,16 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+from simcore.disk.atomic import explained
+from simcore.disk.endings import ending_of
 from simcore.engine.cancellation import report_progress
 from simcore.errors import InputError
 from simcore.estimators.data.specification import Specification
 from simcore.estimators.data.used_rows import used_rows_only
-from simcore.files.atomic import explained
-from simcore.files.endings import ending_of
+from simcore.experiments.lab.settings import COLOUR, TABLE, X, Y, numbers_of
+from simcore.experiments.setup import Setup
 from simcore.files.lectures import read_lecture, write_lecture
 from simcore.files.students_table import students_table
-from simcore.lab.settings import COLOUR, TABLE, X, Y, numbers_of
 from simcore.model.datasets import Values
 from simcore.model.expressions import Call, call, names_in
 from simcore.model.lines import statements_in
@@ -22,7 +23,6 @@ from simcore.model.r.translation import in_own_words
 from simcore.model.statements import OWN_DATA, Data, Definition, Setting, Statement
 from simcore.model.table import usable_rows
 from simcore.model.text import statement_text
-from simcore.study.experiment import Setup
 from simcore.teaching.lecture import Lecture, Scene
 from simcore.teaching.staging import Pin
 from simcore.theory.x_laws import ObservedX
@@ -32,7 +32,7 @@ def _unused(setup: Setup) -> set[Position]:
     """Where a model with data defines a variable that nothing fits, watches or plots."""
     if not setup.own_data():
         return set()
-    process = setup.cells[0].process.process
+    process = setup.cells[0].model.process
     wanted = {*process.observed[:2], *(setup[key] for key in (X, Y, COLOUR))}  # a fingerprint takes the first two
     variables = {variable.name for variable in process.variables}
     unused = set()

@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 from simcore.engine.arrays import Floats
 from simcore.engine.cells import compute_block
 from simcore.errors import InputError
-from simcore.lab.settings import TABLE, numbers_of
+from simcore.experiments.lab.settings import TABLE, numbers_of
+from simcore.experiments.setup import Setup
 from simcore.model.datasets import Dataset, Values, plain
 from simcore.model.expressions import Expr, Name, Number, call, names_in, substituted, walk
 from simcore.model.parser import parse
 from simcore.model.r.translation import in_own_words
 from simcore.model.statements import Definition, Fit, Keep, Model
 from simcore.model.table import Usable, passing, usable_rows
-from simcore.study.experiment import Setup
 
 _MOST_TRIED = 5000  # made-up rows
 

@@ -8,18 +8,18 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from simcore.disk.atomic import explained, make_folder, write_text, writing
+from simcore.disk.csv_text import line, marker
+from simcore.disk.json_file import Record, read_json
 from simcore.errors import InputError
 from simcore.experiments import find
+from simcore.export.runs import FIGURE_FORMATS, write_drawing
 from simcore.figure.results import Result, ResultKey
-from simcore.files.atomic import explained, make_folder, write_text, writing
-from simcore.files.csv_text import line, marker
-from simcore.files.export import FIGURE_FORMATS, write_drawing
-from simcore.files.json_file import Record, read_json
 from simcore.files.lectures import MAX_BYTES
-from simcore.outcome import defined
 from simcore.sweeps.grid import Point, Sweep
 from simcore.sweeps.plot import about_lacking, sweep_caption, sweep_panels
 from simcore.teaching.lecture import Scene
+from simcore.teaching.outcome import defined
 from simcore.teaching.staging import Staging
 from simcore.theory.predictions import Theory
 

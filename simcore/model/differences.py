@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from simcore.model.expressions import Call, Expr, Name, Number
-from simcore.model.statements import Definition, Fit, Keep, Model, Setting, Statement
+from simcore.model.statements import Definition, Fit, Keep, Model, Setting, Show, Statement
 from simcore.model.text import statement_text, text_of
 
 _LONGEST = 32  # characters
@@ -12,7 +12,7 @@ _LONGEST = 32  # characters
 
 def _lines(model: Model) -> list[Statement]:
     """The value of a setting is compared as a setting."""
-    return [replace(one, comment="") for one in model.statements if not isinstance(one, Setting)]
+    return [replace(one, comment="") for one in model.statements if not isinstance(one, Setting | Show)]
 
 
 def _changed_part(own: Expr, other: Expr) -> Expr:

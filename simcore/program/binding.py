@@ -229,7 +229,8 @@ class _Binder:
             notes=tuple(self._notes),
         )
         pictures = Pictures(model, self._names, self._accessors.fit_called)
-        return model._replace(pictures=tuple(pictures.bind(show.picture) for show in self._shows))
+        shown = (pictures.bind(show.picture)._replace(title=show.comment) for show in self._shows)
+        return model._replace(pictures=tuple(shown))
 
 
 def _bound(

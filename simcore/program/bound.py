@@ -45,9 +45,10 @@ class Picture(NamedTuple):
     """What a `show` line asks for."""
 
     kind: str
-    subjects: tuple[str, ...] = ()  # the keys of watched numbers and reports, or else what its brackets hold
+    subjects: tuple[str, ...] = ()  # the keys of watched numbers and reports, or else a fit and perhaps its term
     statistic: str = ""
-    by: str = ""
+    variables: tuple[Expr, ...] = ()  # for a sample: y, x and any that gives the colour
+    title: str = ""
 
 
 class Varied(NamedTuple):

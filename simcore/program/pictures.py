@@ -5,8 +5,8 @@ from collections.abc import Callable
 from simcore.errors import quoted
 from simcore.estimators.estimator import Estimator
 from simcore.model.arguments import given_arguments, without
-from simcore.model.expressions import Call, Expr, Name, Varies, children, key_of
-from simcore.model.functions import varies
+from simcore.model.expressions import Call, Expr, FromFit, Name, Varies, children, key_of, walk
+from simcore.model.functions import is_test, varies
 from simcore.model.levels import codes_of
 from simcore.model.mistakes import ModelError, suggestion
 from simcore.model.names import Names, Place
@@ -41,12 +41,12 @@ class Pictures:
         self._names = names
         self._fit_called = fit_called
 
-    def _variable(self, typed: Expr) -> str:
-        if not varies(codes_of(self._names.resolve_any(typed, Place(observed=True)))) & Varies.ROW:
+    def _variable(self, typed: Expr) -> Expr:
+        if not varies(bound := codes_of(self._names.resolve_any(typed, Place(observed=True)))) & Varies.ROW:
             raise ModelError(
                 f"{quoted(text_of(typed))} is the same in every row, so there is nothing to draw.", typed.at
             )
-        return text_of(typed)
+        return bound
 
     def _fit(self, typed: Expr) -> Estimator:
         if (fit := self._fit_called(typed)).method.is_test:
@@ -74,10 +74,19 @@ class Pictures:
             return found
         raise ModelError(f"{quoted(text_of(typed))} is not watched. Add a watch line for it.", typed.at)
 
+    @staticmethod
+    def _is_p(watched: Watched) -> bool:
+        parts = list(walk(watched.value))
+        is_asked = any(isinstance(part, FromFit) and part.what == "p" for part in parts)
+        is_worked_out = any(isinstance(part, Call) and part.name in ("pt", "pf", "pnorm", "pchisq") for part in parts)
+        return (is_asked or is_worked_out) and not is_test(watched.value)
+
     def _check_statistic(self, watched: Watched, kind: str, statistic: str, typed: Expr) -> None:
         inference = self._model.inference_of(watched)
         if (kind == "intervals" or statistic == "coverage") and inference in ("", "test"):
             lacking = "an interval. Give its watch se …, or its fit errors that have one"
+        elif kind == "pvalues" and (inference == "percentiles" or not (inference or self._is_p(watched))):
+            lacking = "a p-value. Name a coefficient, a test, or a watch such as p(fit, x)"
         elif statistic in ("bias", "mse", "coverage") and not watched.truth:
             lacking = "a truth. Add that to its watch"
         elif statistic == "rejection" and not inference:
@@ -126,15 +135,18 @@ class Pictures:
                 given = given_arguments(typed, ["formula", "by"], required=1)
                 if not is_formula(given["formula"]):
                     raise ModelError("Write show sample(y ~ x), with by = g if you like.", typed.at)
-                axes = tuple(map(self._variable, children(given["formula"])))
-                return Picture(name, axes, by=self._variable(given["by"]) if "by" in given else "")
+                axes = (*children(given["formula"]), *filter(None, [given.get("by")]))
+                return Picture(name, variables=tuple(map(self._variable, axes)))
             case "population" | "paths":
-                return Picture(name, (self._variable(given_arguments(typed, ["x"], required=1)["x"]),))
+                given = given_arguments(typed, ["x", "y", "z"][: 3 if name == "paths" else 1], required=1)
+                return Picture(name, variables=tuple(map(self._variable, given.values())))
             case "fan" | "residuals":
                 return Picture(name, (self._fit(given_arguments(typed, ["fit"], required=1)["fit"]).name,))
             case "partialling":
                 given = given_arguments(typed, ["fit", "x"], required=2)
                 ((fit, place),) = places_of(given["x"], [self._fit(given["fit"])])
+                if fit.problem.method != "ols" or place < fit.problem.intercept:
+                    raise ModelError("Partialling out is for a regressor of an ols fit.", typed.at)
                 return Picture(name, (fit.name, fit.term_names[place]))
             case "diagram":
                 given_arguments(typed, [])

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from simcore.errors import InputError
-from simcore.study.experiment import Setup
+from simcore.experiments.setup import Setup
 
 _MOST_TRIED = 30
 _NEGLIGIBLE = 1e-40  # a smaller number only stands in for zero, so it need not follow a setting

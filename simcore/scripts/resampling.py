@@ -171,7 +171,7 @@ def _table(model: Specification, language: Language) -> str:
 
 
 def resampling_blocks(cells: Sequence[Cell[Resampler]], goal: int, language: Language, file: str) -> list[str]:
-    resampler, in_r = cells[-1].process, isinstance(language, R)
+    resampler, in_r = cells[-1].model, isinstance(language, R)
     fit, (blocks, columns) = resampler.model.fit, _data(resampler.model, language)
     picture = language.histogram("draws_pairs", f"coefficient of {fit.terms[resampler.term]}", file)
     if fit.family:

@@ -16,6 +16,7 @@ from simcore.estimators.errors.kinds import ERRORS
 from simcore.estimators.estimator import Estimator
 from simcore.estimators.methods import METHODS
 from simcore.estimators.problem import Problem
+from simcore.experiments.setup import Progress, Setup
 from simcore.figure.headline import headline
 from simcore.figure.report import Report
 from simcore.figure.results import Result
@@ -46,7 +47,6 @@ from simcore.scripts.fits import FitCode, library_fit, needing_a_library
 from simcore.scripts.languages import Language, R, text_literal
 from simcore.scripts.library import Lacking
 from simcore.scripts.resampling import resampling_blocks
-from simcore.study.experiment import Progress, Setup
 
 DIFFERENT_NUMBERS = "Its random numbers differ from Betahat's, so its results agree within Monte Carlo error."
 _PATIENCE = 60  # seconds

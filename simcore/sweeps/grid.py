@@ -10,15 +10,16 @@ from typing import Any
 import numpy as np
 
 from simcore.errors import InputError, quoted
+from simcore.experiments.settings import Choice, Flag, LawParam, Number, Param
+from simcore.experiments.setup import Setup
 from simcore.figure.headline import headline
 from simcore.figure.report import Report
 from simcore.figure.results import Result, ResultKey
 from simcore.lazy import lazy
 from simcore.numbers import Range
-from simcore.session import Session
-from simcore.study.experiment import Setup
-from simcore.study.settings import Choice, Flag, LawParam, Number, Param
+from simcore.results.cells import MAIN
 from simcore.sweeps.naming import Description, describe
+from simcore.teaching.session import Session
 
 MAX_COMBINATIONS = 10_000
 Point = Sequence[Result]  # all that is kept of one combination
@@ -107,7 +108,8 @@ class Sweep:
     @lazy
     def descriptions(self) -> dict[str, Description]:
         """Of every result, by name."""
-        return describe(self._first_report.results, self.setup.is_typed, captioned=bool(self.setup.model_text))
+        captioned = self.setup.cells[0].name == MAIN and not self.setup.is_typed
+        return describe(self._first_report.results, self.setup.is_typed, captioned)
 
     def unit_of(self, key: ResultKey) -> str:
         """A tab's quantities are all slopes, or are like them, except an intercept."""

@@ -7,12 +7,12 @@ from dataclasses import replace
 import numpy as np
 
 from simcore.engine.arrays import Floats
+from simcore.experiments.settings import ModelParam, Number
 from simcore.figure.layout import resolve
 from simcore.figure.marks import Line, Mark, Points, Rule, Segments
 from simcore.figure.report import Axis, Claim, Panel, Report, Words, in_rows
 from simcore.figure.results import Result, counterpart
 from simcore.figure.theme import PINS, Role
-from simcore.study.settings import ModelParam, Number
 from simcore.sweeps.grid import Point, Sweep
 from simcore.sweeps.naming import COVERAGE, REJECTED
 from simcore.teaching.hide_theory import hide_theory

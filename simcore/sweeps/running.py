@@ -11,7 +11,7 @@ from simcore.engine.runs import Pool, Run
 from simcore.engine.store import CHUNK
 from simcore.errors import InputError
 from simcore.experiments import find
-from simcore.study.experiment import Progress, Setup
+from simcore.experiments.setup import Progress, Setup
 from simcore.sweeps.grid import Point, Sweep
 from simcore.version import __version__
 

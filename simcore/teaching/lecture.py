@@ -10,7 +10,7 @@ import numpy as np
 
 from simcore.engine.cells import Cell
 from simcore.estimators.data.resampling import Resampler
-from simcore.study.experiment import Setup, about_data, own_words
+from simcore.experiments.setup import Setup, about_data, own_words
 from simcore.teaching.staging import Pin, Staging
 
 MAX_SCENES = 200

@@ -68,6 +68,17 @@ def _heights(now: Limits, old: Limits, bins: int, across: Axis) -> Limits:
     return 0, min(high, _MOST_HEADROOM * now[1], 1.15 * all_in_one_bin)
 
 
+def _in_the_form_of(panel: Panel, old: Panel) -> Panel:
+    """An edit of a model can turn one histogram into rows of them, or back. The one then stands for the first row."""
+    if bool(panel.rows) == bool(old.rows) or not panel.answer == old.answer == "x":
+        return old
+    if panel.rows:
+        marks = [replace(mark, row=0) for mark in old.marks]
+        return replace(old, y=panel.y, marks=marks, rows=[panel.rows[0]._replace(limits=old.y.limits)])
+    marks = [replace(mark, row=None) for mark in old.marks if not mark.row]
+    return replace(old, y=replace(panel.y, limits=old.rows[0].limits), marks=marks, rows=())
+
+
 def _is_alike(panel: Panel, old: Panel) -> bool:
     axes = ((panel.x, old.x), (panel.y, old.y))
     return bool(panel.rows) == bool(old.rows) and all(
@@ -97,7 +108,7 @@ def with_pinned(panel: Panel, pinned: Sequence[Sequence[Panel]], labels: Sequenc
     bins = next((mark.bins for mark in panel.marks if isinstance(mark, Histogram)), 0)
     merged, under = panel, list[Mark]()
     for old, role, label in olds:
-        if old and panel.takes_pins and _is_alike(panel, old):
+        if old and panel.takes_pins and _is_alike(panel, old := _in_the_form_of(panel, old)):
             old = _on_rows_of(panel, old)
             under += _pinned_marks(old, role, label)
             x = _union(merged.x, old.x)

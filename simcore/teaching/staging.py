@@ -2,15 +2,18 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from simcore.editing.rewriting import show_lines, with_shows
+from simcore.errors import InputError
+from simcore.experiments.settings import FormulaParam
+from simcore.experiments.setup import Setup
 from simcore.figure.headline import MOST, big_number, captioned, headline
 from simcore.figure.report import Report, in_rows
 from simcore.figure.results import ResultKey, counterpart
 from simcore.figure.theme import PINS
-from simcore.study.experiment import Setup
-from simcore.study.settings import FormulaParam
 from simcore.teaching.comparison import changed_result, compared_numbers, compared_table
 from simcore.teaching.hide_theory import Guess, for_guessing, guessed_number, hide_theory
 from simcore.teaching.pins import with_pinned
@@ -25,9 +28,14 @@ class Pin:
     unknown: Mapping[str, Any] = field(default_factory=dict, compare=False)  # its keys in a file that we do not know
 
     def viewed_like(self, now: Setup) -> "Pin":
-        """With the bins, log axes and the like of the current run."""
+        """With the bins, log axes, pictures and the like of the current run."""
         shared = {param.key: now[param.key] for param in now.own_params if param.shared}
-        return replace(self, setup=Setup(now.experiment, {**self.setup.values, **shared}))
+        setup = Setup(now.experiment, {**self.setup.values, **shared})
+        if now.is_typed and (shows := show_lines(now["model"])) != show_lines(setup["model"]):
+            with suppress(InputError):  # it may lack what they name
+                viewed = Setup(now.experiment, {**setup.values, "model": with_shows(setup["model"], shows)})
+                setup = viewed.changed({})
+        return replace(self, setup=setup)
 
 
 def run_labels(setup: Setup, pins: Sequence[Pin]) -> list[str]:

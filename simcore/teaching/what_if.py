@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from simcore.errors import InputError
+from simcore.experiments.settings import Number
+from simcore.experiments.setup import Setup
 from simcore.numbers import Range
-from simcore.study.experiment import Setup
-from simcore.study.settings import Number
 from simcore.teaching.staging import Staging
 
 _LEVELS = (0.5, 0.68, 0.8, 0.9, 0.95, 0.99)

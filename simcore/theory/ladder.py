@@ -1,6 +1,5 @@
 """One fit at each of a ladder of sample sizes, and the theory along it."""
 
-from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -8,13 +7,12 @@ import numpy as np
 from simcore.engine.arrays import Columns, Floats
 from simcore.engine.cells import Cell
 from simcore.estimators.kernels.line import COEFFICIENTS, Centred, LineFit
+from simcore.model.expressions import Name, Varies
 from simcore.model.process import Process
-from simcore.theory.line import noise_tails, x_process
-from simcore.theory.noise_laws import NormalNoise
-from simcore.theory.process import LineProcess
+from simcore.program.bound import BoundModel
 from simcore.theory.random_design import random_design
 from simcore.theory.rules.designs import Line
-from simcore.theory.x_laws import RandomX
+from simcore.theory.x_laws import RandomX, XLaw
 
 _CLASSIC = (*range(100, 1000, 100), *range(1000, 20_000, 500), *range(20_000, 100_001, 1000))
 _KNOTS = (4, 6, 9, 12, 18, 30, 55, 100, 300, 1000, 3000, 10_000, 30_000, 100_000, 300_000, 1_000_000)
@@ -25,15 +23,12 @@ def ladder(largest: int) -> tuple[int, ...]:
     return tuple(max(3, round(size * largest / _CLASSIC[-1])) for size in _CLASSIC)
 
 
-def ladder_sds(cell: Cell[LineProcess]) -> Columns:
-    """Each coefficient's standard deviation at each size; NaN where it has none."""
-    process = cell.process
-    if process.fixed:
-        unit = _fixed_sds(x_process(cell).resized(1), cell.seed, cell.sizes)
-    else:
-        unit = _random_sds(replace(process, beta0=0, beta1=0, sigma=1, noise=NormalNoise()), cell.sizes)
-    sigma = process.sigma if noise_tails(process).has(2) else np.nan
-    return {name: sigma * sds for name, sds in unit.items()}
+def ladder_sds(cell: Cell[BoundModel], x_law: XLaw) -> Columns:
+    """Each coefficient's standard deviation at each of the cell's sizes, for σ = 1. NaN where it has none."""
+    process = cell.model.process.needed_for(Name("x"))
+    if Varies.SAMPLE in process.variables[-1].varies:
+        return _random_sds(x_law, cell.sizes)
+    return _fixed_sds(process.resized(1), cell.seed, cell.sizes)
 
 
 @lru_cache(maxsize=16)
@@ -45,7 +40,7 @@ def _fixed_sds(source: Process, seed: int, sizes: tuple[int, ...]) -> Columns:
 
 
 @lru_cache(maxsize=16)
-def _random_sds(process: LineProcess, sizes: tuple[int, ...]) -> Columns:
+def _random_sds(law: XLaw, sizes: tuple[int, ...]) -> Columns:
     n = np.array(sizes, float)
     # The logarithm of the variance bends gently, so some integrals and a cubic between them serve every size.
     knots = sorted(
@@ -54,8 +49,8 @@ def _random_sds(process: LineProcess, sizes: tuple[int, ...]) -> Columns:
             *(size for size in _KNOTS if sizes[0] / 11 < size < 11 * sizes[-1]),
         }
     )
-    assert isinstance(process.x, RandomX)
-    lines = [Line(random_design(process.x.standard(), size), *process.x_moments()) for size in knots]
+    assert isinstance(law, RandomX)
+    lines = [Line(random_design(law.standard(), size), *law.moments()) for size in knots]
     at, wanted = np.log(np.array(knots) - 3), np.log(np.maximum(n - 3, 1))
     logs = [np.log([line.factor(contrast) for line in lines]) / 2 for contrast in np.eye(2)]
     return {

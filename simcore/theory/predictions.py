@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
 
 from simcore import numbers
 from simcore.theory.distributions import Kind, Shape
@@ -67,41 +66,6 @@ class Tails:
         return Theory(value, kind) if self.has(order) else Theory(why=self.lacks(order))
 
 
-@dataclass(frozen=True)
-class SamplingLaw:
-    """The distribution of one estimate over repeated samples."""
-
-    truth: float
-    tails: Tails
-    mean: Theory
-    variance: Theory
-    spread: float  # a typical error, which exists even where the variance does not
-    shape: Shape | None
-    higher_moments: Callable[[], tuple[Theory, Theory]] = lambda: (Theory(), Theory())  # which may be slow
-    textbook_variance: float | None = None  # the large-sample formula, where an exact one replaces it
-    bias: float = 0.0  # of its centre, which exists even where the mean does not
-
-    @property
-    def skewness(self) -> Theory:
-        return self.higher_moments()[0]
-
-    @property
-    def excess_kurtosis(self) -> Theory:
-        return self.higher_moments()[1]
-
-    @property
-    def centre(self) -> float:
-        return self.truth + self.bias if self.mean.value is None else self.mean.value
-
-    @property
-    def sd(self) -> float | None:
-        return None if self.variance.value is None else math.sqrt(self.variance.value)
-
-    @property
-    def is_normal(self) -> bool:
-        return self.shape is not None and self.shape.kind == "exact" and self.excess_kurtosis == Theory(0, "exact")
-
-
 ROUNDING = 3e-14  # of the largest number that went into a sum
 
 
@@ -129,6 +93,15 @@ class Prediction:
         moments = (self.mean, self.median, self.variance)
         is_known = all(theory.value is not None or theory.why for theory in moments)
         return self.is_discrete or (is_known and self.shape is not None)
+
+    @property
+    def sd(self) -> float | None:
+        return None if self.variance.value is None else math.sqrt(self.variance.value)
+
+    @property
+    def is_normal(self) -> bool:
+        """Exactly."""
+        return self.shape is not None and self.shape.kind == "exact" and self.higher_moments()[1] == Theory(0, "exact")
 
     def completed_by(self, other: "Prediction") -> "Prediction":
         """With what only the other has. Exact values go before large-sample ones."""
@@ -195,13 +168,6 @@ class Prediction:
         formula = tex(r"\text{variance} + \text{bias}^2 = @ + @", self.variance.value, bias * bias)
         weaker = self.variance if self.mean.kind == "exact" else self.mean
         return replace(weaker, value=self.variance.value + bias * bias, formula=formula)
-
-
-class Rates(NamedTuple):
-    """How often a test of 0 rejects, and how often an interval covers the truth."""
-
-    rejection: Theory = Theory()
-    coverage: Theory = Theory()
 
 
 def complement(share: Theory) -> Theory:

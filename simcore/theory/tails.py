@@ -328,7 +328,7 @@ class TailIndex:
             of_rows = min((self._reach(x).order for x in problem.regressors), default=INFINITE)
             return _Reach(0, order=min(spare, of_rows) / 2 if is_random else INFINITE)
         if what in ("f", "vif"):
-            return _Reach(0, order=min(index / 2, spare / 2))
+            return _Reach(0, order=min(index if what == "f" else INFINITE, spare) / 2)
         if what == "resid" and method.errors and not problem.instruments:  # it is no larger than all of y
             return _Reach(order=self._reach(problem.response).order, growth=self._reach(problem.response).growth)
         if what in ("coef", "predict", "confint", "resid", "from_other_folds"):

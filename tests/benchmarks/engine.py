@@ -15,8 +15,9 @@ import numpy as np
 from simcore.engine.runs import Pool, default_workers
 from simcore.engine.streams import remembered
 from simcore.experiments import experiments, find
+from simcore.experiments.line_reports import is_fixed
 from simcore.files.models import examples, setup_named
-from simcore.session import simulate
+from simcore.teaching.session import simulate
 from simcore.theory.random_design import RandomDesign
 from simcore.theory.rules.theorist import Theorist
 from simcore.theory.standard_x import StandardExponential
@@ -140,9 +141,9 @@ def classic():
         setup = find(name).setup(settings)
         for cell in setup.cells:
             fits = cell.fits_for(cell.rows_at(setup.goal))
-            numbers = sum(cell.sizes[:fits]) if cell.sizes else fits * cell.process.n
-            counts[cell.process.noise.name] += numbers
-            counts["exponential"] += 0 if cell.process.fixed else numbers
+            numbers = sum(cell.sizes[:fits]) if cell.sizes else fits * setup["n"]
+            counts[setup["noise"].name] += numbers
+            counts["exponential"] += 0 if is_fixed(cell) else numbers
     workers = default_workers()
 
     def draw_spread():
@@ -190,7 +191,7 @@ def theory():
     yield "Exact theory for random x at a new n", f"{1e3 * seconds:.0f} ms"
     times = {"exact rules": [], "all rules": []}
     for path in [*examples(), *sorted(TEACHERS.glob("*.model"))]:
-        model = setup_named(str(path)).cells[0].process
+        model = setup_named(str(path)).cells[0].model
         for name, own in times.items():
             start = time.perf_counter()
             theorist = Theorist(model, 2, has_time=name == "all rules")

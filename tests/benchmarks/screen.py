@@ -17,8 +17,8 @@ from betahat.app import prepare
 from betahat.running.player import DEFAULT_SECONDS
 from betahat.shell.window import Window
 from simcore.experiments import experiments
+from simcore.experiments.line import MAX_N
 from simcore.model.datasets import MAX_ROWS, Dataset, Values
-from simcore.study.line import MAX_N
 
 
 def wait(until=lambda: True, ms=1):
@@ -129,7 +129,11 @@ def sliders(names=None):
 
 
 def key_sliders(names=None):
-    modelled = [name for name, one in experiments().items() if one.defaults.model_text]
+    modelled = [
+        name
+        for name, one in experiments().items()
+        if one.model and "design" not in one.defaults.values and name != "lab"
+    ]
     with window() as shown:
         for name in names or modelled:
             (tab := ready(shown, name)).player.go_to(experiments()[name].m)

@@ -2,11 +2,14 @@
 
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog
 
 from betahat.tab import sliding
 from simcore.experiments import experiments
+from simcore.experiments.search import search
+from simcore.files import contents
 from simcore.files.lectures import shipped
-from simcore.study.search import search
+from simcore.files.models import examples
 
 
 @pytest.mark.parametrize(
@@ -33,7 +36,7 @@ def test_the_search_knows_the_textbook_s_words(query, name):
 def test_the_contents_have_a_picture_of_every_tab_and_enter_opens_the_first_found(qtbot, window, settle, press):
     press(Qt.Key.Key_F, Qt.KeyboardModifier.ControlModifier)
     page = window.contents.page
-    assert page.found == list(experiments().values())
+    assert [one.name for one in page.found] == [*experiments(), *(path.stem for path in examples())]
     for name, card in page.cards.items():
         image = card.picture.pixmap().toImage()
         inked = sum(
@@ -46,7 +49,41 @@ def test_the_contents_have_a_picture_of_every_tab_and_enter_opens_the_first_foun
     assert (page.isVisible(), any(card.isVisible() for card in page.cards.values())) == (True, False)
     page.entry.setText("collider")
     qtbot.keyClick(page.entry, Qt.Key.Key_Return)
-    assert (settle().setup.experiment.name, window.contents.page) == ("controls", None)
+    assert (settle().setup.experiment.name, window.contents.page) == ("lab", None)
+    window.contents.open()
+    window.contents.page.entry.setText("bad controls")
+    qtbot.keyClick(window.contents.page.entry, Qt.Key.Key_Return)
+    assert settle().setup.experiment.name == "controls"
+
+
+def test_the_contents_list_a_folder_of_models_and_remember_it(
+    qtbot, window, settle, open_window, tmp_path, monkeypatch
+):
+    (folder := tmp_path / "week 3").mkdir()
+    (folder / "Doses.MODEL").write_text(
+        "# Does the <b>dose</b> help?\nn = 9\nx = normal()\ny = x + t(9)\nf = ols(y ~ x)"
+    )
+    (folder / "broken.model").write_text("# Unfinished\nn = (")
+    (folder / "latin.model").write_bytes(b"# Gr\xf6\xdfe")
+    (folder / "notes.txt").write_text("none")
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *args: str(folder))
+    monkeypatch.setattr(contents, "examples", list)
+    window.contents.open()
+    window.contents.page.choose_folder.click()
+    settle()
+    own = {entry.title: (entry, card) for entry, card in window.contents.page.cards.items() if entry.path}
+    assert [entry.question[:24] for entry, _ in own.values()] == [
+        "Unfinished",
+        "Does the <b>dose</b> hel",
+        "latin.model is not UTF-8",
+    ]
+    inks = {title: len(set(bytes(card.picture.pixmap().toImage().constBits()))) for title, (_, card) in own.items()}
+    assert inks["Doses"] > 20 > inks["Broken"]
+    own["Doses"][1].click()
+    qtbot.waitUntil(lambda: window.lab.text.settled)
+    assert settle().question == "Does the <b>dose</b> help?"
+    window.close_without_asking()
+    assert open_window().preferences.models == folder
 
 
 @pytest.mark.parametrize("width", [1024, 1280, 1920])

@@ -17,10 +17,10 @@ from betahat.running import worker as worker_module
 from betahat.running.progress import JobRow
 from simcore.engine.cancellation import report_progress
 from simcore.experiments import find
+from simcore.experiments.texts import FIRST_MODEL
 from simcore.figure.marks import Points
 from simcore.files.lectures import read_lecture, write_lecture
 from simcore.files.models import examples, read_model
-from simcore.lab.starters import FIRST_MODEL
 from simcore.teaching.lecture import Lecture, Scene
 from simcore.teaching.staging import Staging
 

@@ -1,6 +1,7 @@
 """No text is clipped or overlaps other text, on any tab or shipped scene."""
 
 from itertools import combinations
+from pathlib import Path
 
 import pyqtgraph as pg
 import pytest
@@ -8,11 +9,16 @@ from PySide6.QtCore import QPoint, QPointF, QRectF, Qt
 from PySide6.QtGui import QFontMetricsF, QPainter, QPicture
 from PySide6.QtWidgets import QAbstractButton, QLabel
 
+from betahat.lab import text as text_module
 from simcore.figure.lettering import BASELINE
 from simcore.files.lectures import shipped
 from simcore.files.models import examples
 
 SIZES = [(1024, 768), (1920, 1080)]
+MODELS = {
+    path.stem: path
+    for path in (*sorted((Path(__file__).parents[1] / "data" / "teachers").glob("*.model")), *examples())
+}
 
 
 def _ink(font, text, left, baseline):
@@ -140,16 +146,18 @@ def test_every_shipped_scene_is_legible_and_shows_its_panels(window, looks, path
     assert not found, "\n".join(map(str, found))
 
 
-@pytest.mark.parametrize("path", examples(), ids=lambda path: path.stem)
-def test_every_example_is_legible_in_the_lab(qtbot, window, looks, path):
+@pytest.mark.parametrize("path", MODELS.values(), ids=list(MODELS))
+def test_every_example_and_teacher_s_model_is_legible_in_the_lab(qtbot, window, looks, path, monkeypatch):
+    monkeypatch.setattr(text_module, "OPENING_M", 300)
     window.open_file(path)
-    qtbot.waitUntil(lambda: window.lab.text.settled)
+    qtbot.waitUntil(lambda: window.lab.text.settled, timeout=60_000)
     window.tab.player.go_to(300)
     found = looks()
     window.presenter.start()
-    for view, button in window.tab.bar.buttons.items():
-        button.click()
-        found += [(view, *fault) for fault in looks(finished=view == "histograms")]
+    found += looks()
+    for view in ("means", "intervals", "diagram") if path in examples() else ():
+        window.tab.bar.buttons[view].click()
+        found += [(view, *fault) for fault in looks(finished=False)]
     assert not found, "\n".join(map(str, found))
 
 

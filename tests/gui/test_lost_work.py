@@ -19,10 +19,10 @@ from betahat.lecture import document
 from betahat.lecture.scene_dialog import SceneDialog
 from betahat.running import worker
 from betahat.running.progress import JobRow
+from simcore.disk.atomic import writing
 from simcore.engine.cancellation import Cancelled, report_progress, unless
 from simcore.experiments import find
 from simcore.files import lectures
-from simcore.files.atomic import writing
 from simcore.files.lectures import read_lecture, write_lecture
 from simcore.teaching.lecture import Lecture, Scene
 from simcore.teaching.staging import Pin, Staging

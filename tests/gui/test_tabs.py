@@ -11,9 +11,9 @@ from PySide6.QtWidgets import QApplication, QFileDialog
 
 import simcore
 from betahat.running import worker
+from simcore.disk.atomic import write_text
 from simcore.engine.cancellation import raise_if_cancelled
 from simcore.figure.marks import Points
-from simcore.files.atomic import write_text
 
 Key = Qt.Key
 

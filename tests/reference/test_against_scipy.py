@@ -14,7 +14,6 @@ import simcore
 from simcore.engine.streams import BlockStreams
 from simcore.engine.summaries import Moments, Tally, power_sums
 from simcore.estimators.kernels.line import LineFit
-from simcore.experiments import find
 from simcore.figure.marks import Line
 from simcore.model.arithmetic import t_probability
 from simcore.model.evaluation import Scope
@@ -23,7 +22,6 @@ from simcore.model.names import Place
 from simcore.model.parser import parse
 from simcore.model.variables import Variables
 from simcore.theory.laws import parse_law
-from simcore.theory.line import laws_of, variance_band
 from simcore.theory.noise_laws import NOISE_LAWS
 from simcore.theory.x_laws import X_LAWS
 
@@ -118,10 +116,9 @@ def test_a_rate_near_its_ends_takes_its_error_from_the_wilson_interval(ones):
 
 
 def test_the_variance_band_is_chi_square_for_normal_estimates():
-    law = laws_of(find("variance").setup({"x": "class30", "design": "fixed"}).cells[0])["slope"]
-    m = np.array([2.0, 30, 5000])
-    expected = np.array(stats.chi2.interval(0.95, m - 1)) / (m - 1) * 9 * 0.005044997329
-    assert np.array(variance_band(law, m, 0.95)) == pytest.approx(expected)
+    band = simcore.run("variance", x="class30", design="fixed", m=5000).report.panels[1].marks[0]
+    expected = np.array(stats.chi2.interval(0.95, band.x - 1)) / (band.x - 1) * 9 * 0.005044997329
+    assert np.array([band.low, band.high]) == pytest.approx(expected)
 
 
 def test_the_kernel_density_agrees_with_scipy():

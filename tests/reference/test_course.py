@@ -12,10 +12,12 @@ from scipy import stats
 
 import simcore
 from simcore.experiments import experiments, find
-from simcore.lab.starters import model_of
+from simcore.experiments.texts import model_of
 from simcore.theory.significance import significant
 
-MODELLED = [name for name, one in experiments().items() if one.defaults.model_text]
+MODELLED = [
+    name for name, one in experiments().items() if one.model and "design" not in one.defaults.values and name != "lab"
+]
 
 
 def preset(tab, begins, **changes):

@@ -215,7 +215,7 @@ def test_designs_are_those_of_model_matrix(tmp_path):
     ours = []
     for formula in FORMULAS:
         (cell,) = simcore.run("lab", model=f"{PANEL}fit = ols(y ~ {formula})", m=1).setup.cells
-        (fit,), sample = cell.process.estimators, cell.draw(range(1))
+        (fit,), sample = cell.model.estimators, cell.draw(range(1))
         scope = Scope(sample.columns, sample.n, sample.groups)
         values = [np.ones(sample.n)] if fit.problem.intercept else []
         values += [scope.rows(scope.value(column))[0] for column in fit.problem.regressors]

@@ -13,11 +13,11 @@ import simcore
 from simcore.estimators.data.formulas import Formulas
 from simcore.estimators.data.resampling import NOISE, TIMES
 from simcore.estimators.data.specification import Specification
-from simcore.files.tables.columns import read_for
-from simcore.files.tables.layout import layout_for
-from simcore.files.tables.options import Options
-from simcore.files.tables.sources import open_source
-from simcore.truth import setups_from
+from simcore.experiments.your_data.truth import setups_from
+from simcore.tables.columns import read_for
+from simcore.tables.layout import layout_for
+from simcore.tables.options import Options
+from simcore.tables.sources import open_source
 
 NO_R = pytest.mark.needs("sandwich")
 

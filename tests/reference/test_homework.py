@@ -13,7 +13,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from simcore.files.homework import file_name
+from simcore.export.homework import file_name
 
 NO_R = pytest.mark.needs("sandwich")
 OLD = Path(__file__).parents[1] / "data" / "homework-version-1"

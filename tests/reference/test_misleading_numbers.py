@@ -19,7 +19,6 @@ from simcore.experiments import find
 from simcore.figure.headline import big_number
 from simcore.figure.results import Result, ResultKey
 from simcore.files.lectures import read_lecture, write_lecture
-from simcore.lab.causes import diagram_of
 from simcore.model.parser import parse
 from simcore.program.binding import bind
 from simcore.scripts.languages import LANGUAGES
@@ -281,7 +280,7 @@ def test_the_truth_of_the_collider_example_is_the_whole_effect():
 
 
 def diagram(model):
-    found = diagram_of(model, find("lab").setup({"model": model}).cells[0])
+    found = simcore.run("lab", model=model, m=1).report.margin[0].diagram
     names = [node.name for node in found.nodes]
     arrows = {f"{names[arrow.cause]} > {names[arrow.effect]}" for arrow in found.arrows}
     return found, arrows, {node.name for node in found.nodes if node.frames}

@@ -5,14 +5,14 @@ import pytest
 from scipy import integrate, stats
 
 import simcore
-from simcore.experiments import find
+from simcore.experiments.line_reports import by_design
 from simcore.figure.theme import Role
-from simcore.theory.line import laws_of
 from simcore.theory.random_design import random_design
 
 
 def laws(**settings):
-    return laws_of(find("variance").setup({"design": "random", **settings}).cells[0])
+    (coefficients,) = by_design(simcore.run("variance", design="random", m=1, **settings).progress)
+    return {one.name: one.prediction for one in coefficients}
 
 
 @pytest.mark.parametrize(

@@ -9,12 +9,11 @@ from running_scripts import LANGUAGES, printed_by
 from scipy import stats
 
 import simcore
-from simcore.lab.columns import column_of
-from simcore.lab.expectations import expectations
 from simcore.model.functions import FUNCTIONS
 from simcore.model.laws import TYPED_LAWS
 from simcore.model.parser import parse
 from simcore.model.text import model_text
+from simcore.results.columns import column_of
 
 # In these templates @ is any expression, # a number and + one above 0.
 SMOOTH = [
@@ -295,8 +294,8 @@ def test_gaps_from_exact_theory_are_standard_normal(make):
         for statistic, result in exact.items():
             if statistic not in ("rejection", "coverage") or 0.02 < result.theory.value < 0.98:
                 gaps.setdefault(statistic, []).append(result.gap)
-        (expected,) = expectations(outcome.setup.cells[0])
-        if shape := expected.law.shape:
+        (expected,) = outcome.progress.simulation().quantities
+        if shape := expected.prediction.shape:
             edges = shape.quantile(np.linspace(0, 1, 11)[1:-1])
             counts = np.bincount(np.searchsorted(edges, outcome.draws[column_of(expected.watched)]), minlength=10)
             fits.append(stats.chisquare(counts).pvalue)

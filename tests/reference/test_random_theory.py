@@ -60,7 +60,7 @@ def test_large_sample_values_keep_their_tolerances():
 
 def _fitted(seed):
     """The residuals, leverages and x of many samples, in the shape (samples, rows)."""
-    model = simcore.run("lab", model=program(seed), m=1, seed=seed).setup.cells[0].process
+    model = simcore.run("lab", model=program(seed), m=1, seed=seed).setup.cells[0].model
     sample = model.process.draw(BlockStreams(seed, "check", 0, 1500))
     fits = Fits(sample, model.estimators)
     with np.errstate(all="ignore"):

@@ -13,8 +13,8 @@ import simcore
 from simcore.estimators.data.regression import Regression
 from simcore.estimators.errors.kinds import ERROR_KINDS
 from simcore.experiments import find
+from simcore.experiments.your_data.truth import setups_from
 from simcore.model.datasets import Dataset, Values, example
-from simcore.truth import setups_from
 
 RNG = np.random.default_rng(4)
 A, B, NOISE = RNG.normal(size=(3, 40))

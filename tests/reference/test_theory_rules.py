@@ -10,11 +10,11 @@ from scipy import integrate, stats
 
 import simcore
 from simcore.experiments import experiments
+from simcore.experiments.texts import FIRST_MODEL, has_model, model_of
 from simcore.figure.headline import big_number
 from simcore.figure.tables import theory_cell
 from simcore.figure.theme import Role
 from simcore.files.models import examples
-from simcore.lab.starters import FIRST_MODEL, has_model, model_of
 from simcore.teaching.hide_theory import hide_theory
 
 DATA = Path(__file__).parents[1] / "data"

@@ -16,10 +16,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from simcore import InputError
-from simcore.files.tables.columns import read_columns
-from simcore.files.tables.layout import find_layout
-from simcore.files.tables.options import Ambiguous, Options
-from simcore.files.tables.sources import TextSource, open_source
+from simcore.tables.columns import read_columns
+from simcore.tables.layout import find_layout
+from simcore.tables.options import Ambiguous, Options
+from simcore.tables.sources import TextSource, open_source
 
 AWKWARD = Path(__file__).parents[1] / "data" / "awkward"
 EXPECTED = {case["file"]: case for case in json.loads((AWKWARD / "expected.json").read_text("utf-8"))}

@@ -8,7 +8,7 @@ from simcore.engine.budget import Budget
 from simcore.engine.runs import Pool, Run
 from simcore.experiments import find
 from simcore.figure.series import series
-from simcore.session import Session
+from simcore.teaching.session import Session
 from simcore.teaching.staging import Pin, Staging
 
 PIECE = 8 * store.CHUNK
@@ -29,7 +29,7 @@ def test_rows_that_were_let_go_are_drawn_again_to_the_last_bit(name, cell):
 
 
 def test_pins_keep_only_what_their_histograms_need_and_show_the_same(monkeypatch):
-    monkeypatch.setattr("simcore.session._STRIDE", store.CHUNK)
+    monkeypatch.setattr("simcore.teaching.session._STRIDE", store.CHUNK)
     setup = find("tests").setup({"m": 12 * store.CHUNK + 5})
     staging = Staging(tuple(Pin(setup.changed({"n": n}), setup.goal) for n in (4, 5, 6)))
     again = []

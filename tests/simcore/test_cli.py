@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 import simcore
-from simcore.files.atomic import writing
+from simcore.disk.atomic import writing
 
 
 def test_run_gives_the_numbers_of_the_library_and_writes_them_in_full(cli, tmp_path):

@@ -11,11 +11,11 @@ import pytest
 from simcore import InputError
 from simcore.engine.cancellation import Cancelled, unless
 from simcore.engine.runs import Pool
+from simcore.experiments.settings import Choice, Flag, LawParam, Number
 from simcore.figure.printing.sheet import save
 from simcore.figure.report import grid_size
 from simcore.figure.series import series
-from simcore.session import Session
-from simcore.study.settings import Choice, Flag, LawParam, Number
+from simcore.teaching.session import Session
 from simcore.teaching.staging import Pin, Staging
 
 

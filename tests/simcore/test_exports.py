@@ -14,7 +14,7 @@ import pytest
 import simcore
 from simcore.engine.cancellation import Cancelled, progress_to, unless
 from simcore.experiments import find
-from simcore.files.export import write_all
+from simcore.export.runs import write_all
 from simcore.files.lectures import lecture_text, read_lecture, write_lecture
 from simcore.model.datasets import Dataset, Values
 from simcore.teaching.lecture import Lecture, Scene

@@ -23,7 +23,7 @@ from simcore.figure.mathematics import Outline, flowed, parts
 from simcore.figure.placing import place
 from simcore.figure.theme import ESTIMATORS, Role
 from simcore.files.lectures import read_lecture, shipped
-from simcore.session import Session
+from simcore.teaching.session import Session
 from simcore.teaching.staging import Pin, Staging
 
 OLD = Path(__file__).parents[1] / "data" / "lectures-version-1"
@@ -63,7 +63,7 @@ def test_rounding_for_a_room():
 )
 def test_the_red_intervals_are_those_that_make_the_rate(name, results):
     outcome = simcore.run(name, m=40, level=0.6)
-    (panel,) = (panel for panel in outcome.report.panels if panel.newest)
+    (panel,) = (panel for panel in outcome.report.panels if panel.title.startswith("Red intervals"))
     red = [len(mark.x) / 40 for mark in panel.marks if isinstance(mark, Segments) and mark.role == Role.MISS]
     rates = [outcome.results[key]["value"] for key in results]
     assert red == pytest.approx([1 - rate for rate in rates] if "coverage" in results[0] else rates)

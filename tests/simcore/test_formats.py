@@ -17,7 +17,7 @@ import statsmodels.formula.api as smf
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from simcore.files.tables import sources, stata_spss, stored
+from simcore.tables import sources, stata_spss, stored
 
 NO_R = pytest.mark.needs("R")
 LEVELS = {1: "low", 2: "médium", 3: "high"}

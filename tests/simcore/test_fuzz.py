@@ -12,12 +12,12 @@ from simcore import InputError
 from simcore.estimators.data.specification import Specification
 from simcore.experiments import experiments
 from simcore.files.lectures import lecture_text, read_lecture
-from simcore.files.tables.cells import number
-from simcore.files.tables.columns import read_columns
-from simcore.files.tables.layout import find_layout
-from simcore.files.tables.options import Options
-from simcore.files.tables.sources import TextSource
 from simcore.sweeps.grid import Sweep
+from simcore.tables.cells import number
+from simcore.tables.columns import read_columns
+from simcore.tables.layout import find_layout
+from simcore.tables.options import Options
+from simcore.tables.sources import TextSource
 from simcore.theory.laws import parse_law
 from simcore.theory.noise_laws import NOISE_LAWS
 from simcore.theory.x_laws import X_LAWS

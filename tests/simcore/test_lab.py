@@ -11,23 +11,23 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import simcore
+from simcore.editing import completion, rewriting
+from simcore.editing.hints import HINTS
 from simcore.engine.runs import Pool
 from simcore.estimators.accessors import ACCESSORS
 from simcore.estimators.methods import TYPED_METHODS
 from simcore.experiments import experiments, find
+from simcore.experiments.lab.settings import text_of, with_text
+from simcore.experiments.texts import FIRST_MODEL, has_model, model_of
 from simcore.figure.marks import Bars, Line, Points, Segments
 from simcore.figure.theme import PINS, Role
 from simcore.files.models import examples, read_model
-from simcore.lab import editing
-from simcore.lab.hints import HINTS
-from simcore.lab.settings import text_of, with_text
-from simcore.lab.starters import FIRST_MODEL, has_model, model_of
 from simcore.model.expressions import Draw, Name, substituted, walk
 from simcore.model.functions import FUNCTIONS
 from simcore.model.laws import TYPED_LAWS
 from simcore.model.mistakes import ModelError
 from simcore.model.parser import parse
-from simcore.session import Session
+from simcore.teaching.session import Session
 from simcore.teaching.staging import Pin, Staging, run_labels
 
 LAB, DOCS = find("lab"), Path(__file__).parents[2] / "docs"
@@ -93,7 +93,7 @@ def test_dropped_rows_are_greyed_and_the_chosen_variables_are_drawn():
     outcome = run(TEXTS["schooling"], x="ability", y="educ", colour="logwage")
     panel, data = outcome.report.panels[0], last_sample(outcome).set_index("ability")
     shades = sorted(marks(panel, Points, Role.SHADED), key=lambda mark: mark.opacity)
-    assert (marks(panel, Line), sum(len(mark.x) for mark in shades)) == ([], 200)
+    assert ([line.label for line in marks(panel, Line)], sum(len(mark.x) for mark in shades)) == (["Truth"], 200)
     assert data.educ[shades[0].x].tolist() == shades[0].y.tolist()
     assert data.logwage[shades[0].x].max() < data.logwage[shades[-1].x].min()
     with pytest.raises(simcore.InputError, match="ability"):
@@ -186,7 +186,7 @@ def test_every_simulated_tab_and_preset_gives_a_model_with_the_same_process(name
         setup = setup.changed({"n": 200} if setup.values.get("n", 0) > 200 else {})
         typed = LAB.setup({"model": model_of(setup), "seed": setup["seed"]})
         theirs, ours = setup.cells[0], typed.cells[0]
-        if isinstance(theirs.origin, str):  # the tab is a model, and so has the Lab's streams
+        if theirs.name == "model":  # so it has the Lab's streams
             own, same = theirs.sample(5), ours.sample(5)
             assert same.observed
             for variable in set(same.observed) & set(own.columns):
@@ -201,7 +201,7 @@ def test_every_simulated_tab_and_preset_gives_a_model_with_the_same_process(name
         same = replace(ours, name=theirs.name, source=replace(ours.source, variables=variables))
         expected = replace(theirs, sizes=(), pooled=1, first=None).sample(5)
         assert same.sample(5)["y"] == pytest.approx(expected["y"], rel=1e-9, abs=1e-9)
-        if theirs.process.fixed:
+        if setup["design"] != "random":
             assert ours.sample(0)["x"] == pytest.approx(expected["x"], rel=1e-9)
 
 
@@ -227,7 +227,7 @@ def test_every_function_has_a_hint_and_the_cursor_finds_the_innermost():
         ("y = t(3) + ¦", None),
         ("y = 1 # t(¦", None),
     ]:
-        hint = editing.hint_at(text.replace("¦", ""), text.index("¦"))
+        hint = completion.hint_at(text.replace("¦", ""), text.index("¦"))
         assert (hint and hint.name) == name
     assert str(HINTS["normal"]).startswith("normal(mean, sd): takes the standard deviation")
 
@@ -244,7 +244,7 @@ def test_every_function_has_a_hint_and_the_cursor_finds_the_innermost():
     ],
 )
 def test_completion(text, offered):
-    assert [change.text for change in editing.completions(text, len(text))] == offered
+    assert [change.text for change in completion.completions(text, len(text))] == offered
 
 
 @pytest.mark.parametrize(
@@ -260,7 +260,7 @@ def test_completion(text, offered):
 def test_a_mistake_is_underlined_where_it_is(line, marked):
     with pytest.raises(ModelError) as refusal:
         with_text(LAB.setup(), text := f"n = 9\n{line}\nwatch a = 1", {})
-    assert text[slice(*editing.span_of(text, refusal.value.at))] == marked
+    assert text[slice(*completion.span_of(text, refusal.value.at))] == marked
 
 
 @given(
@@ -269,7 +269,7 @@ def test_a_mistake_is_underlined_where_it_is(line, marked):
 )
 def test_a_slider_rewrites_its_number_and_nothing_else(value, line):
     before, after = "# a = 2\r\naa = 2\nbroken(\n", "  # a = 2\nb = a + 2"
-    lines = editing.with_values(before + line + after, {"a": value}).split("\n")
+    lines = rewriting.with_values(before + line + after, {"a": value}).split("\n")
     (setting,), (old,) = parse(lines.pop(3)).settings, parse(line).settings
     assert (setting.value, setting.slider, setting.comment) == (value, old.slider, "a = 2")
     assert lines == ["# a = 2", "aa = 2", "broken(", "b = a + 2"]
@@ -278,8 +278,8 @@ def test_a_slider_rewrites_its_number_and_nothing_else(value, line):
 @given(st.text("xy1.e=<-(), #`\n~😀watch", max_size=30), st.data())
 def test_help_with_any_text_stays_inside_it(text, data):
     place = data.draw(st.integers(0, len(text)))
-    editing.hint_at(text, place)
-    for start, end, _ in (*editing.completions(text, place), *editing.as_setting(text, place)):
+    completion.hint_at(text, place)
+    for start, end, _ in (*completion.completions(text, place), *rewriting.as_setting(text, place)):
         assert 0 <= start <= end <= len(text)
 
 

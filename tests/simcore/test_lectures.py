@@ -10,15 +10,15 @@ import pytest
 from simcore import InputError
 from simcore.engine.runs import Pool
 from simcore.experiments import find
+from simcore.export.runs import write_all
+from simcore.export.table_text import as_csv, as_latex, as_markdown
 from simcore.figure.marks import Bars
 from simcore.figure.report import Table
 from simcore.figure.theme import Role
 from simcore.files import lectures
-from simcore.files.export import write_all
 from simcore.files.lectures import lecture_text, read_lecture, shipped, write_lecture
-from simcore.files.table_text import as_csv, as_latex, as_markdown
-from simcore.session import Session
 from simcore.teaching.lecture import Lecture, Scene
+from simcore.teaching.session import Session
 from simcore.teaching.staging import Pin, Staging
 
 VERSION_1 = Path(__file__).parents[1] / "data" / "lecture-version-1.json"

@@ -13,8 +13,8 @@ import pytest
 import xlwt
 
 from simcore import InputError
-from simcore.files.roster import read_roster
-from simcore.files.tables import rows
+from simcore.export.roster import read_roster
+from simcore.tables import rows
 
 FOLDER = Path(__file__).parents[1] / "data" / "misread"
 CASES = json.loads((FOLDER / "expected.json").read_text("utf-8"))

@@ -12,12 +12,12 @@ import simcore
 from simcore import InputError
 from simcore.estimators.data.specification import Specification
 from simcore.experiments import find
+from simcore.experiments.your_data.truth import setups_from
 from simcore.files.lectures import read_lecture, write_lecture
 from simcore.files.model_tables import table_for
 from simcore.files.models import setup_named
 from simcore.teaching.lecture import Lecture, Scene
 from simcore.teaching.staging import Staging
-from simcore.truth import setups_from
 
 RANDOM = np.random.default_rng(4)
 WAGES = pd.DataFrame(
@@ -92,7 +92,7 @@ def test_the_population_has_every_step_of_the_model_on_the_rows_that_pass(model)
     watch educ truth population; watch top = mean(wage) truth population"""
     rows = WAGES[WAGES.educ > 9].dropna(subset="wage")
     fit = smf.ols("np.log(wage) ~ educ + region", rows).fit()
-    truths = [one.truth.value for one in setup_named(model(lines), {"low": 9}).cells[0].process.watched]
+    truths = [one.truth.value for one in setup_named(model(lines), {"low": 9}).cells[0].model.watched]
     assert truths == pytest.approx([fit.params["educ"], rows.wage[fit.resid > 0].mean()])
 
 
@@ -174,7 +174,7 @@ def test_a_fit_as_the_truth_names_its_table_and_has_its_rows(model, settings, is
     assert 'data "wages.csv"' in setup["model"] and "c(" not in setup["model"].replace("numeric(", "")
     observed = Specification.of(fitted.values).fit
     outcome = simcore.run("lab", **setup.settings(), m=4000)
-    (watched,) = setup.cells[0].process.watched
+    (watched,) = setup.cells[0].model.watched
     assert (setup.cells[0].source.n, setup[watched.truth.name]) == (observed.n, pytest.approx(observed.estimates[1]))
     sd = outcome.results[f"{watched.key}.sd"]
     assert sd["value"] == pytest.approx(observed.coefficients(0.95, "classical").se[1], abs=4 * sd["mc_se"])

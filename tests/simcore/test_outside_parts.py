@@ -9,13 +9,13 @@ from xml.etree import ElementTree
 
 import pytest
 
+from simcore.disk.atomic import write_text, writing_together
 from simcore.experiments import experiments, find
+from simcore.export.slides import write_slides
+from simcore.export.table_text import as_latex
 from simcore.figure.report import Table
-from simcore.files.atomic import write_text, writing_together
-from simcore.files.slides import write_slides
-from simcore.files.table_text import as_latex
-from simcore.session import Session
 from simcore.teaching.lecture import Lecture, Scene
+from simcore.teaching.session import Session
 from simcore.teaching.staging import Staging
 
 ROOT = Path(__file__).parents[2]

@@ -11,8 +11,8 @@ import pytest
 
 import simcore
 from simcore.experiments import experiments
+from simcore.experiments.texts import has_model, model_of
 from simcore.figure.series import series
-from simcore.lab.starters import has_model, model_of
 from simcore.model.evaluation import constant
 
 RECORD = Path(__file__).parents[1] / "data" / "pictures.jsonl"
@@ -28,7 +28,7 @@ def run(name, settings, m):
 
 def truths_of(setup):
     """As its text in the Lab states them. An interval may also be drawn less its truth."""
-    watched = simcore.run("lab", model=model_of(setup), m=1).setup.cells[0].process.watched
+    watched = simcore.run("lab", model=model_of(setup), m=1).setup.cells[0].model.watched
     return [0, *(constant(one.truth) for one in watched if one.truth), setup.values.get("beta0")]
 
 
@@ -47,9 +47,7 @@ def described(name, settings):
     outcome = run(name, settings, 40)
     return {
         "columns": outcome.column_names,
-        "results": {
-            key: result["value"] and float(f"{result['value']:.7g}") for key, result in outcome.results.items()
-        },
+        "results": {result.name: float(f"{result.value:.7g}") for result in outcome.report.results},
         "series": {
             panel.key: sorted({mark.label for mark in panel.marks if mark.label and series(mark)})
             for panel in outcome.report.panels

@@ -9,14 +9,14 @@ import pytest
 
 from simcore.engine.runs import Pool
 from simcore.experiments import find
+from simcore.experiments.your_data.truth import setups_from
+from simcore.export.slides import write_slides
 from simcore.figure.printing.sheet import text_of
 from simcore.files.lectures import read_lecture, write_lecture
-from simcore.files.slides import write_slides
 from simcore.model.datasets import Coding, Dataset, Values
-from simcore.session import simulate
 from simcore.teaching.lecture import Lecture, Scene
+from simcore.teaching.session import simulate
 from simcore.teaching.staging import Pin, Staging, run_labels
-from simcore.truth import setups_from
 
 RANDOM = np.random.default_rng(3)
 AGE, TENURE = np.round(RANDOM.uniform(20, 60, (2, 24)), 3)

@@ -82,7 +82,7 @@ def test_a_list_sets_n_only_where_it_stands_for_a_variable():
 
 def terms(lines, formula):
     outcome = simcore.run("lab", model=f"n = 60\ny = normal()\n{lines}\nfit = ols(y ~ {formula})", m=1)
-    return outcome.setup.cells[0].process.estimators[0].term_names[1:]
+    return outcome.setup.cells[0].model.estimators[0].term_names[1:]
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 from simcore.experiments import experiments, find
 from simcore.files.lectures import read_lecture, shipped
 from simcore.numbers import tex
-from simcore.session import Session
+from simcore.teaching.session import Session
 
 
 def report(name, settings):

@@ -8,8 +8,8 @@ import openpyxl
 import pytest
 
 import simcore
-from simcore.files.tables import rows, sources
 from simcore.model.datasets import Dataset, Values
+from simcore.tables import rows, sources
 
 CASES = Path(__file__).parents[1] / "data" / "cases"
 EXPECTED = json.loads((CASES / "expected.json").read_text())
@@ -114,8 +114,8 @@ def test_a_file_as_people_save_it_gives_the_clean_fit(fit, content):
 
 @pytest.mark.parametrize("name", sorted(SAVED.keys() - {"units in the cells"}))
 def test_the_preview_finds_the_header_without_being_told_the_names(tmp_path, name):
-    from simcore.files.tables.layout import find_layout
-    from simcore.files.tables.options import Options
+    from simcore.tables.layout import find_layout
+    from simcore.tables.options import Options
 
     (path := tmp_path / "t.txt").write_bytes(SAVED[name] if isinstance(SAVED[name], bytes) else SAVED[name].encode())
     assert find_layout(sources.open_source(path), Options()).holds(["Größe", "y"])

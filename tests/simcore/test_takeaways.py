@@ -11,19 +11,20 @@ from PIL import Image, ImageSequence
 from pptx import Presentation
 
 import simcore
-from simcore import InputError, frames
+from simcore import InputError
 from simcore.engine.cancellation import Cancelled, progress_to
 from simcore.engine.runs import Pool
 from simcore.experiments import find
+from simcore.export.animation import write_animation
+from simcore.export.homework import write_homework
+from simcore.export.runs import write_figure
+from simcore.export.slides import write_slides
 from simcore.figure.destinations import FigureChoice
 from simcore.figure.headline import set_numbers
 from simcore.figure.printing.panels import measure
-from simcore.files.animation import write_animation
-from simcore.files.export import write_figure
-from simcore.files.homework import write_homework
 from simcore.files.lectures import read_lecture, write_lecture
-from simcore.files.slides import write_slides
-from simcore.homework import Homework
+from simcore.teaching import frames
+from simcore.teaching.homework import Homework
 from simcore.teaching.lecture import Lecture, Scene
 from simcore.teaching.staging import Pin, Staging
 

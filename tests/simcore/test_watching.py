@@ -296,6 +296,5 @@ def test_show_lines_are_kept_in_their_order():
     shows += ["partialling(fit, x)", "qq(fit.x, b)", "pvalues(x, t)", "running(b, r, of = sd)", "intervals(x)"]
     shows += ["cloud(x, b)", "diagram()"]
     lines = f"{LINE}t = anova(fit); watch x; watch t; watch b = mean(x); report r = sd(b)"
-    pictures = run("\nshow ".join([lines, *shows])).setup.cells[0].process.pictures
-    assert [picture.kind for picture in pictures] == [one.partition("(")[0] for one in shows]
-    assert pictures[8][1:3] == (("watch.b", "report.r"), "sd")
+    written = run("\nshow ".join([lines, *shows])).report.showing.lines
+    assert written == [f"show {one}".replace("fit.x", "x") for one in shows]

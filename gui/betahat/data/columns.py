@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTab
 from betahat.widgets.commands import Command, literal, pop_up
 from betahat.widgets.controls import with_clear_boxes
 from simcore.estimators.data.ticking import Ticking
-from simcore.files.tables.open_table import Heading
 from simcore.model.datasets import Dataset
+from simcore.tables.open_table import Heading
 
 NAME, Y, LOG, SQUARE = range(4)
 _SHOWN_ROWS, _MOST_LEVELS = 6, 200

@@ -18,13 +18,13 @@ from betahat.widgets.file_dialogs import FileDialogs
 from betahat.widgets.messages import Toast
 from simcore.engine.cancellation import Cancelled
 from simcore.estimators.data.formulas import Formulas
+from simcore.experiments.setup import Setup
 from simcore.model.datasets import Dataset
-from simcore.study.experiment import Setup
 from simcore.teaching.staging import Staging
 
 if TYPE_CHECKING:
-    from simcore.files.tables.open_table import OpenTable
-    from simcore.files.tables.sources import Source
+    from simcore.tables.open_table import OpenTable
+    from simcore.tables.sources import Source
 
 DATA_FILES = "*.csv *.tsv *.txt *.dat *.gz *.xlsx *.xlsm *.xls *.ods *.dta *.sav *.zsav *.RData *.rda *.rds"
 
@@ -69,13 +69,13 @@ class DataImporter(QObject):
         self.open(self._dialogs.to_open("Open data", f"Tables ({DATA_FILES});;All files (*)"))
 
     def open(self, path: Path | None) -> None:
-        from simcore.files.tables.sources import open_source
+        from simcore.tables.sources import open_source
 
         if path:
             self._preview(partial(open_source, path), path)
 
     def paste(self) -> None:
-        from simcore.files.tables.sources import TextSource
+        from simcore.tables.sources import TextSource
 
         if text := QGuiApplication.clipboard().text():
             self._preview(lambda encoding: TextSource("Pasted data", text))
@@ -106,7 +106,7 @@ class DataImporter(QObject):
     def reopen(self, tab: Tab) -> None:
         """Reads last time's file again, unless the tab is given other data first."""
         from betahat.data.modelling import fitted
-        from simcore.files.tables.origin import open_again
+        from simcore.tables.origin import open_again
 
         origin, before = self._last_origin, tab.player.setup
 
@@ -132,7 +132,7 @@ class DataImporter(QObject):
         own = [setup for setup in setups if setup.experiment.chapter == "Your data" and not setup["data"].example]
         if not own:
             return None if self._reopened else self._last_origin
-        from simcore.files.tables.origin import origin_of
+        from simcore.tables.origin import origin_of
 
         table = self.table_of(data := own[-1]["data"])
         return origin_of(table, Formulas(*(own[-1][key] for key in Formulas._fields)), data) if table else None

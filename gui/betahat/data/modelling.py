@@ -19,10 +19,10 @@ from simcore.errors import InputError
 from simcore.estimators.data.formulas import Formulas
 from simcore.estimators.data.specification import Specification
 from simcore.estimators.data.ticking import formula_of
-from simcore.files.tables.open_table import Heading, OpenTable
-from simcore.files.tables.options import Ambiguous, answered
+from simcore.experiments.setup import Setup
 from simcore.model.datasets import Dataset
-from simcore.study.experiment import Setup
+from simcore.tables.open_table import Heading, OpenTable
+from simcore.tables.options import Ambiguous, answered
 
 _OF_THE_MODEL = (*Formulas._fields, "method")
 

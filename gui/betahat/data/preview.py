@@ -27,14 +27,14 @@ from simcore.errors import InputError
 from simcore.estimators.data.formulas import Formulas
 from simcore.estimators.data.specification import Specification
 from simcore.estimators.data.ticking import formula_of
-from simcore.files.tables.cells import Entry, as_text
-from simcore.files.tables.columns import Reading
-from simcore.files.tables.layout import Layout, find_layout
-from simcore.files.tables.open_table import OpenTable
-from simcore.files.tables.options import CHOICES, DECIMALS, SEPARATORS, Ambiguous, Answer, Options, answered
-from simcore.files.tables.sources import Source
-from simcore.files.tables.stored import StoredSource
 from simcore.numbers import listed
+from simcore.tables.cells import Entry, as_text
+from simcore.tables.columns import Reading
+from simcore.tables.layout import Layout, find_layout
+from simcore.tables.open_table import OpenTable
+from simcore.tables.options import CHOICES, DECIMALS, SEPARATORS, Ambiguous, Answer, Options, answered
+from simcore.tables.sources import Source
+from simcore.tables.stored import StoredSource
 
 T = TypeVar("T")
 _SHOWN_ROWS, _SHOWN_COLUMNS = 60, 60

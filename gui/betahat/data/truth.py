@@ -8,8 +8,8 @@ from betahat.tab.tabs import Tabs
 from betahat.widgets.commands import Command, Entry
 from betahat.widgets.messages import Toast
 from simcore.errors import InputError
-from simcore.study.experiment import Setup
-from simcore.truth import setups_from
+from simcore.experiments.setup import Setup
+from simcore.experiments.your_data.truth import setups_from
 
 
 class FitAsTruth:

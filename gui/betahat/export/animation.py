@@ -7,10 +7,10 @@ from betahat.export.exporter import Exporter
 from betahat.tab.tabs import Tabs
 from betahat.widgets.commands import Command, Entry, Submenu, literal
 from betahat.widgets.file_dialogs import FileDialogs
-from simcore import frames
 from simcore.engine.budget import Budget
-from simcore.study.experiment import Setup
-from simcore.study.settings import Number
+from simcore.experiments.settings import Number
+from simcore.experiments.setup import Setup
+from simcore.teaching import frames
 from simcore.teaching.staging import Staging
 from simcore.teaching.what_if import movable, travel
 
@@ -18,7 +18,7 @@ _KINDS = {".gif": "Animated GIF", ".pdf": "PDF, a page for each frame"}
 
 
 def _write(setup: Setup, m: int, staging: Staging, param: Number | None, budget: Budget, path: Path) -> str:
-    from simcore.files.animation import write_animation
+    from simcore.export.animation import write_animation
 
     if param is None:
         return write_animation(frames.of_run(setup, m), staging, path, budget=budget)

@@ -15,10 +15,10 @@ from betahat.widgets.commands import Command, Entry
 from betahat.widgets.controls import button, column, label, row
 from betahat.widgets.file_dialogs import FileDialogs
 from betahat.widgets.style import Style
-from simcore.files.atomic import write_text
+from simcore.disk.atomic import write_text
+from simcore.experiments.setup import Setup, about_data
 from simcore.scripts.languages import LANGUAGES
 from simcore.scripts.writer import DIFFERENT_NUMBERS, script
-from simcore.study.experiment import Setup, about_data
 
 _LONGEST_SHOWN = 200_000  # characters; a script can embed a large data set
 

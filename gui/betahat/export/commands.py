@@ -6,8 +6,8 @@ from functools import partial
 from betahat.export.exporter import Exporter
 from betahat.tab.tabs import Tabs
 from betahat.widgets.commands import SEPARATOR, Command, Entry, Submenu, literal
+from simcore.export.table_text import TABLE_FORMATS
 from simcore.figure.report import Table
-from simcore.files.table_text import TABLE_FORMATS
 
 
 def _table_copies(exporter: Exporter, only: int | None = None) -> list[Entry]:

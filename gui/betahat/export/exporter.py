@@ -14,11 +14,11 @@ from betahat.widgets.controls import ask, choose
 from betahat.widgets.file_dialogs import FileDialogs
 from betahat.widgets.messages import Toast
 from simcore.engine.cancellation import Cancelled
+from simcore.experiments.setup import about_data
+from simcore.export import runs as export
+from simcore.export.table_text import TABLE_FORMATS
 from simcore.figure.destinations import FigureChoice
-from simcore.files import export
-from simcore.files.table_text import TABLE_FORMATS
-from simcore.outcome import Outcome
-from simcore.study.experiment import about_data
+from simcore.teaching.outcome import Outcome
 
 _FIGURES = {".png": "PNG image", ".svg": "SVG drawing", ".pdf": "PDF document"}
 _Button = QMessageBox.StandardButton

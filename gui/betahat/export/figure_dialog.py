@@ -11,7 +11,7 @@ from betahat.running.job import Job
 from betahat.running.jobs import Jobs
 from betahat.widgets.controls import button, column, combo, label, row, tick_box
 from simcore.figure.destinations import DESTINATIONS, FigureChoice
-from simcore.outcome import Outcome
+from simcore.teaching.outcome import Outcome
 
 
 def png_of(outcome: Outcome, panel: str | None, choice: FigureChoice | None = None) -> tuple[bytes, str]:

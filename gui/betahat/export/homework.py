@@ -15,8 +15,8 @@ from betahat.widgets.file_dialogs import FileDialogs
 from betahat.widgets.messages import Toast
 from simcore.engine.cancellation import Cancelled
 from simcore.errors import InputError
-from simcore.homework import MOST_STUDENTS, Homework, secret_seed
-from simcore.study.experiment import SEED, Setup, about_data
+from simcore.experiments.setup import SEED, Setup, about_data
+from simcore.teaching.homework import MOST_STUDENTS, Homework, secret_seed
 
 
 class HomeworkDialog(QDialog):
@@ -79,8 +79,8 @@ class HomeworkDialog(QDialog):
             self._read(path)
 
     def _read(self, path: Path, id_column: str = "") -> None:
-        from simcore.files.roster import read_roster
-        from simcore.files.tables.options import Ambiguous
+        from simcore.export.roster import read_roster
+        from simcore.tables.options import Ambiguous
 
         try:
             self._use(wait_for(self, f"Reading {path.name}", partial(read_roster, path, id_column)))
@@ -93,7 +93,7 @@ class HomeworkDialog(QDialog):
 
 
 def _write_new(setup: Setup, seed: int, students: list[str], folder: Path) -> str:
-    from simcore.files.homework import write_homework
+    from simcore.export.homework import write_homework
 
     return write_homework(Homework.new(setup.changed({"seed": seed})), students, folder)
 
@@ -135,8 +135,8 @@ class HomeworkExport:
             self._toast.show_error(error)
 
     def add(self) -> None:
-        from simcore.files.homework import add_students
-        from simcore.files.homework_record import earlier_homework
+        from simcore.export.homework import add_students
+        from simcore.export.homework_record import earlier_homework
 
         def write(homework: Homework, students: list[str], seed: int) -> None:
             self._exporter.write(folder, partial(add_students, homework, students), lane="homework")

@@ -14,21 +14,21 @@ from betahat.widgets.messages import Toast
 from simcore.engine.budget import Budget
 from simcore.engine.cancellation import Cancelled
 from simcore.errors import InputError
+from simcore.export import runs as export
 from simcore.figure.destinations import PAPERS, Paper
-from simcore.files import export
 from simcore.teaching.lecture import Lecture
 
 _SLIDES = {".pptx": "PowerPoint deck", ".pdf": "PDF, a page for each click"}
 
 
 def _write_handouts(lecture: Lecture, budget: Budget, paper: Paper, path: Path) -> str:
-    from simcore.files.handout import write_handouts
+    from simcore.export.handout import write_handouts
 
     return write_handouts(lecture, path, confirmed=True, budget=budget, paper=paper)
 
 
 def _write_slides(lecture: Lecture, budget: Budget, path: Path) -> str:
-    from simcore.files.slides import write_slides
+    from simcore.export.slides import write_slides
 
     return write_slides(lecture, path, budget)
 

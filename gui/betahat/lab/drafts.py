@@ -8,11 +8,11 @@ from pathlib import Path
 
 from betahat.running.jobs import Jobs
 from betahat.system.paths import home
+from simcore.disk.atomic import make_folder, write_text
+from simcore.editing.rewriting import without_data
 from simcore.engine.cancellation import Cancelled
 from simcore.errors import InputError
-from simcore.files.atomic import make_folder, write_text
 from simcore.files.models import ENDING, read_model
-from simcore.lab.editing import without_data
 from simcore.model.statements import OWN_DATA
 
 MOST_KEPT = 300

@@ -21,8 +21,9 @@ from betahat.lab.highlighting import Highlighter, from_qt, to_qt
 from betahat.lab.line_numbers import LineNumbers
 from betahat.system.fonts import fixed_width
 from betahat.widgets.style import Style
+from simcore.editing.completion import completions
+from simcore.editing.rewriting import Change, as_setting
 from simcore.figure.theme import Role
-from simcore.lab.editing import Change, as_setting, completions
 from simcore.model.mistakes import MAX_CHARACTERS
 
 _Key = Qt.Key

@@ -2,9 +2,9 @@
 
 from PySide6.QtGui import QColor, QFont, QSyntaxHighlighter, QTextCharFormat, QTextDocument
 
+from simcore.editing.completion import defined_name, is_fit, pieces
 from simcore.figure.theme import LIGHT, Role, Theme
-from simcore.lab.editing import defined_name, is_fit, pieces
-from simcore.lab.results import fit_role
+from simcore.results.simulation import fit_role
 
 
 def to_qt(text: str, place: int) -> int:

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QMenu, QMessageBox, QWidget
 
 from betahat.lab.drafts import Drafts
 from betahat.lab.pane import Pane
+from betahat.lab.pictures import PictureButtons
 from betahat.lab.text import ModelText
 from betahat.running.jobs import Jobs
 from betahat.tab.tab import Tab
@@ -18,19 +19,19 @@ from betahat.widgets.commands import SEPARATOR, Command, Entry, Submenu, fill, l
 from betahat.widgets.controls import ask, button
 from betahat.widgets.file_dialogs import FileDialogs
 from betahat.widgets.messages import Toast
+from simcore.disk.atomic import write_text
+from simcore.editing.rewriting import table_named, without_data
 from simcore.errors import InputError
-from simcore.files.atomic import write_text
+from simcore.experiments.lab.settings import TABLE
+from simcore.experiments.setup import Setup
+from simcore.experiments.texts import FIRST_MODEL, has_model, model_of
 from simcore.files.models import ENDING, examples, read_model
-from simcore.lab.editing import table_named, without_data
-from simcore.lab.settings import TABLE
-from simcore.lab.starters import FIRST_MODEL, has_model, model_of
 from simcore.model.datasets import tidy
 from simcore.model.mistakes import MAX_CHARACTERS
 from simcore.model.statements import OWN_DATA
-from simcore.study.experiment import Setup
 
 if TYPE_CHECKING:
-    from simcore.files.tables.open_table import OpenTable
+    from simcore.tables.open_table import OpenTable
 
 NAME = "lab"
 _MOST_LISTED = 25
@@ -63,6 +64,7 @@ class Lab:
         self._stem = "model"  # offered when it is saved
         self.pane: Pane | None = None  # once its tab is built
         self.text: ModelText | None = None
+        self.pictures: PictureButtons | None = None
 
     def commands(self) -> list[Entry]:
         return [
@@ -104,6 +106,7 @@ class Lab:
         elif tab.player.setup.is_typed:
             self.pane = pane = Pane(tab)
             self.text = ModelText(tab, pane, self._jobs, self._drafts, self._open_table)
+            self.pictures = PictureButtons(tab, self.text)
             pane.examples.setMenu(fill(QMenu(pane), self._gallery()))
             pane.open.clicked.connect(self.choose_file)
             pane.save.clicked.connect(self.save)

@@ -1,8 +1,9 @@
 """The side of the Lab: the text with its hint and its mistake, the sliders, and the diagram."""
 
+import math
 from dataclasses import replace
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QSizePolicy, QSplitter, QWidget
 
 from betahat.canvas.grid import Canvas
@@ -10,12 +11,15 @@ from betahat.lab.editor import Editor
 from betahat.tab.tab import Tab
 from betahat.widgets.controls import button, column, label, row, with_plot_background
 from betahat.widgets.style import Style
+from simcore.editing.completion import defined_names, hint_at, span_of
 from simcore.errors import InputError
-from simcore.lab.editing import defined_names, hint_at, span_of
-from simcore.lab.settings import numbers_of
+from simcore.experiments.lab.settings import numbers_of
 from simcore.model.mistakes import ModelError
 
-_SHARES = (480, 250, 270)  # of the height, for the text, the sliders and the diagram
+_NARROWEST, _WIDEST = 27, 0.41  # in ems; as a share of the tab
+_CHARACTER = 0.61  # the width of one, in ems
+_SMALLEST_TYPE = 0.85  # of the usual, for a text with long lines
+_LEAST_DIAGRAM, _MOST_DIAGRAM = 9, 20  # heights in ems
 
 
 class Pane(QSplitter):
@@ -36,9 +40,16 @@ class Pane(QSplitter):
         self.diagram.setMinimumSize(100, 60)
         top, buttons = QWidget(), row(self.examples, self.open, self.save, None, self.back, gap=4)
         top.setLayout(column(buttons, self.editor, self.hint, self.mistake, grow=self.editor, gap=3, margin=4))
-        for index, part in enumerate((top, tab.form, self.diagram)):
+        for part in (top, tab.form, self.diagram):
             self.addWidget(part)
-            self.setStretchFactor(index, _SHARES[index])
+        self.setStretchFactor(0, 1)
+        self._style, self._is_dragged, self._fitted = Style(), False, ""
+        self.splitterMoved.connect(lambda: setattr(self, "_is_dragged", True))
+        self._fitting = QTimer(self, singleShot=True, interval=0)
+        self._fitting.timeout.connect(self._fit)
+        tab.resized.connect(self._fitting.start)
+        tab.form.reshaped.connect(self._fitting.start)
+        tab.player.changed.connect(self._follow_text)
         self.setCollapsible(0, False)
         for hidden in (self.back, self.hint, self.mistake):
             hidden.hide()
@@ -69,12 +80,37 @@ class Pane(QSplitter):
         wanted = list(outcome.report.margin) if outcome else []
         if wanted != self.diagram.panels:
             self.diagram.show_panels(wanted)
+            self._fitting.start()
 
     def _set_style(self, style: Style) -> None:
-        """On a slide the text takes the room of the diagram, which can be shown among the plots."""
-        font = self._tab.form.font()
+        self._style, self._is_dragged, font = style, False, self._tab.form.font()
         self.setFont(font)
-        self.editor.set_style(style, font.pixelSize())
         self.diagram.set_style(replace(style, em=font.pixelSize()))
-        self.diagram.setVisible(not style.presenting)
-        self.setSizes([10 * share for share in _SHARES])
+        self._fit()
+
+    def _follow_text(self) -> None:
+        if (text := self._tab.player.setup["model"]) != self._fitted:
+            self._fitted = text
+            self._fitting.start()
+
+    def _fit_width(self, em: int) -> None:
+        """So that no line of code wraps. The width changes in large steps, and so seldom while someone types."""
+        longest = max((len(line) for line in self.editor.text.split("\n") if not line.startswith("#")), default=0)
+        widest, columns = _WIDEST * self._tab.width(), 8 * math.ceil((longest + 8) / 8)
+        pixels = max(min(em, int(widest / columns / _CHARACTER)), round(_SMALLEST_TYPE * em))
+        self.editor.set_style(self._style, pixels)
+        self._tab.set_side_width(round(max(min(columns * _CHARACTER * pixels, widest), min(_NARROWEST * em, widest))))
+
+    def _fit(self) -> None:
+        """The text and the sliders come first. The diagram gets what they leave, and on a slide nothing."""
+        em = self._tab.form.font().pixelSize()
+        self._fit_width(em)
+        if self._is_dragged:
+            return
+        text = (self.editor.blockCount() + 4) * self.editor.fontMetrics().lineSpacing() + self.open.sizeHint().height()
+        sliders = min(self._tab.form.wanted_height(), max(self.height() - text, round(0.4 * self.height())))
+        diagram = min(self.height() - text - sliders, _MOST_DIAGRAM * em)
+        has_arrows = any(panel.diagram and panel.diagram.arrows for panel in self.diagram.panels)
+        self.diagram.setVisible(has_arrows and diagram >= _LEAST_DIAGRAM * em and not self._style.presenting)
+        diagram *= not self.diagram.isHidden()
+        self.setSizes([self.height() - sliders - diagram - 2 * self.handleWidth(), sliders, diagram])

@@ -17,20 +17,20 @@ from betahat.running.history import History
 from betahat.running.job import Job
 from betahat.running.jobs import Jobs
 from betahat.tab.tab import Tab
+from simcore.editing.rewriting import changes_for, changes_to_show
 from simcore.engine.cancellation import Cancelled
 from simcore.errors import InputError
+from simcore.experiments.lab.settings import OF_THE_PICTURES, TABLE, numbers_of, text_of, with_text
+from simcore.experiments.setup import Setup
 from simcore.files.model_tables import table_for
-from simcore.lab.editing import changes_for
-from simcore.lab.settings import TABLE, numbers_of, text_of, with_text
 from simcore.model.datasets import EXAMPLES, example
 from simcore.model.parser import parse
 from simcore.model.r.translation import in_own_words
-from simcore.model.statements import Vary, Watch
-from simcore.study.experiment import Setup
+from simcore.model.statements import Show, Vary, Watch
 from simcore.teaching.staging import Staging
 
 if TYPE_CHECKING:
-    from simcore.files.tables.open_table import OpenTable
+    from simcore.tables.open_table import OpenTable
 
 PAUSE_MS = 350
 OPENING_M = 2000  # enough for a picture, and soon done
@@ -57,7 +57,7 @@ class _Erasure:
 
 
 def _panels_wanted(setup: Setup) -> int:
-    return sum(isinstance(one, Watch | Vary) for one in in_own_words(parse(setup["model"])).model.statements)
+    return sum(isinstance(one, Watch | Vary | Show) for one in in_own_words(parse(setup["model"])).model.statements)
 
 
 def _checked(
@@ -91,6 +91,7 @@ class ModelText(QObject):
         self._checks = 0  # how many there were
         self._erasure: _Erasure | None = None
         self._opening: dict[str, object] | None = None  # further settings, if the text is a new model
+        self._plots: dict[str, object] = {}  # further settings, if buttons have written its pictures
         self._slid = (set[str](), -1)  # the settings that last changed the text, and its revision then
         self._pause = QTimer(self, singleShot=True, interval=PAUSE_MS)
         self._pause.timeout.connect(self._start_check)
@@ -162,13 +163,21 @@ class ModelText(QObject):
         self._pause.start()
         self._keep_soon()
 
+    def show_pictures(self, lines: Sequence[str]) -> None:
+        """Writes these `show` lines in place of any others. They then settle what the plot-… settings did."""
+        self._editor.apply(changes_to_show(self._editor.text, lines))
+        self._page.draft = self._page.draft or self._drafts.new()
+        self._plots = {key: self._player.setup.params[key].default for key in OF_THE_PICTURES}
+        self._keep_soon()
+        self._start_check()
+
     def _start_check(self) -> None:
         """Off this thread, since a large model takes a while to bind."""
         self._drop_check()
         setup, opening = self._player.setup, self._opening
         base = setup.experiment.setup() if opening is not None else setup
         opened = self._open_table() if self._page is self._own else None
-        work = partial(_checked, base, self._editor.text, opening or {}, self._page.folder, opened)
+        work = partial(_checked, base, self._editor.text, opening or self._plots, self._page.folder, opened)
         self._check = self._jobs.start(
             work, partial(self._passed, self._checks, setup), partial(self._failed, self._checks), lane="model"
         )
@@ -179,7 +188,7 @@ class ModelText(QObject):
         if base is not self._player.setup and self._opening is None:  # something was changed meanwhile
             self._start_check()
             return
-        self._check, self._followed = None, setup
+        self._check, self._followed, self._plots = None, setup, {}
         self._pane.show_mistake(None)
         self._editor.columns = self._columns_for(setup)
         if self._page is self._own:

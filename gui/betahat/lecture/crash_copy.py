@@ -10,10 +10,10 @@ from PySide6.QtCore import QLockFile
 
 from betahat.running.jobs import Jobs
 from betahat.system.paths import home
+from simcore.disk.atomic import explained, make_folder
 from simcore.engine.cancellation import Cancelled
 from simcore.errors import InputError
 from simcore.files import lectures
-from simcore.files.atomic import explained, make_folder
 from simcore.teaching.lecture import Lecture
 
 _ORIGIN = "unsaved_changes_to"

@@ -23,9 +23,9 @@ from betahat.widgets.controls import ask, choose
 from betahat.widgets.file_dialogs import FileDialogs
 from betahat.widgets.messages import Toast
 from betahat_resources import FOLDER
+from simcore.disk.atomic import explained
 from simcore.engine.cancellation import Cancelled
 from simcore.errors import InputError
-from simcore.files.atomic import explained
 from simcore.files.lectures import ChangedOnDisk, digest_of, read_with_digest, shipped, write_lecture
 from simcore.teaching.lecture import MAX_TITLE, Lecture
 

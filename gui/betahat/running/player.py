@@ -10,10 +10,10 @@ from betahat.running.history import History
 from betahat.running.player_state import PlayerState
 from betahat.running.worker import CancelledByUser, Frame, PinsCancelledByUser, Request, Worker
 from simcore.errors import InputError, Meaningless
+from simcore.experiments.settings import PointsParam
+from simcore.experiments.setup import MAX_M, Setup
 from simcore.figure.layout import Held
-from simcore.outcome import Outcome
-from simcore.study.experiment import MAX_M, Setup
-from simcore.study.settings import PointsParam
+from simcore.teaching.outcome import Outcome
 from simcore.teaching.staging import Staging
 
 DEFAULT_SECONDS = 10.0

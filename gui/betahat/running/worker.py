@@ -15,11 +15,11 @@ from simcore.engine.budget import Budget
 from simcore.engine.cancellation import Cancelled, unless
 from simcore.engine.pace import Pace
 from simcore.engine.runs import Pool
+from simcore.experiments.setup import Setup
 from simcore.figure.layout import Held
 from simcore.figure.mathematics import parts
-from simcore.outcome import Outcome
-from simcore.session import Session
-from simcore.study.experiment import Setup
+from simcore.teaching.outcome import Outcome
+from simcore.teaching.session import Session
 from simcore.teaching.staging import Staging
 from simcore.theory.rules.large_samples import integrating
 

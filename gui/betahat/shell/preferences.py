@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from betahat.system.paths import set_aside
+from simcore.disk.atomic import make_folder, write_text
+from simcore.disk.json_file import Record, read_json
 from simcore.errors import InputError
 from simcore.estimators.data.formulas import Formulas
-from simcore.files.atomic import make_folder, write_text
-from simcore.files.json_file import Record, read_json
-from simcore.study.experiment import Experiment, Setup
+from simcore.experiments.setup import Experiment, Setup
 
 FORMAT, VERSION = "betahat-settings", 1
 _LIMIT = 20_000_000  # bytes
@@ -41,6 +41,7 @@ class Preferences:
         self.table: Mapping[str, Any] | None = None  # where the data of “Your data” came from
         self.folder: Path | None = None  # where the last file was opened or saved
         self.lecture: Path | None = None  # that was open
+        self.models: Path | None = None  # the folder whose models the contents list
         self.recent: list[Path] = []  # lectures
         self._setups: dict[str, Any] = {}  # as read from the file
         self._current: dict[str, Setup] = {}
@@ -57,8 +58,8 @@ class Preferences:
         self.maximized, self.tab = saved.get("maximized", bool), saved.get("tab", str)
         self.dark, self.zoom = saved.get("dark", bool), saved.number("zoom", 0.5, 3)
         self._setups, self.table = saved.get("experiments", dict), saved.get("table", dict, {}) or None
-        self.folder, self.lecture = (
-            Path(text) if (text := saved.get(key, str, "")) else None for key in ("folder", "lecture")
+        self.folder, self.lecture, self.models = (
+            Path(text) if (text := saved.get(key, str, "")) else None for key in ("folder", "lecture", "models")
         )
         self.recent = [Path(text) for text in saved.get("recent", list, []) if isinstance(text, str)]
         if any(_without_data(values) is not values for values in self._setups.values()):
@@ -106,6 +107,7 @@ class Preferences:
             "table": self.table or {},
             "folder": str(self.folder or ""),
             "lecture": str(self.lecture or ""),
+            "models": str(self.models or ""),
             "recent": list(map(str, self.recent)),
         }
         with suppress(InputError):

@@ -22,21 +22,21 @@ from betahat.shell.window import Window
 from betahat.system import fonts
 from betahat.widgets.controls import ask
 from betahat_resources import FOLDER
-from simcore import frames
 from simcore.estimators.data.formulas import Formulas
 from simcore.experiments import experiments
-from simcore.files import export
-from simcore.files.animation import write_animation
-from simcore.files.handout import write_handouts
-from simcore.files.homework import write_homework
+from simcore.export import runs as export
+from simcore.export.animation import write_animation
+from simcore.export.handout import write_handouts
+from simcore.export.homework import write_homework
+from simcore.export.slides import write_slides
 from simcore.files.lectures import read_lecture, shipped, write_lecture
 from simcore.files.models import examples, setup_named
-from simcore.files.slides import write_slides
-from simcore.files.tables.columns import read_for
-from simcore.files.tables.layout import find_layout
-from simcore.files.tables.options import Options
-from simcore.files.tables.sources import open_source
-from simcore.homework import Homework
+from simcore.tables.columns import read_for
+from simcore.tables.layout import find_layout
+from simcore.tables.options import Options
+from simcore.tables.sources import open_source
+from simcore.teaching import frames
+from simcore.teaching.homework import Homework
 from simcore.teaching.lecture import Lecture, Scene
 from simcore.teaching.staging import Staging
 

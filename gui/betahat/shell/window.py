@@ -40,7 +40,8 @@ from betahat.widgets.controls import column, row
 from betahat.widgets.file_dialogs import FileDialogs
 from betahat.widgets.messages import Toast
 from simcore.experiments import experiments
-from simcore.lab.settings import text_of
+from simcore.experiments.lab.settings import text_of
+from simcore.files import contents
 from simcore.model.mistakes import ModelError
 
 _TITLE_BAR = 40  # pixels, about
@@ -98,7 +99,7 @@ class Window(QMainWindow):
         self.homework = HomeworkExport(self, tabs, self.exporter, toast, dialogs)
         self.code = CodeViewer(self, tabs, jobs, dialogs, self.exporter, lambda: self.appearance.style)
         self.sweeps = SweepLauncher(self, tabs, toast, dialogs, lambda: self.appearance.style)
-        self.contents = Contents(self, jobs, self.open_tab, lambda: self.appearance.style)
+        self.contents = Contents(self, jobs, dialogs, self.preferences, self._open_entry, lambda: self.appearance.style)
         self.commands = ShellCommands(tabs, dialogs, self.document, self.importer, self.lab)
 
     def _lay_out(self) -> None:
@@ -168,6 +169,9 @@ class Window(QMainWindow):
 
     def open_file(self, path: Path) -> None:
         self.commands.open_file(path)
+
+    def _open_entry(self, entry: contents.Entry) -> None:
+        self.lab.open_file(entry.path) if entry.path else self.open_tab(entry.name)
 
     def reopen_lecture(self) -> None:
         """The one that was open last time. The tab stays as it was left."""

@@ -19,8 +19,8 @@ from betahat.widgets.file_dialogs import FileDialogs
 from betahat.widgets.messages import Toast
 from betahat.widgets.style import Style
 from simcore.errors import InputError
+from simcore.experiments.setup import Setup, about_data
 from simcore.files.sweeps import DEFINITION, SweepFolder, find_sweep, read_sweep
-from simcore.study.experiment import Setup, about_data
 from simcore.sweeps.grid import Point, Sweep, can_vary, suggestion
 from simcore.sweeps.plot import sweep_caption, sweep_panels
 from simcore.sweeps.running import locally

@@ -11,8 +11,8 @@ from pathlib import Path
 import pyshortcuts
 
 from betahat_resources import FOLDER
+from simcore.disk.atomic import explained, write_text
 from simcore.errors import InputError
-from simcore.files.atomic import explained, write_text
 
 
 def command() -> list[str]:

@@ -1,90 +1,68 @@
-"""The choices that stand above the plots: a view, and what goes on the axes."""
+"""The choice that stands above the plots."""
 
+from collections.abc import Callable, Mapping
 from functools import partial
 
-from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QBoxLayout, QButtonGroup, QComboBox, QSizePolicy, QToolButton, QWidget
+from PySide6.QtWidgets import QSizePolicy, QToolButton, QWidget
 
 from betahat.running.player import Player
-from betahat.widgets.controls import combo, control, label, row
+from betahat.widgets.controls import control, row
 from simcore.errors import InputError
-from simcore.study.settings import Choice
+from simcore.experiments.settings import Choice
 
-_ONE_ROW = 80  # ems
+
+def tool_button(text: str) -> QToolButton:
+    made = control(QToolButton(), text)
+    made.setText(text)
+    return made
 
 
 class Bar(QWidget):
-    """The first choice is a row of buttons, so that each of its options is one click away."""
+    """A row of buttons, so that each option is one click away. A typed model brings its own."""
 
     def __init__(self, player: Player) -> None:
         super().__init__()
         self._player = player
-        self._choices: list[Choice] = []
         self.buttons: dict[str, QToolButton] = {}
-        self.boxes: dict[str, QComboBox] = {}
-        self.has_choices = bool(self._offered())
-        if self.has_choices:
-            self._lay_out(*self._offered())
-            player.changed.connect(self._follow)
-            self._follow()
-        else:
-            self.hide()
-
-    def _offered(self) -> list[Choice]:
-        return [param for param in self._player.setup.own_params if param.in_bar and isinstance(param, Choice)]
-
-    def _lay_out(self, views: Choice, *others: Choice) -> None:
-        group, parts, boxes = QButtonGroup(self), row(gap=3), row(gap=3)
-        for value, text in views.options.items():
-            self.buttons[value] = made = control(QToolButton(), text)
-            made.setText(text)
-            made.setCheckable(True)
-            made.clicked.connect(partial(self._choose, views.key, value))
-            group.addButton(made)
-            parts.addWidget(made)
-        for param in others:
-            self.boxes[param.key] = box = combo(param.label, [])
-            box.setMinimumContentsLength(2)
-            box.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
-            box.activated.connect(lambda _, key=param.key, box=box: self._choose(key, box.currentData()))
-            line = parts if param is others[0] else boxes
-            line.addWidget(label(f" {param.label}"))
-            line.addWidget(box, 1)
-        if not others:
-            parts.addStretch(1)
-        self._both = row(gap=3)
-        self._both.addLayout(parts, 1)
-        self._both.addLayout(boxes, 1)
-        self._both.setContentsMargins(10, 3, 10, 3)
-        self.setLayout(self._both)
+        self.row = row(gap=3)
+        self.row.setContentsMargins(10, 3, 10, 3)
+        self.setLayout(self.row)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.hide()
+        own = (param for param in player.setup.own_params if param.in_bar and isinstance(param, Choice))
+        if not player.setup.is_typed and (choice := next(own, None)):
+            self.offer(choice.options, partial(self._choose, choice.key))
+            player.changed.connect(lambda: self.check(player.setup[choice.key]))
+            self.check(player.setup[choice.key])
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        if self.has_choices:
-            ways, wide = QBoxLayout.Direction, self.width() > _ONE_ROW * self.fontInfo().pixelSize()
-            self._both.setDirection(ways.LeftToRight if wide else ways.TopToBottom)
+    @property
+    def has_choices(self) -> bool:
+        return bool(self.buttons)
 
-    def _choose(self, key: str, value: str, *_: object) -> None:
+    def offer(self, options: Mapping[str, str], choose: Callable[[str], None]) -> None:
+        """Each has a value and a label."""
+        for value, text in options.items():
+            self.buttons[value] = made = tool_button(text)
+            made.setCheckable(True)
+            made.clicked.connect(lambda _, value=value: choose(value))
+            self.row.addWidget(made)
+        self.row.addStretch(1)
+        self.show()
+
+    def check(self, *values: str) -> None:
+        for value, made in self.buttons.items():
+            made.setChecked(value in values)
+
+    def _choose(self, key: str, value: str) -> None:
         try:
             self._player.load(self._player.setup.changed({key: value}))
         except InputError as error:
             self._player.failed.emit(error)
-            self._follow()
+        self.check(self._player.setup[key])
 
     def next_view(self) -> None:
-        if self.has_choices:
-            key, views = self._choices[0].key, list(self.buttons)
-            self._choose(key, views[(views.index(self._player.setup[key]) + 1) % len(views)])
-
-    def _follow(self) -> None:
-        setup, offered = self._player.setup, self._offered()
-        self.buttons[setup[offered[0].key]].setChecked(True)
-        for param in offered[1:]:
-            box = self.boxes[param.key]
-            if param not in self._choices:
-                box.clear()
-                for value, text in param.options.items():
-                    box.addItem(text, value)
-                box.view().setMinimumWidth(box.view().sizeHintForColumn(0) + 30)
-            box.setCurrentIndex(box.findData(setup[param.key]))
-        self._choices = offered
+        """It passes over any that is of no use."""
+        buttons = list(self.buttons.values())
+        last = max((place for place, made in enumerate(buttons) if made.isChecked()), default=-1)
+        if following := [made for made in buttons[last + 1 :] + buttons[: last + 1] if made.isEnabled()]:
+            following[0].click()

@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QLabel, QLineEdit, QPlainTextEdit, QSizePolicy, QS
 from betahat.widgets.controls import button, column, combo, control, label, row, tick_box
 from simcore.errors import InputError
 from simcore.estimators.data.ticking import formula_of
+from simcore.experiments.settings import Choice, DataParam, Flag, FormulaParam, LawParam, NameChoice, Number, Param
+from simcore.experiments.setup import Setup
 from simcore.model.datasets import Dataset
 from simcore.numbers import Range, typed
-from simcore.study.experiment import Setup
-from simcore.study.settings import Choice, DataParam, Flag, FormulaParam, LawParam, NameChoice, Number, Param
 from simcore.theory.laws import ChosenLaw
 
 _POSITIONS = 400

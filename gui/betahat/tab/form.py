@@ -16,8 +16,8 @@ from betahat.widgets.formulas import Passage
 from betahat.widgets.style import Style
 from simcore.engine.streams import new_seed
 from simcore.errors import InputError
-from simcore.study.experiment import Preset, Setup
-from simcore.study.settings import DataParam, FormulaParam, ModelParam, Param, Slide, TableParam
+from simcore.experiments.settings import DataParam, FormulaParam, ModelParam, Param, Slide, TableParam
+from simcore.experiments.setup import Preset, Setup
 from simcore.teaching.staging import Staging
 
 _LONGEST_NAME = 14  # characters
@@ -26,6 +26,7 @@ _LONGEST_NAME = 14  # characters
 class Form(QScrollArea):
     entered = Signal()  # a box is done with
     slide_wanted = Signal()
+    reshaped = Signal()  # it has more or fewer fields on show
 
     def __init__(self, player: Player) -> None:
         super().__init__()
@@ -46,6 +47,12 @@ class Form(QScrollArea):
         self._rows.addWidget(self.equation)
         self._rows.addLayout(self.extras)
         self._rows.addLayout(self._list)
+        self._run_list, self._of_run = column(gap=2), QWidget()
+        self._of_run.setLayout(self._run_list)
+        self.more = button("▸ Level, bins, m and seed", lambda: self.unfold(self._of_run.isHidden()))
+        self.more.setFlat(True)
+        self._rows.addLayout(row(self.more, None))
+        self._rows.addWidget(self._of_run)
         self._rows.addStretch(1)
         body = QWidget()
         body.setLayout(self._rows)
@@ -54,6 +61,8 @@ class Form(QScrollArea):
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.more.setVisible(self._is_typed)
+        self._of_run.hide()
         player.changed.connect(self._follow)
         self._follow()
 
@@ -63,6 +72,19 @@ class Form(QScrollArea):
             self.entered.emit()
         else:
             super().keyPressEvent(event)
+
+    def unfold(self, is_open: bool = True) -> None:
+        """The settings of a typed model's run, which otherwise leave the room to its own sliders."""
+        self._of_run.setVisible(is_open)
+        self.more.setText(f"{'▾' if is_open else '▸'}{self.more.text()[1:]}")
+        self.reshaped.emit()
+
+    def wanted_height(self) -> int:
+        return self._rows.sizeHint().height() + 2
+
+    def _is_folded(self, param: Param) -> bool:
+        is_of_run = param.display or param in self._player.setup.experiment.run_params
+        return self._is_typed and is_of_run and not isinstance(param, Slide)
 
     def _add_presets(self) -> None:
         presets = self._player.setup.experiment.presets
@@ -119,19 +141,20 @@ class Form(QScrollArea):
         self._listed = list(params.values())
         for key in [key for key, param in self._params.items() if params.get(key) != param]:
             self._remove_field(key)
-        while self._list.takeAt(0):
+        while self._list.takeAt(0) or self._run_list.takeAt(0):
             pass
         shown = list[QWidget]()
         for key, param in params.items():
             if key not in self.fields and (field := field_for(param)):
                 self._add_field(param, field)
             if key in self.fields:
-                self._list.addWidget(self._holders[key])
+                (self._run_list if self._is_folded(param) else self._list).addWidget(self._holders[key])
                 self._holders[key].show()
                 shown += self._holders[key].findChildren(QWidget)
         shown = [one for one in shown if one.focusPolicy() & Qt.FocusPolicy.TabFocus and one.window() is self.window()]
         for before, after in pairwise(shown):
             QWidget.setTabOrder(before, after)
+        self.reshaped.emit()
 
     def edit(self, key: str, raw: object, dragging: bool = False) -> None:
         if key in self.editors:
@@ -151,6 +174,7 @@ class Form(QScrollArea):
             other.hide()
         self.errors[key].setText(message)
         self.errors[key].show()
+        self.unfold() if self._is_folded(self._params[key]) else self.reshaped.emit()
         self.ensureWidgetVisible(self.errors[key])
 
     def focus_slider(self) -> None:

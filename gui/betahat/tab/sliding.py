@@ -6,7 +6,7 @@ from collections.abc import Callable
 from PySide6.QtCore import QEasingCurve, QObject, QVariantAnimation
 
 from betahat.running.player import Player
-from simcore.study.experiment import Setup
+from simcore.experiments.setup import Setup
 
 MILLISECONDS = 1400
 

@@ -21,7 +21,7 @@ from betahat.widgets.table_view import TableView
 from simcore.figure.report import Panel, Report, grid_size, in_rows
 from simcore.figure.tables import shortened_table
 from simcore.figure.theme import Role
-from simcore.outcome import Outcome
+from simcore.teaching.outcome import Outcome
 
 _SMALLEST_PANEL = {False: (13, 10.5), True: (17, 11)}  # ems of width and height that it needs, at a desk and in a hall
 _FOR_A_ROW, _AROUND_ROWS = 2.5, 4.5  # ems of height

@@ -10,10 +10,10 @@ from betahat.running.player import Player
 from betahat.widgets.controls import control, label, row
 from betahat.widgets.style import Style
 from simcore.errors import InputError
+from simcore.experiments.settings import Number, Param
 from simcore.figure.theme import Role
 from simcore.numbers import readable
-from simcore.outcome import Outcome
-from simcore.study.settings import Number, Param
+from simcore.teaching.outcome import Outcome
 from simcore.teaching.what_if import key_setting, stops
 
 _LEAST_WIDTH = 36  # ems

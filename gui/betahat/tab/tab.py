@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from PySide6.QtCore import Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from betahat.running.player import Player
@@ -16,14 +17,15 @@ from betahat.tab.transport import Transport
 from betahat.widgets.controls import column, row
 from betahat.widgets.style import Style
 from simcore.errors import InputError
-from simcore.outcome import Outcome
-from simcore.study.experiment import Setup
+from simcore.experiments.setup import Setup
+from simcore.teaching.outcome import Outcome
 
-_SIDE, _SIDE_WITH_EDITOR = 23, (34, 29)  # widths in ems of the form, at a desk and on a slide
+_SIDE = 23  # the width of the form, in ems
 
 
 class Tab(QWidget):
     restyled = Signal(object)
+    resized = Signal()
     scene_coming = Signal()  # its settings are about to be loaded
 
     def __init__(self, setup: Setup, worker: Worker) -> None:
@@ -81,14 +83,17 @@ class Tab(QWidget):
         self.transport.setVisible(not style.presenting)
         self.teaching.setVisible(not style.presenting)
         self.form.set_style(style)
-        self._side.setFixedWidth(
-            (_SIDE_WITH_EDITOR[style.presenting] if self.player.setup.is_typed else _SIDE)
-            * self.form.font().pixelSize()
-        )
+        self.set_side_width(_SIDE * self.form.font().pixelSize())
         self.transport.set_style(style)
         if not self.stand_in:
             self.stage.set_style(style)
         self.restyled.emit(style)
+
+    def set_side_width(self, pixels: int) -> None:
+        self._side.setFixedWidth(pixels)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.resized.emit()
 
     def replace_form(self, holder: QWidget) -> None:
         """With a widget that has taken the form in."""

@@ -9,7 +9,7 @@ from betahat.running.worker import Worker
 from betahat.tab.tab import Tab
 from betahat.widgets.style import Style
 from simcore.experiments import experiments
-from simcore.study.experiment import Experiment, Setup
+from simcore.experiments.setup import Experiment, Setup
 from simcore.teaching.staging import Staging
 
 

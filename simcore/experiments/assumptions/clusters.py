@@ -5,22 +5,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from simcore.figure.marks import Mark, Points, Rule, Segments
+from simcore.experiments import shared
+from simcore.experiments.cells import cell_for, rungs
+from simcore.experiments.reports import compared, of_any_row, report_of
+from simcore.experiments.setup import Experiment, Preset, Progress, Published, Written
+from simcore.experiments.words import Lesson, formula, words
+from simcore.figure.marks import Points, Rule, Segments
 from simcore.figure.report import Axis, Panel, Report, in_columns
 from simcore.figure.results import Result
-from simcore.figure.theme import ESTIMATORS, Role
-from simcore.lab.expectations import expected_of
-from simcore.lab.ladder import Ladder
-from simcore.lab.results import results_of
-from simcore.modelled import params
-from simcore.modelled.cells import main_cell, rungs
-from simcore.modelled.cloud import Cloud, of_any_row
-from simcore.modelled.readings import Readings, report_of, statistic_of
+from simcore.figure.theme import Role
 from simcore.numbers import Range, readable
-from simcore.panels.samples import straight
-from simcore.panels.words import Lesson, formula
-from simcore.study import shared
-from simcore.study.experiment import Experiment, Preset, Progress, Published
+from simcore.pictures import curves
+from simcore.pictures.intervals import intervals
+from simcore.pictures.parts import straight
+from simcore.pictures.scatter import Scatter
+from simcore.results.quantities import Quantity
 
 MODEL = """
 school_x = normal(0, 1) per group
@@ -28,40 +27,37 @@ school_noise = normal(0, 1) per group
 x = sqrt(rho)*school_x + normal(0, sqrt(1 - rho))
 y = x + sqrt(rho)*school_noise + normal(0, sqrt(1 - rho))
 
-classical = ols(y ~ x)
-clustered = ols(y ~ x, se = cluster(group))
-watch x truth 1
+classical = ols(y ~ x)  # Classical
+clustered = ols(y ~ x, se = cluster(group))  # Clustered
+watch x truth 1  # slope
+
+vary groups in c(3, 5, 10, 20, 50)
+show sample(y ~ x)
+show intervals(x)
+show curve(x, of = coverage)  # With fewer schools
 """
-_NAMES = {"classical": "Classical", "clustered": "Clustered"}
 
 
-def _sample(progress: Progress, row: int) -> Panel:
-    cloud = Cloud(progress, row)
-    x, y = (values.reshape(progress["groups"], -1)[:60] for values in (cloud.x, cloud.y))
+def _sample(progress: Progress, row: int | None = None) -> Panel:
+    scatter = Scatter(progress.simulation(), row=row)
+    x, y = (values.reshape(progress["groups"], -1)[:60] for values in (scatter.x, scatter.y))
     x, y, centres = x[:, :40], y[:, :40], [values.mean(axis=1) for values in (x, y)]
     from_x, from_y = (np.repeat(centre, x.shape[1]) for centre in centres)
     spokes = Segments(from_x, from_y, x.ravel(), y.ravel(), role=Role.DATA, weight=0.3, opacity=0.3)
     schools = Points(centres[0], centres[1], role=Role.SHADED, label="School means", named="beside", weight=1.6)
     truth = replace(straight(0, 1, Role.TRUTH, "Truth", 0.7), named="tip")
-    points = cloud.points(weight=0.5, opacity=0.6)
-    return cloud.panel(
-        [*cloud.if_drawn(spokes), *points, *cloud.if_drawn(schools), truth, *cloud.curves("classical", "Fit")]
+    points = scatter.points(weight=0.5, opacity=0.6)
+    return scatter.panel(
+        [*scatter.if_drawn(spokes), *points, *scatter.if_drawn(schools), truth, *scatter.curves("classical", "Fit")]
     )
 
 
-def _coverage(progress: Progress, results: Sequence[Result]) -> Panel:
-    ladder, level = Ladder(progress), progress["level"]
-    marks: list[Mark] = [Rule("y", level, role=Role.TEXTBOOK, label="Claimed", weight=0.8)]
-    for place, (label, role) in enumerate(zip(_NAMES.values(), ESTIMATORS, strict=False)):
-        shares = []
-        for draws in ladder.rungs:
-            expected = expected_of(progress, draws, with_axes=False)[place]
-            shares += results_of(
-                draws, expected._replace(uses_normal=progress["quantile"] == "normal"), level, ["coverage"]
-            )
-        marks += ladder.series([share.value for share in shares], label, role, [share.theory for share in shares])
-    x, y = ladder.axis("schools", log=True), Axis("covers the truth", (0, 1.03), closed=True)
-    return ladder.panel("coverage", "With fewer schools", x, y, progress["groups"], marks, results)
+def _coverage(progress: Progress, rivals: Sequence[Quantity], results: Sequence[Result]) -> Panel:
+    ladder = progress.ladder
+    series = [curves.series_of(ladder, one, "coverage") for one in rivals]
+    claimed = Rule("y", progress["level"], role=Role.TEXTBOOK, label="Claimed", weight=0.8)
+    x, y = curves.x_axis(ladder, "schools"), Axis("covers the truth", (0, 1.03), closed=True)
+    return replace(curves.curve(ladder, series, "With fewer schools", x, y, results, [claimed]), key="coverage")
 
 
 def _lesson(progress: Progress) -> Lesson:
@@ -83,36 +79,32 @@ def _lesson(progress: Progress) -> Lesson:
 
 
 def report(progress: Progress) -> Report:
-    run = Readings(progress)
-    rivals = [run.rival(f"{fit}.x", label) for fit, label in _NAMES.items()]
-    covers = statistic_of(rivals, "coverage")
-    panels = in_columns([_sample(progress, progress.m - 1), _coverage(progress, covers)], [run.intervals(rivals)])
-    size = f"{progress['groups']:,} schools of {progress['size']:,}"
-    tables = {
-        "Covers the truth": covers,
-        "The slope": [replace(r, label=r.key.statistic) for r in rivals[0].results[:2]],
-    }
-    return report_of(
-        panels, tables, run.words(_lesson(progress), gist="true slope 1", size=size), covers, ("sample", "intervals")
-    )
+    rivals = progress.simulation().of_term("x")
+    covers, size = compared(rivals, "coverage"), f"{progress['groups']:,} schools of {progress['size']:,}"
+    panels = in_columns([_sample(progress), _coverage(progress, rivals, covers)], [intervals(rivals)])
+    slope = [replace(compared(rivals, statistic)[0], label=statistic) for statistic in ("mean", "variance")]
+    said = words(progress, _lesson(progress), gist="true slope 1", size=size)
+    return report_of(panels, {"Covers the truth": covers, "The slope": slope}, said, covers, ("sample", "intervals"))
 
 
 EXPERIMENT = Experiment(
-    "clusters",
-    "Assumptions",
-    7,
-    "Clusters",
-    "Are 300 pupils in ten schools 300 observations?",
-    [
+    name="clusters",
+    chapter="Assumptions",
+    position=7,
+    title="Clusters",
+    question="Are 300 pupils in ten schools 300 observations?",
+    params=[
         shared.departure("rho", "School’s share ρ", 0.5, Range(0, 0.99, (0, 0.9)), "ρ"),
-        params.count("groups", "Schools", 10, 3, 1000, 100),
-        params.count("size", "Pupils in each", 30, 2, 1000, 100),
+        shared.count("groups", "Schools", 10, 3, 1000, 100),
+        shared.count("size", "Pupils in each", 30, 2, 1000, 100),
         shared.level(0.95),
         shared.QUANTILE,
     ],
-    2000,
-    lambda setup: [main_cell(setup, MODEL), *rungs(setup, MODEL, "groups", (3, 5, 10, 20, 50))],
-    report,
+    m=2000,
+    model=lambda setup: Written(MODEL),
+    cells=lambda setup: [cell_for(setup), *rungs(setup, "groups", (3, 5, 10, 20, 50))],
+    report=report,
+    sample_panel=of_any_row(_sample),
     presets=[
         Preset("Five schools", {"groups": 5}),
         Preset(
@@ -124,7 +116,6 @@ EXPERIMENT = Experiment(
             ),
         ),
     ],
-    sample_panel=of_any_row(_sample),
     keywords="clustered standard errors, cluster-robust, Moulton, intraclass correlation, ICC, "
     "design effect, multilevel",
 )

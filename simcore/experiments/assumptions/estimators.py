@@ -4,50 +4,65 @@ import math
 from dataclasses import replace
 from functools import lru_cache
 
-from simcore.engine.cells import Cell
 from simcore.estimators.kernels.huber import outliers_to_break
-from simcore.figure.report import Report
-from simcore.figure.tables import result_table
+from simcore.experiments import line, line_reports, shared
+from simcore.experiments.line_reports import noise_tails, with_tails
+from simcore.experiments.reports import (
+    compared,
+    report_of,
+)
+from simcore.experiments.setup import Experiment, Preset, Progress
+from simcore.experiments.words import Lesson, formula
+from simcore.figure.report import (
+    Report,
+    in_columns,
+)
+from simcore.figure.theme import ESTIMATORS, Role
 from simcore.numbers import Range
-from simcore.panels import comparisons, samples
-from simcore.panels.words import Lesson, formula, words
-from simcore.study import line, shared, statistics
-from simcore.study.experiment import Experiment, Preset, Progress, Starter
-from simcore.theory.line import noise_tails, typical_x
-from simcore.theory.noise import slope_law
-from simcore.theory.predictions import SamplingLaw, Tails, Theory
-from simcore.theory.process import LineProcess
+from simcore.pictures.histograms import histogram
+from simcore.pictures.running import running
+from simcore.pictures.scatter import Scatter
+from simcore.results.cells import ModelCell
+from simcore.theory.predictions import Prediction, Tails, Theory
 
-MODEL = f"""
+MODEL = """
 x = X
 u = NOISE
 outlier = bernoulli(outliers, stream = outliers)
 epsilon = sigma*(u*ifelse(outlier, outlier_size, 1))
 y = beta0 + beta1*x + epsilon
-{line.FIT}
-halves = iv(y ~ x, instruments = x > mean(x))
+
+line = ols(y ~ x)  # Least squares
+halves = iv(y ~ x, instruments = x > mean(x))  # Two groups
+robust = huber(y ~ x)  # Huber
+watch line.intercept truth beta0
+watch x truth beta1  # slope
+
+show sample(y ~ x)
+show histogram(x)  # All slopes
+show running(x, of = variance)  # Whose variance is least?
+"""
+KEPT = f"""{line.ESTIMATES}
 ends = ols(y ~ x, where = x == quantile(x, 0) | x == quantile(x, 1))
-robust = huber(y ~ x)
 watch two_group = coef(halves, x)
 watch end_point = coef(ends, x)
 watch huber_intercept = coef(robust, intercept)
 watch huber = coef(robust, x)
 """
-_LABELS = {"slope": "Least squares", "huber": "Huber", "two_group": "Two groups", "end_point": "End points"}
-_FITS = {"slope": "line", "huber": "robust", "two_group": "halves", "end_point": "ends"}
+_FITS = {"line": "Least squares", "robust": "Huber", "halves": "Two groups", "ends": "End points"}
 
 
 @lru_cache(maxsize=8)
-def _tails(cell: Cell[LineProcess], column: str) -> Tails:
-    """Huber's are those of the noise, raised to the number of huge values that it takes to break it."""
-    tails, (x,) = noise_tails(cell.process), typical_x(cell)
-    if column != "huber" or math.isinf(tails.index):
-        return tails
-    count = outliers_to_break(x, most=math.ceil(8 / tails.index))
-    return Tails(count * tails.index, f"for Huber’s slope {tails.cause} and n = {cell.process.n}")
+def _tails_of_huber(cell: ModelCell, noise: Tails) -> Tails:
+    """Those of the noise, raised to the number of huge values that it takes to break it."""
+    if math.isinf(noise.index):
+        return noise
+    x = cell.model.process.fixed_columns(cell.seed)["x"][0]
+    count = outliers_to_break(x, most=math.ceil(8 / noise.index))
+    return Tails(count * noise.index, f"for Huber’s slope {noise.cause} and n = {len(x)}")
 
 
-def _lesson(plain: SamplingLaw, robust: SamplingLaw) -> Lesson:
+def _lesson(plain: Prediction, robust: Prediction) -> Lesson:
     sums = (
         "Least squares, the line between two group means and the line through the end points are all weighted sums of y"
     )
@@ -72,49 +87,48 @@ def _lesson(plain: SamplingLaw, robust: SamplingLaw) -> Lesson:
 
 
 def report(progress: Progress) -> Report:
-    (draws,) = progress.draws.values()
-    share, size = progress["outliers"], progress["outlier_size"]
-    laws = {
-        name: slope_law(draws.cell, fit, name, _tails(draws.cell, name), progress.has_time)
-        for name, fit in _FITS.items()
-    }
-    plain, robust, *_ = rivals = comparisons.rivals_of(**{name: (label, laws[name]) for name, label in _LABELS.items()})
-    axes = samples.sample_axes(draws.cell, taller=1.5 * progress["sigma"] * (size - 1) if share else 0)
-    huber = (samples.latest_value(draws, "huber_intercept"), samples.latest_value(draws, "huber"), "Huber")
-    # Only a normal approximation is known under outliers: that is the textbook's claim, not the truth.
-    claim = plain.law.shape if plain.law.shape and plain.law.shape.kind != "exact" else None
-    drawn = [rival._replace(law=replace(rival.law, shape=None)) for rival in rivals] if claim else rivals
-    panels = [
-        samples.tall(samples.latest_panel(draws, axes, rival=huber, name="Least squares")),
-        comparisons.slopes_panel(progress, draws, drawn, claim, "Normal"),
-        comparisons.variances_panel(progress, "Whose variance is least?", draws, rivals),
+    simulation, noise = progress.simulation(), noise_tails(progress.setup)
+    rivals = [
+        with_tails(
+            simulation[f"{fit}.x"].but(label=label, role=role),
+            _tails_of_huber(simulation.cell, noise) if fit == "robust" else noise,
+        )
+        for (fit, label), role in zip(_FITS.items(), ESTIMATORS, strict=True)
     ]
-    means, variances = comparisons.moments(draws, rivals)
-    tables = [result_table("Variance", variances[:2]), result_table("Variance", variances[2:])]
-    said = words(progress, _lesson(plain.law, robust.law))
-    return Report(panels, [*variances, *means], tables, said, ("sample", "slopes"), statistics.keys(*variances[:2]))
+    sample = line_reports.latest_sample(simulation, {"line": "Least squares"})
+    sample = replace(sample, marks=[*sample.marks, *Scatter(simulation).curves("robust", "Huber", role=Role.SECOND)])
+    slopes, spreads = histogram(rivals, "All slopes"), running(rivals, "variance", "Whose variance is least?")
+    panels = in_columns([sample], [replace(slopes, key="slopes"), replace(spreads, key="variances", results=None)])
+    variances, said = (
+        compared(rivals, "variance"),
+        line_reports.words(progress, _lesson(rivals[0].prediction, rivals[1].prediction)),
+    )
+    tables = {"Variance": variances[:2], "Variance ": variances[2:]}
+    found = report_of(panels, tables, said, variances[:2], ("sample", "slopes"), further=compared(rivals, "mean"))
+    return line_reports.with_first_slope(progress, found)
 
 
 EXPERIMENT = Experiment(
-    "estimators",
-    "Assumptions",
-    6,
-    "Outliers",
-    "Is least squares still the best estimator when there are outliers?",
-    [
+    name="estimators",
+    chapter="Assumptions",
+    position=6,
+    title="Outliers",
+    question="Is least squares still the best estimator when there are outliers?",
+    params=[
         shared.departure("outliers", "Outlier share", 0.1, Range(0, 0.5, (0, 0.3))),
         shared.departure("outlier_size", "Outlier size", 10, Range(1, 100, (1, 30)), "outlier size"),
         *line.params(30, (1, 1), 1, "grid(0,10)", "fixed", (3, 120), line.FIXED_ONLY),
         shared.bins(40),
     ],
-    3000,
-    lambda setup: line.cells(setup, MODEL),
-    report,
+    m=3000,
+    model=lambda setup: line.written(setup, MODEL),
+    cells=lambda setup: line.cells(setup, KEPT),
+    report=report,
+    sample_panel=line_reports.sample_panel,
     presets=[
         Preset("No outliers", {"outliers": 0}),
         Preset("Heavy tails: t(3)", {"outliers": 0, "noise": "t(3)"}),
         Preset("Cauchy noise", {"outliers": 0, "noise": "cauchy"}),
     ],
-    starter=Starter(("line", "robust", "halves")),
     keywords="robust regression, Huber, Gauss–Markov, BLUE, heavy tails, efficiency",
 )

@@ -5,39 +5,48 @@ from functools import partial
 
 import numpy as np
 
-from simcore.engine.cells import Cell
-from simcore.engine.draws import Draws
+from simcore.engine.arrays import EPSILON
 from simcore.estimators.errors.kinds import ERROR_KINDS
+from simcore.experiments import line, line_reports, shared
+from simcore.experiments.assumptions import errors
+from simcore.experiments.line_reports import averaged, noise_tails
+from simcore.experiments.reports import leading, report_of
+from simcore.experiments.settings import Choice, Number
+from simcore.experiments.setup import Experiment, Preset, Progress, Published, Setup
+from simcore.experiments.words import Lesson, formula
 from simcore.figure.marks import Band
 from simcore.figure.report import Panel, Report, in_rows
-from simcore.figure.results import Result
-from simcore.figure.tables import result_table
 from simcore.figure.theme import Role
 from simcore.model import expressions
 from simcore.numbers import Range
-from simcore.panels import comparisons, designs, samples
-from simcore.panels.intervals import intervals_panel
-from simcore.panels.words import Lesson, averaged, formula, words
-from simcore.study import line, shared, statistics
-from simcore.study.experiment import Experiment, Preset, Progress, Published, Setup, Starter
-from simcore.study.settings import Choice, Number
-from simcore.theory import noise
-from simcore.theory.cells import rejection
-from simcore.theory.line import noise_tails
-from simcore.theory.process import LineProcess
+from simcore.pictures.intervals import intervals
+from simcore.results.cells import ModelCell
+from simcore.results.quantities import Quantity
+from simcore.results.simulation import Simulation
 
-_ROBUST = "\n".join(f"{k} = ols(y ~ x, se = {k})\nwatch se_{k} = se({k}, x)" for k in ERROR_KINDS[1:])
 # The weights have a ceiling, so that the line passes through a point that has no noise.
-MODEL = f"""
+MODEL = """
 x = X
 u = NOISE
 epsilon = sigma*(u*abs(x + shift)^gamma)
 y = beta0 + beta1*x + epsilon
-{line.FIT}
-watch se_classical = se(line, x)
-{_ROBUST}
-weighted = ols(y ~ x, weights = 1/max(abs(x + shift)^gamma, least_size)^2)
+
+line = ols(y ~ x)  # Classical
+HC3 = ols(y ~ x, se = HC3)
+weighted = ols(y ~ x, weights = 1/max(abs(x + shift)^gamma, least_size)^2)  # Weighted
+watch line.intercept truth beta0
+watch x truth beta1  # slope
+
+show sample(y ~ x)
+show intervals(line.x, HC3.x)
+show histogram(line.x, weighted.x)  # All slopes
+show running(line.x, HC3.x, of = coverage)
 """
+KEPT = (
+    "".join(f"\n{kind} = ols(y ~ x, se = {kind})" for kind in ERROR_KINDS[1:] if kind != "HC3")
+    + f"{line.ESTIMATES}watch se_classical = se(line, x)"
+    + "".join(f"\nwatch se_{kind} = se({kind}, x)" for kind in ERROR_KINDS[1:])
+)
 _WEIGHTED = """
 watch wls = coef(weighted, x)
 watch wls_se = se(weighted, x)
@@ -51,66 +60,42 @@ watch wls_se = se(weighted, x) + 0*wls
 """
 
 
-def cells(setup: Setup) -> list[Cell[LineProcess]]:
-    process, gamma = next(iter(line.processes(setup).values())), setup["gamma"]
-    ends = np.array(process.x_span())
-    largest = float(noise.noise_factor(ends, gamma, setup["shift"]).max())
-    nearest = 1e-7 * np.ptp(ends) / process.n  # no sample has two points this near to where the noise vanishes
-    at_risk = process.sigma * nearest**gamma <= noise.rounding_of_y(process, ends).max()
-    model = MODEL + (_WEIGHTED_WITH_CARE if at_risk else _WEIGHTED)
-    return line.cells(setup, model, largest, least_size=1e-60 * largest, rounding=noise.LOST_IN_ROUNDING)
+_LOST_IN_ROUNDING = 10 * EPSILON
 
 
-def _verdict(progress: Progress, draws: Draws) -> noise.Verdict:
-    return noise.verdict(draws.cell, "weighted", "wls", 0, progress.has_time)
+def _largest_size(setup: Setup) -> float:
+    """Of the noise, over σ."""
+    return max(abs(end + setup["shift"]) ** setup["gamma"] for end in line.x_span(setup))
 
 
-def _tests(progress: Progress, draws: Draws) -> list[comparisons.Test]:
-    process, level = draws.cell.process, progress["level"]
-    rejects = partial(
-        statistics.rejects, draws, null=expressions.Number(process.beta1, "beta1"), level=level, df=process.n - 2
+def cells(setup: Setup) -> list[ModelCell]:
+    low, high = line.x_span(setup)
+    nearest = 1e-7 * (high - low) / setup["n"]  # no sample has two points this near to where the noise vanishes
+    rounding = _LOST_IN_ROUNDING * (abs(setup["beta0"]) + abs(setup["beta1"]) * max(-low, high))
+    weighted = _WEIGHTED_WITH_CARE if setup["sigma"] * nearest ** setup["gamma"] <= rounding else _WEIGHTED
+    return line.cells(setup, KEPT + weighted, noise_factor=_largest_size(setup), rounding=_LOST_IN_ROUNDING)
+
+
+def _sample_panel(setup: Setup, simulation: Simulation) -> Panel:
+    panel = line_reports.latest_sample(simulation, {"line": "Fit"})
+    x = np.linspace(*panel.x.limits, 81)
+    truth, size = setup["beta0"] + setup["beta1"] * x, 2 * setup["sigma"] * np.abs(x + setup["shift"]) ** setup["gamma"]
+    y = replace(panel.y, limits=((truth - 1.2 * size).min(), (truth + 1.2 * size).max()))
+    return replace(panel, y=y, marks=[Band(x, truth - size, truth + size, role=Role.TRUTH, opacity=0.5), *panel.marks])
+
+
+def _lesson(setup: Setup, slope: Quantity, claim: Quantity) -> Lesson:
+    tails, size = (
+        slope.expected.tails,
+        "standard deviations" if noise_tails(setup).has(2) else "times the noise’s scale",
     )
-    fits = {"classical": "line", **{kind: kind for kind in ERROR_KINDS[1:]}}
-    rate = partial(rejection, draws.cell, term=1, null=process.beta1, level=level, has_time=progress.has_time)
-    theories, weighted = {kind: rate(fit) for kind, fit in fits.items()}, rate("weighted")
-    roles = {"classical": Role.SIMULATED, progress["se"]: Role.THIRD}
-    tests = [
-        comparisons.Test(("slope", "rejection", kind), kind, rejects("slope", f"se_{kind}"), theory, roles.get(kind))
-        for kind, theory in theories.items()
-    ]
-    return [*tests, comparisons.Test(("wls", "rejection"), "weighted rejects", rejects("wls", "wls_se"), weighted)]
-
-
-def _results(progress: Progress, draws: Draws) -> list[Result]:
-    verdict = _verdict(progress, draws)
-    weighted = statistics.variance(draws["wls"], "wls", verdict.repair, "weighted variance")
-    return [
-        *(test.result() for test in _tests(progress, draws)),
-        statistics.mean(draws["slope"], "slope", verdict.slope),
-        statistics.captioned(weighted, "Weighted: variance", Role.SECOND),
-        comparisons.claimed_result(draws, verdict),
-        statistics.captioned(statistics.variance(draws["slope"], "slope", verdict.slope), "Least squares: variance"),
-    ]
-
-
-def _sample_panel(setup: Setup, draws: Draws) -> Panel:
-    process, (x_axis, y_axis) = draws.cell.process, samples.sample_axes(draws.cell)
-    x = np.linspace(*x_axis.limits, 81)
-    truth, size = process.line(x), 2 * process.sigma * noise.noise_factor(x, setup["gamma"], setup["shift"])
-    y_axis = replace(y_axis, limits=((truth - 1.2 * size).min(), (truth + 1.2 * size).max()))
-    band = Band(x, truth - size, truth + size, role=Role.TRUTH, opacity=0.5)
-    return samples.latest_panel(draws, (x_axis, y_axis), under=[band])
-
-
-def _lesson(process: LineProcess, verdict: noise.Verdict, gamma: float) -> Lesson:
-    law, size = verdict.slope, "standard deviations" if noise_tails(process).has(2) else "times the noise’s scale"
     band = f"The shaded band is the true line ± 2 {size}."
     robust = "HC0 puts each squared residual in the place of its variance. HC1 to HC3 enlarge that for small samples."
-    if not law.tails.has(2):
-        return [band, f"{law.tails.lacks(2)} So there is no true standard error for any formula to find.", robust]
-    variance = averaged(process, r"\frac{\sum (x_i - \bar x)^2\,\sigma_i^2}{S_{xx}^2}")
+    if not tails.has(2):
+        return [band, f"{tails.lacks(2)} So there is no true standard error for any formula to find.", robust]
+    variance = averaged(slope.draws.cell, r"\frac{\sum (x_i - \bar x)^2\,\sigma_i^2}{S_{xx}^2}")
     finding = "The noise is equal, so the classical formula is right, and weighting changes nothing."
-    if gamma:
+    if setup["gamma"]:
         finding = (
             "The slope stays unbiased, but the classical formula pools all the noise, while the points far from x̄ "
             "steer the line."
@@ -121,46 +106,54 @@ def _lesson(process: LineProcess, verdict: noise.Verdict, gamma: float) -> Lesso
         )
     return [
         f"{band} {finding}",
-        formula(rf"Var(\hat\beta_1) = {variance} = @", law.variance),
-        *comparisons.claimed_formula(verdict),
+        formula(rf"Var(\hat\beta_1) = {variance} = @", slope.prediction.variance),
+        *errors.claimed_formula(claim),
         robust,
     ]
 
 
-def report(progress: Progress) -> Report:
-    setup = progress.setup
-    draws, results, notes = designs.first_design(progress, partial(_results, progress))
-    verdict = _verdict(progress, draws)
-    tests = _tests(progress, draws)
-    rates, estimates = dict(zip(ERROR_KINDS, results, strict=False)), results[len(ERROR_KINDS) :][:5]
-    rivals = comparisons.rivals_of(slope=("Least squares", verdict.slope), wls=("Weighted", verdict.repair))
-    slopes = comparisons.slopes_panel(progress, draws, rivals, comparisons.classical_claim(verdict), "Classical claim")
-    top = min(1, max(0.5, 1.5 * (tests[0].theory.value or 0)))
-    drawn, headline = [test for test in tests if test.role], statistics.keys(rates["classical"], rates[setup["se"]])
-    kinds = [
-        comparisons.tested_intervals(progress, draws, t, rivals[0], f"se_{t.label}", setup["n"] - 2) for t in drawn
-    ]
-    panels = in_rows(
-        [_sample_panel(setup, draws), intervals_panel(draws, kinds, setup["level"], headline)],
-        [
-            replace(slopes, results=statistics.keys(*estimates[2:])),
-            comparisons.rejection_panel(progress, "The true slope is rejected", tests, top),
-        ],
+def _of_design(progress: Progress, simulation: Simulation) -> Report:
+    slope_of, robust = partial(errors.slope_of, progress, simulation), progress["se"]
+    tests = {"classical": slope_of("line.x", "Classical", Role.SIMULATED)}
+    tests |= {kind: slope_of(f"{kind}.x", kind, Role.THIRD) for kind in ERROR_KINDS[1:]}
+    plain, weighted = tests["classical"], slope_of("weighted.x", "Weighted", Role.SECOND)
+    weighted = weighted.but(
+        name="wls",
+        parts={**weighted.expected.parts, "estimate": expressions.Name("wls"), "se": expressions.Name("wls_se")},
     )
-    if any(each["wls"].moments.count < each.count for each in progress.draws.values()):
-        notes.append("Weighting is undefined where the quietest points have less noise than y has rounding.")
-    tables = [result_table("Rejects", list(rates.values())), result_table("Estimates", estimates)]
-    said = words(progress, _lesson(draws.cell.process, verdict, setup["gamma"]), notes=notes)
-    return Report(panels, results, tables, said, ("sample", "intervals"), headline)
+    claim, rates = (
+        errors.classical_claim(simulation, plain),
+        {kind: errors.rejections(one, kind) for kind, one in tests.items()},
+    )
+    variances = [
+        weighted.result("variance", "weighted variance", "Weighted: variance"),
+        errors.claimed_result(claim),
+        plain.result("variance", "slope variance", "Least squares: variance"),
+    ]
+    others = [
+        replace(errors.rejections(weighted), label="weighted rejects"),
+        plain.result("mean", "slope mean", "Mean slope"),
+    ]
+    drawn, headline = [plain, tests[robust]], [rates["classical"], rates[robust]]
+    panels = in_rows(
+        [_sample_panel(progress.setup, simulation), leading(intervals(drawn), "intervals", *headline)],
+        [errors.slopes_panel(plain, weighted, claim, variances), errors.rejections_panel(drawn, headline)],
+    )
+    notes = ["Weighting is undefined where the quietest points have less noise than y has rounding."]
+    said = line_reports.words(
+        progress, _lesson(progress.setup, plain, claim), notes=notes * bool(variances[0].left_out)
+    )
+    tables = {"Rejects": list(rates.values()), "Estimates": [*others, *variances]}
+    return report_of(panels, tables, said, headline, ("sample", "intervals"))
 
 
 EXPERIMENT = Experiment(
-    "heteroskedasticity",
-    "Assumptions",
-    1,
-    "Unequal noise",
-    "If the noise grows with x, can we trust the standard error?",
-    [
+    name="heteroskedasticity",
+    chapter="Assumptions",
+    position=1,
+    title="Unequal noise",
+    question="If the noise grows with x, can we trust the standard error?",
+    params=[
         shared.departure("gamma", "Inequality γ", 1, Range(0, 3, (0, 2)), "γ"),
         Number("shift", "Shift", 0, Range(-1e6, 1e6, (-5, 5)), in_words=True),
         *line.params(100, (1, 1), 1, "normal(0,1)", "fixed", (3, 500)),
@@ -168,9 +161,11 @@ EXPERIMENT = Experiment(
         shared.level(0.95),
         shared.bins(40),
     ],
-    5000,
-    cells,
-    report,
+    m=5000,
+    model=lambda setup: line.written(setup, MODEL, least_size=1e-60 * _largest_size(setup)),
+    cells=cells,
+    report=partial(errors.report, of_design=_of_design),
+    sample_panel=line_reports.sample_panel,
     presets=[
         Preset("Equal noise", {"gamma": 0}),
         Preset(
@@ -192,7 +187,6 @@ EXPERIMENT = Experiment(
             ),
         ),
     ],
-    starter=Starter(("line", "HC3", "weighted")),
     keywords="heteroscedasticity, homoskedasticity, homoscedasticity, robust standard errors, White, sandwich, HC3, "
     "weighted least squares, WLS, GLS",
 )

@@ -1,35 +1,61 @@
 """A regressor that belongs in the model is left out, or one that does not is put in."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
-from simcore.engine.cells import Cell
-from simcore.figure.report import Report, in_rows
-from simcore.figure.tables import result_table
-from simcore.panels import comparisons, ladders, samples
-from simcore.panels.words import Lesson, formula, words
-from simcore.study import line, shared, statistics
-from simcore.study.experiment import Experiment, Preset, Progress, Setup, Starter
-from simcore.theory.line import laws_of
-from simcore.theory.predictions import SamplingLaw
-from simcore.theory.process import LineProcess
-from simcore.theory.regressors import both_slopes, check_rounding
+from simcore.experiments import line, line_reports, shared
+from simcore.experiments.line_reports import tails_of, with_tails
+from simcore.experiments.reports import compared, report_of
+from simcore.experiments.setup import Experiment, Preset, Progress, Setup
+from simcore.experiments.words import Lesson, formula
+from simcore.figure.marks import Mark, Rule
+from simcore.figure.report import Axis, Panel, Report, in_rows
+from simcore.figure.theme import Role
+from simcore.pictures.histograms import histogram
+from simcore.pictures.parts import fits_at_sizes
+from simcore.pictures.running import running
+from simcore.results.cells import ModelCell
+from simcore.results.expectations import expectations_of
+from simcore.results.quantities import Quantity
+from simcore.results.reference import Reference
+from simcore.theory.predictions import Prediction
 
-MODEL = f"""
-{line.TWO_REGRESSORS}{line.FIT}
-both = ols(y ~ x + z)
+MODEL = f"""{line.TWO_REGRESSORS}
+line = ols(y ~ x)  # x alone
+both = ols(y ~ x + z)  # x and z
+watch line.intercept truth beta0
+watch x truth beta1  # slope
+
+show sample(y ~ x, by = z)
+show histogram(x)  # All slopes
+show running(x)  # Mean slope
+"""
+KEPT = f"""{line.ESTIMATES}
 watch long = coef(both, x)
 watch long_z = coef(both, z)
 """
 _SIZES = (10, 20, 50, 100, 200, 500, 1500, 5000)
 
 
-def cells(setup: Setup) -> list[Cell[LineProcess]]:
-    (cell,) = line.cells(setup, MODEL)
-    check_rounding(cell.process, setup["beta2"], max(setup["n"], _SIZES[-1]))
+def cells(setup: Setup) -> list[ModelCell]:
+    (cell,) = line.cells(setup, KEPT)
+    line.check_rounding(setup, n=_SIZES[-1])
     return [cell, replace(cell, name="ladder", sizes=_SIZES, due=tuple(size // 5 - 1 for size in _SIZES))]
 
 
-def _lesson(short: SamplingLaw, long: SamplingLaw, sd_without_z: float | None) -> Lesson:
+def _at_each_size(progress: Progress, rivals: Sequence[Quantity]) -> Panel:
+    grown, truth, centre = progress.draws["ladder"], progress["beta1"], rivals[0].expected.centre
+    marks: list[Mark] = [Rule("y", truth, role=Role.TRUTH, label="Truth", weight=0.7)]
+    if rivals[0].prediction.mean.value is not None:
+        marks.append(Rule("y", rivals[0].prediction.mean.value, role=Role.THEORY, label="Theory", weight=0.6))
+    marks += [fits_at_sizes(grown, grown[one.name].values(), one.role, one.label, 1.3) for one in rivals]
+    reach = 2 * max(one.expected.spread for one in rivals) * (progress["n"] / _SIZES[0]) ** 0.5
+    x = Axis("sample size n", (0.8 * _SIZES[0], 1.3 * _SIZES[-1]), log=True)
+    y = Axis("slope", (min(truth, centre) - reach, max(truth, centre) + reach))
+    return Panel("ladder", "One fit at each n", x, y, marks, results=())
+
+
+def _lesson(truth: float, short: Prediction, long: Prediction, sd_without_z: float | None) -> Lesson:
     lesson: Lesson = [
         "Left out, z becomes part of the noise. If it moves with x, then x gets the credit for its effect."
     ]
@@ -38,7 +64,7 @@ def _lesson(short: SamplingLaw, long: SamplingLaw, sd_without_z: float | None) -
     lesson += [
         formula(r"E(\hat\beta_1) = \beta_1 + \beta_2\,\frac{Cov(x, z)}{Var(x)} = @", short.mean),
         "That has no n in it: more data only make the short fit surer of the wrong value."
-        if short.bias
+        if short.bias(truth).value
         else "Here the second term is zero, so both fits are unbiased.",
     ]
     if long.sd and sd_without_z:
@@ -49,36 +75,44 @@ def _lesson(short: SamplingLaw, long: SamplingLaw, sd_without_z: float | None) -
 
 
 def report(progress: Progress) -> Report:
-    draws, grown = progress.draws.values()
-    process, beta2 = draws.cell.process, progress["beta2"]
-    short, (long, _) = laws_of(draws.cell)["slope"], both_slopes(draws.cell, progress["rho"], beta2)
-    rivals = comparisons.rivals_of(slope=("x alone", short), long=("x and z", long))
-    means, variances = comparisons.moments(draws, rivals, ("short", "long"))
-    claim = short.shape and short.shape.placed(short.truth - short.centre, 1)
-    axes = samples.sample_axes(draws.cell, taller=2.5 * abs(beta2) * process.x_moments()[1])
-    slopes = comparisons.slopes_panel(progress, draws, rivals, claim, "If unbiased")
-    panels = in_rows(
-        [samples.latest_panel(draws, axes, split_by="z", name="x alone"), slopes],
-        [ladders.rivals_panel(grown, rivals), comparisons.centres_panel(progress, "Mean slope", draws, rivals)],
+    setup, simulation = progress.setup, progress.simulation()
+    short = line_reports.coefficients(progress, simulation.draws)[1]
+    long = with_tails(simulation["both.x"], tails_of(setup, simulation.cell, 1, "with two random regressors"))
+    rivals, theory = [short, long], short.prediction
+    means, variances = (
+        [replace(one, label=label) for one, label in zip(compared(rivals, statistic), ("short", "long"), strict=True)]
+        for statistic in ("mean", "variance")
     )
-    tables = [result_table("Mean slope", means), result_table("Variance", variances)]
-    (without_z,) = line.cells(progress.setup)
-    lesson = _lesson(short, long, laws_of(without_z)["slope"].sd)
-    said, headline = words(progress, lesson), means if beta2 else variances
-    return Report(panels, [*means, *variances], tables, said, ("sample", "slopes"), statistics.keys(*headline))
+    if theory.shape:
+        short = short.but(
+            claim=Reference("If unbiased", theory.shape.placed(setup["beta1"] - short.expected.centre, 1))
+        )
+    panels = in_rows(
+        [
+            line_reports.latest_sample(simulation, {"line": "x alone"}, by="z"),
+            replace(histogram([short, long], "All slopes"), key="slopes"),
+        ],
+        [_at_each_size(progress, rivals), replace(running(rivals, "mean", "Mean slope"), key="centres")],
+    )
+    (without_z,) = line.cells(setup, text=line.PROCESS + line.FIT)
+    sd_without_z = expectations_of(without_z, has_time=False).prediction(short.watched.value).sd
+    said = line_reports.words(progress, _lesson(setup["beta1"], theory, long.prediction, sd_without_z))
+    tables, headline = {"Mean slope": means, "Variance": variances}, means if setup["beta2"] else variances
+    return line_reports.with_first_slope(progress, report_of(panels, tables, said, headline, ("sample", "slopes")))
 
 
 EXPERIMENT = Experiment(
-    "omitted",
-    "Assumptions",
-    2,
-    "Omitted variable",
-    "What happens to the slope when a related variable is left out?",
-    [*line.two_regressor_params(0.7, 100, (1, 1, 1), 1), shared.bins(60)],
-    5000,
-    cells,
-    report,
+    name="omitted",
+    chapter="Assumptions",
+    position=2,
+    title="Omitted variable",
+    question="What happens to the slope when a related variable is left out?",
+    params=[*line.two_regressor_params(0.7, 100, (1, 1, 1), 1), shared.bins(60)],
+    m=5000,
+    model=lambda setup: line.written(setup, MODEL),
+    cells=cells,
+    report=report,
+    sample_panel=line_reports.sample_panel,
     presets=[Preset("z unrelated to x", {"rho": 0}), Preset("An irrelevant z put in", {"beta2": 0, "rho": 0.9})],
-    starter=Starter(("line", "both")),
     keywords="omitted variable bias, OVB, confounding, irrelevant regressor, misspecification",
 )

@@ -1,119 +1,70 @@
 """x and the noise both remember their past, up to random walks."""
 
+import math
 from dataclasses import replace
 from functools import partial
 
-import numpy as np
-
-from simcore.engine.cells import Cell
-from simcore.engine.draws import Draws
-from simcore.figure.marks import Line
-from simcore.figure.report import Axis, Panel, Report, Row, in_rows
-from simcore.figure.results import Result
-from simcore.figure.tables import result_table
+from simcore.experiments import line, line_reports, shared
+from simcore.experiments.assumptions import errors
+from simcore.experiments.line_reports import averaged
+from simcore.experiments.reports import (
+    leading,
+    report_of,
+)
+from simcore.experiments.settings import Flag, Number
+from simcore.experiments.setup import Experiment, Preset, Progress, Published, Setup, Written
+from simcore.experiments.words import Lesson, formula
+from simcore.figure.report import (
+    Report,
+    in_rows,
+)
 from simcore.figure.theme import Role
-from simcore.model import expressions
+from simcore.model.arithmetic import stationary_start
 from simcore.numbers import Range
-from simcore.panels import comparisons, designs, samples
-from simcore.panels.intervals import intervals_panel
-from simcore.panels.words import Lesson, averaged, formula, words
-from simcore.study import line, shared, statistics
-from simcore.study.experiment import Experiment, Preset, Progress, Published, Setup, Starter
-from simcore.study.settings import Flag, Number
-from simcore.theory import noise
-from simcore.theory.cells import rejection
-from simcore.theory.line import design_of, noise_tails
-from simcore.theory.process import LineProcess
+from simcore.pictures.intervals import intervals
+from simcore.pictures.paths import paths
+from simcore.pictures.scatter import Scatter
+from simcore.results.cells import ModelCell
+from simcore.results.quantities import Quantity
+from simcore.results.simulation import Simulation
 
-MODEL = f"""
+MODEL = """
 x = mean_x + ar1(X - mean_x, rho_x)
 u = NOISE
 epsilon = sigma*ar1(u, rho_noise)
 y = beta0 + beta1*x + epsilon
-{line.FIT}
-robust = ols(y ~ x, se = {{errors}})
-changes = ols(diff(y) ~ diff(x))
+
+line = ols(y ~ x)  # Classical
+robust = ols(y ~ x, se = {errors})  # Newey–West
+changes = ols(diff(y) ~ diff(x))  # Differences
+watch line.intercept truth beta0
+watch x truth beta1  # slope
+watch diff(x) truth beta1  # slope
+
+show paths(x, y)
+show sample(y ~ x)
+show histogram(line.x, diff(x))  # All slopes
+show intervals(x, diff(x))
+show running(x, diff(x), of = coverage)
+"""
+KEPT = f"""{line.ESTIMATES}
 watch se_classical = se(line, x)
 watch se_HAC = se(robust, x)
 watch differences = coef(changes, diff(x))
 watch differences_se = se(changes, diff(x))
 """
-_MOST_TIMES = 150  # drawn as a line
 
 
-def cells(setup: Setup) -> list[Cell[LineProcess]]:
-    found = line.cells(setup, MODEL.format(errors="prewhitened" if setup["prewhiten"] else "newey_west(lags)"))
-    process = found[0].process
-    beyond = 3 * process.x_moments()[1] * (noise.wander(setup["rho_x"], process.n) - 1)  # the span of its law
-    process.check_rounding(also=abs(process.beta1) * beyond)
+def model(setup: Setup) -> Written:
+    return line.written(setup, MODEL.format(errors="prewhitened" if setup["prewhiten"] else "newey_west(lags)"))
+
+
+def cells(setup: Setup) -> list[ModelCell]:
+    """x ranges beyond the span of its law, as far as it wanders."""
+    found = line.cells(setup, KEPT)
+    wander = math.sqrt(setup["n"] / 2) if setup["rho_x"] == 1 else stationary_start(setup["rho_x"])
+    line.check_rounding(setup, also=abs(setup["beta1"]) * 3 * setup["x"].moments()[1] * (wander - 1))
     return found
-
-
-def _verdict(progress: Progress, draws: Draws) -> noise.Verdict:
-    return noise.verdict(draws.cell, "changes", "differences", 1, progress.has_time)
-
-
-def _tests(progress: Progress, draws: Draws) -> list[comparisons.Test]:
-    process, level, df = draws.cell.process, progress["level"], progress["n"] - 2
-    rejects = partial(statistics.rejects, draws, null=expressions.Number(process.beta1, "beta1"), level=level)
-    classical, hac, changes = (
-        rejection(draws.cell, fit, 1, process.beta1, level, progress.has_time) for fit in ("line", "robust", "changes")
-    )
-    usual, robust = (rejects("slope", f"se_{kind}", df=df) for kind in ("classical", "HAC"))
-    differenced = rejects("differences", "differences_se", df=df - 1)
-    return [
-        comparisons.Test(("slope", "rejection", "classical"), "classical", usual, classical, Role.SIMULATED),
-        comparisons.Test(("slope", "rejection", "HAC"), "Newey–West", robust, hac, Role.THIRD),
-        comparisons.Test(("differences", "rejection"), "differences", differenced, changes, Role.SECOND),
-    ]
-
-
-def _rivals(verdict: noise.Verdict) -> list[comparisons.Rival]:
-    return comparisons.rivals_of(slope=("Least squares", verdict.slope), differences=("Differences", verdict.repair))
-
-
-def _results(progress: Progress, draws: Draws) -> list[Result]:
-    verdict = _verdict(progress, draws)
-    _, (plain, changes) = comparisons.moments(draws, _rivals(verdict), ("slope", "differences"))
-    return [
-        *(test.result() for test in _tests(progress, draws)),
-        changes,
-        comparisons.claimed_result(draws, verdict),
-        plain,
-        statistics.mean(draws["slope"], "slope", verdict.slope),
-    ]
-
-
-def _sample_panels(progress: Progress, draws: Draws) -> list[Panel]:
-    process = draws.cell.process
-    sample = samples.latest_sample(draws)
-    shown = min(progress["n"], _MOST_TIMES)
-    (mean, sd), x = process.x_moments(), design_of(draws.cell)
-    across = 3 * sd * noise.wander(progress["rho_x"], process.n)
-    limits = (mean - across, mean + across) if x is None else samples.padded(x.min(), x.max())
-    reach = (3 if noise_tails(process).has(2) else 10) * process.sigma * noise.wander(progress["rho_noise"], process.n)
-    ends = process.line(np.array(limits))
-    axes = Axis("x", limits), Axis("y", (ends.min() - reach, ends.max() + reach))
-    times = np.arange(1.0, len(sample["x"][:shown]) + 1)
-    series = [
-        Line(times, sample[name][:shown], role=Role.DATA, label=name, named="", row=row, weight=0.8)
-        for row, name in enumerate("xy")
-    ]
-    time = Axis("time" if shown == process.n else f"time, the first {shown}", (0, shown + 1), holds=False)
-    rows = [
-        Row(one.label, Role.DATA, samples.padded(one.y.min(), one.y.max()) if len(times) else (0, 1)) for one in series
-    ]
-    over_time = Panel(
-        "noise",
-        "x and y over time",
-        time,
-        Axis("", (0, 2), holds=False),
-        series,
-        results=(),
-        rows=rows,
-        takes_pins=False,
-    )
-    return [over_time, samples.latest_panel(draws, axes, sample)]
 
 
 def _newey_west(setup: Setup) -> str:
@@ -122,20 +73,23 @@ def _newey_west(setup: Setup) -> str:
     return f"Newey–West is without prewhitening, up to lag {setup['lags']}."
 
 
-def _lesson(setup: Setup, process: LineProcess, verdict: noise.Verdict) -> Lesson:
-    rho, law = setup["rho_noise"], verdict.slope
-    if not law.tails.has(2):
-        finding = f"{law.tails.lacks(2)} So there is no true standard error for any formula to find."
+def _lesson(setup: Setup, slope: Quantity, claim: Quantity) -> Lesson:
+    rho, tails, claimed = setup["rho_noise"], slope.expected.tails, claim.prediction.mean
+    understated = slope.expected.spread**2 / (
+        (claimed.kind == "exact" and claimed.value) or claim.expected.centre or math.nan
+    )
+    if not tails.has(2):
+        finding = f"{tails.lacks(2)} So there is no true standard error for any formula to find."
     elif not rho:
         finding = (
             "The noise has no memory, so the classical formula is right, whatever x does. There is nothing to repair."
         )
-    elif verdict.understated > 1.2:
+    elif understated > 1.2:
         finding = (
             "Neighbours err together in a way that tilts the line, so the slope varies more than the classical "
             "formula claims."
         )
-    elif verdict.understated < 1 / 1.2:
+    elif understated < 1 / 1.2:
         finding = (
             "The errors of neighbours partly cancel in the slope, so it varies less than the classical formula claims."
         )
@@ -144,11 +98,11 @@ def _lesson(setup: Setup, process: LineProcess, verdict: noise.Verdict) -> Lesso
             "The noise has memory, but with this x it does little to the slope: the classical formula is about right."
         )
     lesson: Lesson = [finding]
-    if law.tails.has(2):
-        covariances = averaged(process, r"\sum_s\sum_t w_s\,w_t\,Cov(\varepsilon_s, \varepsilon_t)")
+    if tails.has(2):
+        covariances = averaged(slope.draws.cell, r"\sum_s\sum_t w_s\,w_t\,Cov(\varepsilon_s, \varepsilon_t)")
         lesson += [
-            formula(rf"Var(\hat\beta_1) = {covariances} = @", law.variance),
-            *comparisons.claimed_formula(verdict),
+            formula(rf"Var(\hat\beta_1) = {covariances} = @", slope.prediction.variance),
+            *errors.claimed_formula(claim),
         ]
     hac = f"Newey–West estimates the covariances up to lag {setup['lags']}, and misses any beyond."
     if setup["prewhiten"]:
@@ -163,38 +117,46 @@ def _lesson(setup: Setup, process: LineProcess, verdict: noise.Verdict) -> Lesso
     return [*lesson, f"{hac} First differences fit changes to changes. {left}"]
 
 
-def report(progress: Progress) -> Report:
-    setup = progress.setup
-    draws, results, notes = designs.first_design(progress, partial(_results, progress))
-    rejections, variances = results[:3], results[3:6]
-    verdict = _verdict(progress, draws)
-    plain, changes = _rivals(verdict)
-    slopes = comparisons.slopes_panel(
-        progress, draws, [plain, changes], comparisons.classical_claim(verdict), "Classical claim"
+def _of_design(progress: Progress, simulation: Simulation) -> Report:
+    setup, slope_of, scatter = progress.setup, partial(errors.slope_of, progress, simulation), Scatter(simulation)
+    plain, robust = slope_of("line.x", "Classical", Role.SIMULATED), slope_of("robust.x", "Newey–West", Role.THIRD)
+    changes, claim = (
+        slope_of("changes.diff(x)", "Differences", Role.SECOND, lost=1),
+        errors.classical_claim(simulation, plain),
     )
-    tests, df = _tests(progress, draws), setup["n"] - 2
-    fits = ((plain, "se_classical", df), (plain, "se_HAC", df), (changes, "differences_se", df - 1))
-    kinds = [comparisons.tested_intervals(progress, draws, test, *fit) for test, fit in zip(tests, fits, strict=True)]
+    tests, rates = (
+        [plain, robust, changes],
+        [errors.rejections(plain, "classical"), errors.rejections(robust, "HAC"), errors.rejections(changes)],
+    )
+    variances = [
+        changes.result("variance", "differences", "Differences: variance"),
+        errors.claimed_result(claim),
+        plain.result("variance", "slope", "Least squares: variance"),
+    ]
+    over_time = replace(paths(simulation, [scatter.across, scatter.up]), key="noise")
     panels = in_rows(
-        [*_sample_panels(progress, draws), replace(slopes, results=statistics.keys(*variances))],
         [
-            intervals_panel(draws, kinds, setup["level"], statistics.keys(*rejections)),
-            comparisons.rejection_panel(progress, "The true slope is rejected", tests, 1),
+            over_time,
+            line_reports.latest_sample(simulation, {"line": "Fit"}),
+            errors.slopes_panel(plain, changes, claim, variances),
         ],
+        [leading(intervals(tests), "intervals", *rates), errors.rejections_panel(tests, rates)],
     )
-    said = words(progress, _lesson(setup, draws.cell.process, verdict), notes=[*notes, _newey_west(setup)])
-    tables = [result_table("Rejects", rejections), result_table("Variance", variances)]
-    return Report(panels, results, tables, said, ("noise", "intervals"), statistics.keys(*rejections))
+    said = line_reports.words(progress, _lesson(setup, plain, claim), notes=[_newey_west(setup)])
+    mean = plain.result("mean", "slope mean", "Mean slope")
+    return report_of(panels, {"Rejects": rates, "Variance": variances}, said, rates, ("noise", "intervals"), [mean])
 
 
 _MEMORY = Range(-0.99, 1, (0, 1))
+
+
 EXPERIMENT = Experiment(
-    "time-series",
-    "Assumptions",
-    5,
-    "Time series",
-    "If today resembles yesterday, how often do we find what is not there?",
-    [
+    name="time-series",
+    chapter="Assumptions",
+    position=5,
+    title="Time series",
+    question="If today resembles yesterday, how often do we find what is not there?",
+    params=[
         shared.departure("rho_noise", "Memory of ε", 0.9, _MEMORY, "ρ of ε"),
         shared.departure("rho_x", "Memory of x", 0.9, _MEMORY, "ρ of x"),
         *line.random_law_params(100, (0, 0), 1, "fixed", line.ANY_DESIGN),
@@ -203,9 +165,11 @@ EXPERIMENT = Experiment(
         shared.level(0.95),
         shared.bins(40),
     ],
-    5000,
-    cells,
-    report,
+    m=5000,
+    model=model,
+    cells=cells,
+    report=partial(errors.report, of_design=_of_design),
+    sample_panel=line_reports.sample_panel,
     presets=[
         Preset("No memory in the noise", {"rho_noise": 0}),
         Preset("No memory in x", {"rho_x": 0, "design": "random"}),
@@ -218,6 +182,5 @@ EXPERIMENT = Experiment(
             ),
         ),
     ],
-    starter=Starter(("line", "robust", "changes"), "watch x truth beta1\nwatch diff(x) truth beta1"),
     keywords="autocorrelation, serial correlation, Newey–West, HAC, spurious regression, random walk, unit root",
 )

@@ -1,16 +1,17 @@
 """The same control removes a bias, hides an effect, or makes a bias, by its place among the causes."""
 
-from simcore.figure.report import Axis, Panel, Report, in_columns
-from simcore.lab.causes import diagram_of
-from simcore.modelled import params, sliding
-from simcore.modelled.cells import Modelled, main_cell
-from simcore.modelled.cloud import of_any_row
-from simcore.modelled.readings import Readings, report_of, statistic_of
+from dataclasses import replace
+
+from simcore.experiments import shared
+from simcore.experiments.cells import cell_for
+from simcore.experiments.reports import compared, estimates, of_any_row, report_of, tables_of
+from simcore.experiments.settings import Choice
+from simcore.experiments.setup import Experiment, Preset, Progress, Setup, Written
+from simcore.experiments.words import Lesson, words
+from simcore.figure.report import Panel, Report, in_columns
 from simcore.numbers import Range
-from simcore.panels.words import Lesson
-from simcore.study import shared
-from simcore.study.experiment import Experiment, Preset, Progress, Setup
-from simcore.study.settings import Choice
+from simcore.pictures.diagram import diagram
+from simcore.pictures.partialling import partialling
 
 _PROCESSES = {
     "confounder": "z = normal(0, 1)\nx = pull*z + normal(0, 1)\ny = effect*x + pull*z + normal(0, 1)",
@@ -19,9 +20,13 @@ _PROCESSES = {
 }
 FITS = """
 
-alone = ols(y ~ x)
-both = ols(y ~ x + z)
-watch x truth effect{through_z}
+alone = ols(y ~ x)  # Without z
+both = ols(y ~ x + z)  # With z
+watch x truth effect{through_z}  # slope
+
+show partialling(both, x)
+show diagram()
+show histogram(x)
 """
 _LESSONS = {
     "confounder": "z causes both x and y. Left out, it passes for an effect of x. Control for it.",
@@ -44,24 +49,26 @@ def _lesson(role: str, pull: float, effect: float) -> str:
     return _LESSONS[role].format(noise="less" if effect > -1 else "more")
 
 
-def cells(setup: Setup) -> list[Modelled]:
-    fits = FITS.format(through_z=" + pull^2" if setup["role"] == "mediator" else "")
-    return [main_cell(setup, _PROCESSES[setup["role"]] + fits)]
+def model(setup: Setup) -> Written:
+    return Written(
+        _PROCESSES[setup["role"]] + FITS.format(through_z=" + pull^2" if setup["role"] == "mediator" else "")
+    )
 
 
 def _diagram(progress: Progress) -> Panel:
     """x and y keep their places, so that only the arrows change."""
-    cell, unit = progress.setup.cells[0], Axis("", (0, 1), holds=False)
-    drawn, places = diagram_of(cell.origin, cell), {"x": 1j, "y": 1 + 1j, "z": 0.5 + 0j}
-    drawn = drawn._replace(
-        nodes=tuple(node._replace(place=places[node.name]) for node in drawn.nodes), captions=(), size=1.6
-    )
-    return Panel("diagram", f"z is a {progress['role']}", unit, unit, [], results=(), takes_pins=False, diagram=drawn)
+    panel, places = diagram(progress.simulation(), f"z is a {progress['role']}"), {"x": 1j, "y": 1 + 1j, "z": 0.5 + 0j}
+    assert panel.diagram is not None
+    nodes = tuple(node._replace(place=places[node.name]) for node in panel.diagram.nodes)
+    return replace(panel, diagram=panel.diagram._replace(nodes=nodes, captions=(), size=1.6))
+
+
+def _sample(progress: Progress, row: int | None = None) -> Panel:
+    return partialling(progress.simulation(), "both", "x", progress["slide"], row)
 
 
 def report(progress: Progress) -> Report:
-    run = Readings(progress)
-    rivals = [run.rival("alone.x", "Without z"), run.rival("both.x", "With z")]
+    rivals = progress.simulation().of_term("x")
     lesson: Lesson = [
         _lesson(progress["role"], progress["pull"], progress["effect"]),
         "The truth is what y does when x is raised by 1. In all three cases z moves with x and with y"
@@ -69,30 +76,31 @@ def report(progress: Progress) -> Report:
         if progress["pull"] > 0 and progress["effect"] >= 0
         else "The truth is what y does when x is raised by 1.",
     ]
-    panels = in_columns([_diagram(progress), sliding.without_z(progress, progress.m - 1)], [run.histograms(rivals)])
-    words = run.words(lesson, gist=f"z is a {progress['role']}")
-    return report_of(panels, run.tables_of(rivals), words, statistic_of(rivals, "mean"), ("diagram", "estimates"))
+    panels = in_columns([_diagram(progress), _sample(progress)], [estimates(rivals)])
+    said = words(progress, lesson, gist=f"z is a {progress['role']}")
+    return report_of(panels, tables_of(rivals), said, compared(rivals, "mean"), ("diagram", "estimates"))
 
 
 EXPERIMENT = Experiment(
-    "controls",
-    "Causes",
-    1,
-    "Controls",
-    "Should we control for z?",
-    [
+    name="controls",
+    chapter="Causes",
+    position=1,
+    title="Controls",
+    question="Should we control for z?",
+    params=[
         shared.departure("pull", "Arrows at z", 1, Range(-100, 100, (0, 2)), "arrows at z"),
         Choice("role", "z is a", "confounder", {role: role.capitalize() for role in _PROCESSES}, in_bar=True),
-        sliding.SLIDE,
-        params.effect("effect", "x on y, directly", 0.5),
-        params.sample_size(200),
+        shared.SLIDE,
+        shared.effect("effect", "x on y, directly", 0.5),
+        shared.sample_size(200),
         shared.level(0.95),
         shared.bins(60),
     ],
-    2000,
-    cells,
-    report,
+    m=2000,
+    model=model,
+    cells=lambda setup: [cell_for(setup)],
+    report=report,
+    sample_panel=of_any_row(_sample),
     presets=[Preset("An effect made by the control", {"role": "collider", "effect": 0})],
-    sample_panel=of_any_row(sliding.without_z),
     keywords="confounder, confounding, mediator, mediation, collider, bad controls, DAG, causal graph, back door",
 )

@@ -1,25 +1,27 @@
 """The untreated show what would have happened anyway, if both would have moved alike."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
 
+from simcore.experiments import shared
+from simcore.experiments.cells import cell_for
+from simcore.experiments.reports import compared, estimates, of_any_row, report_of, tables_of
+from simcore.experiments.settings import Choice
+from simcore.experiments.setup import Experiment, Preset, Progress, Published, Setup, Written
+from simcore.experiments.words import Lesson, words
 from simcore.figure.marks import Line, Mark, Points, Rule
 from simcore.figure.report import Axis, Panel, Report, in_rows
 from simcore.figure.theme import ESTIMATORS, Role
-from simcore.modelled import params
-from simcore.modelled.cells import Modelled, main_cell
-from simcore.modelled.cloud import Cloud, of_any_row
-from simcore.modelled.readings import Readings, report_of, statistic_of
 from simcore.numbers import Range, readable
-from simcore.panels.words import Lesson
-from simcore.study import shared
-from simcore.study.experiment import Experiment, Preset, Progress, Published, Setup
-from simcore.study.settings import Choice
+from simcore.pictures.scatter import Scatter
 
 _PERIODS, _NEVER = 10, 99
 _STARTS = {"together": (_NEVER, 6), "staggered": (_NEVER, 8, 5), "all": (7, 3)}  # by cohort; the last starts first
 MODEL = """
+groups = {groups}
+size = 10
 cohort = ceiling({count}*group/groups)
 begins = {begins}
 on = time >= begins
@@ -27,31 +29,39 @@ gain = on*(effect + extra*(begins > {first}) + growth*(time - begins))
 unit = 2*cohort + normal(0, sigma) per group
 y = unit + trend*time + drift*(begins == {first})*time + gain + normal(0, sigma)
 
-before_after = ols(y ~ on, absorb = group, where = begins <= size)
-two_way = ols(y ~ on, absorb = group + time, se = cluster(group))
-watch on truth effect + {late}*extra + {age}*growth
+before_after = ols(y ~ on, absorb = group, where = begins <= size)  # Before–after
+two_way = ols(y ~ on, absorb = group + time, se = cluster(group))  # Diff-in-diff
+watch on truth effect + {late}*extra + {age}*growth  # effect
+
+show sample(y ~ time, by = on)
+show histogram(on)
 """
 
 
-def cells(setup: Setup) -> list[Modelled]:
+def model(setup: Setup) -> Written:
     starts = _STARTS[setup["starts"]]
     begins = "".join(f"ifelse(cohort == {i}, {start}, " for i, start in enumerate(starts[:-1], start=1))
     treated = [(start, time) for start in starts for time in range(start, _PERIODS + 1)]
-    model = MODEL.format(
+    text = MODEL.format(
+        groups=len(starts) * setup["units"],
         count=len(starts),
         begins=f"{begins}{starts[-1]}{')' * (len(starts) - 1)}",
         first=starts[-1],
         late=f"{sum(start > starts[-1] for start, _ in treated)}/{len(treated)}",
         age=f"{sum(time - start for start, time in treated)}/{len(treated)}",
     )
-    return [main_cell(setup, model, groups=len(starts) * setup["units"], size=_PERIODS)]
+    return Written(text)
 
 
-def _means(progress: Progress, row: int) -> Panel:
-    cloud, starts, time = Cloud(progress, row, "time"), _STARTS[progress["starts"]], np.arange(1.0, _PERIODS + 1)
-    paths, gains = (cloud[name].reshape(len(starts), -1, _PERIODS).mean(axis=1) for name in ("y", "gain"))
+def _group_means(progress: Progress, row: int | None = None) -> Panel:
+    scatter, starts, time = (
+        Scatter(progress.simulation(), "time", row=row),
+        _STARTS[progress["starts"]],
+        np.arange(1.0, _PERIODS + 1),
+    )
+    means, gains = (scatter[name].reshape(len(starts), -1, _PERIODS).mean(axis=1) for name in ("y", "gain"))
     marks, drawn = list[Mark](), list[Mark]()
-    for start, path, gain in zip(starts, paths, gains, strict=True):
+    for start, path, gain in zip(starts, means, gains, strict=True):
         name = (
             "Untreated" if start == _NEVER else "Treated" if len(starts) == 2 and _NEVER in starts else f"From {start}"
         )
@@ -66,11 +76,11 @@ def _means(progress: Progress, row: int) -> Panel:
             )
         drawn += [Line(time, path, role=role, label=name, weight=1.2), Points(time, path, role=role)]
     if progress["starts"] == "together":
-        (untreated, treated), before = paths, starts[-1] - 1
+        (untreated, treated), before = means, starts[-1] - 1
         assumed = (np.full(_PERIODS, treated[:before].mean()), untreated + (treated - untreated)[:before].mean())
         for path, name, role in zip(assumed, ("Before–after", "Diff-in-diff"), ESTIMATORS, strict=False):
             drawn.insert(0, Line(time[before:], path[before:], role=role, label=f"{name} assumes", weight=1.4))
-    panel = cloud.panel([*marks, *cloud.points(np.zeros(len(cloud.y), bool)), *cloud.if_drawn(*drawn)])
+    panel = scatter.panel([*marks, *scatter.points(np.zeros(len(scatter.y), bool)), *scatter.if_drawn(*drawn)])
     return replace(panel, x=Axis("period", (0.6, _PERIODS + 0.4)), y=replace(panel.y, label="mean of y"))
 
 
@@ -93,43 +103,64 @@ def _lesson(progress: Progress) -> Lesson:
     return lesson
 
 
-def report(progress: Progress) -> Report:
-    run = Readings(progress, "effect")
-    rivals = [run.rival("before_after.on", "Before–after"), run.rival("two_way.on", "Diff-in-diff")]
-    size = f"{progress['units']:,} in each group"
-    words = run.words(
-        _lesson(progress), lines=1, gist=f"true effect {readable(rivals[0].expected.truth, 3)}", size=size
+def _stated(setup: Setup) -> dict[str, str]:
+    trend, drift, effect, growth, extra, sigma = (
+        readable(setup[key]) for key in ("trend", "drift", "effect", "growth", "extra", "sigma")
     )
-    panels = in_rows([_means(progress, progress.m - 1), run.histograms(rivals)])
-    return report_of(panels, run.tables_of(rivals), words, statistic_of(rivals, "mean"))
+    own = f" + {drift}·time·first" * bool(setup["drift"])
+    gain = effect + f" + {extra}·late" * bool(setup["extra"]) + f" + {growth}·(time − start)" * bool(setup["growth"])
+    starts = " or ".join("never" if start == _NEVER else str(start) for start in _STARTS[setup["starts"]][::-1])
+    lines = [
+        f"y = unit + {trend}·time{own} + gain + N(0, {sigma}²)",
+        f"gain = {gain}, from the start on",
+        f"start = {starts}",
+    ]
+    return {
+        line: re.sub(r"(, )?[a-z][a-z ]+[a-z]| or ", r"\\text{\g<0>}", line)
+        .replace("·", r"\,")
+        .replace("²", "^2")
+        .replace("−", "-")
+        for line in lines
+    }
+
+
+def report(progress: Progress) -> Report:
+    rivals, size = progress.simulation().quantities, f"{progress['units']:,} in each group"
+    gist = f"true effect {readable(rivals[0].expected.truth, 3)}"
+    said = words(progress, _lesson(progress), gist, size, _stated(progress.setup))
+    return report_of(
+        in_rows([_group_means(progress), estimates(rivals)]), tables_of(rivals), said, compared(rivals, "mean")
+    )
 
 
 EXPERIMENT = Experiment(
-    "diff-in-diff",
-    "Causes",
-    4,
-    "Diff-in-diff",
-    "What would have happened anyway?",
-    [
+    name="diff-in-diff",
+    chapter="Causes",
+    position=4,
+    title="Diff-in-diff",
+    question="What would have happened anyway?",
+    params=[
         shared.departure("trend", "Common trend", 0.5, Range(-1000, 1000, (0, 1)), "common trend"),
-        params.effect("drift", "Own trend", 0, 0.5, "own trend"),
-        params.effect("effect", "Effect", 2, 4),
+        shared.effect("drift", "Own trend", 0, 0.5, "own trend"),
+        shared.effect("effect", "Effect", 2, 4),
         Choice(
             "starts",
             "Starts",
             "together",
             {"together": "Together", "staggered": "Staggered", "all": "Staggered, for all"},
         ),
-        params.effect("growth", "Grows by", 0, 1, "growth"),
-        params.effect("extra", "Late ones’ extra", 0, 4, "late ones’ extra"),
-        params.noise(0.7, least=0),
-        params.count("units", "Units in each", 15, 1, 5000, 100),
+        shared.effect("growth", "Grows by", 0, 1, "growth"),
+        shared.effect("extra", "Late ones’ extra", 0, 4, "late ones’ extra"),
+        shared.noise(0.7, least=0),
+        shared.count("units", "Units in each", 15, 1, 5000, 100),
         shared.level(0.95),
         shared.bins(80),
     ],
-    2000,
-    cells,
-    report,
+    m=2000,
+    model=model,
+    cells=lambda setup: [cell_for(setup)],
+    report=report,
+    sample_panel=of_any_row(_group_means),
     presets=[
         Preset("Diverging trends", {"drift": 0.3, "effect": 0}),
         Preset("Growing effects turn the sign", {"starts": "all", "effect": 0.5, "growth": 1}),
@@ -139,7 +170,6 @@ EXPERIMENT = Experiment(
             published=Published("Naqvi, notes on difference in differences", {"two_way.on.mean": 2.909091}),
         ),
     ],
-    sample_panel=of_any_row(_means),
     keywords="difference in differences, DiD, DD, parallel trends, two-way fixed effects, TWFE, staggered adoption, "
     "event study, counterfactual, natural experiment",
 )

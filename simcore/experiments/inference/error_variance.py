@@ -1,135 +1,119 @@
 """Three divisors for the residual sum of squares."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from simcore.engine.draws import Column, Draws
-from simcore.figure.marks import Mark, Rule, Segments
-from simcore.figure.report import Axis, Panel, Report, in_rows
+from simcore.experiments import line, line_reports, shared
+from simcore.experiments.line_reports import noise_tails, with_tails
+from simcore.experiments.reports import (
+    leading,
+    renamed,
+    report_of,
+)
+from simcore.experiments.setup import Experiment, Preset, Progress, Setup
+from simcore.experiments.words import Lesson, formula
+from simcore.figure.marks import Mark, Segments
+from simcore.figure.report import (
+    Axis,
+    Panel,
+    Report,
+    in_rows,
+)
 from simcore.figure.results import Result
-from simcore.figure.tables import result_table
 from simcore.figure.theme import Role
-from simcore.model import expressions
-from simcore.panels import curves, histograms
-from simcore.panels.error_bars import error_bars
-from simcore.panels.words import Lesson, formula, words
-from simcore.study import line, shared, statistics
-from simcore.study.experiment import Experiment, Preset, Progress, Starter
-from simcore.theory import distributions
-from simcore.theory.cells import predicted, watched_in
-from simcore.theory.line import noise_tails
-from simcore.theory.predictions import Theory
-from simcore.theory.process import LineProcess
+from simcore.pictures.histograms import histogram
+from simcore.pictures.parts import (
+    claims,
+    error_bars,
+)
+from simcore.pictures.running import running
+from simcore.results.quantities import Quantity
+from simcore.theory.predictions import Tails
 
-MODEL = line.PROCESS + line.FIT + "watch rss = rss(line)"
-# How much is taken off n: the result's name, the divisor as shown, and its role
+MODEL = f"""{line.PROCESS}
+line = ols(y ~ x)
+watch over_n = rss(line)/n truth sigma^2  # RSS/n
+watch over_n1 = rss(line)/(n - 1) truth sigma^2  # RSS/(n − 1)
+watch s2 = rss(line)/(n - 2) truth sigma^2  # RSS/(n − 2)
+
+show histogram(over_n, over_n1, s2)
+show running(over_n, over_n1, s2)  # Which is right on average?
+"""
+KEPT = f"{line.ESTIMATES}watch rss = rss(line)"
+# By its watch: the name of its results, its divisor, and its role
 _DIVISORS = {
-    0: ("rss_n", "n", Role.SECOND),
-    1: ("rss_n1", "(n − 1)", Role.THIRD),
-    2: ("rss_n2", "(n − 2)", Role.SIMULATED),
+    "over_n": ("rss_n", "n", Role.SECOND),
+    "over_n1": ("rss_n1", "n − 1", Role.THIRD),
+    "s2": ("rss_n2", "n − 2", Role.SIMULATED),
 }
+_LABELS = {"Truth": "True σ²", "Simulated": ""}
 
 
-def _estimates(draws: Draws, less: int, text: str = "rss/(n - less)") -> Column:
-    process = draws.cell.process
-    return statistics.column(draws, text, n=process.n, less=expressions.Number(less), sigma=process.sigma)
+def _estimates(progress: Progress) -> list[Quantity]:
+    """Their moments are of twice the order in the noise."""
+    noise, found = noise_tails(progress.setup), []
+    for watch, (name, _, role) in _DIVISORS.items():
+        one = progress.simulation()[f"watch.{watch}"].but(name=name, role=role, noun="estimate of σ²")
+        one = with_tails(one, Tails(noise.index / 2, noise.cause))
+        found.append(one if noise.has(2) else one.but(truth=None, of_error=one.prediction))
+    return found
 
 
-def _results(draws: Draws, less: int, has_time: bool) -> list[Result]:
-    """Mean, bias and mean squared error."""
-    process, (name, shown, role) = draws.cell.process, _DIVISORS[less]
-    divisor, truth = process.n - less, process.sigma**2
-    tails, label = noise_tails(process), f"RSS/{shown}"
-    known = predicted(draws.cell, watched_in(draws.cell, "rss"), has_time).times(1 / divisor)
-    expected, bias, mse = (
-        theory if tails.has(order) else Theory(why=tails.lacks(order))
-        for order, theory in ((2, known.mean), (2, known.bias(truth)), (4, known.mse(truth)))
+def _histogram(one: Quantity) -> Panel:
+    panel = renamed(histogram([one], one.label), _LABELS)
+    return leading(
+        replace(panel, x=replace(panel.x, share="rss"), y=replace(panel.y, share="rss")), one.name, one.result("mean")
     )
-    errors, squares = (_estimates(draws, less, f"(rss/(n - less) - sigma^2){power}") for power in ("", "^2"))
-    mean = statistics.average(_estimates(draws, less), (name, "mean"), label, expected, tails.index / 2)
-    missed = replace(mean, key=mean.key._replace(statistic="bias"), value=mean.value - truth)
-    found = [
-        mean,
-        replace(missed, theory=bias, statistic=statistics.statistic("mean", errors)),
-        statistics.average(squares, (name, "mse"), label, mse, tails.index / 4),
-    ]
-    captions = (f"Mean of {label}", f"Bias of {label}", f"Mean squared error of {label}")
-    return [statistics.captioned(result, caption, role) for result, caption in zip(found, captions, strict=True)]
 
 
-def _truth(draws: Draws, axis: str) -> list[Mark]:
-    process = draws.cell.process
-    rule = Rule("x" if axis == "x" else "y", process.sigma**2, role=Role.TRUTH, label="True σ²", weight=0.8)
-    return [rule] if noise_tails(process).has(2) else []
-
-
-def _histogram(progress: Progress, draws: Draws, less: int) -> Panel:
-    process, (name, shown, role) = draws.cell.process, _DIVISORS[less]
-    df, tails = process.n - 2, noise_tails(process)
-    shape = distributions.chi_square(df).placed(0, process.sigma**2 / (process.n - less))
-    low, high = shape.central(0.999)
-    widen = 1 if process.normal else math.sqrt(1 + min(max(process.noise.excess_kurtosis(), 0), 8) / 2)
-    limits = (max(0, high - (high - low) * (1 + widen) / 2 - 0.05 * (high - low)), low + (high - low) * widen)
-    if not tails.has(2):
-        limits = (0, 30 * process.sigma**2 * process.n ** (2 / tails.index - 1))
-    peak = histograms.binned_peak(shape.density, limits, progress["bins"]) if tails.has(2) else 3 / limits[1]
-    known, x = shape if process.normal else None, Axis("estimate of σ²", limits, share="rss")
-    over = [*histograms.theory_curve(known), *_truth(draws, "x")]
-    panel = histograms.density_panel(progress, name, f"RSS/{shown}", _estimates(draws, less), x, peak, over, "", role)
-    note = "" if process.normal or less else "The χ² curve holds for normal noise only."
-    return replace(panel, note=note, claims=histograms.claims(known))
-
-
-def _means_panel(progress: Progress, draws: Draws, means: list[Result]) -> Panel:
-    process, grid = draws.cell.process, curves.checkpoints(progress.setup.goal, True)
-    marks = _truth(draws, "y")
-    m, rss, _ = draws["rss"].running(grid)
-    for (less, (_, shown, role)), mean in zip(_DIVISORS.items(), means, strict=True):
-        if mean.theory.value is not None and less < 2:
-            marks.append(Rule("y", mean.theory.value, role=Role.THEORY, label="Theory", weight=0.6))
-        marks += curves.running_marks(m, rss / (process.n - less), f"÷ {shown.strip('()')}", role)
-    truth, reach = process.sigma**2, max(3.5 / process.n, 1 / math.sqrt(process.n))
+def _means_panel(progress: Progress, rivals: Sequence[Quantity]) -> Panel:
+    named = [one.but(label=f"÷ {divisor}") for one, (_, divisor, _) in zip(rivals, _DIVISORS.values(), strict=True)]
+    panel, n, truth = (
+        renamed(running(named, "mean", "Which is right on average?"), _LABELS),
+        progress["n"],
+        progress["sigma"] ** 2,
+    )
+    reach, why = max(3.5 / n, 1 / math.sqrt(n)), rivals[0].prediction.mean.why
     y = Axis("mean", (truth * max(0, 1 - 1.2 * reach), truth * (1 + 0.7 * reach)))
-    if means[0].theory.value is None:
+    if why:
         y = Axis(
             "mean",
-            (truth, truth * 1e3 * (process.n * progress.setup.goal) ** (2 / noise_tails(process).index - 1)),
+            (truth, truth * 1e3 * (n * progress.setup.goal) ** (1 / rivals[0].expected.tails.index - 1)),
             log=True,
         )
-    return Panel("means", "Which is right on average?", curves.m_axis(progress), y, marks, note=means[0].theory.why)
+    return replace(panel, key="means", y=y, note=why)
 
 
-def _mse_panel(errors: list[Result]) -> Panel:
+def _mse_panel(errors: Sequence[Result]) -> Panel:
     marks: list[Mark] = []
-    for (less, (_, _, role)), mse in zip(_DIVISORS.items(), errors, strict=True):
-        at = np.array([float(less)])
+    for at, mse in zip(np.arange(3.0)[:, None], errors, strict=True):
         if mse.theory.value is not None:
             theory = np.array([mse.theory.value])
             marks.append(Segments(at - 0.35, theory, at + 0.35, theory, role=Role.THEORY, label="Theory"))
-        marks += error_bars(at, [mse], role, weights=(1, 1.6))
-    known = [mse.theory.value for mse in errors if mse.theory.value is not None]
-    top = max(known or [mse.value for mse in errors])
-    x = Axis(
-        "divisor", (-0.5, 2.5), ticks=tuple((less, shown.strip("()")) for less, (_, shown, _) in _DIVISORS.items())
-    )
-    y = Axis("mean squared error", (0, 1.35 * top))
-    return Panel(
-        "mse", "Which is closest?", x, y, marks, note=errors[0].theory.why, claims=histograms.claims(errors[0].theory)
+        marks += error_bars(at, [mse], mse.role, weights=(1, 1.6))
+    top = max([mse.theory.value for mse in errors if mse.theory.value is not None] or [mse.value for mse in errors])
+    x = Axis("divisor", (-0.5, 2.5), ticks=tuple(enumerate(divisor for _, divisor, _ in _DIVISORS.values())))
+    y, theory_of_first = Axis("mean squared error", (0, 1.35 * top)), errors[0].theory
+    return leading(
+        Panel("", "Which is closest?", x, y, marks, note=theory_of_first.why, claims=claims(theory_of_first)),
+        "mse",
+        *errors,
     )
 
 
-def _lesson(process: LineProcess) -> Lesson:
-    df, tails = process.n - 2, noise_tails(process)
+def _lesson(setup: Setup) -> Lesson:
+    df, tails = setup["n"] - 2, noise_tails(setup)
     hugs = "The fitted line hugs its own sample, so the squared residuals add up to less than the squared noise."
     if not tails.has(2):
         return [hugs, f"{tails.lacks(2)} So there is nothing to estimate, and no divisor is right on average."]
     lesson: Lesson = [
         f"{hugs} It has two coefficients to do that with, so dividing by n − 2 is right on average.",
-        formula(r"E(RSS) = (n - 2)\,\sigma^2 = @\cdot@", df, process.sigma**2),
+        formula(r"E(RSS) = (n - 2)\,\sigma^2 = @\cdot@", df, setup["sigma"] ** 2),
     ]
-    if process.normal:
+    if line.is_normal(setup):
         lesson += ["With normal noise the whole distribution is known.", formula(r"RSS/\sigma^2 \sim \chi^2_@", df)]
     return [
         *lesson,
@@ -139,29 +123,28 @@ def _lesson(process: LineProcess) -> Lesson:
 
 
 def report(progress: Progress) -> Report:
-    (draws,) = progress.draws.values()
-    means, biases, errors = map(
-        list, zip(*(_results(draws, less, progress.has_time) for less in _DIVISORS), strict=True)
+    rivals = _estimates(progress)
+    means, biases, errors = (
+        [one.result(statistic, one.label, f"{words} of {one.label}") for one in rivals]
+        for statistic, words in (("mean", "Mean"), ("bias", "Bias"), ("mse", "Mean squared error"))
     )
-    upper = [replace(_histogram(progress, draws, less), results=(means[less].key,)) for less in _DIVISORS]
-    lower = ((_means_panel(progress, draws, means), means), (_mse_panel(errors), errors))
-    panels = in_rows(upper, [replace(panel, results=statistics.keys(*own)) for panel, own in lower])
-    lesson = _lesson(draws.cell.process)
-    tables = [result_table("Bias", biases), result_table("Mean sq. error", errors)]
-    return Report(panels, [*means, *biases, *errors], tables, words(progress, lesson), headline=statistics.keys(*means))
+    panels = in_rows(list(map(_histogram, rivals)), [_means_panel(progress, rivals), _mse_panel(errors)])
+    tables, said = {"Bias": biases, "Mean sq. error": errors}, line_reports.words(progress, _lesson(progress.setup))
+    return line_reports.with_first_slope(progress, report_of(panels, tables, said, means, further=means))
 
 
 EXPERIMENT = Experiment(
-    "error-variance",
-    "Inference",
-    4,
-    "Error variance",
-    "Why divide the residual sum of squares by n − 2?",
-    [*line.small_params(8, (1, 5), 2), shared.bins(30)],
-    10_000,
-    lambda setup: line.cells(setup, MODEL),
-    report,
+    name="error-variance",
+    chapter="Inference",
+    position=4,
+    title="Error variance",
+    question="Why divide the residual sum of squares by n − 2?",
+    params=[*line.small_params(8, (1, 5), 2), shared.bins(30)],
+    m=10_000,
+    model=lambda setup: line.written(setup, MODEL),
+    cells=lambda setup: line.cells(setup, KEPT),
+    report=report,
+    sample_panel=line_reports.sample_panel,
     presets=[Preset("Four observations", {"n": 4}), Preset("A hundred observations", {"n": 100})],
-    starter=Starter(watches="watch s2 = rss(line)/(n - 2) truth sigma^2\nwatch over_n = rss(line)/n truth sigma^2"),
     keywords="degrees of freedom, residual variance, s squared, RSS, chi-square, maximum likelihood",
 )

@@ -8,41 +8,57 @@ from typing import NamedTuple
 import numpy as np
 
 from simcore.engine.arrays import Floats, centred, dot
-from simcore.engine.cells import Cell
 from simcore.engine.draws import Draws
 from simcore.errors import InputError
 from simcore.estimators.data.regression import Anova, Coefficients, Regression
 from simcore.estimators.kernels.line import COEFFICIENTS
+from simcore.experiments import line, line_reports, shared
+from simcore.experiments.line_reports import noise_tails, tails_of
+from simcore.experiments.settings import PointsParam
+from simcore.experiments.setup import Counter, Experiment, Preset, Progress, Setup
+from simcore.experiments.words import Lesson, formula
 from simcore.figure.headline import rounded
 from simcore.figure.marks import Bars, Mark, Rule, Segments, Text
-from simcore.figure.report import Axis, BigNumber, Panel, Report, Table
+from simcore.figure.report import (
+    Axis,
+    BigNumber,
+    Panel,
+    Report,
+    Table,
+)
 from simcore.figure.results import Result, ResultKey
 from simcore.figure.tables import anova_table, coefficient_table, number_table
 from simcore.figure.theme import Role
 from simcore.model.process import observed_process
 from simcore.numbers import readable
-from simcore.panels import samples
-from simcore.panels.first_step import slope_number
-from simcore.panels.words import Lesson, formula, words
-from simcore.study import line, shared, statistics
-from simcore.study.experiment import Counter, Experiment, Preset, Progress, Setup
-from simcore.study.settings import PointsParam
-from simcore.theory.line import noise_tails, tails_of
+from simcore.pictures.parts import (
+    MOST_POINTS,
+    data_points,
+    padded,
+    straight,
+    thinned,
+)
+from simcore.pictures.scatter import Scatter
+from simcore.results import statistics
+from simcore.results.cells import ModelCell
 from simcore.theory.predictions import Theory
-from simcore.theory.process import LineProcess
 from simcore.theory.x_laws import class_sample
 
+MODEL = f"""{line.PROCESS}{line.FIT}
+show sample(y ~ x)
+show residuals(line)
+"""
 _PARTS = (("Model", Role.SECOND), ("Residual", Role.FOURTH), ("Total", Role.THIRD))
 _MOST_STICKS = 120  # more would be a solid block
 _NO_ANOVA = Anova((1, 0, 0), (math.nan,) * 3, math.nan, math.nan, math.nan)
 _NO_FIT = Coefficients(*[np.full(2, np.nan)] * 7)
 
 
-def cells(setup: Setup) -> list[Cell[LineProcess]]:
-    (cell,) = line.cells(setup, line.PROCESS + line.FIT_WITH_ERRORS)
+def cells(setup: Setup) -> list[ModelCell]:
+    (cell,) = line.cells(setup, line.WITH_ERRORS)
     if setup["points"]:
         return [replace(cell, first=observed_process(*np.array(setup["points"]).T))]
-    return [replace(cell, first=observed_process(*class_sample())) if line.is_class_process(cell.process) else cell]
+    return [replace(cell, first=observed_process(*class_sample())) if line.is_class_process(setup, cell) else cell]
 
 
 def _title(progress: Progress) -> str:
@@ -52,19 +68,19 @@ def _title(progress: Progress) -> str:
 
 
 def _including(axis: Axis, values: Floats) -> Axis:
-    low, high = samples.padded(values.min(), values.max())
+    low, high = padded(values.min(), values.max())
     return replace(axis, limits=(min(axis.limits[0], low), max(axis.limits[1], high)))
 
 
 def _panels(progress: Progress, x: Floats, y: Floats, intercept: float, slope: float, anova: Anova) -> list[Panel]:
-    cell = progress.setup.cells[0]
-    x_axis, y_axis = samples.sample_axes(cell)
+    scatter = Scatter(progress.simulation())
+    x_axis, y_axis = scatter.x_axis, scatter.y_axis
     if progress["points"] and len(x):
         x_axis, y_axis = _including(x_axis, x), _including(y_axis, y)
-    points = samples.data_points(x, y)
+    points = data_points(x, y)
     level = float(y.mean()) if len(y) else math.nan
-    fitted_line = samples.straight(intercept, slope, Role.SIMULATED, "Fit")
-    some = samples.thinned(len(points.x), _MOST_STICKS)
+    fitted_line = straight(intercept, slope, Role.SIMULATED, "Fit")
+    some = thinned(len(points.x), _MOST_STICKS)
     at, observed = points.x[some], points.y[some]
     flat, fitted = np.full(len(at), level), intercept + slope * at
     sticks = [
@@ -73,8 +89,13 @@ def _panels(progress: Progress, x: Floats, y: Floats, intercept: float, slope: f
             _PARTS, ((flat, fitted), (fitted, observed), (flat, observed)), strict=True
         )
     ]
-    editable = replace(points, edits="points" if 0 < len(x) <= samples.MOST_POINTS else "")
-    main = [samples.true_line(cell.process), fitted_line, replace(sticks[1], label="Residuals", named="end"), editable]
+    editable = replace(points, edits="points" if 0 < len(x) <= MOST_POINTS else "")
+    main = [
+        straight(progress["beta0"], progress["beta1"], Role.TRUTH, "Truth"),
+        fitted_line,
+        replace(sticks[1], label="Residuals", named="end"),
+        editable,
+    ]
     panels = [Panel("sample", _title(progress), x_axis, y_axis, main, (0, 0), (2, 2))]
     bare = replace(x_axis, label=""), replace(y_axis, label="")
     for index, place in ((2, (0, 2)), (0, (0, 3)), (1, (1, 2))):
@@ -103,14 +124,14 @@ def _sum_panel(anova: Anova) -> Panel:
     return Panel("sums", "They add up", x_axis, y_axis, marks, (1, 3))
 
 
-def _results(draws: Draws, fit: Coefficients, anova: Anova, sums: dict[str, float]) -> list[Result]:
+def _results(setup: Setup, draws: Draws, fit: Coefficients, anova: Anova, sums: dict[str, float]) -> list[Result]:
     def plain(quantity: str, statistic: str, value: float, column: str = "") -> Result:
         how = statistics.statistic("last", draws[column]) if column else None
         key = ResultKey(draws.cell.name, quantity, statistic)
         return Result(key, f"{quantity} {statistic}", float(value), math.nan, Theory(), 1, statistic=how)
 
-    results, tails = [], tails_of(draws.cell.process)
-    for i, (name, truth) in enumerate(draws.cell.process.truth.items()):
+    results, tails = [], tails_of(setup, draws.cell)
+    for i, (name, truth) in enumerate((("intercept", setup["beta0"]), ("slope", setup["beta1"]))):
         estimate, error = plain(name, "estimate", fit.estimate[i], name), float(fit.se[i]) if tails.has(2) else math.nan
         results.append(
             replace(estimate, mc_se=error, theory=tails.theory(1, truth, "exact"), caption=name.capitalize())
@@ -124,8 +145,8 @@ def _results(draws: Draws, fit: Coefficients, anova: Anova, sums: dict[str, floa
     return results + [plain("anova", name, getattr(anova, name)) for name in ("f", "p", "r_squared")]
 
 
-def _beside_truth(table: Table, process: LineProcess) -> Table:
-    with_truth = [(*row, truth) for row, truth in zip(table.exact[1:], process.truth.values(), strict=True)]
+def _beside_truth(table: Table, setup: Setup) -> Table:
+    with_truth = [(*row, truth) for row, truth in zip(table.exact[1:], (setup["beta0"], setup["beta1"]), strict=True)]
     return number_table((*table.header, "Truth"), with_truth)
 
 
@@ -143,12 +164,12 @@ _NOTHING = _Examined(
 )
 
 
-def _examine(cell: Cell[LineProcess], row: int, level: float) -> _Examined:
+def _examine(cell: ModelCell, row: int, level: float) -> _Examined:
     x, y = cell.sample(row).pair
     dx, dy = centred(x), centred(y)
     sums = {"Sxx": float(dot(dx, dx)), "Sxy": float(dot(dx, dy)), "Syy": float(dot(dy, dy))}
     try:
-        fit = Regression({"x": x}, y, careful=len(x) <= samples.MOST_POINTS)  # a large one must keep up with a run
+        fit = Regression({"x": x}, y, careful=len(x) <= MOST_POINTS)  # a large one must keep up with a run
     except InputError as error:
         return _Examined(x, y, _NO_FIT, _NO_ANOVA, sums | {"s": math.nan}, [str(error)])
     return _Examined(x, y, fit.coefficients(level), fit.anova, sums | {"s": fit.residual_sd}, fit.notes())
@@ -160,10 +181,10 @@ _examine_first = lru_cache(maxsize=1)(_examine)  # Reset comes back to it, and m
 def report(progress: Progress) -> Report:
     cell, examine = progress.setup.cells[0], _examine_first if progress.m == 1 else _examine
     x, y, fit, anova, sums, notes = examine(cell, progress.m - 1, progress["level"]) if progress.m else _NOTHING
-    if not noise_tails(cell.process).has(2):
+    if not noise_tails(progress.setup).has(2):
         notes = [*notes, "Standard errors assume that it has one."]
     hint = ""
-    if 0 < len(x) <= samples.MOST_POINTS:
+    if 0 < len(x) <= MOST_POINTS:
         hint = "Drag a point to move it. Double-click to add one, or on a point to delete it."
     if progress["points"] and progress.m == 1:
         hint = "These points are edited, so the settings move only the true line. Ctrl+Z undoes an edit."
@@ -190,19 +211,19 @@ def report(progress: Progress) -> Report:
     tables = [
         anova_table(anova),
         number_table(("Sums", "", "Fit", ""), side),
-        _beside_truth(coefficient_table(COEFFICIENTS, fit, progress["level"]), cell.process),
+        _beside_truth(coefficient_table(COEFFICIENTS, fit, progress["level"]), progress.setup),
     ]
-    said = words(progress, lesson, f"n = {len(x) or cell.process.n:,}")
+    said = line_reports.words(progress, lesson, f"n = {len(x) or progress['n']:,}")
     panels = _panels(progress, x, y, intercept, slope, anova)
     return Report(
         panels,
-        _results(progress.draws[cell.name], fit, anova, sums),
+        _results(progress.setup, progress.draws[cell.name], fit, anova, sums),
         tables,
         replace(said, notes=[*said.notes, *notes], hint=hint),
         focus=("sample", "sums"),
         headline=(ResultKey(cell.name, "slope", "estimate"), ResultKey(cell.name, "slope", "se")),
         numbers=[
-            slope_number("Slope", slope, fit.high[1] - slope, cell.process.beta1, progress["level"]),
+            line_reports.slope_number("Slope", slope, fit.high[1] - slope, progress["beta1"], progress["level"]),
             BigNumber("Its standard error", rounded(fit.se[1])),
             BigNumber("R²", rounded(anova.r_squared), role=Role.SECOND),
         ],
@@ -210,15 +231,17 @@ def report(progress: Progress) -> Report:
 
 
 EXPERIMENT = Experiment(
-    "fit",
-    "Inference",
-    1,
-    "One fit",
-    "What can one sample tell us about the line?",
-    [*line.class_params(), shared.level(0.89), PointsParam("points", "Points", (), samples.MOST_POINTS, in_words=True)],
-    1,
-    cells,
-    report,
+    name="fit",
+    chapter="Inference",
+    position=1,
+    title="One fit",
+    question="What can one sample tell us about the line?",
+    params=[*line.class_params(), shared.level(0.89), PointsParam("points", "Points", (), MOST_POINTS, in_words=True)],
+    m=1,
+    model=lambda setup: line.written(setup, MODEL),
+    cells=cells,
+    report=report,
+    sample_panel=line_reports.sample_panel,
     presets=[
         Preset("A weak relation", {"beta1": 0.5, "sigma": 2}),
         Preset("Eight points", {"n": 8, "beta1": 1, "sigma": 2}),

@@ -1,40 +1,59 @@
 """The t and F tests of a slope, their p-values and their power."""
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
 
 from simcore.engine.arrays import Floats, frozen
-from simcore.engine.cells import Cell
-from simcore.engine.draws import Column, Draws
 from simcore.estimators.inference import normal_critical, t_critical
 from simcore.estimators.kernels.line import LineFit
-from simcore.figure.marks import Curve, Line, Mark, Points, Rule
-from simcore.figure.report import Axis, Limits, Panel, Report, in_rows
-from simcore.figure.results import Result, ResultKey
-from simcore.figure.tables import result_table
+from simcore.experiments import line, line_reports, shared
+from simcore.experiments.line_reports import noise_tails
+from simcore.experiments.reports import (
+    leading,
+    report_of,
+)
+from simcore.experiments.settings import Number
+from simcore.experiments.setup import Experiment, Preset, Progress, Setup
+from simcore.experiments.words import Lesson, formula
+from simcore.figure.marks import Line, Mark, Points, Rule
+from simcore.figure.report import (
+    Axis,
+    Panel,
+    Report,
+    in_rows,
+)
+from simcore.figure.results import Result
 from simcore.figure.theme import Role
-from simcore.model.arithmetic import normal_density
+from simcore.model import expressions
 from simcore.numbers import Range, percent, readable
-from simcore.panels import histograms, intervals
-from simcore.panels.error_bars import error_bars
-from simcore.panels.words import Lesson, formula, words
-from simcore.study import line, shared, statistics
-from simcore.study.experiment import Experiment, Preset, Progress, Setup, Starter
-from simcore.study.settings import Number
+from simcore.pictures.histograms import histogram
+from simcore.pictures.intervals import intervals
+from simcore.pictures.parts import (
+    claims,
+    error_bars,
+)
+from simcore.results import statistics
+from simcore.results.cells import ModelCell
+from simcore.results.quantities import Quantity
+from simcore.results.reference import Reference
 from simcore.theory import distributions
-from simcore.theory.cells import rejection
-from simcore.theory.line import design_of, noise_tails, sxx_inflation
-from simcore.theory.noise_laws import t_density
-from simcore.theory.predictions import Theory
-from simcore.theory.process import LineProcess
+from simcore.theory.predictions import Prediction
 
-_OFFSETS = np.array([-4, -2.5, -1.25, 0, 1.25, 2.5, 4])  # of the slopes on the power curve, in standard deviations
-MODEL = f"""
-{line.PROCESS}{line.FIT}
+MODEL = f"""{line.PROCESS}{line.FIT}watch t_ratio = (coef(line, x) - null)/se(line, x)  # t ratio
+watch f_ratio = t_ratio^2  # F ratio
+watch p_value = 2*pt(-abs(t_ratio), n - 2)  # p-value
+watch rejects = p_value < 1 - level  # share rejected
+
+vary beta1 in seq(-2, 2, by = 0.5)
+show histogram(t_ratio)
+show histogram(f_ratio)
+show pvalues(p_value)
+show curve(rejects)  # Power
+"""
+KEPT = f"""{line.ESTIMATES}
 watch t = (slope - null)/se(line, x)
 watch p = 2*pt(-abs(t), n - 2)
 """
@@ -45,20 +64,25 @@ watch t_{i} = (coef(tilted{i}, x) - null)/se(tilted{i}, x)
 """
 
 
-def _slope_sd(cell: Cell[LineProcess]) -> float:
+_OFFSETS = np.array([-4, -2.5, -1.25, 0, 1.25, 2.5, 4])  # of the slopes on the power curve, in standard deviations
+
+
+def _slope_sd(setup: Setup, cell: ModelCell) -> float:
     """σ/√Sxx, with the expected Sxx if x is random."""
-    process, x = cell.process, design_of(cell)
-    return process.sigma / math.sqrt((process.n - 1) * process.x_moments()[1] ** 2 if x is None else LineFit(x, x).sxx)
+    if not line_reports.is_fixed(cell):
+        return setup["sigma"] / math.sqrt(setup["n"] - 1) / setup["x"].moments()[1]
+    x = cell.model.process.fixed_columns(cell.seed)["x"][0]
+    return setup["sigma"] / math.sqrt(LineFit(x, x).sxx)
 
 
-def cells(setup: Setup) -> list[Cell[LineProcess]]:
-    (plain,) = line.cells(setup)
-    low, high = plain.process.x_span()
-    plain.process.check_rounding(also=abs(setup["null"]) * (high - low))
-    slopes = setup["null"] + _OFFSETS * _slope_sd(plain)
+def cells(setup: Setup) -> list[ModelCell]:
+    text, (low, high) = line.PROCESS + line.FIT.replace("watch ", "watch line."), line.x_span(setup)
+    (plain,) = line.cells(setup, text=text)
+    line.check_rounding(setup, also=abs(setup["null"]) * (high - low))
+    slopes = setup["null"] + _OFFSETS * _slope_sd(setup, plain)
     tilts = {f"tilt{i}": slope - setup["beta1"] for i, slope in enumerate(slopes.tolist(), start=1)}
-    model = MODEL + "".join(_TILTED.format(i=i + 1) for i in range(len(tilts)))
-    return line.cells(setup, model, middle=low if abs(low) > high - low else 0, **tilts)
+    kept = KEPT + "".join(_TILTED.format(i=i + 1) for i in range(len(tilts)))
+    return line.cells(setup, kept, text, middle=low if abs(low) > high - low else 0, **tilts)
 
 
 @lru_cache(maxsize=32)
@@ -66,63 +90,45 @@ def _powers(shifts: tuple[float, ...], df: int, level: float) -> Floats:
     return frozen(distributions.t_test_power(np.array(shifts), df, level))
 
 
-def _rejection(progress: Progress, fit: str, column: str, shift: float, parts: statistics.Parts, label: str) -> Result:
-    (draws,), level = progress.draws.values(), progress["level"]
-    process, theory = draws.cell.process, rejection(draws.cell, fit, 1, progress["null"], level, progress.has_time)
-    rejected = statistics.column(draws, "abs(t) > critical", t=column, critical=t_critical(level, process.n - 2))
-    verb = "Finds the slope" if shift else "Cries wolf"
+def _rejection(progress: Progress, fit: str, column: str, slope: float, parts: statistics.Parts) -> Result:
+    """In the samples that this true slope gives."""
+    simulation, null = progress.simulation(), progress["null"]
+    watched = simulation.model.watched[1]._replace(fit=fit, value=expressions.FromFit("coef", fit, 1))
+    theory = simulation.expectations.rejection(watched, null, progress["level"], uses_normal=False)
+    critical = t_critical(progress["level"], progress["n"] - 2)
+    rejected = statistics.column(simulation.draws, "abs(t) > critical", t=column, critical=critical)
+    label = f"at β₁ = {readable(slope) if fit == 'line' else readable(slope, 3)}"
+    verb = "Cries wolf" if slope == null else "Finds the slope"
     return statistics.captioned(statistics.rate(rejected, parts, label, theory), f"{verb} {label}")
 
 
-def _beyond_normal(progress: Progress, draws: Draws) -> Result:
+def _beyond_normal(progress: Progress, slope: Quantity) -> Result:
     level, critical = progress["level"], normal_critical(progress["level"])
-    theory = rejection(draws.cell, "line", 1, progress["null"], level, progress.has_time, uses_normal=True)
-    beyond = statistics.column(draws, "abs(t) > z", z=critical)
+    theory = slope.expectations.rejection(slope.watched, progress["null"], level, uses_normal=True)
+    beyond = statistics.column(slope.draws, "abs(t) > z", z=critical)
     rate = statistics.rate(beyond, ("slope", "rejection", "normal"), "by the normal quantile", theory)
     return statistics.captioned(rate, f"Beyond ±{readable(critical, 3)}, where N(0,\xa01) has {percent(1 - level)}")
 
 
-def _histogram(
-    progress: Progress, key: str, column: Column, x: Axis, density: Callable[[Floats], Floats], theory: Theory
-) -> Panel:
-    low, high = x.limits
-    peak = max(histograms.binned_peak(density, x.limits, progress["bins"], 0.3), 1 / (high - low))
-    curve = Curve(
-        lambda at: density(np.maximum(at, 0.002 * high) if low == 0 else at), role=Role.THEORY, label="Theory"
-    )
-    panel = histograms.density_panel(
-        progress, key, f"The {x.label}", column, x, peak, [] if theory.value is None else [curve]
-    )
-    return replace(panel, claims=histograms.claims(theory))
-
-
-def _distribution_panels(progress: Progress, draws: Draws, shift: float, theory: Theory) -> list[Panel]:
+def _distributions(progress: Progress, shift: float, here: Result) -> list[Panel]:
     df, level = progress["n"] - 2, progress["level"]
-    critical = t_critical(level, df)
-
-    def of_t(t: Floats) -> Floats:
-        return distributions.noncentral_t_density(t, df, shift) if shift else t_density(t, df)
-
-    def of_f(f: Floats) -> Floats:
-        return (of_t(np.sqrt(f)) + of_t(-np.sqrt(f))) / (2 * np.sqrt(f))
-
-    def of_p(p: Floats) -> Floats:
-        t = distributions.student(df).quantile(p / 2)
-        return (of_t(t) + of_t(-t)) / (2 * t_density(t, df))
-
-    far = abs(shift) * (1 + min(3.5 / math.sqrt(2 * df), 2)) + 4.5
-    t_limits: Limits = (-far if shift < 0 else -4.5, far if shift > 0 else 4.5)
-    t = _histogram(progress, "t", draws["t"], Axis("t ratio", t_limits), of_t, theory)
-    f = _histogram(progress, "f", statistics.column(draws, "t^2"), Axis("F ratio", (0, (far - 1.5) ** 2)), of_f, theory)
-    p = _histogram(progress, "p", draws["p"], Axis("p-value", (0, 1), closed=True), of_p, theory)
-
-    def cut(panel: Panel, *places: float) -> Panel:
+    critical, far = t_critical(level, df), abs(shift) * (1 + min(3.5 / math.sqrt(2 * df), 2)) + 4.5
+    normal = Reference("Normal", distributions.normal().placed(shift, 1))
+    pictures = {  # by its key: its value, its axis, and where it is significant
+        "t": ("t", Axis("t ratio", (-far if shift < 0 else -4.5, far if shift > 0 else 4.5)), (-critical, critical)),
+        "f": ("t^2", Axis("F ratio", (0, (far - 1.5) ** 2)), (critical**2,)),
+        "p": ("p", Axis("p-value", (0, 1), closed=True), (1 - level,)),
+    }
+    flat = distributions.Shape(np.ones_like, lambda share: share, "exact")
+    of_null, panels = {"t": distributions.student(df), "f": distributions.f_ratio(1, df), "p": flat}, []
+    for key, (value, x, places) in pictures.items():
+        one = progress.simulation().watch(key, value).but(role=Role.SIMULATED, claim=normal if key == "t" else None)
+        if not (shift or one.prediction.shape) and here.theory.kind == "asymptotic":  # the test keeps about its level
+            one = one.but(prediction=Prediction(shape=replace(of_null[key], kind="asymptotic")))
+        panel = histogram([one], f"The {x.label}", x=x)
         rules = [Rule("x", place, role=Role.MISS, label="Critical", weight=0.6, tells=True) for place in places]
-        return replace(panel, marks=[*panel.marks, *rules], results=(ResultKey(draws.cell.name, "slope", "rejection"),))
-
-    normal = Curve(lambda z: normal_density(z - shift), role=Role.TEXTBOOK, label="Normal")
-    t = replace(t, marks=[*t.marks, normal], y=replace(t.y, limits=(0, max(t.y.limits[1], 0.45))))
-    return [cut(t, -critical, critical), cut(f, critical**2), cut(p, 1 - level)]
+        panels.append(leading(replace(panel, marks=[*panel.marks, *rules]), key, here))
+    return panels
 
 
 def _power_panel(progress: Progress, sd: float, curve: list[Result], here: Result) -> Panel:
@@ -146,49 +152,38 @@ def _power_panel(progress: Progress, sd: float, curve: list[Result], here: Resul
     ]
     x, y = Axis("true slope", (null - 5 * sd, null + 5 * sd)), Axis("share rejected", (-0.03, 1.05), closed=True)
     note = "" if x.limits[0] <= progress["beta1"] <= x.limits[1] else "This β₁ is off the axis."
-    claims = histograms.claims(curve[0].theory)
-    return Panel("power", "Power", x, y, marks, note=note, claims=claims, results=statistics.keys(here, curve[-2]))
-
-
-def _intervals_panel(progress: Progress, draws: Draws, sd: float, here: Result) -> Panel:
-    null, truth, critical = progress["null"], progress["beta1"], t_critical(progress["level"], progress["n"] - 2)
-    slopes = draws["slope"].latest(intervals.SHOWN)
-    halves = critical * statistics.column(draws, "(slope - null)/t", null=null).latest(intervals.SHOWN)
-    limits = intervals.limits_for(truth, sd, critical, null)
-    own = intervals.Intervals(
-        "Slope", Role.SIMULATED, intervals.symmetric(slopes, halves), limits, null, readable(null), truth
+    return Panel(
+        "power",
+        "Power",
+        x,
+        y,
+        marks,
+        note=note,
+        claims=claims(curve[0].theory),
+        results=statistics.keys(here, curve[-2]),
     )
-    return intervals.intervals_panel(draws, [own], progress["level"], [here.key])
+
+
+def _intervals(progress: Progress, slope: Quantity) -> Panel:
+    """The cell keeps t, and the error follows from that."""
+    null = expressions.Number(progress["null"])
+    parts = {**slope.expected.parts, "se": statistics.filled_in("(slope - null)/t", null=null)}
+    return intervals([slope.but(label="Slope", null=null, parts=parts, truth=progress["beta1"])], of_null=True)
 
 
 def report(progress: Progress) -> Report:
-    (draws,) = progress.draws.values()
-    null, level, df = progress["null"], progress["level"], progress["n"] - 2
-    sd = _slope_sd(draws.cell)
+    null, level, df, slope = progress["null"], progress["level"], progress["n"] - 2, progress.simulation()["line.x"]
+    sd = _slope_sd(progress.setup, slope.draws.cell)
     shift = (progress["beta1"] - null) / sd
-    here = _rejection(progress, "line", "t", shift, ("slope", "rejection"), f"at β₁ = {readable(progress['beta1'])}")
+    here, tails = (
+        _rejection(progress, "line", "t", progress["beta1"], ("slope", "rejection")),
+        _beyond_normal(progress, slope),
+    )
     curve = [
-        _rejection(
-            progress,
-            f"tilted{i}",
-            f"t_{i}",
-            offset,
-            ("power", f"point{i}"),
-            f"at β₁ = {readable(null + offset * sd, 3)}",
-        )
+        _rejection(progress, f"tilted{i}", f"t_{i}", null + offset * sd, ("power", f"point{i}"))
         for i, offset in enumerate(_OFFSETS.tolist(), start=1)
     ]
-    process = draws.cell.process
-    # The larger the shift, the more of the spread of t comes from Sxx, which its curve takes to be constant.
-    blurred = (
-        not process.fixed and shift != 0 and shift**2 * (sxx_inflation(process) - 1) > 2 * (1 + shift**2 / (2 * df))
-    )
-    for_curves = here.theory if process.fixed or not shift else replace(here.theory, kind="asymptotic")
-    t, f, p = _distribution_panels(
-        progress, draws, shift, Theory() if blurred or here.theory.value is None else for_curves
-    )
-    tails = _beyond_normal(progress, draws)
-    t = t if shift else replace(t, results=(tails.key,))
+    t, f, p = _distributions(progress, shift, here)
     lesson: Lesson = [
         f"The test asks whether the slope is {readable(null)}, and rejects when p is below {readable(1 - level)}.",
         formula(
@@ -201,33 +196,36 @@ def report(progress: Progress) -> Report:
         f"p is flat, and {percent(1 - level)} of samples reject by bad luck.",
         "Move β₁ and t shifts, small p-values pile up, and the share rejected is the power.",
     ]
-    if noise_tails(process).has(2):
-        sxx = "S_{xx}" if process.fixed else "E(S_{xx})"
+    if noise_tails(progress.setup).has(2):
+        sxx = "S_{xx}" if line_reports.is_fixed(slope.draws.cell) else "E(S_{xx})"
         template = rf"\text{{noncentrality}} = \frac{{\beta_1 - @}}{{\sigma/\sqrt{{{sxx}}}}} = @"
         lesson.append(formula(template, null, shift, digits=4))
-    tables = [result_table("Rejects", [here]), result_table("Power", [curve[-2]])]
-    panels = in_rows([t, f, p], [_intervals_panel(progress, draws, sd, here), _power_panel(progress, sd, curve, here)])
-    headline = statistics.keys(here, curve[3] if shift else curve[-2])
-    return Report(panels, [here, *curve, tails], tables, words(progress, lesson), headline=headline)
+    panels = in_rows(
+        [t if shift else leading(t, "t", tails), f, p],
+        [leading(_intervals(progress, slope), "intervals", here), _power_panel(progress, sd, curve, here)],
+    )
+    tables, headline = {"Rejects": [here], "Power": [curve[-2]]}, [here, curve[3] if shift else curve[-2]]
+    return report_of(panels, tables, line_reports.words(progress, lesson), headline, further=[*curve, tails])
 
 
 EXPERIMENT = Experiment(
-    "tests",
-    "Inference",
-    5,
-    "Tests",
-    "How often does a test cry wolf, and how often does it find a real slope?",
-    [
+    name="tests",
+    chapter="Inference",
+    position=5,
+    title="Tests",
+    question="How often does a test cry wolf, and how often does it find a real slope?",
+    params=[
         *shared.altered(line.small_params(10, (1, 0), 3), "beta1", range=replace(line.COEFFICIENT, typical=(-2, 2))),
         Number("null", "Slope tested", 0, Range(-1e6, 1e6, (-2, 2)), symbol="slope tested"),
         shared.level(0.95),
         shared.bins(40),
     ],
-    10_000,
-    cells,
-    report,
+    m=10_000,
+    model=lambda setup: line.written(setup, MODEL),
+    cells=cells,
+    report=report,
+    sample_panel=line_reports.sample_panel,
     key_setting="beta1",
     presets=[Preset("A real slope", {"beta1": 0.75}), Preset("Heavy t tails at n = 4", {"n": 4})],
-    starter=Starter(watches="watch x truth beta1\nwatch t = (coef(line, x) - null)/se(line, x)"),
     keywords="hypothesis test, t test, F test, p-value, power, type I error, type II error, significance",
 )

@@ -2,33 +2,48 @@
 
 import math
 from dataclasses import replace
-from functools import cache, lru_cache, partial
+from functools import cache, lru_cache
 
 import numpy as np
 
-from simcore.engine.cells import Cell
-from simcore.engine.draws import Column, Draws
+from simcore.engine.draws import Draws
 from simcore.estimators.inference import normal_critical, t_critical
-from simcore.estimators.kernels.line import COEFFICIENTS, LineFit
+from simcore.estimators.kernels.line import LineFit
+from simcore.experiments import line, line_reports, shared
+from simcore.experiments.line_reports import design_title
+from simcore.experiments.settings import Choice
+from simcore.experiments.setup import Experiment, Preset, Progress, Setup
+from simcore.experiments.words import Lesson, formula
 from simcore.figure.headline import rounded
 from simcore.figure.marks import Link, Mark, Points, Rule, Segments, Text
-from simcore.figure.report import Axis, Panel, Report, in_rows
-from simcore.figure.results import Result, ResultKey
+from simcore.figure.report import (
+    Axis,
+    Panel,
+    Report,
+    in_rows,
+)
+from simcore.figure.results import Result
 from simcore.figure.theme import Role
 from simcore.model import expressions
 from simcore.numbers import digits_for, percent, readable
-from simcore.panels import curves, designs, histograms, intervals
-from simcore.panels.words import Lesson, formula, words
-from simcore.study import line, shared, statistics
-from simcore.study.experiment import Experiment, Preset, Progress, Setup
-from simcore.study.settings import Choice
+from simcore.pictures.histograms import histogram
+from simcore.pictures.intervals import intervals
+from simcore.pictures.parts import (
+    claims,
+)
+from simcore.pictures.running import running
+from simcore.results import statistics
+from simcore.results.cells import ModelCell
+from simcore.results.quantities import Quantity
 from simcore.theory import distributions
-from simcore.theory.cells import rejection
-from simcore.theory.line import laws_of, typical_x
-from simcore.theory.predictions import Theory, complement
-from simcore.theory.process import LineProcess
+from simcore.theory.predictions import Theory
 from simcore.theory.x_laws import class_sample
 
+MODEL = f"""{line.PROCESS}{line.FIT}
+show histogram(x)  # All slopes
+show intervals(x)
+show running(x, of = coverage)  # Share that cover
+"""
 _THREE_ROWS = Axis("", (-0.3, 2.85), ticks=())
 _ENDS = ("quantile_low", "quantile_high")
 
@@ -37,38 +52,38 @@ def _critical(setup: Setup) -> float:
     return t_critical(setup["level"], setup["n"] - 2) if setup["quantile"] == "t" else normal_critical(setup["level"])
 
 
-def _coverage(progress: Progress, draws: Draws, name: str) -> tuple[Column, Theory]:
-    process, setup = draws.cell.process, progress.setup
-    truth = expressions.Number(process.truth[name], "beta1" if name == "slope" else "beta0")
-    df = statistics.df_of(draws, process.n - 2) if setup["quantile"] == "t" else None
-    covers = statistics.covers(draws, name, f"{name}_se", truth, statistics.critical(setup["level"], df))
-    misses = rejection(draws.cell, "line", int(name == "slope"), truth.value, setup["level"], progress.has_time, not df)
-    return covers, complement(misses)
+def _shape(setup: Setup, slope: Quantity) -> distributions.Shape | None:
+    """For quantiles. A limiting shape serves only if no few values of the noise make up the slope's variance."""
+    shape = slope.prediction.shape
+    if shape is None or shape.kind == "exact":
+        return shape
+    return shape if setup["noise"].variance_beyond(2.5 / math.sqrt(_largest_share(slope.draws.cell))) < 0.15 else None
 
 
 @lru_cache(maxsize=8)
-def _slope_shape(cell: Cell[LineProcess]) -> distributions.Shape | None:
-    """For quantiles. A limiting shape serves only if no few values of the noise make up the slope's variance."""
-    process, shape = cell.process, laws_of(cell)["slope"].shape
-    if shape is None or shape.kind == "exact":
-        return shape
-    x = typical_x(cell)
+def _largest_share(cell: ModelCell) -> float:
+    """Of Sxx, that one point has on average."""
+    x = cell.model.process.typical(expressions.Name("x"), cell.seed)
     fit = LineFit(x, x)
-    largest = float(np.mean((fit.dx**2).max(axis=-1) / fit.sxx))
-    return shape if process.noise.variance_beyond(2.5 / math.sqrt(largest)) < 0.15 else None
+    return float(np.mean((fit.dx**2).max(axis=-1) / fit.sxx))
 
 
-def _results(progress: Progress, draws: Draws) -> list[Result]:
-    setup, results = progress.setup, designs.moment_results(draws)
-    for name in COEFFICIENTS:
-        covers, theory = _coverage(progress, draws, name)
-        rate = statistics.rate(covers, (name, "coverage"), f"{name} coverage", theory)
-        results.append(statistics.captioned(rate, f"Intervals that catch the true {name}"))
-    key, estimate = ResultKey(draws.cell.name, "slope", "estimated_variance"), _one_sample(draws)[1] ** 2
-    alone = Result(key, "one sample’s variance", estimate, math.nan, Theory(), 1, detail="s²/Sxx")
-    results.append(statistics.captioned(alone, "What one sample says", Role.SAMPLE))
+def _results(setup: Setup, intercept: Quantity, slope: Quantity) -> list[Result]:
+    covers = [
+        one.result("coverage", f"{one.name} coverage", f"Intervals that catch the true {one.name}")
+        for one in (intercept, slope)
+    ]
+    estimate = _one_sample(setup, slope.draws)[1] ** 2
+    alone = Result(
+        slope.key("estimated_variance"), "one sample’s variance", estimate, math.nan, Theory(), 1, detail="s²/Sxx"
+    )
     ends = dict(zip(_ENDS, ((1 - setup["level"]) / 2, (1 + setup["level"]) / 2), strict=True))
-    return results + statistics.quantiles(draws["slope"], "slope", _slope_shape(draws.cell), ends, "slope")
+    return [
+        *line_reports.moments([intercept, slope]),
+        *covers,
+        statistics.captioned(alone, "What one sample says", Role.SAMPLE),
+        *statistics.quantiles(slope.values, "slope", _shape(setup, slope), ends, "slope"),
+    ]
 
 
 @cache
@@ -77,17 +92,17 @@ def _class_slope() -> tuple[float, float]:
     return float(fit.slope), math.sqrt(fit.rss / (fit.n - 2) / fit.sxx)
 
 
-def _one_sample(draws: Draws) -> tuple[float, float, Link | None]:
+def _one_sample(setup: Setup, draws: Draws) -> tuple[float, float, Link | None]:
     """The slope and the error of the class sample, or else of the first one."""
-    if line.is_class_process(draws.cell.process):
+    if line.is_class_process(setup, draws.cell):
         return *_class_slope(), None
     slope, se = (float(draws[name].values(0, 1)[0]) if draws.count else math.nan for name in ("slope", "slope_se"))
     return slope, se, Link(draws.cell.name, np.zeros(1))
 
 
-def _three_panel(setup: Setup, draws: Draws, histogram: Panel) -> Panel:
-    law, shape = laws_of(draws.cell)["slope"], _slope_shape(draws.cell)
-    slope, se, link = _one_sample(draws)
+def _three_panel(setup: Setup, quantity: Quantity, x: Axis) -> Panel:
+    draws, truth, shape = quantity.draws, setup["beta1"], _shape(setup, quantity)
+    slope, se, link = _one_sample(setup, draws)
     whose = "First sample" if link else "Class sample"
     simulated = draws["slope"].quantiles(np.array([1 - setup["level"], 1 + setup["level"]]) / 2)
     three = [
@@ -95,12 +110,12 @@ def _three_panel(setup: Setup, draws: Draws, histogram: Panel) -> Panel:
         ("Simulated", Role.SIMULATED, tuple(simulated), None),
         (whose, Role.SAMPLE, (slope - _critical(setup) * se, slope + _critical(setup) * se), link),
     ]
-    marks: list[Mark] = [Rule("x", law.truth, role=Role.TRUTH, label="Truth", named="", weight=0.5, tells=True)]
+    marks: list[Mark] = [Rule("x", truth, role=Role.TRUTH, label="Truth", named="", weight=0.5, tells=True)]
     for row, (name, role, (low, high), behind) in enumerate(three):
         ends, y = np.array([low, high]), np.full(2, 2.0 - row)
-        numbers = " to ".join(readable(end, digits_for(end, law.spread / 3)) for end in ends)
+        numbers = " to ".join(readable(end, digits_for(end, quantity.expected.spread / 3)) for end in ends)
         if role == Role.THEORY and not shape:
-            marks.append(Text(law.truth, y[0], f"{name}: no formula", role=role))
+            marks.append(Text(truth, y[0], f"{name}: no formula", role=role))
             continue
         marks += [
             Segments(ends[:1], y[:1], ends[1:], y[1:], link=behind, role=role, weight=1.4),
@@ -108,28 +123,15 @@ def _three_panel(setup: Setup, draws: Draws, histogram: Panel) -> Panel:
             Text((low + high) / 2, y[0], f"{name}: {numbers}", role=role),
         ]
     title = f"Three {percent(setup['level'])} intervals"
-    return Panel(
-        "three", title, histogram.x, _THREE_ROWS, marks, claims=histograms.claims(shape), answer="x", results=()
-    )
+    return Panel("three", title, x, _THREE_ROWS, marks, claims=claims(shape), answer="x", results=())
 
 
-def _stack_panel(setup: Setup, draws: Draws) -> Panel:
-    law, critical = laws_of(draws.cell)["slope"], _critical(setup)
-    latest = intervals.latest_slopes(draws, "slope", "slope_se", critical)
-    limits = intervals.limits_for(law.truth, law.spread, critical, law.truth)
-    own, result = (
-        intervals.Intervals("Slope", Role.SIMULATED, latest, limits, law.truth),
-        ResultKey(draws.cell.name, "slope", "coverage"),
-    )
-    return replace(intervals.intervals_panel(draws, [own], setup["level"], [result]), key="stack")
-
-
-def _variances_panel(draws: Draws) -> Panel:
+def _variances_panel(setup: Setup, slope: Quantity) -> Panel:
     """One sample estimates what it takes the simulation many to find."""
-    law, (_, se, _) = laws_of(draws.cell)["slope"], _one_sample(draws)
+    law, (_, se, _) = slope.prediction, _one_sample(setup, slope.draws)
     values = {
         "True": (Role.THEORY, law.variance.value or math.nan),
-        "Simulated": (Role.SIMULATED, draws["slope"].moments.variance().value),
+        "Simulated": (Role.SIMULATED, slope.values.moments.variance().value),
         "One sample’s": (Role.SAMPLE, se**2),
     }
     marks: list[Mark] = []
@@ -138,17 +140,16 @@ def _variances_panel(draws: Draws) -> Panel:
         marks.append(Segments(ends[:1], y[:1], ends[1:], y[1:], role=role, label=name, named="", weight=1.4))
         marks.append(Points(ends[1:], y[1:], role=role, weight=1.3))
         marks.append(Text(0, y[0], f"{name}: {rounded(value, value / 20)}", role=role))
-    x = Axis("variance of the slope", (0, max(2 * law.spread**2, 1.1 * np.nan_to_num(se) ** 2)))
-    claims = histograms.claims(law.variance)
-    results = tuple(ResultKey(draws.cell.name, "slope", name) for name in ("variance", "estimated_variance"))
-    return Panel("variances", "Three variances", x, _THREE_ROWS, marks, claims=claims, answer="x", results=results)
+    x = Axis("variance of the slope", (0, max(2 * slope.expected.spread**2, 1.1 * np.nan_to_num(se) ** 2)))
+    results = tuple(slope.key(name) for name in ("variance", "estimated_variance"))
+    return Panel(
+        "variances", "Three variances", x, _THREE_ROWS, marks, claims=claims(law.variance), answer="x", results=results
+    )
 
 
-def _lesson(progress: Progress, draws: Draws) -> Lesson:
-    setup = progress.setup
+def _lesson(setup: Setup, coverage: Theory) -> Lesson:
     level = percent(setup["level"])
     df = setup["n"] - 2
-    coverage = _coverage(progress, draws, "slope")[1]
     often = f"With this noise there is no formula for how often that is, and it need not be {level}."
     if coverage.value is not None:
         share = percent(coverage.value) if setup["quantile"] == "t" else f"{readable(100 * coverage.value, 3)}%"
@@ -163,40 +164,49 @@ def _lesson(progress: Progress, draws: Draws) -> Lesson:
     ]
 
 
+def _panels(setup: Setup, slope: Quantity, is_alone: bool) -> list[Panel]:
+    slopes = histogram([slope], "All slopes" if is_alone else f"{design_title(slope.draws.cell)}: slopes")
+    slope, cell = slope.but(label="Coverage"), slope.draws.cell
+    panels = [
+        replace(slopes, key="slope", results=tuple(map(slope.key, _ENDS))),
+        replace(intervals([slope.but(label="Slope")]), key="stack"),
+        _three_panel(setup, slope, slopes.x),
+        _variances_panel(setup, slope),
+        replace(running([slope], "coverage", "Share that cover"), key="coverage"),
+    ]
+    return [panel.of_cell(cell.name) for panel in panels]
+
+
 def report(progress: Progress) -> Report:
-    setup, groups = progress.setup, []
-    for draws in designs.designs(progress):
-        title = "All slopes" if len(progress.draws) == 1 else f"{line.design_title(draws.cell)}: slopes"
-        histogram = histograms.histogram_panel(progress, draws["slope"], laws_of(draws.cell)["slope"], "slope", title)
-        histogram = replace(histogram, results=tuple(ResultKey(draws.cell.name, "slope", end) for end in _ENDS))
-        covers, theory = _coverage(progress, draws, "slope")
-        series = [(covers, "Coverage", Role.SIMULATED)]
-        running = curves.rate_panel(progress, "coverage", "Share that cover", series, setup["level"], theory)
-        others = (_stack_panel(setup, draws), _three_panel(setup, draws, histogram), _variances_panel(draws), running)
-        groups.append([histogram, *(panel.of_cell(draws.cell.name) for panel in others)])
-    panels = in_rows(*groups) if len(groups) > 1 else in_rows(groups[0][:2], groups[0][2:])
-    lesson = _lesson(progress, designs.designs(progress)[0])
-    results, tables = designs.tabulate(progress, partial(_results, progress), only=["coverage", *_ENDS])
-    headline = tuple(ResultKey(cell, "slope", "coverage") for cell in progress.draws)
-    return Report(panels, results, tables, words(progress, lesson), (groups[0][1].key, groups[0][4].key), headline)
+    setup, designs = progress.setup, line_reports.by_design(progress)
+    rows = [_panels(setup, slope, is_alone=len(designs) == 1) for _, slope in designs]
+    panels = in_rows(*rows) if rows[1:] else in_rows(rows[0][:2], rows[0][2:])
+    results, said = (
+        [_results(setup, *own) for own in designs],
+        line_reports.words(progress, _lesson(setup, designs[0][1].theory("coverage"))),
+    )
+    focus = (rows[0][1].key, rows[0][4].key)
+    return line_reports.report_by_design(progress, panels, results, said, ["coverage"], ["coverage", *_ENDS], focus)
 
 
 EXPERIMENT = Experiment(
-    "intervals",
-    "Inference",
-    2,
-    "Intervals",
-    "How often does a confidence interval catch the truth?",
-    [
+    name="intervals",
+    chapter="Inference",
+    position=2,
+    title="Intervals",
+    question="How often does a confidence interval catch the truth?",
+    params=[
         *line.class_params(line.ANY_DESIGN),
         shared.level(0.89),
         Choice("quantile", "Quantile", "t", {"t": "t on n − 2 df", "normal": "Normal"}, display=True),
         shared.bins(30),
         shared.TEXTBOOK,
     ],
-    1000,
-    lambda setup: line.cells(setup, line.PROCESS + line.FIT_WITH_ERRORS),
-    report,
+    m=1000,
+    model=lambda setup: line.written(setup, MODEL),
+    cells=lambda setup: line.cells(setup, line.WITH_ERRORS),
+    report=report,
+    sample_panel=line_reports.sample_panel,
     key_setting="level",
     presets=[
         Preset("Normal quantile at n = 5", {"n": 5, "quantile": "normal", "m": 10_000}),

@@ -8,23 +8,35 @@ import numpy as np
 
 from simcore.engine.draws import Column, Draws
 from simcore.errors import InputError
-from simcore.figure.marks import Curve, Histogram, Mark, Rule
-from simcore.figure.report import Axis, BigNumber, Panel, Report, Row, in_columns
+from simcore.experiments import shared
+from simcore.experiments.cells import cell_for
+from simcore.experiments.regressors.searches import SEARCHES, one_study
+from simcore.experiments.reports import (
+    leading,
+    report_of,
+)
+from simcore.experiments.settings import Choice, Follows, Number
+from simcore.experiments.setup import Experiment, Preset, Progress, Published, Setup, Written
+from simcore.experiments.words import Lesson, formula, words
+from simcore.figure.marks import Rule
+from simcore.figure.report import (
+    Axis,
+    BigNumber,
+    Panel,
+    Report,
+    in_columns,
+)
 from simcore.figure.results import Result
-from simcore.figure.theme import ESTIMATORS, Role
-from simcore.lab.ladder import Ladder
+from simcore.figure.theme import Role
+from simcore.model import expressions
 from simcore.model.functions import MISSING
-from simcore.modelled import params
-from simcore.modelled.cells import Modelled, main_cell, rung
-from simcore.modelled.readings import Readings, report_of
-from simcore.modelled.searches import SEARCHES, one_study
 from simcore.numbers import Range, percent, readable
-from simcore.panels.samples import latest_value
-from simcore.panels.words import Lesson, formula
-from simcore.study import shared, statistics
-from simcore.study.experiment import Experiment, Preset, Progress, Published, Setup
-from simcore.study.settings import Choice, Follows, Number
-from simcore.theory.predictions import Theory
+from simcore.pictures import curves
+from simcore.pictures.histograms import histogram, pvalues
+from simcore.results import statistics
+from simcore.results.cells import ModelCell, as_rung
+from simcore.theory import distributions
+from simcore.theory.predictions import Prediction, Theory, exactly
 from simcore.theory.significance import significant
 
 _TRIES = (1, 2, 5, 10, 20, 50)
@@ -49,19 +61,30 @@ _WAYS = {  # its label, what is tried, and how
 }
 
 
-def cells(setup: Setup) -> list[Modelled]:
-    way, n = setup["way"], setup["n"]
-    most = n - 6 if way == "screening" else math.inf
+SHOWN = """
+show pvalues(planned_p, found_p)
+show histogram(planned, found)
+"""
+
+
+def _text(setup: Setup, tries: int) -> str:
+    """With several outcomes, a group of rows is one of them."""
+    sizes = f"groups = {tries}\nsize = {setup['n']}\n" if setup["way"] == "outcomes" else ""
+    return sizes + SEARCHES[setup["way"]]
+
+
+def cells(setup: Setup) -> list[ModelCell]:
+    most = setup["n"] - 6 if setup["way"] == "screening" else math.inf
     if setup["tries"] > most:
-        raise InputError(f"With n = {n}, at most {most} regressors can be screened.", "tries")
+        raise InputError(f"With n = {setup['n']}, at most {most} regressors can be screened.", "tries")
 
-    def sizes(tries: int) -> dict[str, float]:
-        return {"groups": tries, "size": n} if way == "outcomes" else {}
+    def rung(tries: int) -> ModelCell:
+        only_p = (
+            line for line in _text(setup, tries).splitlines() if not line.startswith("watch") or "found_p =" in line
+        )
+        return as_rung(cell_for(setup, "\n".join(only_p), numbers={"tries": tries}), "tries", tries)
 
-    model = SEARCHES[way]
-    only_p = "\n".join(line for line in model.splitlines() if not line.startswith("watch") or "found_p =" in line)
-    ladder = [rung(setup, only_p, "tries", tries, **sizes(tries)) for tries in _TRIES if tries <= most]
-    return [main_cell(setup, model, "", **sizes(setup["tries"])), *ladder]
+    return [cell_for(setup), *(rung(tries) for tries in _TRIES if tries <= most)]
 
 
 def _shift(progress: Progress) -> float:
@@ -80,90 +103,91 @@ def _theory(progress: Progress, tries: float) -> Theory:
     )
 
 
-def _is_small(draws: Draws, name: str, level: float) -> Column:
-    return statistics.column(draws, "p < 1 - level", p=f"watch.{name}_p", level=level)
-
-
 def _named(result: Result, caption: str, role: Role = Role.SECOND) -> Result:
     return replace(result, key=result.key._replace(source="watch"), label=caption, caption=caption, role=role)
 
 
-def _two_rows(
-    progress: Progress, columns: Sequence[Column], x: Axis, bins: int, peaks: Sequence[float], second: str
-) -> Panel:
-    rows = [
-        Row(name, role, (0, peak))
-        for name, role, peak in zip(("One planned test", second), ESTIMATORS, peaks, strict=False)
-    ]
-    marks: list[Mark] = [
-        Histogram(column, bins, progress.setup.goal, role=row.role, label=row.label, named="", row=place)
-        for place, (column, row) in enumerate(zip(columns, rows, strict=True))
-    ]
-    return Panel("", "", x, Axis("", (0, 2), holds=False), marks, answer="x", rows=rows, titled_rows=True)
+def _significant(progress: Progress, draws: Draws, name: str, tries: float) -> Result:
+    is_small = statistics.column(draws, "p < 1 - level", p=f"watch.{name}_p", level=progress["level"])
+    return statistics.rate(is_small, (name, "rejection"), "", _theory(progress, tries))
 
 
-def _p_values(run: Readings, rates: Sequence[Result]) -> Panel:
-    progress, tries = run.progress, run.progress["tries"]
-    peak = max(20 * (rates[1].theory.value or 0.25), 1.5)
-    columns = [run.draws[f"watch.{name}_p"] for name in ("planned", "found")]
-    panel = _two_rows(progress, columns, Axis("p", (0, 1), closed=True), 20, (peak, peak), "After the search")
-    marks = [
-        Rule("x", 0, end=1 - progress["level"], role=Role.MISS, label="Significant", named="beside", weight=0.4),
-        *panel.marks,
-    ]
-    if not progress["effect"]:
-        marks.append(Curve(np.ones_like, role=Role.THEORY, label="Theory", row=0, weight=0.8))
-    if not progress["effect"] and progress["way"] == "outcomes":
-        marks.append(
-            Curve(lambda p: tries * np.abs(1 - p) ** (tries - 1), role=Role.THEORY, label="Theory", row=1, weight=0.8)
+def _p_values(progress: Progress, rates: Sequence[Result]) -> Panel:
+    """Without an effect one p is uniform, and the least of several has a beta law."""
+    simulation, ps = progress.simulation(), []
+    for name, role, tries in (("planned", Role.SIMULATED, 1), ("found", Role.SECOND, progress["tries"])):
+        is_known = not progress["effect"] and (name == "planned" or progress["way"] == "outcomes")
+        ps.append(
+            simulation[f"watch.{name}_p"].but(
+                role=role, prediction=Prediction(shape=_least_of(tries) if is_known else None)
+            )
         )
-    newest = [
-        BigNumber(f"{row.label}: this\xa0p", readable(latest_value(run.draws, column.name), 2), role=row.role)
-        for row, column in zip(panel.rows, columns, strict=True)
+    numbers = [
+        BigNumber(
+            f"{one.label}: this\xa0p", readable(statistics.latest_value(one.draws, one.watched.key), 2), role=one.role
+        )
+        for one in ps
     ]
-    return replace(panel, key="p", title="All p-values", marks=marks, results=statistics.keys(*rates), newest=newest)
+    return leading(replace(pvalues(ps), newest=numbers), "p", *rates)
 
 
-def _claims(run: Readings) -> tuple[Panel, list[Result]]:
-    """The estimates that the search reports as significant."""
-    progress, effect, planned = run.progress, run.progress["effect"], run.expected["watch.planned"]
-
-    def among_claims(text: str) -> Column:
-        names = {name: f"watch.{name}" for name in ("claimed", "found")}
-        return statistics.column(run.draws, f"ifelse(claimed, {text}, none)", none=MISSING, effect=effect, **names)
-
-    spread = planned.law.spread * (2 if progress["way"] == "peeking" else 1.1)
-    x, peak = Axis("estimated effect", (effect - 4 * spread, effect + 4 * spread)), 0.5 / planned.law.spread
-    panel = _two_rows(
-        progress,
-        [run.draws["watch.planned"], among_claims("found")],
-        x,
-        progress["bins"],
-        (peak, peak),
-        "Significant finds",
+def _least_of(count: int) -> distributions.Shape:
+    """Uniform values."""
+    return distributions.Shape(
+        lambda p: count * np.abs(1 - p) ** (count - 1), lambda share: 1 - (1 - share) ** (1 / count), "exact"
     )
-    results = [
-        _named(statistics.average(among_claims("abs(found)"), ("found", "size"), "", Theory()), "Mean size of a find")
-    ]
+
+
+def _claims(progress: Progress) -> tuple[Panel, list[Result]]:
+    """The estimates that the search reports as significant."""
+    planned, effect = progress.simulation()["watch.planned"].but(role=Role.SIMULATED), progress["effect"]
+
+    def among_claims(text: str) -> expressions.Expr:
+        names = {name: f"watch.{name}" for name in ("claimed", "found")}
+        return statistics.filled_in(f"ifelse(claimed, {text}, none)", none=MISSING, effect=effect, **names)
+
+    def column(text: str) -> Column:
+        return statistics.derived(planned.draws, among_claims(text))
+
+    finds = planned.but(
+        label="Significant finds", role=Role.SECOND, parts={"estimate": among_claims("found")}, prediction=Prediction()
+    )
+    reach = 4 * planned.expected.spread * (2 if progress["way"] == "peeking" else 1.1)
+    panel = histogram(
+        [planned, finds], "What gets reported", x=Axis("estimated effect", (effect - reach, effect + reach))
+    )
+    results = [_named(statistics.average(column("abs(found)"), ("found", "size"), "", Theory()), "Mean size of a find")]
     if effect:
         exact = significant(_shift(progress), 2 * progress["n"] - 2, progress["level"])
         known = progress["tries"] == 1 and progress["way"] != "screening"
         wrong, times = (Theory(value, "exact") if known else Theory() for value in exact[1:])
         results = [
             _named(
-                statistics.average(among_claims("abs(found/effect)"), ("found", "exaggeration"), "", times),
+                statistics.average(column("abs(found/effect)"), ("found", "exaggeration"), "", times),
                 "A find is this many times the\xa0truth",
             ),
             _named(
-                statistics.rate(among_claims("found*effect < 0"), ("found", "wrong_sign"), "", wrong),
+                statistics.rate(column("found*effect < 0"), ("found", "wrong_sign"), "", wrong),
                 "Finds with the wrong\xa0sign",
             ),
         ]
     results = [replace(result, cause="nothing is significant") for result in results]
-    marks = [*panel.marks, Rule("x", effect, role=Role.TRUTH, label="Truth", weight=0.7)]
-    return replace(
-        panel, key="estimates", title="What gets reported", marks=marks, results=statistics.keys(*results)
-    ), results
+    return leading(panel, "estimates", *results), results
+
+
+def _stated(setup: Setup) -> dict[str, str]:
+    effect, sigma, tries = readable(setup["effect"]), readable(setup["sigma"]), setup["tries"]
+    if setup["way"] == "screening":
+        return {
+            f"y = {effect}·x1 + N(0, {sigma}²)": rf"y = {effect}\,x_1 + N(0, {sigma}^2)",
+            f"{tries} regressors x ~ N(0, 1)": rf"\text{{{tries} regressors}}\ x \sim N(0, 1)",
+        }
+    tried = f"{tries} {_WAYS[setup['way']][1][: None if tries > 1 else -1]}"
+    return {
+        f"untreated ~ N(0, {sigma}²)": rf"\text{{untreated}} \sim N(0, {sigma}^2)",
+        f"treated ~ N({effect}, {sigma}²)": rf"\text{{treated}} \sim N({effect}, {sigma}^2)",
+        f"a t test at each of {tried}": rf"\text{{a t test at each of {tried}}}",
+    }
 
 
 def _lesson(progress: Progress) -> Lesson:
@@ -177,42 +201,31 @@ def _lesson(progress: Progress) -> Lesson:
 
 
 def report(progress: Progress) -> Report:
-    run, ladder, level = Readings(progress), Ladder(progress), progress["level"]
+    simulation, ladder, level = progress.simulation(), progress.ladder, progress["level"]
     rates = [
-        _named(
-            statistics.rate(_is_small(run.draws, name, level), (name, "rejection"), "", _theory(progress, tries)),
-            caption,
-            role,
-        )
-        for name, tries, caption, role in (
-            ("planned", 0, "One planned test: significant", Role.SIMULATED),
-            ("found", progress["tries"], "After the search: significant", Role.SECOND),
-        )
+        _named(_significant(progress, simulation.draws, "planned", 0), "One planned test: significant", Role.SIMULATED),
+        _named(_significant(progress, simulation.draws, "found", progress["tries"]), "After the search: significant"),
     ]
-    shares = [_is_small(draws, "found", level).moments.mean().value for draws in ladder.rungs]
-    marks = ladder.series(shares, "After the search", Role.SECOND, [_theory(progress, k) for k in ladder.values])
-    if not progress["effect"]:
-        marks.append(Rule("y", 1 - level, role=Role.TEXTBOOK, label="Claimed", weight=0.8))
-    tried = _WAYS[progress["way"]][1]
-    y = Axis("significant", (0, 1.03), closed=True)
-    growth = ladder.panel("tries", "The more tries", ladder.axis(tried, log=True), y, progress["tries"], marks, rates)
-    estimates, sizes = _claims(run)
+    shares = [
+        _significant(progress, rung.draws, "found", tries)
+        for rung, tries in zip(ladder.rungs, ladder.values, strict=True)
+    ]
+    claimed = [] if progress["effect"] else [Rule("y", 1 - level, role=Role.TEXTBOOK, label="Claimed", weight=0.8)]
+    x, y = curves.x_axis(ladder, _WAYS[progress["way"]][1], is_log=True), Axis("significant", (0, 1.03), closed=True)
+    growth = curves.curve(
+        ladder, [curves.series_from(shares, "After the search", Role.SECOND)], "The more tries", x, y, rates, claimed
+    )
+    reported, sizes = _claims(progress)
     tables, size = {"Share": rates, "Among the finds": sizes}, f"two groups of {progress['n']:,}"
     if progress["way"] == "screening":
-        first = Theory() if progress["effect"] else Theory(progress["tries"] / (progress["n"] - 1), "exact")
-        tables["Mean R²"], size = (
-            [run.mean("watch.first_r2", "R² of all", first), run.mean("watch.second_r2", "R² of those kept")],
-            "",
-        )
-    words = run.words(
-        _lesson(progress),
-        of=("y",) if progress["way"] == "screening" else ("a", "b"),
-        gist=f"true effect {readable(progress['effect'])}",
-        size=size,
+        known = {} if progress["effect"] else {"mean": exactly(progress["tries"] / (progress["n"] - 1))}
+        first, second = simulation["watch.first_r2"].but(known=known), simulation["watch.second_r2"]
+        tables["Mean R²"], size = [one.result("mean", one.label, one.label) for one in (first, second)], ""
+    said = words(
+        progress, _lesson(progress), f"true effect {readable(progress['effect'])}", size, _stated(progress.setup)
     )
-    return report_of(
-        in_columns([_p_values(run, rates)], [growth, estimates]), tables, words, [*rates, sizes[0]], ("p", "estimates")
-    )
+    panels = in_columns([_p_values(progress, rates)], [replace(growth, key="tries"), reported])
+    return report_of(panels, tables, said, [*rates, sizes[0]], ("p", "estimates"))
 
 
 def _size_for(way: str, n: int) -> int:
@@ -220,23 +233,25 @@ def _size_for(way: str, n: int) -> int:
 
 
 EXPERIMENT = Experiment(
-    "fishing",
-    "Several regressors",
-    6,
-    "Fishing",
-    "What if we search until p < 0.05?",
-    [
+    name="fishing",
+    chapter="Several regressors",
+    position=6,
+    title="Fishing",
+    question="What if we search until p < 0.05?",
+    params=[
         Number("tries", "Tries", 20, Range(1, 100, (1, 50), whole=True, log=True), in_gist=True),
         Choice("way", "Search by", "outcomes", {key: label for key, (label, *_) in _WAYS.items()}, in_bar=True),
-        params.effect("effect", "True effect", 0, 1),
-        params.noise(1),
-        replace(params.sample_size(50, most=2000, typical=200), follows=Follows("way", _size_for)),
+        shared.effect("effect", "True effect", 0, 1),
+        shared.noise(1),
+        replace(shared.sample_size(50, most=2000, typical=200), follows=Follows("way", _size_for)),
         replace(shared.level(0.95), display=False),
         shared.bins(),
     ],
-    2000,
-    cells,
-    report,
+    m=2000,
+    model=lambda setup: Written(_text(setup, setup["tries"]) + SHOWN),
+    cells=cells,
+    report=report,
+    sample_panel=one_study,
     presets=[
         Preset("A small effect, exaggerated", {"effect": 0.1, "tries": 1}),
         Preset("Freedman (1983): screening", {"way": "screening", "n": 100, "tries": 50, "m": 1000}),
@@ -253,7 +268,6 @@ EXPERIMENT = Experiment(
             ),
         ),
     ],
-    sample_panel=one_study,
     keywords="p-hacking, multiple testing, multiple comparisons, data dredging, optional stopping, stepwise, "
     "winner’s curse, publication bias, type M error, type S error, Freedman’s paradox, false positives",
 )

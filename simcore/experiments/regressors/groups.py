@@ -1,43 +1,57 @@
 """Two groups, fitted by one line, by parallel lines, and by a line each."""
 
 import math
-from dataclasses import replace
 
+from simcore.experiments import shared
+from simcore.experiments.cells import cell_for
+from simcore.experiments.reports import (
+    compared,
+    estimates,
+    leading,
+    of_any_row,
+    report_of,
+    tables_of,
+)
+from simcore.experiments.setup import Experiment, Preset, Progress, Written
+from simcore.experiments.words import Lesson, words
 from simcore.figure.marks import Mark
-from simcore.figure.report import Panel, Report, in_columns
+from simcore.figure.report import (
+    Panel,
+    Report,
+    in_columns,
+)
 from simcore.figure.theme import Role
-from simcore.modelled import params
-from simcore.modelled.cells import main_cell
-from simcore.modelled.cloud import Cloud, of_any_row
-from simcore.modelled.readings import Readings, report_of, statistic_of
 from simcore.numbers import Range
-from simcore.panels.words import Lesson
-from simcore.study import shared, statistics
-from simcore.study.experiment import Experiment, Preset, Progress
+from simcore.pictures.scatter import Scatter
 
 MODEL = """
+groups = 2
 side = group - 1.5
 x = gap*side + 4*(time - 1)/(size - 1) - 2
 y = beta1*x + shift*side + tilt*side*(x - gap*side) + normal(0, sigma)
 
-pooled = ols(y ~ x)
-parallel = ols(y ~ x + side)
-separate = ols(y ~ x*side)
-watch x truth beta1
-watch x:side truth tilt
+pooled = ols(y ~ x)  # One line
+parallel = ols(y ~ x + side)  # Parallel
+separate = ols(y ~ x*side)  # Two lines
+watch x truth beta1  # slope
+watch x:side truth tilt  # difference of the slopes
+
+show sample(y ~ x, by = side)
+show histogram(x)
 """
 
 
-def _cloud(cloud: Cloud, *lines: Mark) -> list[Mark]:
-    sides = ((cloud["side"] < 0, "Group A", Role.DATA), (cloud["side"] > 0, "Group B", Role.SHADED))
-    points = (cloud.points(rows, role=role, label=name, named="beside") for rows, name, role in sides)
-    return [*(mark for own in points for mark in own), *lines]
-
-
-def _sample(cloud: Cloud) -> Panel:
-    return cloud.panel(
-        _cloud(cloud, *cloud.curves("pooled", "One line"), *cloud.curves("parallel", "Parallel", "side"))
+def _with_lines(scatter: Scatter, *lines: Mark, key: str = "sample", title: str = "") -> Panel:
+    sides = ((scatter["side"] < 0, "Group A", Role.DATA), (scatter["side"] > 0, "Group B", Role.SHADED))
+    points = (
+        mark for rows, name, role in sides for mark in scatter.points(rows, role=role, label=name, named="beside")
     )
+    return scatter.panel([*points, *lines], key, title)
+
+
+def _sample(progress: Progress, row: int | None = None) -> Panel:
+    scatter = Scatter(progress.simulation(), row=row)
+    return _with_lines(scatter, *scatter.curves("pooled", "One line"), *scatter.curves("parallel", "Parallel", "side"))
 
 
 def _lesson(progress: Progress, pooled: float) -> Lesson:
@@ -56,43 +70,41 @@ def _lesson(progress: Progress, pooled: float) -> Lesson:
 
 
 def report(progress: Progress) -> Report:
-    run, cloud = Readings(progress), Cloud(progress, progress.m - 1)
-    names = {"pooled": "One line", "parallel": "Parallel", "separate": "Two lines"}
-    rivals = [run.rival(f"{fit}.x", label) for fit, label in names.items()]
-    mean, found = run.rival("separate.x:side", "", wanted=("mean", "rejection")).results
+    simulation, scatter = progress.simulation(), Scatter(progress.simulation())
+    rivals, product = simulation.of_term("x"), simulation["separate.x:side"]
     tilt = [
-        replace(mean, label="mean", caption="Two lines: their slopes differ by"),
-        replace(found, label="significant", caption="The difference is significant"),
+        product.result("mean", caption="Two lines: their slopes differ by"),
+        product.result("rejection", "significant", "The difference is significant"),
     ]
-    two = cloud.panel(_cloud(cloud, *cloud.curves("separate", "Two lines", "side")), "separate", "A line each")
-    panels = in_columns([_sample(cloud), replace(two, results=statistics.keys(*tilt))], [run.histograms(rivals)])
-    words = run.words(
-        _lesson(progress, rivals[0].expected.centre), lines=2, gist="two groups", size=f"{progress['size']:,} in each"
-    )
-    tables = run.tables_of(rivals) | {"Difference of the slopes": tilt}
-    return report_of(panels, tables, words, statistic_of(rivals, "mean"), ("sample", "estimates"))
+    two = _with_lines(scatter, *scatter.curves("separate", "Two lines", "side"), title="A line each")
+    panels = in_columns([_sample(progress), leading(two, "separate", *tilt)], [estimates(rivals)])
+    lesson = _lesson(progress, rivals[0].prediction.mean.value or 0)
+    said = words(progress, lesson, gist="two groups", size=f"{progress['size']:,} in each")
+    tables = tables_of(rivals) | {"Difference of the slopes": tilt}
+    return report_of(panels, tables, said, compared(rivals, "mean"), ("sample", "estimates"))
 
 
 EXPERIMENT = Experiment(
-    "groups",
-    "Several regressors",
-    3,
-    "Groups",
-    "One line, parallel lines, or two?",
-    [
+    name="groups",
+    chapter="Several regressors",
+    position=3,
+    title="Groups",
+    question="One line, parallel lines, or two?",
+    params=[
         shared.departure("gap", "B’s lead in x", 4, Range(-1000, 1000, (0, 6)), "B’s lead in x"),
-        params.effect("shift", "B’s extra height", -8, 10, "B’s height"),
-        params.effect("beta1", "Slope β₁", 1, symbol="β₁"),
-        params.effect("tilt", "B’s extra slope", 0, symbol="B’s extra slope"),
-        params.noise(0.8),
-        params.count("size", "Size of each", 40, 4, 50_000, 500),
+        shared.effect("shift", "B’s extra height", -8, 10, "B’s height"),
+        shared.effect("beta1", "Slope β₁", 1, symbol="β₁"),
+        shared.effect("tilt", "B’s extra slope", 0, symbol="B’s extra slope"),
+        shared.noise(0.8),
+        shared.count("size", "Size of each", 40, 4, 50_000, 500),
         shared.level(0.95),
         shared.bins(80),
     ],
-    2000,
-    lambda setup: [main_cell(setup, MODEL, groups=2)],
-    report,
+    m=2000,
+    model=lambda setup: Written(MODEL),
+    cells=lambda setup: [cell_for(setup)],
+    report=report,
+    sample_panel=of_any_row(_sample),
     presets=[Preset("Different slopes", {"gap": 0, "shift": 4, "tilt": 1.5}), Preset("Only a step", {"gap": 0})],
-    sample_panel=of_any_row(lambda progress, row: _sample(Cloud(progress, row))),
     keywords="dummy variable, indicator, interaction, Simpson’s paradox, categorical, Chow test, ANCOVA, moderation",
 )

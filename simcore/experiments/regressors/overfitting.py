@@ -2,26 +2,29 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from simcore.engine.arrays import Floats
 from simcore.errors import InputError
-from simcore.figure.marks import Band, Line, Link, Mark, Segments, Text
+from simcore.experiments import shared
+from simcore.experiments.cells import cell_for, side_cell
+from simcore.experiments.reports import of_any_row, report_of
+from simcore.experiments.settings import Choice, Number
+from simcore.experiments.setup import Experiment, Preset, Progress, Published, Setup, Written
+from simcore.experiments.words import Lesson, formula, words
+from simcore.figure.marks import Band, Line, Link, Mark, Text
 from simcore.figure.report import Axis, Panel, Report, in_columns
 from simcore.figure.results import Result
 from simcore.figure.theme import Role
-from simcore.lab.ladder import Ladder
-from simcore.modelled import params
-from simcore.modelled.cells import Modelled, main_cell, rung, side_cell
-from simcore.modelled.cloud import Cloud, of_any_row
-from simcore.modelled.readings import Readings, report_of
 from simcore.numbers import Range, typed
-from simcore.panels.samples import padded
-from simcore.panels.words import Lesson, formula
-from simcore.study.experiment import Experiment, Preset, Progress, Published, Setup
-from simcore.study.settings import Choice, Number
+from simcore.pictures import curves, samples
+from simcore.pictures.parts import padded
+from simcore.pictures.scatter import Scatter
+from simcore.results.cells import ModelCell, as_rung
 from simcore.theory.flexibility import Errors, errors_at_random_x, errors_of
+from simcore.theory.predictions import Theory
 
 _MOST = 12
 _TALLEST = 4.5  # error that is in view, over the noise’s variance
@@ -36,10 +39,14 @@ y = {at_x} + normal(0, sigma)
 new_y = {at_new} + normal(0, sigma) per sample
 
 fit = ols(y ~ {terms})
-watch on_sample = rss(fit)/n
-watch on_new = (new_y - {fit})^2
-watch r_squared = r2(fit)
-watch adjusted = adj_r2(fit)
+watch on_sample = rss(fit)/n  # Its sample
+watch on_new = (new_y - {fit})^2  # New data
+watch r_squared = r2(fit)  # R²
+watch adjusted = adj_r2(fit)  # Adjusted R²
+"""
+SHOWN = """
+show fan(fit)
+show running(on_sample, on_new)  # Mean squared error
 """
 SPLIT = """
 clean = ols({at_x} ~ {terms})
@@ -69,12 +76,12 @@ def _texts(setup: Setup, k: int) -> tuple[str, str, str, str]:
     return MODEL.format(**parts), SPLIT.format(**parts), point, nodes
 
 
-def cells(setup: Setup) -> list[Modelled]:
-    most, (model, split, point, nodes) = min(_MOST, setup["n"] - 3), _texts(setup, setup["k"])
+def cells(setup: Setup) -> list[ModelCell]:
+    most, (text, split, point, nodes) = min(_MOST, setup["n"] - 3), _texts(setup, setup["k"])
     if setup["k"] > most:
         raise InputError(f"With n = {setup['n']}, k can be at most {most}.", "k")
-    ladder = [rung(setup, "".join(_texts(setup, k)[:2]), "k", k) for k in range(most + 1)]
-    return [main_cell(setup, model, split + point), side_cell(setup, "fan", model + nodes), *ladder]
+    along = [as_rung(cell_for(setup, "".join(_texts(setup, k)[:2])), "k", k) for k in range(most + 1)]
+    return [cell_for(setup, further=split + point), side_cell(setup, "fan", text + nodes), *along]
 
 
 def _theory(progress: Progress, k: int) -> Errors:
@@ -84,16 +91,14 @@ def _theory(progress: Progress, k: int) -> Errors:
 
 
 def _fan(progress: Progress, row: int) -> Panel:
-    cloud, draws, first = Cloud(progress, row), progress.draws["fan"], max(row + 1 - _FAN, 0)
-    curves = (_THROUGH_NODES @ np.array([draws[f"watch.node{i}"].values(first, row + 1) for i in range(_MOST + 1)])).T
-    x, link = np.broadcast_to(_FAN_X, curves.shape), Link.latest("model", row + 1, len(curves), len(_FAN_X) - 1)
-    ends = (x[:, :-1].ravel(), curves[:, :-1].ravel(), x[:, 1:].ravel(), curves[:, 1:].ravel())
-    fan = Segments(*ends, True, link, role=Role.SIMULATED, label="Earlier fits", named="", weight=0.4, opacity=0.45)
-    fit, order = cloud.curves("fit", "This fit"), np.argsort(cloud.x)
+    scatter, draws, first = Scatter(progress.simulation(), row=row), progress.draws["fan"], max(row + 1 - _FAN, 0)
+    heights = (_THROUGH_NODES @ np.array([draws[f"watch.node{i}"].values(first, row + 1) for i in range(_MOST + 1)])).T
+    fan = samples.fan_of(_FAN_X, heights, Link.latest("model", row + 1, len(heights), len(_FAN_X) - 1))
+    fit, order = scatter.curves("fit", "This fit"), np.argsort(scatter.x)
     if progress["adding"] == "junk":  # then it has a value only where there is a row
-        fitted = (cloud.y - cloud.residuals("fit"))[order]
-        fit = [replace(mark, x=cloud.x[order], y=fitted) for mark in fit if isinstance(mark, Line)]
-    panel = cloud.panel([fan, cloud.truth(0, 1), *fit, *cloud.points()])
+        fitted = (scatter.y - scatter[samples.residuals_of("fit")])[order]
+        fit = [replace(mark, x=scatter.x[order], y=fitted) for mark in fit if isinstance(mark, Line)]
+    panel = scatter.panel([fan, *scatter.truth((0, 1)), *fit, *scatter.points()])
     return replace(panel, y=replace(panel.y, limits=padded(*panel.y.limits, 0.15)))
 
 
@@ -108,23 +113,26 @@ def _part(k: Floats, low: Floats, high: Floats, name: str, role: Role, top: floa
     ]
 
 
-def _errors(progress: Progress, ladder: Ladder, x: Axis, results: Sequence[Result]) -> Panel:
-    noise, theory = (
-        np.full(len(ladder.values), progress["sigma"] ** 2),
-        [_theory(progress, int(k)) for k in ladder.values],
-    )
+def _errors(progress: Progress, x: Axis, results: Sequence[Result]) -> Panel:
+    ladder, k = progress.ladder, np.array(progress.ladder.values)
+    noise, theory = np.full(len(k), progress["sigma"] ** 2), [_theory(progress, int(own)) for own in k]
     no_mean = np.where([bool(one.on_new.why) for one in theory], np.nan, 0)
-    varied = noise + ladder.means("watch.variance") + no_mean
-    top = _TALLEST * noise[0]
-    marks = [
-        *_part(ladder.values, 0 * noise, noise, "noise", Role.DATA, top),
-        *_part(ladder.values, noise, varied, "variance", Role.FOURTH, top),
-        *_part(ladder.values, varied, varied + ladder.means("watch.squared_bias"), "bias²", Role.SAMPLE, top),
-        *ladder.series(ladder.means("watch.on_new") + no_mean, "New data", Role.SECOND, [one.on_new for one in theory]),
-        *ladder.series(ladder.means("watch.on_sample"), "Its sample", Role.THIRD, [one.on_sample for one in theory]),
+    varied, top = noise + curves.means_of(ladder, "watch.variance") + no_mean, _TALLEST * noise[0]
+    parts = [
+        *_part(k, 0 * noise, noise, "noise", Role.DATA, top),
+        *_part(k, noise, varied, "variance", Role.FOURTH, top),
+        *_part(k, varied, varied + curves.means_of(ladder, "watch.squared_bias"), "bias²", Role.SAMPLE, top),
+    ]
+    series = [
+        curves.Series(
+            "New data", Role.SECOND, curves.means_of(ladder, "watch.on_new") + no_mean, [one.on_new for one in theory]
+        ),
+        curves.Series(
+            "Its sample", Role.THIRD, curves.means_of(ladder, "watch.on_sample"), [one.on_sample for one in theory]
+        ),
     ]
     y = Axis("mean squared error", (0, top), closed=True)
-    return ladder.panel("errors", "Error against size", x, y, progress["k"], marks, results)
+    return replace(curves.curve(ladder, series, "Error against size", x, y, results, parts), key="errors")
 
 
 def _lesson(progress: Progress, median_leads: bool) -> Lesson:
@@ -147,64 +155,75 @@ def _lesson(progress: Progress, median_leads: bool) -> Lesson:
     ]
 
 
+def _result(
+    progress: Progress, name: str, caption: str, role: Role, theory: Theory | None = None, of: str = "mean"
+) -> Result:
+    quantity = progress.simulation()[f"watch.{name}"].but(role=role, known={"mean": theory} if theory else {})
+    return quantity.result(of, caption, caption)
+
+
 def report(progress: Progress) -> Report:
-    run, ladder, theory = Readings(progress, "fit"), Ladder(progress), _theory(progress, progress["k"])
+    simulation, ladder, theory = progress.simulation(), progress.ladder, _theory(progress, progress["k"])
+    result = partial(_result, progress)
     errors = [
-        run.mean("watch.on_sample", "Error on its own sample", theory.on_sample, Role.THIRD),
-        run.mean("watch.on_new", "Error on new data", theory.on_new, Role.SECOND),
-        run.mean("watch.squared_bias", "Bias²", theory.bias, Role.SAMPLE),
-        run.mean("watch.variance", "Variance", theory.variance, Role.FOURTH),
+        result("on_sample", "Error on its own sample", Role.THIRD, theory.on_sample),
+        result("on_new", "Error on new data", Role.SECOND, theory.on_new),
+        result("squared_bias", "Bias²", Role.SAMPLE, theory.bias),
+        result("variance", "Variance", Role.FOURTH, theory.variance),
     ]
     # With random x the error on new data has long tails, and its mean can be in the billions.
-    median_leads = theory.on_new.value is None and not run.expected["watch.on_new"].law.tails.has(2)
+    median_leads = theory.on_new.value is None and not simulation["watch.on_new"].expected.tails.has(2)
     medians = [
-        replace(run.rival(name, label, wanted=["median"], role=role).results[0], caption=label)
-        for name, label, role in (
-            ("watch.on_sample", "Median error on its own sample", Role.THIRD),
-            ("watch.on_new", "Median error on new data", Role.SECOND),
-        )
+        result(one.key.quantity, f"Median {one.label.lower()}", one.role, of="median")
+        for one in errors[:2]
         if median_leads
     ]
     leads = medians or errors[:2]
-    shares = [
-        run.mean("watch.r_squared", "R²", role=Role.THIRD),
-        run.mean("watch.adjusted", "Adjusted R²", role=Role.MISS),
-    ]
+    shares = [result("r_squared", "R²", Role.THIRD), result("adjusted", "Adjusted R²", Role.FOURTH)]
     point = [
-        replace(one, label=one.key.statistic)
-        for one in run.rival("watch.point", "At x = 0.9", wanted=("bias", "variance", "mse")).results
+        simulation["watch.point"].but(title="At x = 0.9").result(name, name) for name in ("bias", "variance", "mse")
     ]
-    x = ladder.axis("junk regressors" if progress["adding"] == "junk" else "degree")
-    lines = [
-        mark for one in shares for mark in ladder.series(ladder.means(f"watch.{one.key.quantity}"), one.label, one.role)
+    x = curves.x_axis(ladder, "junk regressors" if progress["adding"] == "junk" else "degree")
+    series = [
+        curves.Series(one.label, one.role, curves.means_of(ladder, f"watch.{one.key.quantity}"), ()) for one in shares
     ]
-    fits = ladder.panel(
-        "r2", "The fit to its sample", x, Axis("mean", (-0.03, 1.03), closed=True), progress["k"], lines, shares[::-1]
+    fits = curves.curve(
+        ladder, series, "The fit to its sample", x, Axis("mean", (-0.03, 1.03), closed=True), shares[::-1]
     )
-    panels = in_columns([_fan(progress, progress.m - 1), fits], [_errors(progress, ladder, x, leads)])
+    panels = in_columns([_fan(progress, progress.m - 1), replace(fits, key="r2")], [_errors(progress, x, leads)])
     tables = {"Median squared error": medians} if medians else {}
     tables |= {"Mean squared error": errors, "Fit": shares, "At x = 0.9": point}
-    return report_of(panels, tables, run.words(_lesson(progress, median_leads)), leads[::-1], ("sample", "errors"))
+    return report_of(
+        panels,
+        tables,
+        words(progress, _lesson(progress, median_leads), of=("x", "y")),
+        leads[::-1],
+        ("sample", "errors"),
+    )
 
 
 _DALPIAZ = {"truth": "square", "spacing": "random", "n": 100, "sigma": 0.3}
+
+
 EXPERIMENT = Experiment(
-    "overfitting",
-    "Several regressors",
-    4,
-    "Overfitting",
-    "Does a better fit predict better?",
-    [
+    name="overfitting",
+    chapter="Several regressors",
+    position=4,
+    title="Overfitting",
+    question="Does a better fit predict better?",
+    params=[
         Number("k", "How many, k", 11, Range(0, _MOST, (0, _MOST), whole=True), in_gist=True),
         Choice("adding", "Adding", "powers", {"powers": "Powers of x", "junk": "Junk regressors"}),
         Choice("truth", "True curve", "wave", {"wave": "A wave", "square": "A square"}, in_words=True),
         Choice("spacing", "Values of x", "even", {"even": "Evenly spaced", "random": "Redrawn"}, in_words=True),
-        params.noise(0.4),
-        params.sample_size(15, most=10_000, typical=200),
+        shared.noise(0.4),
+        shared.sample_size(15, most=10_000, typical=200),
     ],
-    4000,
-    cells,
-    report,
+    m=4000,
+    model=lambda setup: Written(_texts(setup, setup["k"])[0] + SHOWN),
+    cells=cells,
+    report=report,
+    sample_panel=of_any_row(_fan),
     presets=[
         Preset("Junk regressors", {"adding": "junk", "n": 24, "k": 12, "sigma": 0.7}),
         *(
@@ -216,7 +235,6 @@ EXPERIMENT = Experiment(
             for k, error in {0: 0.226, 1: 0.0083, 2: 0.0039, 9: 0.0102}.items()
         ),
     ],
-    sample_panel=of_any_row(_fan),
     keywords="bias–variance trade-off, R squared, adjusted R², training error, test error, cross-validation, "
     "model selection, out of sample, prediction, polynomial degree",
 )

@@ -1,24 +1,26 @@
 """The multiple slope is the simple one between what z leaves of x and of y."""
 
-from simcore.figure.report import Report, in_rows
-from simcore.figure.theme import Role
-from simcore.modelled import params, sliding
-from simcore.modelled.cells import main_cell
-from simcore.modelled.cloud import of_any_row
-from simcore.modelled.readings import Readings, report_of, statistic_of
+from simcore.experiments import shared
+from simcore.experiments.cells import cell_for
+from simcore.experiments.reports import compared, estimates, of_any_row, report_of, tables_of
+from simcore.experiments.setup import Experiment, Preset, Progress, Written
+from simcore.experiments.words import Lesson, formula, words
+from simcore.figure.report import Panel, Report, in_rows
+from simcore.model import expressions
 from simcore.numbers import Range
-from simcore.panels.words import Lesson, formula
-from simcore.study import shared
-from simcore.study.experiment import Experiment, Preset, Progress
+from simcore.pictures.partialling import partialling
 
 MODEL = """
 z = normal(0, 1)
 x = rho*z + normal(0, sqrt(1 - rho^2))
 y = beta1*x + beta2*z + normal(0, sigma)
 
-alone = ols(y ~ x)
-both = ols(y ~ x + z)
-watch x truth beta1
+alone = ols(y ~ x)  # x alone
+both = ols(y ~ x + z)  # x and z
+watch x truth beta1  # slope
+
+show partialling(both, x)
+show histogram(x)
 """
 RESIDUALS = """
 x_rest = x - cov(x, z)/var(z)*z
@@ -41,37 +43,44 @@ def _lesson(progress: Progress) -> Lesson:
     ]
 
 
+def _sample(progress: Progress, row: int | None = None) -> Panel:
+    return partialling(progress.simulation(), "both", "x", progress["slide"], row)
+
+
 def report(progress: Progress) -> Report:
-    run = Readings(progress)
-    alone, both = run.rival("alone.x", "x alone"), run.rival("both.x", "x and z")
-    residuals = run.rival("watch.residuals", "Residuals", both.expected.prediction, role=Role.SECOND)
-    rivals, lead = [alone, both, residuals], "mean" if progress["beta2"] else "variance"
-    panels = in_rows([sliding.without_z(progress, run.draws.count - 1), run.histograms(rivals, lead)])
+    simulation, lead = progress.simulation(), "mean" if progress["beta2"] else "variance"
+    alone, both = simulation["alone.x"], simulation["both.x"]
+    residuals = both.but(
+        source="watch", name="residuals", label="Residuals", parts={"estimate": expressions.Name("watch.residuals")}
+    )
+    rivals = [alone, both, residuals]
+    panels = in_rows([_sample(progress), estimates(rivals, lead)])
     return report_of(
-        panels, run.tables_of(rivals), run.words(_lesson(progress), of=("x", "y")), statistic_of(rivals, lead)
+        panels, tables_of(rivals), words(progress, _lesson(progress), of=("x", "y")), compared(rivals, lead)
     )
 
 
 EXPERIMENT = Experiment(
-    "partialling",
-    "Several regressors",
-    1,
-    "Partialling out",
-    "What does “holding z fixed” do?",
-    [
+    name="partialling",
+    chapter="Several regressors",
+    position=1,
+    title="Partialling out",
+    question="What does “holding z fixed” do?",
+    params=[
         shared.departure("rho", "x with z, ρ", 0.7, Range(-0.999, 0.999, (0, 0.95)), "ρ"),
-        sliding.SLIDE,
-        params.effect("beta1", "Slope of x, β₁", 0.5, symbol="β₁"),
-        params.effect("beta2", "Slope of z, β₂", 1, symbol="β₂"),
-        params.noise(0.5),
-        params.sample_size(100),
+        shared.SLIDE,
+        shared.effect("beta1", "Slope of x, β₁", 0.5, symbol="β₁"),
+        shared.effect("beta2", "Slope of z, β₂", 1, symbol="β₂"),
+        shared.noise(0.5),
+        shared.sample_size(100),
         shared.level(0.95),
         shared.bins(80),
     ],
-    2000,
-    lambda setup: [main_cell(setup, MODEL, RESIDUALS)],
-    report,
+    m=2000,
+    model=lambda setup: Written(MODEL),
+    cells=lambda setup: [cell_for(setup, further=RESIDUALS)],
+    report=report,
+    sample_panel=of_any_row(_sample),
     presets=[Preset("The sign turns", {"beta1": -0.7, "beta2": 2}), Preset("z unrelated to x", {"rho": 0})],
-    sample_panel=of_any_row(sliding.without_z),
     keywords="Frisch–Waugh–Lovell, FWL, multiple regression, added-variable plot, partial effect, ceteris paribus",
 )

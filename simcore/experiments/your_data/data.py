@@ -12,18 +12,18 @@ from simcore.engine.draws import Draws
 from simcore.estimators.data.regression import DATA_ERRORS, Regression
 from simcore.estimators.data.resampling import Resampler
 from simcore.estimators.data.specification import Specification
+from simcore.experiments.settings import Choice, Flag
+from simcore.experiments.setup import Counter, Experiment, Progress, Setup
+from simcore.experiments.words import Lesson, formula
+from simcore.experiments.your_data import fitted, observed
+from simcore.experiments.your_data.models import compared
 from simcore.figure.marks import Link, Segments
 from simcore.figure.report import Panel, Report, Table
 from simcore.figure.results import Result, ResultKey
 from simcore.figure.tables import brief_coefficient_table, regression_tables, result_table
 from simcore.figure.theme import Role
 from simcore.numbers import percent, readable
-from simcore.panels import fitted, observed
-from simcore.panels.models import compared
-from simcore.panels.words import Lesson, formula
-from simcore.study import statistics
-from simcore.study.experiment import Counter, Experiment, Progress, Setup
-from simcore.study.settings import Choice, Flag
+from simcore.results import statistics
 from simcore.theory.predictions import Theory
 
 _FAN, _MOST_IN_A_CURVE = 30, 11
@@ -118,7 +118,7 @@ def _lesson(fit: Regression, view: fitted.View | None, level: float, kind: str) 
 
 def report(progress: Progress) -> Report:
     (draws,) = progress.draws.values()
-    model, term, level, kind = draws.cell.process.model, draws.cell.process.term, progress["level"], progress["se"]
+    model, term, level, kind = draws.cell.model.model, draws.cell.model.term, progress["level"], progress["se"]
     fit, view = model.fit, fitted.view_of(model, term, progress["original"])
     tables, (main, *others) = _still_parts(model, term, view, level, kind)
     if view and _has_fan(model, view):
@@ -161,23 +161,23 @@ def compare(report: Report, setups: Sequence[Setup]) -> Report:
 
 
 EXPERIMENT = Experiment(
-    "data",
-    "Your data",
-    1,
-    "Fit",
-    "What does a regression make of these data?",
-    [
+    name="data",
+    chapter="Your data",
+    position=1,
+    title="Fit",
+    question="What does a regression make of these data?",
+    params=[
         *observed.MODEL_PARAMS,
         Choice("se", "Errors", "classical", {kind: kind for kind in DATA_ERRORS}, display=True),
         Flag("original", "Draw on the original scale", True, display=True, shared=True),
     ],
-    1000,
-    cells,
-    report,
+    m=1000,
+    cells=cells,
+    report=report,
+    sample_panel=fitted.resample_panel,
     presets=observed.PRESETS,
     counter=Counter("m", "resamples"),
     is_observed=True,
-    sample_panel=fitted.resample_panel,
     compare=compare,
     keywords="CSV, Excel, Stata, SPSS, RData, formula, diagnostics, residual plot, compare models, real data, "
     "logit, probit, Poisson regression",

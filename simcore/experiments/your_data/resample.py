@@ -8,16 +8,17 @@ from simcore.engine.cells import Cell
 from simcore.engine.summaries import Estimate
 from simcore.estimators.data.regression import Regression
 from simcore.estimators.data.resampling import Method, Resampler
+from simcore.experiments import shared
+from simcore.experiments.setup import Counter, Experiment, Progress, Setup
+from simcore.experiments.words import Lesson, formula
+from simcore.experiments.your_data import fitted, observed
 from simcore.figure.marks import Rule
 from simcore.figure.report import Axis, Panel, Report, in_rows
 from simcore.figure.results import Result
 from simcore.figure.tables import interval_table, result_table
 from simcore.figure.theme import Role
 from simcore.numbers import percent, readable
-from simcore.panels import fitted, observed
-from simcore.panels.words import Lesson, formula
-from simcore.study import shared, statistics
-from simcore.study.experiment import Counter, Experiment, Progress, Setup
+from simcore.results import statistics
 from simcore.theory import distributions
 from simcore.theory.resampling import resampling_limit
 
@@ -82,7 +83,7 @@ def _lesson(fit: Regression) -> Lesson:
 
 
 def report(progress: Progress) -> Report:
-    resampler, level = progress.setup.cells[0].process, progress["level"]
+    resampler, level = progress.setup.cells[0].model, progress["level"]
     fit, term = resampler.model.fit, resampler.term
     classical = fit.coefficients(level)
     estimate, se, t, p = (float(v[term]) for v in (classical.estimate, classical.se, classical.t, classical.p))
@@ -117,17 +118,17 @@ def report(progress: Progress) -> Report:
 
 
 EXPERIMENT = Experiment(
-    "resample",
-    "Your data",
-    2,
-    "Resample",
-    "What would we find if the study were repeated?",
-    [*observed.MODEL_PARAMS, shared.bins()],
-    5000,
-    cells,
-    report,
+    name="resample",
+    chapter="Your data",
+    position=2,
+    title="Resample",
+    question="What would we find if the study were repeated?",
+    params=[*observed.MODEL_PARAMS, shared.bins()],
+    m=5000,
+    cells=cells,
+    report=report,
+    sample_panel=fitted.resample_panel,
     presets=observed.PRESETS,
     counter=Counter("m", "resamples"),
-    sample_panel=fitted.resample_panel,
     keywords="bootstrap, permutation test, randomization test, wild bootstrap",
 )

@@ -1,0 +1,1 @@
+"""Help for typing a model: hints, completion, and rewriting a number or a picture in its text."""

@@ -1,0 +1,206 @@
+"""Writes a data file for each student, and one key. A folder can take more students, and loses nothing by it."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import count
+from pathlib import Path
+from urllib.parse import unquote
+
+import numpy as np
+
+from simcore.disk.atomic import explained, make_folder, read_bytes, writing_together
+from simcore.disk.csv_text import line, marker, write_columns
+from simcore.engine.arrays import Floats
+from simcore.engine.cancellation import part_of_progress, raise_if_cancelled, report_progress
+from simcore.errors import InputError, quoted
+from simcore.export.homework_record import RECORD, SETTINGS, record_text, settings_text
+from simcore.model.datasets import plain
+from simcore.teaching.homework import MOST_STUDENTS, Homework
+
+_UNSAFE = re.compile(r'[\\/:*?"<>|%]|^[.~]|^(?=(con|prn|aux|nul|com\d|lpt\d)\s*(\.|$)).', re.IGNORECASE)
+_LONGEST_NAME = 240  # bytes
+KEY, STUDENTS = "key.csv", "students"
+
+
+def file_name(student: str) -> str:
+    """What no file system takes, or what would leave the folder, is spelt as in a web address."""
+    name = _UNSAFE.sub(lambda found: f"%{ord(found[0]):02X}", student) + ".csv"
+    if len(name.encode()) > _LONGEST_NAME:
+        raise InputError(f"The ID {quoted(student)} is too long for the name of a file.")
+    return name
+
+
+def _write_drafts(homework: Homework, students: Sequence[str], lacking: Iterable[str], key: Path) -> str:
+    """The key of all `students`, and beside it a folder with the files of those who are `lacking` one.
+
+    Returns what the teacher should know of the key.
+    """
+    lacking, unanswered = set(lacking), []
+    (folder := key.with_name(STUDENTS)).mkdir()
+    with key.open("x", encoding="utf-8", newline="") as key_file:
+        for index, student in enumerate(students):
+            report_progress(index / len(students))
+            sample = homework.sample_of(student)
+            answers = homework.key_of(sample)
+            if not index:
+                key_file.write(marker([*students, *answers]) + line(["student", *answers]))
+            key_file.write(line([student, *answers.values()]))
+            if any(math.isnan(value) for name, value in answers.items() if name.endswith((".estimate", ".statistic"))):
+                unanswered.append(student)
+            if student in lacking:
+                table = homework.table_of(sample)
+                with (folder / file_name(student)).open("x", encoding="utf-8", newline="") as file:
+                    texts = (text for _, levels in homework.process.levels for _, text in levels)
+                    file.write(marker([*table, *texts]) + line(table))
+                    write_columns(file, [], [homework.process.as_written(*column) for column in table.items()])
+    if not unanswered:
+        return ""
+    some = f"{len(unanswered):,} of {len(students):,} students, such as {unanswered[0]}"
+    return f"The key has blanks for {some}, whose sample leaves an estimate undefined."
+
+
+def _student_files(folder: Path) -> list[Path]:
+    return sorted((folder / STUDENTS).iterdir()) if (folder / STUDENTS).is_dir() else []
+
+
+def write_homework(homework: Homework, students: Sequence[str], folder: Path) -> str:
+    """A new homework, which replaces no file. Returns what the teacher should know. Raises InputError."""
+    homework.check_size(len(students))
+    for student in students:
+        file_name(student)  # so that a bad ID makes no folder
+    with explained("read", folder):
+        taken = [folder / name for name in (KEY, SETTINGS, RECORD) if (folder / name).exists()] + _student_files(folder)
+    if taken:
+        raise InputError(
+            f"The homework would replace {taken[0]}, and the folder has no record of an earlier one's seed and "
+            "settings. Choose another folder."
+        )
+    make_folder(folder)
+    with writing_together(folder) as drafts:
+        said = _write_drafts(homework, students, students, drafts / KEY)
+        (drafts / SETTINGS).write_text(settings_text(homework), "utf-8")
+        (drafts / RECORD).write_text(record_text(homework), "utf-8")
+    return said
+
+
+def _rows(path: Path) -> list[list[str]]:
+    """With a first row, even if it is empty or no CSV."""
+    try:
+        return list(csv.reader(io.StringIO(read_bytes(path, None).decode("utf-8-sig", "replace")))) or [[]]
+    except csv.Error:
+        return [[]]
+
+
+def _same_numbers(cells: Sequence[Sequence[str]], numbers: Floats) -> bool:
+    """But for the last digits, in which computers differ. An empty cell is undefined."""
+    try:
+        read = np.array([[float(cell or "nan") for cell in row] for row in cells])
+    except ValueError:
+        return False
+    written = np.where(np.isfinite(numbers), numbers, np.nan)
+    return read.size == written.size and np.allclose(read.ravel(), written.ravel(), 1e-8, 1e-12, equal_nan=True)
+
+
+def _is_as_drawn(homework: Homework, student: str, path: Path) -> bool:
+    table = homework.table_of(homework.sample_of(student))
+    header, *rows = _rows(path)
+    names = [name.removeprefix("'") for name in header]
+    codes = {name: {text: str(code) for code, text in levels} for name, levels in homework.process.levels}
+    if codes and names == list(table) and all(len(row) == len(names) for row in rows):
+        rows = [
+            [codes.get(name, {}).get(text.removeprefix("'"), text) for name, text in zip(names, row, strict=True)]
+            for row in rows
+        ]
+    return names == list(table) and _same_numbers([row or [""] for row in rows], np.transpose(list(table.values())))
+
+
+def _read_key(homework: Homework, path: Path) -> tuple[list[str], bool]:
+    """The students whose answers in it are this homework's, and whether it holds nothing else."""
+    header, *rows = _rows(path)
+    students, is_unedited = [], bool(rows)
+    for student, *cells in filter(None, rows[: MOST_STUDENTS + 1]):
+        raise_if_cancelled()
+        student = re.sub(r"^'(?=[=+@-])", "", student)
+        answers = homework.key_of(homework.sample_of(student))
+        if is_own := _same_numbers([cells[: len(answers)]], np.array(list(answers.values()))):
+            students.append(student)
+        is_unedited &= is_own and len(cells) == len(answers) and header == ["student", *answers]
+    return students, is_unedited
+
+
+def _key_to_write(homework: Homework, folder: Path) -> tuple[Path, list[str]]:
+    """The first of key.csv, key-2.csv… that is absent or unedited. Also the students of those up to it."""
+    students = []
+    for number in count(1):
+        path = folder / (KEY if number == 1 else f"key-{number}.csv")
+        if not path.exists():
+            break
+        listed, is_unedited = _read_key(homework, path)
+        students += listed
+        if is_unedited:
+            break
+    return path, students
+
+
+def _refuse_twins(students: Sequence[str]) -> None:
+    """Windows and macOS would give them one file."""
+    first: dict[str, str] = {}
+    for student in students:
+        if (other := first.setdefault(plain(student), student)) != student:
+            raise InputError(
+                f"The folder has the ID {quoted(other)}, and the list {quoted(student)}. Spell them alike."
+            )
+
+
+def _about_adding(added: Sequence[str], edited: Sequence[Path], key: Path | None) -> str:
+    said = [f"{len(added):,} {'file was' if len(added) == 1 else 'files were'} added."]
+    if key and key.name != KEY:
+        said.append(f"{KEY} was edited and is left as it is, so the key for all students is {key.name}.")
+    if edited:
+        others = f" and {len(edited) - 1:,} more" if edited[1:] else ""
+        said.append(f"Edited and left alone: {edited[0].name}{others}. The key is for the data as they were drawn.")
+    return " ".join(said)
+
+
+def _checked_files(homework: Homework, files: Mapping[str, Path]) -> list[str]:
+    """The students whose files are as they were drawn."""
+    unedited = []
+    for index, (student, path) in enumerate(files.items()):
+        report_progress(index / len(files))
+        if _is_as_drawn(homework, student, path):
+            unedited.append(student)
+    return unedited
+
+
+def add_students(homework: Homework, students: Sequence[str], folder: Path) -> str:
+    """To the folder of this homework. Earlier students stay, listed or not. Returns what the teacher should know."""
+    homework.check_size(len(students))
+    with explained("read", folder), part_of_progress(0, 0.5):
+        files = {unquote(path.stem): path for path in _student_files(folder) if path.suffix == ".csv"}
+        key, in_keys = _key_to_write(homework, folder)
+        unedited = _checked_files(homework, files)
+        has_key = (folder / KEY).exists()
+    earlier = list(dict.fromkeys([*in_keys, *unedited]))
+    if (files or has_key) and not earlier:
+        cause = "Its files were all edited, or another version drew them. Choose another folder."
+        if not (folder / RECORD).exists():
+            cause = f"If it had a {RECORD}, put that back. Otherwise choose another folder."
+        raise InputError(
+            f"The settings in {folder} give none of its data or answers again, so new students would get other "
+            f"homework. {cause}"
+        )
+    everyone = list(dict.fromkeys([*earlier, *students]))
+    homework.check_size(len(everyone))
+    _refuse_twins(everyone)
+
+    # The files of earlier students may have been moved away on purpose, so only listed students get one.
+    lacking = [student for student in students if not (folder / STUDENTS / file_name(student)).exists()]
+    edited = [files[student] for student in sorted(files.keys() & {*everyone} - {*unedited})]
+    if has_key and not lacking and {*everyone} == {*earlier}:
+        return _about_adding([], edited, None)
+    with writing_together(folder) as drafts, part_of_progress(0.5, 1):
+        said = _write_drafts(homework, everyone, lacking, drafts / key.name)
+    return f"{_about_adding(lacking, edited, key)} {said}".strip()

@@ -1,1 +1,0 @@
-"""What the Lab makes of a typed model: its settings, theory, results and pictures, and help for typing it."""

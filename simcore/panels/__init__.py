@@ -1,1 +1,0 @@
-"""The pictures and words that experiments share."""

@@ -1,0 +1,1 @@
+"""A builder for each kind of picture, and the choice of those that a model gets."""

@@ -1,0 +1,205 @@
+"""From the pictures that a model asks for to its panels, in their places."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+from simcore.figure.marks import Rule
+from simcore.figure.report import Panel, in_columns, in_rows
+from simcore.figure.results import Result
+from simcore.figure.theme import ESTIMATORS, Role
+from simcore.model.parser import parse
+from simcore.model.r.translation import in_own_words
+from simcore.model.statements import Fit
+from simcore.model.text import text_of
+from simcore.pictures import curves, samples
+from simcore.pictures.clouds import cloud
+from simcore.pictures.defaults import OF_THE_SAMPLE, centre_for, lead_for
+from simcore.pictures.diagram import diagram
+from simcore.pictures.histograms import histogram, pvalues
+from simcore.pictures.intervals import intervals, newest_number
+from simcore.pictures.partialling import partialling
+from simcore.pictures.paths import paths
+from simcore.pictures.population import population
+from simcore.pictures.quantiles import qq
+from simcore.pictures.running import running, running_report
+from simcore.program.bound import Picture, Watched
+from simcore.results.quantities import Quantity
+from simcore.results.simulation import Simulation
+
+SLIDING = "plot-slide"  # the key of a panel whose points slide, and of the setting that moves them
+_LONGEST_ROW_NAME = 34  # characters
+_MOST_ROWS = 6
+
+
+def panel_key(watched: Watched) -> str:
+    return f"{watched.name}.{watched.fit}" if watched.fit else f"watch.{watched.name}"
+
+
+def of_sample(simulation: Simulation, picture: Picture, row: int | None = None, slide: float = 2) -> Panel:
+    """A picture of the newest sample, or of that in this row."""
+    match picture.kind, picture.variables:
+        case "sample", (y, x, *by):
+            return samples.sample(simulation, y, x, next(iter(by), None), row)
+        case "population", (variable,):
+            return population(simulation, variable, row)
+        case "paths", variables:
+            return paths(simulation, variables, row)
+        case "partialling", _:
+            return partialling(simulation, picture.subjects[0], picture.subjects[1], slide, row)
+    return (samples.fan if picture.kind == "fan" else samples.residuals)(simulation, picture.subjects[0], row)
+
+
+def _row_names(simulation: Simulation, quantities: Sequence[Quantity]) -> list[str]:
+    """With their formulas, if those tell them apart and are short."""
+    fits = {one.name: one for one in in_own_words(parse(simulation.text)).model.statements if isinstance(one, Fit)}
+    own = [fits[one.label] for one in quantities if one.watched.fit == one.label and one.label in fits]
+    formulas = [f"{text_of(fit.response)} ~ {text_of(fit.terms)}" for fit in own]
+    names = [f"{fit.name}: {formula}" for fit, formula in zip(own, formulas, strict=True)]
+    if len(set(formulas)) == len(quantities) and max(map(len, names)) <= _LONGEST_ROW_NAME:
+        return names
+    return [one.label for one in quantities]
+
+
+def _result(simulation: Simulation, key: str, statistic: str) -> Result:
+    """Of a report, or that statistic of a watched number."""
+    return next((one for one in simulation.reports if one.name == key), None) or simulation[key].result(statistic)
+
+
+def _curve(simulation: Simulation, picture: Picture, chosen: str) -> Panel:
+    assert simulation.ladder is not None
+    ladder, quantities = (
+        simulation.ladder,
+        [simulation[key] for key in picture.subjects if not key.startswith("report.")],
+    )
+    is_chosen = quantities and all(chosen in one.statistics for one in quantities)
+    statistic = chosen if is_chosen else picture.statistic or (lead_for(quantities) if quantities else "")
+    leads = [_result(simulation, key, statistic) for key in picture.subjects]
+    names = [
+        simulation[key].title if not key.startswith("report.") else lead.label
+        for key, lead in zip(picture.subjects, leads, strict=True)
+    ]
+    roles = [one.role for one in leads] if len({one.role for one in leads}) == len(leads) else ESTIMATORS
+    series = [
+        curves.series_from([_result(rung, key, statistic) for rung in ladder.rungs], name if leads[1:] else "", role)
+        for key, name, role in zip(picture.subjects, names, roles, strict=False)
+    ]
+    first, under = leads[0], []
+    truths = {
+        one.expected.truth
+        for rung in ladder.rungs
+        for key in picture.subjects
+        if not key.startswith("report.")
+        for one in [rung[key]]
+    }
+    if statistic == "bias":
+        under = [Rule("y", 0, role=Role.TRUTH, label="No bias", weight=0.5)]
+    elif statistic == "coverage" and ladder.setting != "level":
+        under = [Rule("y", simulation.view.level, role=Role.TEXTBOOK, label="Claimed", weight=0.8)]
+    elif statistic in ("mean", "median") and len(truths) == 1 and (truth := truths.pop()) is not None:
+        under = [Rule("y", truth, role=Role.TRUTH, label="Truth", weight=0.7, tells=True)]
+    what = {"rejection": "share rejected"}.get(statistic, first.label)
+    if not leads[1:] and quantities and not quantities[0].watched.fit:
+        what = names[0] if first.is_share and statistic == "mean" else f"{what} of {names[0]}"
+    y = curves.y_axis(series, first, what, [rule.value for rule in under])
+    is_power = statistic == "rejection" and all(one.expected.truth for one in quantities)
+    title = f"{'Power' if is_power else what[0].upper() + what[1:]}, as {ladder.setting} varies"
+    return curves.curve(ladder, series, title, curves.x_axis(ladder), y, leads, under)
+
+
+def _of_numbers(kind: str, simulation: Simulation, quantities: Sequence[Quantity], statistic: str) -> list[Panel]:
+    """Each leads with the results that it illustrates."""
+    match kind:
+        case "running":
+            return [running(quantities, statistic or centre_for(quantities))]
+        case "intervals":
+            return [intervals(quantities)]
+        case "qq":
+            return [replace(qq(one), results=(one.key(lead_for([one])),)) for one in quantities]
+        case "cloud":
+            return [
+                replace(
+                    cloud(quantities[0], quantities[1]), results=tuple(one.key(centre_for([one])) for one in quantities)
+                )
+            ]
+        case "pvalues":
+            keys = tuple(one.key("rejection") for one in quantities if "rejection" in one.statistics)
+            return [replace(pvalues(quantities), results=keys or tuple(one.key("mean") for one in quantities))]
+    leads = tuple(one.key(lead_for(quantities)) for one in quantities)
+    return [replace(histogram(quantities, names=_row_names(simulation, quantities)), results=leads)]
+
+
+def _numbers(simulation: Simulation, picture: Picture, chosen: str, is_alone: bool) -> list[Panel]:
+    """`chosen` is the statistic that the user wants the large numbers to give."""
+    watched = [simulation[key] for key in picture.subjects if not key.startswith("report.")]
+    fits = Counter(one.watched.fit for one in watched)
+    watched = [one.but(label=one.heading) if one.watched.fit and fits[one.watched.fit] > 1 else one for one in watched]
+    panels = []
+    for quantities in (watched[start : start + _MOST_ROWS] for start in range(0, len(watched), _MOST_ROWS)):
+        for place, panel in enumerate(_of_numbers(picture.kind, simulation, quantities, picture.statistic)):
+            own = [quantities[place]] if picture.kind == "qq" else quantities
+            names = [
+                *dict.fromkeys(
+                    one.noun.removeprefix("coefficient of ")
+                    if one.watched.fit and not one.watched.is_test
+                    else one.label
+                    for one in own
+                )
+            ]
+            of_what = (
+                ""
+                if is_alone and own == watched
+                else f": {names[0]} and others"
+                if names[2:]
+                else f": {' and '.join(names)}"
+            )
+            tested = [one for one in own if one.interval] if simulation.draws.count == 1 else []
+            panels.append(
+                replace(
+                    panel,
+                    key=panel_key(own[0].watched),
+                    title=panel.title + of_what,
+                    about=own[0].watched[:2],
+                    results=tuple(one.key(chosen) for one in own if chosen in one.statistics) or panel.results,
+                    newest=list(map(newest_number, tested)),
+                )
+            )
+    for report in (one for one in simulation.reports if one.name in picture.subjects):
+        panels.append(replace(running_report(simulation.draws, simulation.view, report), key=report.name))
+    return panels
+
+
+def panels_of(simulation: Simulation, pictures: Sequence[Picture], chosen: str = "", slide: float = 2) -> list[Panel]:
+    """In order. A first picture of the sample, or a diagram in its place, always has the key “sample”."""
+    for picture in (one for one in pictures if one.kind not in (*OF_THE_SAMPLE, "cloud")):
+        simulation.set_apart([key for key in picture.subjects if not key.startswith("report.")])
+    is_alone = sum(one.kind not in (*OF_THE_SAMPLE, "diagram", "curve") for one in pictures) == 1
+    panels: dict[str, Panel] = {}
+    for picture in pictures:
+        if picture.kind == "diagram" or picture.kind in OF_THE_SAMPLE:
+            drawn = diagram(simulation) if picture.kind == "diagram" else of_sample(simulation, picture, slide=slide)
+            own = [
+                replace(drawn, key=SLIDING if picture.kind == "partialling" else picture.kind if panels else "sample")
+            ]
+        elif picture.kind == "curve":
+            own = [replace(_curve(simulation, picture, chosen), key="vary")]
+        else:
+            own = _numbers(simulation, picture, chosen, is_alone)
+        for panel in own:
+            key = next(
+                key for key in (panel.key, *(f"{panel.key}{more}" for more in range(1, 99))) if key not in panels
+            )
+            panels[key] = replace(panel, key=key, title=picture.title or panel.title)
+    return list(panels.values())
+
+
+def placed(panels: Sequence[Panel]) -> list[Panel]:
+    """A first picture of the sample has a column of its own. The others stand beside it in columns of up to three."""
+    first, *others = panels
+    if others and first.key in ("sample", SLIDING):
+        columns = math.ceil(len(others) / 3)
+        by_key = {one.key: one for one in in_columns([first], *(others[index::columns] for index in range(columns)))}
+        return [by_key[panel.key] for panel in panels]
+    across = len(panels) if len(panels) < 4 else math.ceil(math.sqrt(len(panels)))
+    return in_rows(*(panels[start : start + across] for start in range(0, len(panels), across)))

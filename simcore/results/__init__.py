@@ -1,0 +1,1 @@
+"""What a run says of each watched number: its statistics, intervals and reports, beside their theory."""

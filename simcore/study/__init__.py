@@ -1,1 +1,0 @@
-"""An experiment, its settings and the statistics of its replications."""
