@@ -105,7 +105,7 @@ _WORDS = {
     "report": ("report r = cor(b0, b1)", "one number of the whole run, from named watches"),
     "vary": ("vary n in c(10, 30, 100)", "every result at each of those values too"),
     "data": ('data cars, or data "wages.csv"', "a table’s columns as variables; add sampled or resampled to draw rows"),
-    "show": ("show histogram(x)", "names a picture. It is checked, and the usual pictures are drawn"),
+    "show": ("show histogram(x)", "a picture. With any such line, only those are drawn, in their order"),
     "fixed": ("fixed", "drawn once, and the same in every sample"),
     "per": ("per group, per time, per sample", "drawn once for each of those"),
     "times": ("times 5", "so many independent copies"),

@@ -46,15 +46,11 @@ def entries(folder: Path | None) -> tuple[list[Entry], str]:
     tabs = [Entry(one.name, one.title, one.question, one.chapter, one.keywords) for one in experiments().values()]
     try:
         own = sorted(filter(is_model_file, folder.iterdir()), key=lambda path: path.name.casefold()) if folder else []
-        note = (
-            f"The first {MOST_OWN} of {len(own):,} are listed."
-            if own[MOST_OWN:]
-            else ""
-            if own or not folder
-            else "It has no .model file."
-        )
+        note = "It has no .model file." if folder and not own else ""
     except OSError as error:
         own, note = [], f"It cannot be read: {error.strerror}."
+    if own[MOST_OWN:]:
+        note = f"The first {MOST_OWN} of {len(own):,} are listed."
     models = [*(_of_file(path, EXAMPLES) for path in examples()), *(_of_file(path, OWN) for path in own[:MOST_OWN])]
     return [*tabs, *models], note
 

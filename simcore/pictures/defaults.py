@@ -65,10 +65,15 @@ def lead_for(quantities: Sequence[Quantity]) -> str:
     return "sd" if quantities[1:] and has_spreads and all(map(_is_on_target, quantities)) else centre_for(quantities)
 
 
+def _looks_back(part: Expr) -> bool:
+    if isinstance(part, Call):
+        return part.name == "cumsum" or FUNCTIONS[part.name].over == "time"
+    return isinstance(part, Past)
+
+
 def _has_memory(model: BoundModel, variable: Expr) -> bool:
     lines = [variable, *(one.expr for one in model.process.needed_for(variable).variables)]
-    parts = (part for line in lines for part in walk(line))
-    return any(isinstance(p, Past) or (isinstance(p, Call) and FUNCTIONS[p.name].over == "time") for p in parts)
+    return any(_looks_back(part) for line in lines for part in walk(line))
 
 
 def of_sample(model: BoundModel) -> Picture:
@@ -112,14 +117,12 @@ def in_view(simulation: Simulation, pictures: Sequence[Picture], kind: str) -> l
         return [Picture(kind), *(picture for picture in rest if picture.kind != kind)]
     viewed = list[Picture]()
     for picture in pictures:
-        if picture.kind in ("histogram", "running", "intervals") and not picture.subjects[0].startswith("report."):
-            keys = [key for key in picture.subjects if not key.startswith("report.")]
+        if picture.kind in ("histogram", "running", "intervals") and (keys := picture.watched):
             tested = tuple(key for key in keys if simulation[key].interval)
+            own = "running" if kind == "running" or simulation[keys[0]].is_share else "histogram"
             if kind == "intervals" and tested:
                 picture = Picture(kind, tested)
-            elif (
-                own := "running" if kind == "running" or simulation[keys[0]].is_share else "histogram"
-            ) != picture.kind:
-                picture = Picture(own, tuple(keys))
+            elif own != picture.kind:
+                picture = Picture(own, keys)
         viewed.append(of_sample(simulation.model) if picture.kind == "diagram" and not viewed else picture)
     return list(dict.fromkeys(viewed))

@@ -90,16 +90,10 @@ def showing(simulation: Simulation, pictures: Sequence[Picture]) -> Showing:
 
     axes = next((one.variables for one in pictures if one.kind == "sample"), None) or axes_of(model)
     kinds = [picture.kind for picture in pictures]
+    views = [view for view in ("intervals", "histograms", "means") if VIEWS[view] in kinds]
     return Showing(
         lines=lines(pictures),
-        view=next(
-            (
-                view
-                for view in ("diagram", "intervals", "histograms", "means")
-                if VIEWS[view] in kinds[: 1 if view == "diagram" else None]
-            ),
-            "",
-        ),
+        view="diagram" if kinds[0] == "diagram" else next(iter(views), ""),
         views={view: lines(in_view(simulation, pictures, kind)) for view, kind in VIEWS.items()},
         offers=lines(_offers(simulation, usual_pictures(simulation))),
         axes=list(map(typed_name, axes)),

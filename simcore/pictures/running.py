@@ -49,9 +49,9 @@ def _so_far(quantity: Quantity, statistic: str, points: int) -> tuple[Floats, Fl
         return quantity.with_infinite.running_median(checkpoints(view.goal, view.is_log, 50))
     values = quantity.values if statistic in _SPREADS else quantity.averaged(statistic)
     m, means, variances = values.running(checkpoints(view.goal, view.is_log, points))
-    return m, variances if statistic == "variance" else np.sqrt(
-        np.maximum(variances, 0)
-    ) if statistic == "sd" else means
+    if statistic in _SPREADS:
+        return m, variances if statistic == "variance" else np.sqrt(np.maximum(variances, 0))
+    return m, means
 
 
 def _edges(quantity: Quantity, statistic: str, m: Floats, level: float) -> Edges | None:
@@ -74,10 +74,9 @@ def _edges(quantity: Quantity, statistic: str, m: Floats, level: float) -> Edges
 
 def _band(quantity: Quantity, statistic: str) -> list[Mark]:
     """With the edges or the line that the textbook's formula gives, if that was asked for."""
-    m, textbook = (
-        checkpoints(quantity.view.goal, True, 80)[statistic in _SPREADS :],
-        quantity.expected.textbook_variance,
-    )
+    m = checkpoints(quantity.view.goal, True, 80)
+    m = m[1:] if statistic in _SPREADS else m  # one value has no spread
+    textbook = quantity.expected.textbook_variance
     marks: list[Mark] = []
     if edges := _edges(quantity, statistic, m, BAND_LEVEL):
         marks.append(Band(m, *edges, role=Role.THEORY, label=f"{BAND_LEVEL:.0%} range", named="beside"))

@@ -84,9 +84,19 @@ def sample(simulation: Simulation, y: Expr, x: Expr, by: Expr | None = None, row
 def fan_of(x: Floats, curves: Floats, link: Link, role: Role = Role.SIMULATED) -> Segments:
     """Each row of `curves` has the heights of one fit at `x`, which may have a row for each. The older are fainter."""
     x = np.broadcast_to(x, curves.shape)
-    ends = (x[:, :-1].ravel(), curves[:, :-1].ravel(), x[:, 1:].ravel(), curves[:, 1:].ravel())
-    named = "end" if curves.shape[1] == 2 and len(curves) != 1 else ""
-    return Segments(*ends, True, link, role=role, label="Earlier fits", named=named, weight=0.4, opacity=0.4)  # type: ignore[arg-type]
+    return Segments(
+        x[:, :-1].ravel(),
+        curves[:, :-1].ravel(),
+        x[:, 1:].ravel(),
+        curves[:, 1:].ravel(),
+        fading=True,
+        link=link,
+        role=role,
+        label="Earlier fits",
+        named="end" if curves.shape[1] == 2 and len(curves) != 1 else "",
+        weight=0.4,
+        opacity=0.4,
+    )
 
 
 def straight_fan(simulation: Simulation, line: list[Expr], limits: Limits, most: int = _FAN) -> Segments:

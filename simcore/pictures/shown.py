@@ -26,7 +26,7 @@ from simcore.pictures.quantiles import qq
 from simcore.pictures.running import running, running_report
 from simcore.program.bound import Picture, Watched
 from simcore.results.quantities import Quantity
-from simcore.results.simulation import Simulation
+from simcore.results.simulation import Ladder, Simulation
 
 SLIDING = "plot-slide"  # the key of a panel whose points slide, and of the setting that moves them
 _LONGEST_ROW_NAME = 34  # characters
@@ -67,104 +67,92 @@ def _result(simulation: Simulation, key: str, statistic: str) -> Result:
     return next((one for one in simulation.reports if one.name == key), None) or simulation[key].result(statistic)
 
 
-def _curve(simulation: Simulation, picture: Picture, chosen: str) -> Panel:
-    assert simulation.ladder is not None
-    ladder, quantities = (
-        simulation.ladder,
-        [simulation[key] for key in picture.subjects if not key.startswith("report.")],
-    )
-    is_chosen = quantities and all(chosen in one.statistics for one in quantities)
-    statistic = chosen if is_chosen else picture.statistic or (lead_for(quantities) if quantities else "")
-    leads = [_result(simulation, key, statistic) for key in picture.subjects]
-    names = [
-        simulation[key].title if not key.startswith("report.") else lead.label
-        for key, lead in zip(picture.subjects, leads, strict=True)
-    ]
-    roles = [one.role for one in leads] if len({one.role for one in leads}) == len(leads) else ESTIMATORS
-    series = [
-        curves.series_from([_result(rung, key, statistic) for rung in ladder.rungs], name if leads[1:] else "", role)
-        for key, name, role in zip(picture.subjects, names, roles, strict=False)
-    ]
-    first, under = leads[0], []
-    truths = {
-        one.expected.truth
-        for rung in ladder.rungs
-        for key in picture.subjects
-        if not key.startswith("report.")
-        for one in [rung[key]]
-    }
+def _target(ladder: Ladder, keys: Sequence[str], statistic: str, level: float) -> list[Rule]:
+    """What the curves of these watched numbers should lie on, if that is one height."""
     if statistic == "bias":
-        under = [Rule("y", 0, role=Role.TRUTH, label="No bias", weight=0.5)]
-    elif statistic == "coverage" and ladder.setting != "level":
-        under = [Rule("y", simulation.view.level, role=Role.TEXTBOOK, label="Claimed", weight=0.8)]
-    elif statistic in ("mean", "median") and len(truths) == 1 and (truth := truths.pop()) is not None:
-        under = [Rule("y", truth, role=Role.TRUTH, label="Truth", weight=0.7, tells=True)]
-    what = {"rejection": "share rejected"}.get(statistic, first.label)
-    if not leads[1:] and quantities and not quantities[0].watched.fit:
+        return [Rule("y", 0, role=Role.TRUTH, label="No bias", weight=0.5)]
+    if statistic == "coverage" and ladder.setting != "level":
+        return [Rule("y", level, role=Role.TEXTBOOK, label="Claimed", weight=0.8)]
+    truths = {rung[key].expected.truth for rung in ladder.rungs for key in keys}
+    if statistic in ("mean", "median") and len(truths) == 1 and (truth := truths.pop()) is not None:
+        return [Rule("y", truth, role=Role.TRUTH, label="Truth", weight=0.7, tells=True)]
+    return []
+
+
+def _curve(simulation: Simulation, picture: Picture, chosen: str) -> Panel:
+    ladder = simulation.ladder
+    assert ladder is not None
+    quantities = [simulation[key] for key in picture.watched]
+    statistic = picture.statistic or (lead_for(quantities) if quantities else "")
+    if quantities and all(chosen in one.statistics for one in quantities):
+        statistic = chosen
+    leads = {key: _result(simulation, key, statistic) for key in picture.subjects}
+    names = [simulation[key].title if key in picture.watched else lead.label for key, lead in leads.items()]
+    roles = [one.role for one in leads.values()]
+    is_alone = len(leads) == 1
+    series = [
+        curves.series_from([_result(rung, key, statistic) for rung in ladder.rungs], "" if is_alone else name, role)
+        for key, name, role in zip(leads, names, roles if len(set(roles)) == len(roles) else ESTIMATORS, strict=False)
+    ]
+    first = leads[picture.subjects[0]]
+    what = "share rejected" if statistic == "rejection" else first.label
+    if is_alone and quantities and not quantities[0].watched.fit:
         what = names[0] if first.is_share and statistic == "mean" else f"{what} of {names[0]}"
-    y = curves.y_axis(series, first, what, [rule.value for rule in under])
+    target = _target(ladder, picture.watched, statistic, simulation.view.level)
+    y = curves.y_axis(series, first, what, [rule.value for rule in target])
     is_power = statistic == "rejection" and all(one.expected.truth for one in quantities)
     title = f"{'Power' if is_power else what[0].upper() + what[1:]}, as {ladder.setting} varies"
-    return curves.curve(ladder, series, title, curves.x_axis(ladder), y, leads, under)
+    return curves.curve(ladder, series, title, curves.x_axis(ladder), y, list(leads.values()), target)
 
 
-def _of_numbers(kind: str, simulation: Simulation, quantities: Sequence[Quantity], statistic: str) -> list[Panel]:
-    """Each leads with the results that it illustrates."""
+def _of_numbers(kind: str, simulation: Simulation, quantities: Sequence[Quantity], statistic: str) -> Panel:
+    """It leads with the results that it illustrates."""
     match kind:
         case "running":
-            return [running(quantities, statistic or centre_for(quantities))]
+            return running(quantities, statistic or centre_for(quantities))
         case "intervals":
-            return [intervals(quantities)]
-        case "qq":
-            return [replace(qq(one), results=(one.key(lead_for([one])),)) for one in quantities]
+            return intervals(quantities)
         case "cloud":
-            return [
-                replace(
-                    cloud(quantities[0], quantities[1]), results=tuple(one.key(centre_for([one])) for one in quantities)
-                )
-            ]
+            centres = tuple(one.key(centre_for([one])) for one in quantities)
+            return replace(cloud(quantities[0], quantities[1]), results=centres)
         case "pvalues":
             keys = tuple(one.key("rejection") for one in quantities if "rejection" in one.statistics)
-            return [replace(pvalues(quantities), results=keys or tuple(one.key("mean") for one in quantities))]
-    leads = tuple(one.key(lead_for(quantities)) for one in quantities)
-    return [replace(histogram(quantities, names=_row_names(simulation, quantities)), results=leads)]
+            return replace(pvalues(quantities), results=keys or tuple(one.key("mean") for one in quantities))
+    panel = qq(quantities[0]) if kind == "qq" else histogram(quantities, names=_row_names(simulation, quantities))
+    return replace(panel, results=tuple(one.key(lead_for(quantities)) for one in quantities))
+
+
+def _subject(quantities: Sequence[Quantity]) -> str:
+    """For the title of a panel that is one of several."""
+    names = list(dict.fromkeys(map(_short_name, quantities)))
+    return f"{names[0]} and others" if names[2:] else " and ".join(names)
+
+
+def _short_name(quantity: Quantity) -> str:
+    is_coefficient = quantity.watched.fit and not quantity.watched.is_test
+    return quantity.noun.removeprefix("coefficient of ") if is_coefficient else quantity.label
 
 
 def _numbers(simulation: Simulation, picture: Picture, chosen: str, is_alone: bool) -> list[Panel]:
     """`chosen` is the statistic that the user wants the large numbers to give."""
-    watched = [simulation[key] for key in picture.subjects if not key.startswith("report.")]
+    watched = [simulation[key] for key in picture.watched]
     fits = Counter(one.watched.fit for one in watched)
     watched = [one.but(label=one.heading) if one.watched.fit and fits[one.watched.fit] > 1 else one for one in watched]
+    size = 1 if picture.kind == "qq" else _MOST_ROWS
     panels = []
-    for quantities in (watched[start : start + _MOST_ROWS] for start in range(0, len(watched), _MOST_ROWS)):
-        for place, panel in enumerate(_of_numbers(picture.kind, simulation, quantities, picture.statistic)):
-            own = [quantities[place]] if picture.kind == "qq" else quantities
-            names = [
-                *dict.fromkeys(
-                    one.noun.removeprefix("coefficient of ")
-                    if one.watched.fit and not one.watched.is_test
-                    else one.label
-                    for one in own
-                )
-            ]
-            of_what = (
-                ""
-                if is_alone and own == watched
-                else f": {names[0]} and others"
-                if names[2:]
-                else f": {' and '.join(names)}"
+    for own in (watched[start : start + size] for start in range(0, len(watched), size)):
+        panel = _of_numbers(picture.kind, simulation, own, picture.statistic)
+        tested = [one for one in own if one.interval] if simulation.draws.count == 1 else []
+        panels.append(
+            replace(
+                panel,
+                key=panel_key(own[0].watched),
+                title=panel.title if is_alone and own == watched else f"{panel.title}: {_subject(own)}",
+                about=own[0].watched[:2],
+                results=tuple(one.key(chosen) for one in own if chosen in one.statistics) or panel.results,
+                newest=list(map(newest_number, tested)),
             )
-            tested = [one for one in own if one.interval] if simulation.draws.count == 1 else []
-            panels.append(
-                replace(
-                    panel,
-                    key=panel_key(own[0].watched),
-                    title=panel.title + of_what,
-                    about=own[0].watched[:2],
-                    results=tuple(one.key(chosen) for one in own if chosen in one.statistics) or panel.results,
-                    newest=list(map(newest_number, tested)),
-                )
-            )
+        )
     for report in (one for one in simulation.reports if one.name in picture.subjects):
         panels.append(replace(running_report(simulation.draws, simulation.view, report), key=report.name))
     return panels
@@ -173,7 +161,7 @@ def _numbers(simulation: Simulation, picture: Picture, chosen: str, is_alone: bo
 def panels_of(simulation: Simulation, pictures: Sequence[Picture], chosen: str = "", slide: float = 2) -> list[Panel]:
     """In order. A first picture of the sample, or a diagram in its place, always has the key “sample”."""
     for picture in (one for one in pictures if one.kind not in (*OF_THE_SAMPLE, "cloud")):
-        simulation.set_apart([key for key in picture.subjects if not key.startswith("report.")])
+        simulation.set_apart(picture.watched)
     is_alone = sum(one.kind not in (*OF_THE_SAMPLE, "diagram", "curve") for one in pictures) == 1
     panels: dict[str, Panel] = {}
     for picture in pictures:

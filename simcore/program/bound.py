@@ -50,6 +50,11 @@ class Picture(NamedTuple):
     variables: tuple[Expr, ...] = ()  # for a sample: y, x and any that gives the colour
     title: str = ""
 
+    @property
+    def watched(self) -> tuple[str, ...]:
+        """For a picture of numbers, its subjects that are no reports."""
+        return tuple(key for key in self.subjects if not key.startswith("report."))
+
 
 class Varied(NamedTuple):
     setting: str

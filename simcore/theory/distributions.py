@@ -11,7 +11,7 @@ import numpy as np
 import scipy
 
 from simcore.engine.arrays import Floats, dot
-from simcore.estimators.inference import f_critical, t_critical
+from simcore.estimators.inference import t_critical
 from simcore.model.arithmetic import normal_density
 from simcore.theory.noise_laws import t_density
 
@@ -130,12 +130,3 @@ def t_test_power(shifts: Floats, df: int, level: float) -> Floats:
             steep, dot(scipy.special.chdtr(df, df * ((shifts[..., None] + z) / critical) ** 2), weights), power
         )
     return power
-
-
-def f_test_power(noncentralities: Floats, df_model: int, df: int, level: float) -> Floats:
-    critical, (z, weights) = f_critical(level, df_model, df), normal_nodes(41)
-    # With a large noncentrality the numerator is one shifted normal squared, and the series is slow or fails.
-    numerators = ((np.sqrt(noncentralities)[..., None] + z) ** 2 + df_model - 1) / df_model
-    large = dot(scipy.special.chdtr(df, df * numerators / critical), weights)
-    series = 1 - scipy.special.ncfdtr(df_model, df, np.clip(noncentralities, 1e-12, 1e3), critical)
-    return np.where((noncentralities < 1e3) & np.isfinite(series), series, large)

@@ -32,9 +32,6 @@ class NoiseLaw(ChosenLaw):
     def skewness(self) -> float:
         return 0.0
 
-    def excess_kurtosis(self) -> float:
-        raise NotImplementedError
-
     def variance_beyond(self, size: float) -> float:
         """About what share of the variance, if there is one, comes from values larger than this."""
         edges = np.sinh(np.linspace(-1, 1, 2001) * math.asinh(size))
@@ -47,9 +44,6 @@ class NormalNoise(NoiseLaw):
 
     def density(self, z: Floats) -> Floats:
         return normal_density(z)
-
-    def excess_kurtosis(self) -> float:
-        return 0.0
 
 
 class BetaNoise(NoiseLaw):
@@ -77,10 +71,6 @@ class BetaNoise(NoiseLaw):
         a, b = self.args
         return 2 * (b - a) * math.sqrt(a + b + 1) / ((a + b + 2) * math.sqrt(a * b))
 
-    def excess_kurtosis(self) -> float:
-        a, b = self.args
-        return 6 * ((a - b) ** 2 * (a + b + 1) - a * b * (a + b + 2)) / (a * b * (a + b + 2) * (a + b + 3))
-
 
 class UniformNoise(NoiseLaw):
     name, title = "uniform", "Uniform"
@@ -90,9 +80,6 @@ class UniformNoise(NoiseLaw):
 
     def density(self, z: Floats) -> Floats:
         return np.where(np.abs(z) <= _ROOT3, 0.5 / _ROOT3, 0.0)
-
-    def excess_kurtosis(self) -> float:
-        return -1.2
 
 
 class ExponentialNoise(NoiseLaw):
@@ -107,9 +94,6 @@ class ExponentialNoise(NoiseLaw):
     def skewness(self) -> float:
         return 2.0
 
-    def excess_kurtosis(self) -> float:
-        return 6.0
-
 
 class LaplaceNoise(NoiseLaw):
     name, title = "laplace", "Laplace"
@@ -119,9 +103,6 @@ class LaplaceNoise(NoiseLaw):
 
     def density(self, z: Floats) -> Floats:
         return np.exp(-_ROOT2 * np.abs(z)) / _ROOT2
-
-    def excess_kurtosis(self) -> float:
-        return 3.0
 
 
 class StudentNoise(NoiseLaw):
@@ -141,9 +122,6 @@ class StudentNoise(NoiseLaw):
     def tail_index(self) -> float:
         return self.args[0]
 
-    def excess_kurtosis(self) -> float:
-        return 6 / (self.args[0] - 4) if self.args[0] > 4 else math.inf
-
 
 class CauchyNoise(NoiseLaw):
     name, title = "cauchy", "Cauchy"
@@ -153,9 +131,6 @@ class CauchyNoise(NoiseLaw):
 
     def tail_index(self) -> float:
         return 1.0
-
-    def excess_kurtosis(self) -> float:
-        return math.inf
 
 
 class ResidualNoise(NoiseLaw):
@@ -175,9 +150,9 @@ class ResidualNoise(NoiseLaw):
         return Listed(Values(self.standard), "your residuals")
 
     @lazy
-    def _shape(self) -> tuple[float, float, Floats, Floats]:
+    def _shape(self) -> tuple[float, Floats, Floats]:
         heights, edges = np.histogram(self.standard, min(60, 3 + int(len(self.standard) ** 0.5)), density=True)
-        return float((self.standard**3).mean()), float((self.standard**4).mean()) - 3, np.pad(heights, 1), edges
+        return float((self.standard**3).mean()), np.pad(heights, 1), edges
 
     def expression(self, stream: str) -> Expr:
         return drawn("resample", [self._listed], stream)
@@ -189,9 +164,6 @@ class ResidualNoise(NoiseLaw):
 
     def skewness(self) -> float:
         return self._shape[0]
-
-    def excess_kurtosis(self) -> float:
-        return self._shape[1]
 
 
 NOISE_LAWS: dict[str, type[NoiseLaw]] = {

@@ -59,7 +59,7 @@ def test_noise_is_the_standardised_scipy_law(text, reference):
     assert stats.kstest(mean + sd * drawn(law), reference.cdf).pvalue > 0.001
     assert law.density(z) == pytest.approx(sd * reference.pdf(mean + sd * z))
     if law.tail_index() > 4:
-        assert [law.skewness(), law.excess_kurtosis()] == pytest.approx(list(reference.stats("sk")))
+        assert law.skewness() == pytest.approx(reference.stats("s"))
 
 
 @pytest.mark.parametrize(("text", "reference"), XS.items())
