@@ -47,7 +47,8 @@ class Bar(QWidget):
             made.clicked.connect(lambda _, value=value: choose(value))
             self.row.addWidget(made)
         self.row.addStretch(1)
-        self.show()
+        if self.parent():  # without one it would open as a window, and take the keys. Its tab shows it later.
+            self.show()
 
     def check(self, *values: str) -> None:
         for value, made in self.buttons.items():
