@@ -42,7 +42,7 @@ PROOFS = {
     "R": (["Rscript", "-e", "cat(1 + 1)"], "2"),
     **{
         package: (["Rscript", "-e", f"cat(requireNamespace('{package}', quietly = TRUE))"], "TRUE")
-        for package in ("sandwich", "nlme", "estimatr", "clubSandwich")
+        for package in ("sandwich", "nlme", "estimatr", "clubSandwich", "lmtest")
     },
     "poppler": (["pdftotext", "-v"], "Poppler"),
     "pdflatex": (["pdflatex", "--version"], "pdfTeX"),

@@ -4,9 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from simcore.editing.rewriting import with_shows
 from simcore.errors import InputError, quoted
 from simcore.estimators.data.formulas import Formulas, needed
+from simcore.estimators.data.specification import Specification
 from simcore.model.datasets import EXAMPLES, Dataset, Values, example
 from simcore.model.differences import difference
 from simcore.model.mistakes import MAX_CHARACTERS
@@ -50,6 +53,8 @@ class Param:
     symbol: str = ""  # its name in messages and legends, if not the key
     follows: Follows | None = None
     in_bar: bool = False  # it is chosen above the plots, and not in the form
+    # What a new tab opens on, where the default only keeps old files as they were. Presets then leave it alone.
+    opens_on: Any = None
 
     @property
     def name(self) -> str:
@@ -69,6 +74,12 @@ class Param:
     def contrast(self, value: Any, others: Sequence[Any]) -> str:
         """What sets a run with this value apart from runs with the others."""
         return f"{self.name} = {self.show(value)}"
+
+    def followed(self, before: Mapping[str, Any], after: Mapping[str, Any]) -> Any:
+        """Its value when other settings change and it is not given."""
+        if self.follows and after[self.follows.key] != before[self.follows.key]:
+            return self.follows.change(after[self.follows.key], after[self.key])
+        return after[self.key]
 
     def survives(self, old: "Param | None", value: Any) -> bool:
         """Whether it keeps the value that it had as `old`, when a model is edited."""
@@ -295,6 +306,30 @@ class NameChoice(Param):
 
     def legal(self) -> str:
         return "a name"
+
+
+@dataclass(frozen=True)
+class RowParam(Param):
+    """The number that one row of the data has in its file, or None."""
+
+    def parse(self, raw: object) -> int | None:
+        if raw is None or str(raw).strip().lower() in ("", "none"):
+            return None
+        return int(Range(1, 1e9, (1, 100), whole=True).parse(raw, "The row"))
+
+    def show(self, value: int | None) -> str:
+        return str(value or "none")
+
+    def followed(self, before: Mapping[str, Any], after: Mapping[str, Any]) -> int | None:
+        """Other data clear it. The same rows under other numbers, as in a copy for students, renumber it."""
+        if after[self.key] is None or after["data"] == before["data"]:
+            return after[self.key]
+        old, new = Specification.of(before).frame, Specification.of(after).frame
+        place = old.place_of(after[self.key])
+        return int(new.rows[place]) if place is not None and np.array_equal(old.y, new.y) else None
+
+    def legal(self) -> str:
+        return "a row’s number in the file, or none"
 
 
 @dataclass(frozen=True)

@@ -97,7 +97,8 @@ class Experiment:
         return Setup(self, values | {param.key: param.parse(param.default) for param in self.brings(values)})
 
     def first_setup(self) -> "Setup":
-        return next((self.setup(preset.values) for preset in self.presets if preset.name == self.opening), self.setup())
+        values = next((preset.values for preset in self.presets if preset.name == self.opening), {})
+        return self.setup({**{param.key: param.opens_on for param in self.params if param.opens_on}, **values})
 
     def setup(self, given: Mapping[str, object] | None = None, saved: bool = False) -> "Setup":
         return self.defaults.changed(given or {}, saved)
@@ -177,8 +178,8 @@ class Setup:
         given = {base.key_of(name): raw for name, raw in given.items()}
         values = {**base.values, **{key: _parsed(base.params[key], raw) for key, raw in given.items()}}
         for key, param in base.params.items():
-            if param.follows and key not in given and values[param.follows.key] != self[param.follows.key]:
-                values[key] = param.follows.change(values[param.follows.key], values[key])
+            if key not in given:
+                values[key] = param.followed(self.values, values)
         return Setup(self.experiment, values)
 
     def changed(self, given: Mapping[str, object], saved: bool = False) -> "Setup":
@@ -189,7 +190,8 @@ class Setup:
         return setup
 
     def _under(self, preset: Preset) -> "Setup":
-        base = self if preset.keeps_others else self.experiment.defaults.with_values({"seed": self["seed"]})
+        kept = {key: self[key] for key, param in self.params.items() if key == "seed" or param.opens_on}
+        base = self if preset.keeps_others else self.experiment.defaults.with_values(kept)
         return base.with_values(preset.values)
 
     def with_preset(self, preset: Preset) -> "Setup":

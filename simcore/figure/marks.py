@@ -5,6 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
 from simcore.engine.arrays import Floats
 from simcore.engine.summaries import Moments
@@ -24,6 +25,14 @@ class Link(NamedTuple):
 
     def row(self, element: int) -> int:
         return self.rows(element) if callable(self.rows) else int(self.rows[element])
+
+
+class FileRows(NamedTuple):
+    """The row of the user's file that each point stands for."""
+
+    numbers: NDArray[np.int64]
+    setting: str  # which a click sets to that number
+    is_chosen: bool = False  # the setting holds it already, so a click clears it
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +69,7 @@ class Points(Mark):
     arrive: Literal["drop", "pulse"] | None = None  # how the screen announces a new replication
     total: int = 0  # if given, the panel says how many of these are not to be seen
     edits: str = ""  # the parameter that holds these points, if they can be moved, added and deleted
+    rows: FileRows | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,6 +17,7 @@ class Role(StrEnum):
     DATA = auto()
     SHADED = auto()  # data, bolder where there is more of a third variable
     DROPPED = auto()  # a row that a fit does not use
+    WITHOUT = auto()  # a row that the user has left out, and the fit without it
     MISS = auto()
     SECOND = auto()  # further estimators
     THIRD = auto()
@@ -43,6 +44,7 @@ PENS: Mapping[Role, Pen] = {
     Role.DATA: Pen((), "circle", "#4A4F57", "#C3C7CF"),
     Role.SHADED: Pen((), "circle", "#00795C", "#2FD6A7"),
     Role.DROPPED: Pen((), "cross", "#8C8F96", "#7D818A"),
+    Role.WITHOUT: Pen((2.5, 1.2), "cross", "#C2185B", "#FF6FAE"),
     Role.MISS: Pen((), "cross", "#C2185B", "#FF6FAE"),
     Role.SECOND: Pen((), "square", "#1283C4", "#2B9BE8"),
     Role.THIRD: Pen((), "triangle", "#9A7400", "#F0E442"),

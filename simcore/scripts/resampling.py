@@ -4,10 +4,10 @@ import json
 from collections.abc import Sequence
 
 from simcore.engine.arrays import Floats
-from simcore.engine.cells import Cell
-from simcore.estimators.data.resampling import Resampler
 from simcore.estimators.data.specification import Specification
 from simcore.estimators.methods import METHODS
+from simcore.experiments.setup import Setup
+from simcore.scripts.diagnostics import diagnostic_blocks
 from simcore.scripts.languages import Language, R, text_literal
 
 _R = """\
@@ -170,14 +170,20 @@ def _table(model: Specification, language: Language) -> str:
     )
 
 
-def resampling_blocks(cells: Sequence[Cell[Resampler]], goal: int, language: Language, file: str) -> list[str]:
+def resampling_blocks(setup: Setup, language: Language, file: str) -> list[str]:
+    cells, goal, (numbers, plots) = setup.cells, setup.goal, diagnostic_blocks(setup, language)
     resampler, in_r = cells[-1].model, isinstance(language, R)
     fit, (blocks, columns) = resampler.model.fit, _data(resampler.model, language)
     picture = language.histogram("draws_pairs", f"coefficient of {fit.terms[resampler.term]}", file)
     if fit.family:
         body = (_R_GENERALISED if in_r else _PYTHON_GENERALISED).format(place=resampler.term + language.first)
-        ending = [*language.helpers_for(body + picture), body, f"# A histogram, and a short summary\n{picture}"]
-        return [language.assign("m", str(goal)), *blocks, _table(resampler.model, language), *ending]
+        ending = [
+            *language.helpers_for(body + picture),
+            body,
+            *numbers,
+            f"# A histogram, and a short summary\n{picture}",
+        ]
+        return [language.assign("m", str(goal)), *blocks, _table(resampler.model, language), *ending, *plots]
     columns.append(columns.pop(resampler.term))
     shuffled = ("sample(rest)" if in_r else "rng.permutation(rest)") + " * signs()" * resampler.flips
     variance = "sum(e^2) / df * sum(own^2)" if in_r else "e @ e / df * (own @ own)"
@@ -190,4 +196,4 @@ def resampling_blocks(cells: Sequence[Cell[Resampler]], goal: int, language: Lan
     reports = [p if cell.name == "permutation" else se.format(cell.name) for cell in cells]
     table = [_table(resampler.model, language)] if fit.df else []
     ending = [*language.helpers_for(picture), f"# A histogram, and a short summary\n{picture}"]
-    return [language.assign("m", str(goal)), *blocks, *table, "\n".join([body, *reports]), *ending]
+    return [language.assign("m", str(goal)), *blocks, *table, "\n".join([body, *reports]), *numbers, *ending, *plots]

@@ -359,7 +359,7 @@ def script(setup: Setup, language: Language) -> str:
         if {cell.name for cell in setup.cells} - {r.statistic.cell for r in report.results if r.statistic}:
             notes.append("It leaves out the further runs that only a plot uses.")
     else:
-        blocks = resampling_blocks(setup.cells, setup.goal, language, file)
+        blocks = resampling_blocks(setup, language, file)
     body = "\n\n".join(blocks)
     if packages := dict.fromkeys(_PACKAGES.findall(body) if isinstance(language, R) else ()):
         notes.append(f"It needs the package{'s' * (len(packages) > 1)} {' and '.join(packages)}.")

@@ -1,4 +1,4 @@
-"""What the pointer and the keys do to marks: follow a link, drag a rule, or edit points."""
+"""What the pointer and the keys do to marks: follow a link, leave a row out, drag a rule, or edit points."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import QObject, QPointF, Qt, Signal
 
 from betahat.canvas.painting import rectangle
-from betahat.canvas.picking import Hit, pick
+from betahat.canvas.picking import Hit, pick, pick_row
 from simcore.figure.marks import Mark, Points, Rule, Segments
 from simcore.figure.report import Panel
 from simcore.figure.scales import Plane, Scale
@@ -46,8 +46,9 @@ class Spot:
         return pick(filter(_key_of, self.panel.marks), self.plane, self.at, self.reach)
 
     def linked(self) -> Hit | None:
+        """What a click acts on: a row of the user's file, or else a replication."""
         marks = [mark for mark in self.panel.marks if isinstance(mark, Points | Segments) and mark.link]
-        return pick(marks, self.plane, self.at, self.reach)
+        return pick_row(self.panel, self.plane, self.at, self.reach) or pick(marks, self.plane, self.at, self.reach)
 
     def editable(self) -> Points | None:
         return next((mark for mark in self.panel.marks if isinstance(mark, Points) and mark.edits), None)
@@ -85,7 +86,9 @@ class Interaction(QObject):
         self.guessed.emit(Guess(start.panel.key, min(ends), max(ends)))
 
     def click(self, spot: Spot) -> None:
-        if (hit := spot.linked()) and isinstance(hit.mark, Points | Segments) and hit.mark.link:
+        if (hit := spot.linked()) and isinstance(hit.mark, Points) and (rows := hit.mark.rows):
+            self.edited.emit(rows.setting, None if rows.is_chosen else int(rows.numbers[hit.element]), False)
+        elif hit and isinstance(hit.mark, Points | Segments) and hit.mark.link:
             self.inspected.emit(hit.mark.link.cell, hit.mark.link.row(hit.element))
 
     def add_or_delete(self, spot: Spot) -> bool:

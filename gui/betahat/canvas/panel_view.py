@@ -37,6 +37,7 @@ class PanelView(pg.GraphicsView):
         self._readout.setParentItem(self.plot)
         self._readout.setZValue(20)
         self._readout.hide()
+        self._pointer: QPointF | None = None  # where the readout is of
         self.reset_button = button("Reset view", self.reset_view, tip="0, or double-click")
         self.reset_button.setParent(self)
         self.reset_button.hide()
@@ -77,6 +78,8 @@ class PanelView(pg.GraphicsView):
             self.reset_button.adjustSize()
             self.reset_button.move(round(self.plane().x.end) - self.reset_button.width(), round(self.plane().y.end))
         self._ring_selected()
+        if self._pointer and self._readout.isVisible():  # a click changes what it should say
+            self._show_readout(self._pointer)
 
     def reset_view(self) -> None:
         if self._zoom:
@@ -101,10 +104,11 @@ class PanelView(pg.GraphicsView):
 
     def readout(self, at: QPointF) -> str:
         assert self.placed is not None
-        return readout(self.placed.panel, self.plane(), at, 0.8 * self._style.em)
+        return readout(self.placed.panel, self.plane(), at, self._spot(at).reach)
 
     def _show_readout(self, at: QPointF | None) -> None:
         text, style = self.readout(at) if at and self.plane().contains(at.x(), at.y()) else "", self._style
+        self._pointer = at
         self._readout.setVisible(bool(text))
         self.viewport().update()
         if at and text:

@@ -10,6 +10,7 @@ from simcore.engine.arrays import Floats
 from simcore.figure.marks import Band, Bars, Line, Mark, Points, Rule, Segments
 from simcore.figure.report import Panel
 from simcore.figure.scales import Plane, Scale
+from simcore.figure.theme import PINS
 from simcore.numbers import digits_for, readable
 
 
@@ -59,6 +60,12 @@ def pick(marks: Iterable[Mark], plane: Plane, at: QPointF, reach: float) -> Hit 
     return best
 
 
+def pick_row(panel: Panel, plane: Plane, at: QPointF, reach: float) -> Hit | None:
+    """A point that stands for a row of the user's file. Those of a pin may be of another file."""
+    marks = (mark for mark in panel.marks if isinstance(mark, Points) and mark.rows and mark.role not in PINS)
+    return pick(marks, plane, at, reach)
+
+
 def readout(panel: Panel, plane: Plane, at: QPointF, reach: float) -> str:
     """The values of the nearest mark, or else those of the pointer itself."""
 
@@ -66,7 +73,8 @@ def readout(panel: Panel, plane: Plane, at: QPointF, reach: float) -> str:
         pixel = None if scale.log else (scale.limits[1] - scale.limits[0]) / 100
         return f"{label or 'value'} = " + " to ".join(readable(v, max(4, digits_for(v, pixel))) for v in values)
 
-    hit = pick(panel.marks, plane, at, reach)
+    row = pick_row(panel, plane, at, reach)
+    hit = row or pick(panel.marks, plane, at, reach)
     xs, ys = [plane.x.value(at.x())], [plane.y.value(at.y())]
     mark, i = (hit.mark, hit.element) if hit else (None, 0)
     match mark:
@@ -83,6 +91,9 @@ def readout(panel: Panel, plane: Plane, at: QPointF, reach: float) -> str:
     lines = [mark.label if mark else ""]
     if isinstance(mark, Points | Segments) and mark.link:
         lines.append("Click to see its sample")
+    if row and isinstance(mark, Points) and mark.rows:
+        click = "Click to put it back" if mark.rows.is_chosen else "Click for the fit without it"
+        lines = [f"Row {mark.rows.numbers[i]}" + f", {mark.label}" * (mark.label != "Observations"), click]
     if xs and panel.x.ticks is None:
         lines.append(say(panel.x.label, plane.x, *xs))
     if ys and panel.y.ticks is None:

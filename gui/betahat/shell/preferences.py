@@ -25,7 +25,7 @@ def _without_data(values: Any) -> Any:
     """Data are the settings that are objects. A process made from a fit goes whole, as all of it tells of the data."""
     if not isinstance(values, dict) or not any(isinstance(value, dict) for value in values.values()):
         return values
-    about_them = ("data", "term", *Formulas._fields)
+    about_them = ("data", "term", "without", *Formulas._fields)
     return {k: v for k, v in values.items() if k not in about_them} if isinstance(values.get("data"), dict) else {}
 
 

@@ -10,7 +10,17 @@ from PySide6.QtWidgets import QLabel, QLineEdit, QPlainTextEdit, QSizePolicy, QS
 from betahat.widgets.controls import button, column, combo, control, label, row, tick_box
 from simcore.errors import InputError
 from simcore.estimators.data.ticking import formula_of
-from simcore.experiments.settings import Choice, DataParam, Flag, FormulaParam, LawParam, NameChoice, Number, Param
+from simcore.experiments.settings import (
+    Choice,
+    DataParam,
+    Flag,
+    FormulaParam,
+    LawParam,
+    NameChoice,
+    Number,
+    Param,
+    RowParam,
+)
 from simcore.experiments.setup import Setup
 from simcore.model.datasets import Dataset
 from simcore.numbers import Range, typed
@@ -217,6 +227,26 @@ class FormulaField(Field):
         self.show_value(setup[key] or (formula_of(names[0], names[1:]) if key == "formula" else ""))
 
 
+class RowField(Field):
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        self.entry = QLineEdit(placeholderText="click a point")
+        self.entry.setAccessibleName(text)
+        self.entry.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.entry.editingFinished.connect(self._typed)
+        self.put_back = button("Put back", lambda: self.edited.emit(None, False), "Put the row back")
+        self.setLayout(row(self.caption, self.entry, self.put_back, grow=self.entry, gap=4))
+
+    def _typed(self) -> None:
+        if self.entry.isModified():
+            self.entry.setModified(False)
+            self.edited.emit(self.entry.text(), False)
+
+    def show_value(self, value: int | None) -> None:
+        self.entry.setText(str(value or ""))
+        self.put_back.setVisible(value is not None)
+
+
 class FlagField(Field):
     def __init__(self, text: str) -> None:
         super().__init__(text)
@@ -291,6 +321,8 @@ def field_for(param: Param) -> Field | None:
             return NameField(param)
         case FormulaParam():
             return FormulaField(param)
+        case RowParam():
+            return RowField(param.label)
         case DataParam():
             return DataField()
         case Flag():

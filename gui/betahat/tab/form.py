@@ -199,7 +199,7 @@ class Form(QScrollArea):
         data = {
             param.key: setup[param.key]
             for param in setup.own_params
-            if isinstance(param, DataParam | FormulaParam | ModelParam | TableParam)
+            if isinstance(param, DataParam | FormulaParam | ModelParam | TableParam) or param.opens_on
         }
         self._player.load(setup.experiment.setup(data), staging=Staging(self._player.staging.pins))
 

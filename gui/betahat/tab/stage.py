@@ -143,8 +143,9 @@ class Stage(QWidget):
         if staging.hidden:
             prompt = "▶ Mark the class’s guess: click or drag on a plot, or press G. Then Run, then Reveal."
         hint = "Press A to show all panels again." if staging.panels else with_own_keys(words.hint)
-        lead = "" if presenting else hint if outcome.m else prompt
-        if panels < len(outcome.report.panels) and (staging.panels if presenting else outcome.m) and not outcome.detail:
+        is_drawn = outcome.m or (outcome.setup.experiment.is_observed and not staging.hidden)
+        lead = "" if presenting else hint if is_drawn else prompt
+        if panels < len(outcome.report.panels) and (staging.panels if presenting else is_drawn) and not outcome.detail:
             lead = f"There is room for {panels} of {len(outcome.report.panels)} panels. Press O to see each in turn."
         if self._table_frame.isVisible() and self.tables.height() > self._table_frame.height():
             lead = "The table goes on: scroll it."

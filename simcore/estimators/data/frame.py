@@ -39,11 +39,12 @@ def _looks_back(expr: Expr) -> bool:
 class Regressors(Mapping[str, Floats]):
     """Each is worked out when it is asked for, since a large model has no room for two copies."""
 
-    def __init__(self, frame: "Frame") -> None:
-        self._frame = frame
+    def __init__(self, frame: "Frame", kept: Mask | slice = slice(None)) -> None:
+        """`kept` are some of the rows that are used."""
+        self._frame, self._kept = frame, kept
 
     def __getitem__(self, name: str) -> Floats:
-        return self._frame.values(self._frame.columns[name])
+        return self._frame.values(self._frame.columns[name])[self._kept]
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._frame.columns)
@@ -109,6 +110,10 @@ class Frame:
     def rows(self) -> NDArray[np.int64]:
         """The numbers in the file of those that are used."""
         return self._row_numbers[self.used]
+
+    def place_of(self, row: int) -> int | None:
+        """Among those that are used, of the row with this number in the file."""
+        return next(iter(np.flatnonzero(self.rows == row).tolist()), None)
 
     @property
     def dropped(self) -> list[int]:

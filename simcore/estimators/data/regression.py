@@ -262,6 +262,17 @@ class Regression:
     def fitted(self) -> Floats:
         return self.y - self.residuals
 
+    @lazy
+    def linear_predictor(self) -> Floats:
+        """The fitted values before any link. Summed from the columns, so that rows with the same x tie exactly."""
+        if self.effects:
+            return self.fitted
+        total = np.full(self.n, self.solution[0] * self.intercept)
+        for term, coefficient in zip(self._terms, self.solution[self.intercept :], strict=True):
+            raise_if_cancelled()
+            total += coefficient * term.at(self.regressors[term.name])
+        return total
+
     @property
     def dispersion(self) -> float:
         """The variance of the noise in a row of weight 1."""

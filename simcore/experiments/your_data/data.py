@@ -1,6 +1,5 @@
 """A real data set, fitted and diagnosed. Its replications are the fits of resampled rows."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -9,22 +8,22 @@ import numpy as np
 
 from simcore.engine.cells import Cell
 from simcore.engine.draws import Draws
+from simcore.estimators.data.left_out import left_out
 from simcore.estimators.data.regression import DATA_ERRORS, Regression
 from simcore.estimators.data.resampling import Resampler
 from simcore.estimators.data.specification import Specification
-from simcore.experiments.settings import Choice, Flag
+from simcore.experiments.settings import Choice, Flag, RowParam
 from simcore.experiments.setup import Counter, Experiment, Progress, Setup
 from simcore.experiments.words import Lesson, formula
-from simcore.experiments.your_data import fitted, observed
+from simcore.experiments.your_data import diagnosed, fitted, observed, views
 from simcore.experiments.your_data.models import compared
+from simcore.experiments.your_data.scatter import WITHOUT
 from simcore.figure.marks import Link, Segments
-from simcore.figure.report import Panel, Report, Table
-from simcore.figure.results import Result, ResultKey
-from simcore.figure.tables import brief_coefficient_table, regression_tables, result_table
+from simcore.figure.report import Panel, Report
+from simcore.figure.tables import brief_coefficient_table, result_table
 from simcore.figure.theme import Role
 from simcore.numbers import percent, readable
 from simcore.results import statistics
-from simcore.theory.predictions import Theory
 
 _FAN, _MOST_IN_A_CURVE = 30, 11
 
@@ -36,25 +35,6 @@ def _has_fan(model: Specification, view: fitted.View | None) -> bool:
 def cells(setup: Setup) -> list[Cell[Resampler]]:
     model, term = observed.model_and_term(setup)
     return [observed.resampling_cell(setup, "pairs", with_curve=_has_fan(model, fitted.view_of(model, term, True)))]
-
-
-@lru_cache(maxsize=5)
-def _still_parts(
-    model: Specification, term: int, view: fitted.View | None, level: float, kind: str
-) -> tuple[list[Table], list[Panel]]:
-    """All that the replications do not change."""
-    main, (residuals, qq, leverage) = fitted.model_panel(model, view, level, kind), fitted.diagnostics(model.fit)
-    top = [replace(residuals, at=(0, 2), span=(1, 2))]
-    if model.fit.family:  # whose residuals are not meant to be normal
-        return regression_tables(model.fit, level, kind), [
-            replace(main, span=(2, 2)),
-            *top,
-            replace(leverage, at=(1, 2), span=(1, 2)),
-        ]
-    if len(model.slopes) > model.degree or model.frame.absorbed:
-        top = [replace(fitted.added_variable_panel(model, term), at=(0, 2)), replace(residuals, at=(0, 3))]
-    panels = [replace(main, span=(2, 2)), *top, replace(qq, at=(1, 2)), replace(leverage, at=(1, 3))]
-    return regression_tables(model.fit, level, kind), panels
 
 
 def _fan(draws: Draws, model: Specification, view: fitted.View, panel: Panel) -> Segments:
@@ -107,47 +87,43 @@ def _lesson(fit: Regression, view: fitted.View | None, level: float, kind: str) 
         lesson.append(
             "A coefficient is the slope between what the other regressors leave of y and of its own variable."
         )
-    return [
-        *lesson,
-        "A curve in the residuals means the wrong shape, a funnel means unequal noise, and a bend in the Q–Q plot "
-        f"means noise that is not normal. The mean leverage is {readable(1 - fit.df / fit.n, 3)}; a point far "
-        "above that can steer the fit alone.",
-        resampling,
-    ]
+    return [*lesson, resampling]
+
+
+def _hint(progress: Progress, model: Specification, row: int | None) -> str:
+    if row:
+        return "Click the cross to put the row back."
+    run = "" if progress.m or progress["view"] in diagnosed.PANELS else "Run resamples the rows. "
+    return f"{run}Click a point for the fit without it." + " Drop your own file here." * (
+        bool(model.data.example) and not run
+    )
 
 
 def report(progress: Progress) -> Report:
     (draws,) = progress.draws.values()
     model, term, level, kind = draws.cell.model.model, draws.cell.model.term, progress["level"], progress["se"]
-    fit, view = model.fit, fitted.view_of(model, term, progress["original"])
-    tables, (main, *others) = _still_parts(model, term, view, level, kind)
+    fit, view, name = model.fit, fitted.view_of(model, term, progress["original"]), progress["view"]
+    (main, *others), tables, results, notes = views.shown(name, model, term, view, level, kind, progress[WITHOUT])
     if view and _has_fan(model, view):
         main = replace(main, marks=[_fan(draws, model, view, main), *main.marks])
-    coefficients, spread = (
-        fit.coefficients(level, kind),
-        replace(observed.bootstrap_se(draws), label=f"SE of {fit.terms[term][:16]}"),
-    )
+    coefficients = fit.coefficients(level, kind)
+    spread = replace(observed.bootstrap_se(draws), label=f"SE of {fit.terms[term][:16]}")
     ends = "\xa0to\xa0".join(readable(end[term], 3) for end in (coefficients.low, coefficients.high))
-    estimate = Result(
-        ResultKey("data", "slope", "estimate"), "estimate", coefficients.estimate[term], math.nan, Theory(), 1
-    )
-    estimate = replace(
-        estimate,
-        caption=f"Coefficient of {fit.terms[term]}",
-        detail=f"{percent(level)} interval: {ends}",
-        subject=spread.subject,
-    )
-    hint = "Drop your own file here." if model.data.example else ""
-    words = observed.data_words(model, _lesson(fit, view, level, kind), fit.notes(kind), hint)
-    return Report(
-        [main, *others],
-        [estimate, spread],
-        [*tables, result_table("Resampled", [spread], with_gap=False)],
-        words,
-        ("fit", others[0].key),
-        statistics.keys(estimate, spread),
-        brief=[brief_coefficient_table(fit.terms, coefficients, level)],
-    )
+    said = (f"Coefficient of {fit.terms[term]}", f"{percent(level)} interval: {ends}")
+    estimate = views.observed_result("slope", "estimate", coefficients.estimate[term], *said, Role.SIMULATED)
+    results = [replace(result, subject=spread.subject) for result in (estimate, *results)]
+    gone = left_out(model, progress[WITHOUT])
+    lesson = [*views.how_to_read(name, model), *_lesson(fit, view, level, kind)]
+    words = observed.data_words(model, lesson, [*fit.notes(kind), *notes], _hint(progress, model, gone and gone.row))
+    if gone:
+        also = f"with and without row {gone.row}"
+        words = replace(words, process=f"{words.process}, {also}", gist=[*words.gist, also])
+    panels, focus = [main, *others], tuple(panel.key for panel in (main, *others[:1]))
+    if name in diagnosed.PANELS:  # the resamples would take room, and answer another question
+        return Report(panels, [*results, spread], tables, words, focus, statistics.keys(*results))
+    tables = [*tables, result_table("Resampled", [spread], with_gap=False)]
+    brief = [brief_coefficient_table(fit.terms, coefficients, level)]
+    return Report(panels, [*results, spread], tables, words, focus, statistics.keys(*results, spread), brief=brief)
 
 
 _compared = lru_cache(maxsize=2)(compared)
@@ -168,6 +144,8 @@ EXPERIMENT = Experiment(
     question="What does a regression make of these data?",
     params=[
         *observed.MODEL_PARAMS,
+        Choice("view", "View", "overview", views.VIEWS, display=True, shared=True, in_bar=True, opens_on="fit"),
+        RowParam(WITHOUT, "Without row", None, display=True, shared=True),
         Choice("se", "Errors", "classical", {kind: kind for kind in DATA_ERRORS}, display=True),
         Flag("original", "Draw on the original scale", True, display=True, shared=True),
     ],
@@ -180,5 +158,5 @@ EXPERIMENT = Experiment(
     is_observed=True,
     compare=compare,
     keywords="CSV, Excel, Stata, SPSS, RData, formula, diagnostics, residual plot, compare models, real data, "
-    "logit, probit, Poisson regression",
+    "logit, probit, Poisson regression, lowess, scale-location, Cook’s distance, Breusch-Pagan, influence, outlier",
 )

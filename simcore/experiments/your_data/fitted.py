@@ -1,25 +1,25 @@
-"""Pictures of one fit of observed data: the model among its points, one term by itself, and its diagnostics."""
+"""Pictures of one fit of observed data: the model among its points, and one term by itself."""
 
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import date
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
-import scipy
-from numpy.typing import NDArray
 
 from simcore.engine.arrays import Floats, dot
 from simcore.engine.draws import Draws
 from simcore.estimators.data.binding import Levels
 from simcore.estimators.data.formulas import typed_text
+from simcore.estimators.data.left_out import LeftOut
 from simcore.estimators.data.regression import Regression
 from simcore.estimators.data.resampling import NOISE, TIMES
 from simcore.estimators.data.specification import Specification
 from simcore.experiments.setup import Progress
-from simcore.figure.marks import Band, Line, Mark, Points, Rule
+from simcore.experiments.your_data.scatter import axis_over, cloud, crossed_out, drawn_places, height_over, observations
+from simcore.figure.marks import Band, Line, Mark
 from simcore.figure.report import Axis, Panel
 from simcore.figure.theme import GROUPS, Role
 from simcore.model.curves import Along
@@ -27,7 +27,7 @@ from simcore.model.datasets import Coding, days_of
 from simcore.model.expressions import Call, Expr, Name, Number, Varies, names_in, substituted, walk
 from simcore.model.functions import FUNCTIONS
 from simcore.numbers import percent, readable
-from simcore.pictures.parts import MOST_POINTS, padded, straight, thinned
+from simcore.pictures.parts import padded, straight
 from simcore.pictures.samples import one_line
 
 _MOST_LINES = 60
@@ -37,27 +37,6 @@ _UNDONE: Mapping[str, Callable[[Floats], Floats]] = {
     "log2": np.exp2,
     "sqrt": lambda root: np.maximum(root, 0) ** 2,
 }
-
-
-def _shown(x: Floats, y: Floats) -> NDArray[np.intp]:
-    """When there are too many to draw, the few most extreme are kept too. More would look like clusters."""
-    if len(x) <= MOST_POINTS:
-        return np.arange(len(x))
-    extremes = [np.argpartition(values, 3)[:3] for values in (x, y, -x, -y)]
-    return np.unique(np.concatenate([thinned(len(x), MOST_POINTS - 12), *extremes]))
-
-
-def _scatter(x: Floats, y: Floats, counted: bool = False) -> Points:
-    kept = _shown(x, y)
-    weight, total = 1.1 if len(x) <= 100 else 0.55, len(x) * (counted and len(kept) < len(x))
-    return Points(
-        x[kept], y[kept], total=total, role=Role.DATA, label="Observations", named="", weight=weight, opacity=0.75
-    )
-
-
-def _axis(label: str, *values: Floats) -> Axis:
-    known = np.concatenate([v[np.isfinite(v)] for v in values])
-    return Axis(label, padded(known.min(), known.max(), 0.07) if len(known) else (-1, 1), holds=False)
 
 
 def _with_dates(axis: Axis, coding: Coding) -> Axis:
@@ -165,7 +144,7 @@ def _one_curve(model: Specification, view: View, x: Floats, y: Floats, level: fl
         marks.append(Band(grid, low, high, role=role, label=f"{percent(level)} {what}", opacity=opacity))
     line, points = (
         Line(grid, on_its_scale(view, centre), role=Role.SIMULATED, label="Fit", weight=1.3),
-        _scatter(x, y, True),
+        observations(model, x, y),
     )
     return [*marks, *((line, points) if len(x) <= 100 else (points, line))]
 
@@ -173,7 +152,7 @@ def _one_curve(model: Specification, view: View, x: Floats, y: Floats, level: fl
 def _a_curve_each(model: Specification, view: View, x: Floats, y: Floats) -> list[Mark]:
     """Each runs over its own group’s values. Only a few groups can have a colour and a name."""
     factor, levels = _factors(model)[view.group]
-    of_row, points, kept = model.frame.values(factor), _scatter(x, y), _shown(x, y)
+    of_row, kept = model.frame.values(factor), drawn_places(x, y)
     few = len(levels) <= len(GROUPS)
     clouds, lines = list[Mark](), list[Mark]()
     for place, (value, name) in enumerate(levels):
@@ -190,37 +169,60 @@ def _a_curve_each(model: Specification, view: View, x: Floats, y: Floats) -> lis
                 weight=1.3 if few else 0.5,
             )
         )
-        part = replace(
-            points, x=points.x[own[kept]], y=points.y[own[kept]], total=int(own.sum()) * (len(kept) < len(x))
-        )
-        clouds.append(replace(part, role=role, label=name, opacity=0.75 if len(x) <= 100 else 0.4) if few else part)
+        part = replace(observations(model, x, y, kept[own[kept]]), total=int(own.sum()) * (len(kept) < len(x)))
+        clouds.append(replace(part, role=role, label=name, opacity=0.75 if len(x) <= 500 else 0.4) if few else part)
     return [*clouds, *lines]
 
 
-def model_panel(model: Specification, view: View | None, level: float, kind: str) -> Panel:
+def _curves_without(model: Specification, view: View, x: Floats, gone: LeftOut | None) -> list[Mark]:
+    """One for each group that has a colour. Of many groups, only the row's own gets one."""
+    if not (gone and gone.fit):
+        return []
+    settings: list[dict[Expr, Floats]] = [{view.x: grid_over(model, x)}]
+    if view.group:
+        factor, levels = _factors(model)[view.group]
+        of_row = model.frame.values(factor)
+        others = [value for value, _ in levels if value != of_row[gone.place] and len(levels) <= len(GROUPS)]
+        grids = {value: grid_over(model, x[of_row == value]) for value in (of_row[gone.place], *others)}
+        settings = [{view.x: grid, factor: np.full(len(grid), value)} for value, grid in grids.items()]
+    label = f"Without row\xa0{gone.row}"
+    curves = [(at[view.x], on_its_scale(view, gone.fit.predict(regressors_along(model, at))[0])) for at in settings]
+    # Only beside a band's name is there room at the edge. Making room would move the point from under the pointer.
+    named: Literal["tip", "end"] = "tip" if view.group or model.fit.effects else "end"
+    return [Line(*curve, role=Role.WITHOUT, label=label, named=named, weight=1.1) for curve in curves]
+
+
+def model_panel(model: Specification, view: View | None, level: float, kind: str, gone: LeftOut | None) -> Panel:
     """Without a view it sets y against the fitted values."""
     fit, frame = model.fit, model.frame
     if view is None:
         x = fit.fitted
         ends = np.array(padded(x.min(), x.max(), 0.07))
         marks: list[Mark] = [
-            _scatter(x, fit.y, counted=True),
+            observations(model, x, fit.y),
             Line(ends, ends, role=Role.SIMULATED, label="Fit", weight=1.3),
+            *crossed_out(gone, x, fit.y),
         ]
         return Panel(
-            "fit", model.data.title, _axis(f"fitted {frame.response_name}", x), _axis(frame.response_name, fit.y), marks
+            "fit",
+            model.data.title,
+            axis_over(f"fitted {frame.response_name}", x),
+            height_over(frame.response_name, fit.y),
+            marks,
         )
     response = frame.response.args[0] if view.undo and isinstance(frame.response, Call) else frame.response
     x, y = frame.values(view.x), frame.values(response)
     marks = _a_curve_each(model, view, x, y) if view.group else _one_curve(model, view, x, y, level, kind)
+    marks += [*_curves_without(model, view, x, gone), *crossed_out(gone, x, y)]
     reach = (
         0
         if view.undo or view.mean or view.group
         else min(2 * np.nan_to_num(fit.residual_sd), np.ptp(y) / 3) * model.is_plain
     )
     x_name, y_name = (one.name if isinstance(one, Name) else "" for one in (view.x, response))
-    x_axis = _with_dates(_axis(x_name or typed_text(view.x), x), frame.names.coding(view.x))
-    y_axis = _axis(y_name or frame.response_name, np.array([y.min() - reach, y.max() + reach]))
+    x_axis = _with_dates(axis_over(x_name or typed_text(view.x), x), frame.names.coding(view.x))
+    top = y.max() + max(reach, 0.11 * np.ptp(y))  # with room for the highest point's name
+    y_axis = axis_over(y_name or frame.response_name, np.array([y.min() - reach, top]))
     notes = ["All else is held at its mean."] if view.holds_others else []
     if view.group and len(_factors(model)[view.group][1]) > len(GROUPS):
         notes.append(f"A line for each level of {view.group}.")
@@ -233,24 +235,27 @@ def _left_of_term(fit: Regression, term: int) -> Floats:
     return w / dot(w, w) / fit.root
 
 
-def _added(key: str, title: str, model: Specification, term: int, x: Floats, y: Floats, slope: float) -> Panel:
-    marks = [_scatter(x, y), straight(0, slope, Role.SIMULATED, f"Slope {readable(slope, 3)}", 1.3)]
-    marks[1] = replace(marks[1], named="tip")
-    return Panel(
-        key,
-        title,
-        _axis(f"rest of {model.fit.terms[term]}", x),
-        _axis(f"rest of {model.frame.response_name}", y),
-        marks,
-    )
+def _added(key: str, title: str, model: Specification, term: int, x: Floats, y: Floats, marks: list[Mark]) -> Panel:
+    across = axis_over(f"rest of {model.fit.terms[term]}", x)
+    return Panel(key, title, across, height_over(f"rest of {model.frame.response_name}", y), marks)
 
 
-def added_variable_panel(model: Specification, term: int) -> Panel:
+def _slope_line(slope: float) -> Mark:
+    return replace(straight(0, slope, Role.SIMULATED, f"Slope {readable(slope, 3)}", 1.3), named="tip")
+
+
+def added_panel(model: Specification, term: int, gone: LeftOut | None) -> Panel:
+    """The added-variable plot. The line without a row has that fit's slope, and passes through the other points."""
     fit, x = model.fit, _left_of_term(model.fit, term)
-    slope = fit.estimates[term]
-    return replace(
-        _added("added", "Added variable", model, term, x, slope * x + fit.residuals, slope), takes_pins=False
-    )
+    y = fit.estimates[term] * x + fit.residuals
+    marks = [observations(model, x, y), _slope_line(fit.estimates[term])]
+    if gone and math.isfinite(slope := gone.estimates[term]):
+        others = fit.weights * (np.arange(fit.n) != gone.place)
+        height = float(np.average(y - slope * x, weights=others)) if fit.intercept or fit.effects else 0
+        label = f"Slope {readable(slope, 3)} without row\xa0{gone.row}"
+        marks.append(replace(straight(height, slope, Role.WITHOUT, label, 1.1), named="tip"))
+    marks += crossed_out(gone, x, y)
+    return replace(_added("added", "Added variable", model, term, x, y, marks), takes_pins=False)
 
 
 def resample_panel(progress: Progress, draws: Draws, row: int) -> Panel:
@@ -263,23 +268,5 @@ def resample_panel(progress: Progress, draws: Draws, row: int) -> Panel:
     y = fit.estimates[term] * x * (resampler.method != "permutation")
     y = y + (fit.residuals if resampler.method == "pairs" else sample[NOISE] / fit.root)
     drawn = sample[TIMES] > 0 if resampler.method == "pairs" else slice(None)
-    return _added("replication", f"Resample {row + 1:,}", model, term, x[drawn], y[drawn], slope)
-
-
-def diagnostics(fit: Regression) -> list[Panel]:
-    fitted, zero = fit.fitted, Rule("y", 0, role=Role.DATA, weight=0.4)
-    standard = fit.residuals * fit.root / ((fit.residual_sd or math.nan) * np.sqrt(fit.slack))
-    ordered, leverage = np.sort(standard[np.isfinite(standard)]), fit.leverage
-    normal = scipy.special.ndtri((np.arange(len(ordered)) + 0.5) / max(len(ordered), 1))
-    ends, size = np.array([-6.0, 6.0]), _axis("standardised", ordered, np.array([-2.0, 2.0]))
-    name, errors = ("Pearson residual", fit.residuals * fit.root) if fit.family else ("residual", fit.residuals)
-    residuals = [zero, _scatter(fitted, errors)]
-    quantiles = [Line(ends, ends, role=Role.DATA, weight=0.4), _scatter(normal, ordered)]
-    pulls, pinned = [zero, _scatter(leverage, np.nan_to_num(standard))], int(np.isnan(fit.slack).sum())
-    note = f"{pinned} at leverage 1, drawn at 0." if pinned else ""
-    panels = [
-        Panel("residuals", "Residuals", _axis("fitted", fitted), _axis(name, errors), residuals),
-        Panel("qq", "Normal Q–Q", _axis("normal quantile", normal), size, quantiles),
-        Panel("leverage", "Leverage", _axis("leverage", leverage, np.zeros(1)), size, pulls, note=note),
-    ]
-    return [replace(panel, takes_pins=False) for panel in panels]  # another model’s may be on another scale
+    x, y = x[drawn], y[drawn]
+    return _added("replication", f"Resample {row + 1:,}", model, term, x, y, [cloud(x, y), _slope_line(slope)])
