@@ -1,6 +1,7 @@
 """A lecture as a PowerPoint deck: for each scene its question, its run in motion, and its answer."""
 
 import io
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import IO, Any
 
@@ -24,13 +25,13 @@ from simcore.figure.printing.slide import WIDTH, SlideDrawer
 from simcore.figure.theme import LIGHT, Role
 from simcore.model.datasets import tidy
 from simcore.teaching import frames
-from simcore.teaching.lecture import Lecture, Scene
+from simcore.teaching.lecture import Card, Lecture, Scene
 from simcore.teaching.outcome import Outcome
 
 _ACROSS, _DOWN, _MARGIN = 40 / 3, 7.5, 0.3  # inches
 _INSET = 0.1  # of the text in its box
 _MOST_FOR_WORDS = 2.6
-_TITLE_SLIDE, _TITLE_ONLY = 0, 5  # among the layouts
+_TITLE_SLIDE, _WITH_POINTS, _TITLE_ONLY = 0, 1, 5  # among the layouts
 
 
 def _height(text: str, points: int, bold: bool) -> float:
@@ -45,8 +46,12 @@ def _fill(
     shape.left, shape.top, shape.width, shape.height = map(Inches, (_MARGIN, top, _ACROSS - 2 * _MARGIN, height))
     frame = shape.text_frame
     frame.word_wrap, frame.vertical_anchor, frame.paragraphs[0].alignment = True, MSO_ANCHOR.TOP, PP_ALIGN.LEFT
+    _write(frame.paragraphs[0], text, points, bold, colour)
+
+
+def _write(paragraph: Any, text: str, points: int, bold: bool = False, colour: str = LIGHT.text) -> None:
     for words, level, italic in runs_of(text):
-        run = frame.paragraphs[0].add_run()
+        run = paragraph.add_run()
         run.text = "".join(c if c.isprintable() or c == "\xa0" else " " for c in words)
         run.font.size, run.font.bold, run.font.italic = Pt(points), bold, italic
         run.font.color.rgb = RGBColor.from_string(colour[1:])
@@ -126,6 +131,18 @@ class _SceneSlides:
         return "".join(self._texts)
 
 
+def _points_for(lines: Sequence[str], inches: float) -> int:
+    """The largest type in which they are no higher than that."""
+    return next((size for size in (24, 20, 16, 12) if sum(_height(one, size + 2, False) for one in lines) < inches), 9)
+
+
+def _add_points(deck: Any, card: Card) -> None:
+    slide = deck.slides.add_slide(deck.slide_layouts[_WITH_POINTS])
+    slide.shapes.title.text, frame = card.heading, slide.placeholders[1].text_frame
+    for place, point in enumerate(card.points):
+        _write(frame.add_paragraph() if place else frame.paragraphs[0], point, _points_for(card.points, 4.8))
+
+
 def _declare(deck: Any) -> None:
     """What python-pptx leaves unsaid or wrong, and Keynote insists on: the master of the notes, and the shape."""
     root = deck.part._element
@@ -146,8 +163,13 @@ def save_deck(lecture: Lecture, file: IO[bytes], filming: frames.Filming) -> str
     about.title, about.author, about.last_modified_by, about.comments = tidy(lecture.title), "", "", ""
     opening = deck.slides.add_slide(deck.slide_layouts[_TITLE_SLIDE])
     opening.shapes.title.text = tidy(lecture.title)
-    (subtitle := opening.placeholders[1]._element).getparent().remove(subtitle)
+    if lecture.opening:
+        _write(opening.placeholders[1].text_frame.paragraphs[0], lecture.opening, _points_for([lecture.opening], 1.5))
+    else:
+        (subtitle := opening.placeholders[1]._element).getparent().remove(subtitle)
     text = each_scene(lecture, lambda scene: _SceneSlides(deck, scene, filming).add())
+    if card := lecture.closing_slide:
+        _add_points(deck, card)
     _declare(deck)
     deck.save(file)
     return text

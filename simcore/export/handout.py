@@ -15,7 +15,7 @@ from simcore.engine.budget import Budget
 from simcore.engine.cancellation import part_of_progress
 from simcore.engine.runs import Pool
 from simcore.errors import InputError, Meaningless
-from simcore.experiments.words import printed
+from simcore.export.recipe import recipe
 from simcore.export.runs import teacher_path
 from simcore.figure.destinations import PAPERS, Paper
 from simcore.figure.marks import Points, Segments
@@ -26,13 +26,14 @@ from simcore.figure.printing.paper import height_on_a_page, two_abreast
 from simcore.figure.printing.sheet import Sheet, styled, text_of
 from simcore.figure.report import Panel
 from simcore.figure.theme import LIGHT, Role
-from simcore.model.process import Process
 from simcore.teaching.frames import Filming
+from simcore.teaching.hide_theory import OF_THE_TRUTH
 from simcore.teaching.lecture import OTHER_DRAWS, Lecture, Scene
 from simcore.teaching.outcome import Outcome
 from simcore.teaching.staging import run_labels
+from simcore.teaching.story import about_names
 
-_MOST_EQUATIONS = 7  # on lines of their own
+_INDENT = 0.3  # inches, of an equation
 _LINE = 0.35  # inches, for handwriting
 
 
@@ -50,27 +51,41 @@ def _emptied(panel: Panel, keeps_data: bool) -> Panel:
     """The true line is one of the settings, and so are observed points."""
     data = [mark for mark in panel.marks if keeps_data and isinstance(mark, Points)]
     marks = [*data, *(mark for mark in panel.marks if mark.role == Role.TRUTH and not isinstance(mark, Segments))]
-    title = "One sample" if panel.title in ("No sample yet", "The true line") else panel.title
+    title = "One sample" if panel.title in ("No sample yet", *OF_THE_TRUTH) else panel.title
     return replace(panel, marks=marks, title=title, note="")
+
+
+def _process(sheet: Sheet, scene: Scene, outcome: Outcome) -> None:
+    setup = outcome.setup
+    sheet.text("The data" if setup.experiment.is_observed else "The process", FONT + 2, bold=True)
+    if scene.staging.process_last:
+        sheet.text(f"It comes with the answer. {outcome.caption(scene.m)}.")
+        return
+    steps = recipe(setup)
+    for number, step in enumerate(steps, start=1):
+        sheet.make_room(0.45 if step.plain else 0)
+        sheet.text(f"{number}. {step.words}")
+        if step.plain:
+            is_typeset = any(isinstance(part, Outline) for part in parts(f"${step.tex}$"))
+            with sheet.indented(_INDENT):
+                sheet.words(f"${step.tex}$", FONT + 1) if is_typeset else sheet.text(step.plain, FONT + 1)
+    settings = outcome.caption(scene.m, with_process=not steps)
+    sheet.text(" ".join(filter(None, [about_names(scene.staging.names), f"{'With ' * bool(steps)}{settings}."])))
 
 
 def _worksheet(sheet: Sheet, scene: Scene, outcome: Outcome, paper: Paper, scale: float) -> None:
     """`outcome` is that before any sample."""
     setup, first = outcome.setup, outcome.report.all_panels[0].key
-    sheet.text("The data" if setup.experiment.is_observed else "The process", FONT + 2, bold=True)
-    source = setup.cells[0].source
-    typeset, plain = printed(source) if isinstance(source, Process) else ([], [])
-    for formula, text in zip(typeset[:_MOST_EQUATIONS], plain, strict=False):
-        is_typeset = any(isinstance(part, Outline) for part in parts(f"${formula.tex}$"))
-        sheet.words(f"${formula.tex}$", FONT + 2) if is_typeset else sheet.text(text, FONT + 2)
-    said = [part for part in outcome.caption(scene.m).split("; ") if part not in (*plain, "…")]
-    sheet.text("; ".join([*plain[_MOST_EQUATIONS:][:20], *["…"] * (len(plain) > _MOST_EQUATIONS + 20), *said]) + ".")
+    _process(sheet, scene, outcome)
     if scene.staging.pins:
         *pinned, own = run_labels(setup, scene.staging.pins)
         sheet.text(f"Compare {own} with {' and with '.join(pinned)}.")
     sheet.top += 0.1
     sheet.text("Sketch what you expect", FONT + 2, bold=True)
-    panels = two_abreast([_emptied(p, setup.experiment.is_observed and p.key == first) for p in outcome.report.panels])
+    shown = [*filter(None, [outcome.detail]), *outcome.report.panels]
+    has_data = {p.key for p in shown if p.shows_data} if scene.staging.sample_first else set()
+    has_data |= {first} if setup.experiment.is_observed else set()
+    panels = two_abreast([_emptied(panel, panel.key in has_data) for panel in shown])
     sheet.panels(panels, scale * height_on_a_page(panels))
     sheet.top += 0.15
     sheet.make_room(4 * _LINE)
@@ -83,7 +98,11 @@ def _solution(sheet: Sheet, scene: Scene, outcome: Outcome, paper: Paper, scale:
     sheet.panels(panels := two_abreast(report.panels), scale * height_on_a_page(panels), report.numbers)
     sheet.tables(report.tables)
     notes = [*report.words.notes, OTHER_DRAWS] if scene.draws_differ() else report.words.notes
-    sheet.text(" ".join([f"Settings: {outcome.caption()}.", *notes]), FONT - 1, colour=LIGHT.muted)
+    sheet.text(
+        " ".join([f"Settings: {outcome.caption()}.", *filter(None, [about_names(scene.staging.names)]), *notes]),
+        FONT - 1,
+        colour=LIGHT.muted,
+    )
     sheet.top += 0.15
     if scene.staging.answer:
         sheet.make_room(0.5)

@@ -15,9 +15,9 @@ from simcore.errors import InputError, Meaningless
 from simcore.export.animation import pdf_pages
 from simcore.export.scenes import content_of, each_scene
 from simcore.figure.printing.fonts import about_missing
-from simcore.figure.printing.slide import SlideContent, SlideDrawer
+from simcore.figure.printing.slide import SlideContent, SlideDrawer, draw_words
 from simcore.teaching.frames import Filming
-from simcore.teaching.lecture import Lecture, Scene
+from simcore.teaching.lecture import Card, Lecture, Scene
 
 
 def _pages(scene: Scene, filming: Filming) -> Iterator[Figure]:
@@ -38,7 +38,13 @@ def _pages(scene: Scene, filming: Filming) -> Iterator[Figure]:
 def _save_pdf(lecture: Lecture, file: IO[bytes], filming: Filming) -> str:
     """Returns the text in it."""
     with pdf_pages(file, lecture.title, lecture.own_words()) as add:
-        return each_scene(lecture, lambda scene: "".join(map(add, _pages(scene, filming))))
+
+        def add_card(card: Card | None) -> str:
+            return add(draw_words(card.heading, card.lines, card.is_title)) if card else ""
+
+        opening = add_card(lecture.title_slide)
+        scenes = each_scene(lecture, lambda scene: "".join(map(add, _pages(scene, filming))))
+        return opening + scenes + add_card(lecture.closing_slide)
 
 
 def write_slides(lecture: Lecture, path: Path, budget: Budget | None = None) -> str:

@@ -7,13 +7,14 @@ from dataclasses import replace
 from simcore.figure.lettering import LINE, PLAIN, SMALL, Letters, Measure, paragraph, wrapped
 from simcore.figure.report import BigNumber, Panel, Report
 from simcore.figure.results import Result, ResultKey
-from simcore.figure.tables import is_called_out
+from simcore.figure.tables import is_called_out, is_short_of_limit, is_within_chance
 from simcore.figure.theme import Role
 from simcore.numbers import UNDEFINED, digits_for, readable
 from simcore.theory.predictions import GROWING, HIDDEN, Theory
 
 MOST = 3
 _MOST_DIGITS = 6
+_UNNOTICED = 0.01  # a gap of this share of a number
 _BIG, _BIG_IN_A_ROW = 3.0, 2.0  # ems
 # Tried in turn: the size of a number, the scale of all, and the gap that each needs. Words shrink only if they must.
 _COLUMN_SIZES = (
@@ -117,6 +118,15 @@ def basis_of(result: Result) -> str:
     return "; ".join(filter(None, [result.basis, left_out and f"without {left_out} in which {result.cause}"]))
 
 
+def _about_gap(result: Result) -> str:
+    """Whether chance explains a gap from theory that is large enough to look like a miss."""
+    if result.at_floor or math.isclose(result.value, result.theory.value or 0, rel_tol=_UNNOTICED) or not result.gap:
+        return ""
+    return (
+        ", within\xa0chance" if is_within_chance(result) else ", beyond\xa0chance" if is_short_of_limit(result) else ""
+    )
+
+
 def big_number(result: Result) -> BigNumber:
     shown, error, digits = _with_error(result)
 
@@ -138,9 +148,14 @@ def big_number(result: Result) -> BigNumber:
         foot, colour = f"truth {small(result.truth)}", Role.TRUTH
     elif is_called_out(result):
         foot, colour = f"{foot}, missed by {readable(abs(result.gap), 2)} errors", Role.MISS
+    elif theory.value is not None:
+        foot += _about_gap(result)
+    if result.at_floor:
+        detail = f"at its floor: none of {result.count:,} was as extreme"
     if result.published is not None:
         foot = "; ".join(filter(None, [foot, f"published\xa0{small(result.published)}"]))
-    return BigNumber(result.caption or result.label, shown, detail, foot, result.role, colour)
+    label = (result.caption or result.label).replace("rejects 0", "rejects\xa00")
+    return BigNumber(label, shown, detail, foot, result.role, colour)
 
 
 def interval_number(

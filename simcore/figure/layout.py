@@ -126,6 +126,8 @@ def _draw(panel: Panel) -> Panel:
             marks += drawn
             outside += out_of_view(count - seen, count, mark.role in PINS)
     note = " ".join(filter(None, [panel.note, *list(dict.fromkeys(outside))[-2:]]))  # pins come first, and matter least
+    if panel.rows_alike:
+        tops |= dict.fromkeys(range(len(panel.rows)), max((tops[row] for row in range(len(panel.rows))), default=0))
     rows = [row._replace(limits=(row.limits[0], tops[index])) for index, row in enumerate(panel.rows)]
     return replace(panel, marks=marks, note=note, y=replace(panel.y, limits=(panel.y.limits[0], tops[None])), rows=rows)
 

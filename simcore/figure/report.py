@@ -67,6 +67,7 @@ class Panel:
     results: tuple[ResultKey, ...] | None = None  # those it illustrates, if not the ones that it is about
     about: tuple[str, str] | None = None  # its cell, and the quantity that it shows for each
     rows: Sequence[Row] = ()  # from the top down
+    rows_alike: bool = False  # their heights are to be compared, so all get the same top
     newest: Sequence[BigNumber] = ()  # the intervals of the newest sample, if it draws intervals
     takes_pins: bool = True
     diagram: Diagram | None = None  # in place of axes and marks

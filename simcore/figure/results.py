@@ -55,6 +55,7 @@ class Result:
     left_out: int = 0  # replications in which it is undefined
     cause: str = "it is undefined"  # of that
     basis: str = ""  # how it counts replications that have no plain value, if it does not leave them out
+    at_floor: bool = False  # it is a p-value, and the least that so many replications can give
 
     @property
     def name(self) -> str:

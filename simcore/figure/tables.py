@@ -26,6 +26,18 @@ def is_called_out(result: Result) -> bool:
     return abs(gap + skewness * gap * gap / 3 + skewness * skewness * gap * gap * gap / 27 + skewness / 6) > 3
 
 
+def is_within_chance(result: Result) -> bool:
+    """Whether its gap from theory is no more than Monte Carlo error. If that cannot be told, it is not."""
+    is_judged = result.theory.kind == "exact" and result.count >= _ENOUGH_TO_JUDGE
+    is_measured = math.isfinite(result.gap + result.skewness)
+    return abs(result.gap) <= 3 or (is_judged and is_measured and not is_called_out(result))
+
+
+def is_short_of_limit(result: Result) -> bool:
+    """Whether it differs from a large-sample value by more than Monte Carlo error."""
+    return result.theory.kind == "asymptotic" and result.count >= _ENOUGH_TO_JUDGE and abs(result.gap) > 3
+
+
 def result_table(title: str, results: Sequence[Result], with_gap: bool = True) -> Table:
     rows = [(r.label, with_error(r.value, r.mc_se), theory_cell(r), _gap(r))[: 3 + with_gap] for r in results]
     alerts = frozenset(row for row, result in enumerate(results) if with_gap and is_called_out(result))

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,15 +14,17 @@ from simcore.engine.cancellation import part_of_progress, report_progress
 from simcore.errors import InputError
 from simcore.experiments import find
 from simcore.experiments.setup import MAX_M, Experiment, Setup
-from simcore.teaching.lecture import MAX_NOTES, MAX_SCENES, MAX_TEXT, MAX_TITLE, Lecture, Scene
+from simcore.teaching.lecture import MAX_NOTES, MAX_POINTS, MAX_SCENES, MAX_TEXT, MAX_TITLE, Lecture, Scene
 from simcore.teaching.staging import MAX_PINS, Pin, Staging
+from simcore.teaching.story import names_from
 from simcore.theory.laws import ChosenLaw
 
 FORMAT, VERSION = "betahat-lecture", 1
 MAX_BYTES = 200_000_000
 _RUN = ("settings", "seed", "m", "target")
 _SCENE = (*_RUN, "title", "question", "answer", "experiment", "pins", "panels", "fingerprint")
-_OPTIONAL = ("key_setting", "private_notes")
+_OPTIONAL = ("key_setting", "private_notes", "names", "sample_first", "process_last")
+_OF_A_LECTURE = ("for_students", "opening", "learnt")  # optional too
 _AT_ONCE = 5000  # numbers; few enough that other threads keep their turn
 
 
@@ -39,9 +41,13 @@ class TooLarge(InputError):
 
 
 def shipped() -> list[tuple[str, Path]]:
-    """Titles and files."""
-    paths = sorted((FOLDER / "lectures").glob("[0-9]-*.json"))
+    """Titles and files, in the order of a course."""
+    paths = sorted((FOLDER / "lectures").glob("[0-9][0-9]-*.json"))
     return [(json.loads(path.read_bytes())["title"], path) for path in paths]
+
+
+def _given(keys: Sequence[str], values: Sequence[object]) -> dict[str, object]:
+    return {key: value for key, value in zip(keys, values, strict=True) if value}
 
 
 class _Writer:
@@ -62,7 +68,8 @@ class _Writer:
         return {"settings": settings, "seed": setup["seed"], "m": m, "target": setup.goal}
 
     def scene(self, scene: Scene) -> dict[str, Any]:
-        optional = dict(zip(_OPTIONAL, (scene.staging.setting, scene.notes), strict=True))
+        staging = scene.staging
+        optional = (staging.setting, scene.notes, dict(staging.names), staging.sample_first, staging.process_last)
         return {
             "title": scene.title,
             "question": scene.staging.question,
@@ -72,7 +79,7 @@ class _Writer:
             "pins": [{**self.run(pin.setup, pin.m), **pin.unknown} for pin in scene.staging.pins],
             "panels": list(scene.staging.panels),
             "fingerprint": scene.fingerprint,
-            **{key: text for key, text in optional.items() if text},
+            **_given(_OPTIONAL, optional),
             **scene.unknown,
         }
 
@@ -104,7 +111,7 @@ def _pieces(lecture: Lecture) -> Iterator[bytes]:
     writer = _Writer()
     scenes = list(map(writer.scene, lecture.scenes))
     fields = {"format": FORMAT, "version": VERSION, "title": lecture.title, **lecture.unknown}
-    fields |= {"for_students": True, "scenes": scenes} if lecture.for_students else {"scenes": scenes}
+    fields |= _given(_OF_A_LECTURE, (lecture.for_students, lecture.opening, lecture.learnt)) | {"scenes": scenes}
     yield encoded(json.dumps(fields, indent=2, ensure_ascii=False).removesuffix("\n}") + ',\n  "data": [')
     entries = [
         {**entry, **lecture.unknown_of_data.get(value, {})}
@@ -188,7 +195,16 @@ class _Reader:
         pins = tuple(self.run(experiment, Record(pin, "a pin")) for pin in record.items("pins", MAX_PINS))
         question, answer = (record.text(key, MAX_TEXT) for key in ("question", "answer"))
         panels, setting = tuple(map(str, record.items("panels", 20))), record.text("key_setting", MAX_TITLE)
-        staging = Staging(pins, panels=panels, question=question, answer=answer, setting=setting)
+        staging = Staging(
+            pins,
+            panels=panels,
+            question=question,
+            answer=answer,
+            setting=setting,
+            names=names_from(record.get("names", dict, {})),
+            sample_first=record.get("sample_first", bool, False),
+            process_last=record.get("process_last", bool, False),
+        )
         return Scene(
             record.text("title", MAX_TITLE),
             shown.setup,
@@ -217,8 +233,14 @@ def read_with_digest(path: Path, limited: bool = True) -> tuple[Lecture, str]:
             scenes.append(reader.scene(Record(scene, "the scene")))
         except InputError as error:
             raise InputError(f"{path.name}, scene {number}: {error}") from None
-    unknown = record.unknown("format", "version", "title", "scenes", "data", "for_students")
+    unknown = record.unknown("format", "version", "title", "scenes", "data", *_OF_A_LECTURE)
     lecture = Lecture(record.text("title", MAX_TITLE), tuple(scenes), unknown, reader.unknown_of_data)
-    lecture = replace(lecture, for_students=record.fields.get("for_students") is True)
+    points = (Record({"learnt": point}, "the lecture") for point in record.items("learnt", MAX_POINTS))
+    lecture = replace(
+        lecture,
+        for_students=record.fields.get("for_students") is True,
+        opening=record.text("opening", MAX_TEXT),
+        learnt=tuple(point.text("learnt", MAX_TEXT) for point in points),
+    )
     report_progress(1)
     return lecture, hashlib.sha256(content).hexdigest()

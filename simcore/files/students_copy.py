@@ -115,7 +115,7 @@ def students_copy(lecture: Lecture) -> Lecture:
             scenes.append(_asked(scene))
         except InputError as error:
             raise InputError(f"Scene {number} cannot go to students. {error}") from None
-    return Lecture(lecture.title, tuple(scenes), for_students=True)
+    return Lecture(lecture.title, tuple(scenes), for_students=True, opening=lecture.opening)
 
 
 def _is_earlier_copy(path: Path, title: str) -> bool:
@@ -124,7 +124,8 @@ def _is_earlier_copy(path: Path, title: str) -> bool:
         old = read_lecture(path)
     except InputError:
         return False
-    return old.for_students and old.title == title and not any(one.notes or one.staging.answer for one in old.scenes)
+    is_added_to = old.learnt or any(one.notes or one.staging.answer for one in old.scenes)
+    return old.for_students and old.title == title and not is_added_to
 
 
 def write_students_copy(copy: Lecture, source: Path | None, path: Path, may_replace: bool = False) -> None:

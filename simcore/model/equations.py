@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from functools import reduce
 from typing import NamedTuple
 
@@ -26,7 +27,7 @@ from simcore.model.expressions import (
     walk,
     with_children,
 )
-from simcore.model.functions import FUNCTIONS, PRECEDENCE, SHUFFLES, STEP, TIME, filters_around, shown_name
+from simcore.model.functions import FUNCTIONS, KEPT, PRECEDENCE, SHUFFLES, STEP, TIME, filters_around, shown_name
 from simcore.model.laws import LAWS
 from simcore.model.process import Process, Variable
 from simcore.model.text import ATOM, Printed, bracketed, operation, signed_number
@@ -254,6 +255,10 @@ class _Printer:
         return f"{drawn_as if isinstance(written, Draw) else '='} {text}"
 
 
+def plain_name(name: str) -> str:
+    return _Printer(typeset=False).name(name)
+
+
 def _with_labels(expr: Expr, levels: Levels) -> Expr:
     """Of what gives a variable that holds text: with that text in place of its codes."""
     match expr:
@@ -296,17 +301,30 @@ def _as_read(process: Process) -> list[Variable]:
     return read
 
 
+def _lines(variables: Sequence[Variable], grouped: bool, typeset: bool) -> list[tuple[list[Variable], str]]:
+    """Variables that have the same law share a line."""
+    printer, lines = _Printer(typeset), dict[tuple[str, str], dict[str, Variable]]()
+    for variable in variables:
+        right = printer.right_side(variable, grouped)
+        name = printer.name(variable.name) + (("_t" if typeset else "[t]") if printer.looks_back else "")
+        lines.setdefault((right, variable.name if right[0] == "=" else ""), {})[name] = variable
+    dots = r"\ldots" if typeset else "…"
+
+    def listed(names: list[str]) -> str:
+        return ", ".join(names if len(names) < 7 else [*names[:3], dots, *names[-2:]])
+
+    return [(list(own.values()), f"{listed(list(own))} {right}") for (right, _), own in lines.items()]
+
+
 def equations(process: Process, typeset: bool) -> list[str]:
-    """Of what the fits use, the first response first. Variables that have the same law share a line."""
-    printer, lines = _Printer(typeset), dict[tuple[str, str], list[str]]()
+    """Of what the fits use, the first response first."""
     response = process.observed[:2][-1]
     variables = _as_read(process.needed_for(*map(Name, process.observed)))
-    for variable in sorted(variables, key=lambda v: (v.name != response, v.name not in process.observed)):
-        right = printer.right_side(variable, process.groups > 1)
-        name = printer.name(variable.name) + (("_t" if typeset else "[t]") if printer.looks_back else "")
-        lines.setdefault((right, variable.name if right[0] == "=" else ""), []).append(name)
-    dots = r"\ldots" if typeset else "…"
-    return [
-        f"{', '.join(names if len(names) < 7 else [*names[:3], dots, *names[-2:]])} {right}"
-        for (right, _), names in lines.items()
-    ]
+    variables.sort(key=lambda one: (one.name != response, one.name not in process.observed))
+    return [line for _, line in _lines(variables, process.groups > 1, typeset)]
+
+
+def equations_in_order(process: Process, typeset: bool) -> list[tuple[list[Variable], str]]:
+    """Of all its variables, each cause before its effects. Each line comes with the variables that it makes."""
+    variables = [one for one in _as_read(process) if not one.name.startswith(KEPT)]
+    return _lines(variables, process.groups > 1, typeset)

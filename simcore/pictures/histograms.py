@@ -136,7 +136,7 @@ def histogram(
     )
 
 
-def _p_value_of(quantity: Quantity) -> Quantity:
+def p_value_of(quantity: Quantity) -> Quantity:
     """A watch that has no test is taken to be a p-value itself."""
     parts, watched, prediction = quantity.expected.parts, quantity.watched, quantity.prediction
     p = parts.get("p", parts["estimate"])
@@ -160,8 +160,8 @@ def _p_value_of(quantity: Quantity) -> Quantity:
 
 
 def pvalues(quantities: Sequence[Quantity], title: str = "All p-values") -> Panel:
-    panel = histogram(list(map(_p_value_of, quantities)), title, x=Axis("p-value", (0, 1), closed=True))
+    panel = histogram(list(map(p_value_of, quantities)), title, x=Axis("p-value", (0, 1), closed=True))
     small = Rule(
         "x", 0, end=1 - quantities[0].view.level, role=Role.MISS, label="Significant", named="beside", weight=0.4
     )
-    return replace(panel, marks=[small, *panel.marks])
+    return replace(panel, marks=[small, *panel.marks], rows_alike=True)

@@ -33,23 +33,34 @@ def _left_of(scatter: Scatter, fit: Estimator, variable: Expr) -> Floats:
         )
 
 
+def _keeps_mean(fit: Estimator, axis: Axis) -> bool:
+    """Points far from 0 keep their mean, since on axes that held 0 as well they would be a blob."""
+    return bool(fit.problem.intercept or fit.problem.absorb) and not axis.limits[0] < 0 < axis.limits[1]
+
+
+def _level(fit: Estimator, axis: Axis, values: Floats) -> float:
+    """What is added to their residuals."""
+    known = values[np.isfinite(values)]
+    return float(known.mean()) if len(known) and _keeps_mean(fit, axis) else 0.0
+
+
 def slid(scatter: Scatter, fit: Estimator, far: float) -> tuple[Floats, Floats]:
     """Where the points are. From 0 to 1 they move in x, and from 1 to 2 in y."""
     x, y = (
-        values + share * (_left_of(scatter, fit, variable) - values) if share else values
-        for variable, values, share in (
-            (scatter.across, scatter.x, min(far, 1)),
-            (scatter.up, scatter.y, max(far - 1, 0)),
+        values + share * (_left_of(scatter, fit, variable) + _level(fit, axis, values) - values) if share else values
+        for variable, axis, values, share in (
+            (scatter.across, scatter.x_axis, scatter.x, min(far, 1)),
+            (scatter.up, scatter.y_axis, scatter.y, max(far - 1, 0)),
         )
     )
     return x, y
 
 
-def _axis(axis: Axis, has_moved: bool, held: str) -> Axis:
+def _axis(fit: Estimator, axis: Axis, has_moved: bool, held: str) -> Axis:
     """It holds the points before and after, and so stays still while they move."""
     (low, high), half = axis.limits, (axis.limits[1] - axis.limits[0]) / 2
     label = f"{axis.label}, without {held}" if has_moved else axis.label
-    return Axis(label, (min(low, -half), max(high, half)), holds=False)
+    return Axis(label, axis.limits if _keeps_mean(fit, axis) else (min(low, -half), max(high, half)), holds=False)
 
 
 def _line(scatter: Scatter, fit: Estimator, x: Floats, y: Floats, far: float) -> Mark:
@@ -85,6 +96,6 @@ def partialling(
     at = slid(scatter, fit, far)
     marks = [*scatter.points(by=shade, at=at), *scatter.if_drawn(*under, _line(scatter, fit, *at, far))]
     moved = f"{words} taken out of {scatter.x_axis.label}{f' and {scatter.y_axis.label}' if far > 1 else ''}"
-    title = f"{moved[0].upper() if ' ' in words else moved[0]}{moved[1:]}" if far else ""
+    title = f"{moved[0].upper() if words[1:] else moved[0]}{moved[1:]}" if far else ""
     panel = scatter.panel(marks, "slide", title)
-    return replace(panel, x=_axis(panel.x, far > 0, words), y=_axis(panel.y, far > 1, words))
+    return replace(panel, x=_axis(fit, panel.x, far > 0, words), y=_axis(fit, panel.y, far > 1, words))

@@ -168,7 +168,7 @@ def _y_axis(quantities: Sequence[Quantity], statistic: str, first_m: float) -> A
     if statistic in (*_SPREADS, "mse"):
         label = f"{noun} {statistic}" if noun in ("slope", "intercept") else f"{statistic} {of_it}"
         return _spread_axis(quantities, statistic, statistic if noun == "value" else label, first_m)
-    label = f"bias {of_it}" if statistic == "bias" else f"{statistic} {noun}"
+    label = f"bias {of_it}" if statistic == "bias" else f"{statistic} {of_it if noun[0].isupper() else noun}"
     return Axis(label, _centre_limits(quantities, statistic, first_m), share=label)
 
 

@@ -18,7 +18,7 @@ from simcore.model.expressions import Expr, FromFit, Name, Varies, call
 from simcore.model.functions import KEPT
 from simcore.numbers import readable
 from simcore.pictures.parts import data_points, padded, straight
-from simcore.pictures.scatter import Scatter, two_values, typical_values
+from simcore.pictures.scatter import Scatter
 from simcore.results import statistics
 from simcore.results.cells import ModelCell
 from simcore.results.columns import in_columns
@@ -26,7 +26,7 @@ from simcore.results.plottable import axes_of
 from simcore.results.replication import Mask, Replication
 from simcore.results.simulation import Simulation
 
-_MOST_LINES = 6
+_MOST_LINES, _MOST_CURVES = 6, 8  # fits, and their curves
 _FAN, _REFITTED, _FAN_EFFORT = 80, 30, 30_000_000  # lines; those that need their sample again; and what they may cost
 _FAN_PIECES = 40
 
@@ -43,26 +43,31 @@ def _dropped(scatter: Scatter) -> tuple[Mask, str]:
     return np.any([np.zeros(len(scatter.y), bool), *masks.values()], axis=0), label
 
 
+def _is_told_by(rows: Mask, colours: Floats) -> bool:
+    """Whether they are all the rows of some colours, and so need no other mark."""
+    return not np.isin(colours[~rows], colours[rows]).any()
+
+
 def _fits(scatter: Scatter, labels: Mapping[str, str], by: Expr | None) -> list[Mark]:
-    """A curve for each different fit, and for each value of a colour that has just two."""
+    """A curve for each different fit, and for each value of a colour that has just two, or a few texts."""
     alike: dict[Problem, list[Estimator]] = {}
     for fit in (fit for fit in scatter.model.fits if fit.problem.response == scatter.up):
         alike.setdefault(fit.problem, []).append(fit)
-    has_two = by is not None and by != scatter.across and two_values(typical_values(scatter.cell, by))
+    has_few = by is not None and by != scatter.across and scatter.has_few_colours(by)
     marks = list[Mark]()
     for fit, *others in list(alike.values())[:_MOST_LINES]:
         names = [one.copy_of or one.name for one in (fit, *others[:1])]
-        is_split = by and has_two and scatter.sample.depends_on(fit, by) and not fit.problem.absorb
+        is_split = by and has_few and scatter.sample.depends_on(fit, by) and not fit.problem.absorb
         label = ", ".join(labels.get(name, name) for name in names)
         marks += scatter.curves(fit.name, label, by if is_split else None, weight=1.2)
-    return marks[:_MOST_LINES]
+    return marks[:_MOST_CURVES]
 
 
 def _group_means(scatter: Scatter) -> list[Mark]:
     is_known = np.isfinite(scatter.x) & np.isfinite(scatter.y)
     levels, which = np.unique(scatter.x[is_known], return_inverse=True)
     means = np.bincount(which, scatter.y[is_known]) / np.bincount(which)
-    return [Line(*scatter.by_level(levels, means), role=Role.SIMULATED, label="Group means", named="tip", weight=1.4)]
+    return [Line(*scatter.by_level(levels, means), role=Role.SIMULATED, label="Group means", named="end", weight=1.4)]
 
 
 def sample(simulation: Simulation, y: Expr, x: Expr, by: Expr | None = None, row: int | None = None) -> Panel:
@@ -73,6 +78,8 @@ def sample(simulation: Simulation, y: Expr, x: Expr, by: Expr | None = None, row
     with np.errstate(all="ignore"):
         dropped, label = _dropped(scatter)
         fits = _fits(scatter, simulation.labels, by)
+    if by and _is_told_by(dropped, scatter[by]) and scatter.has_few_colours(by):
+        dropped = np.zeros_like(dropped)
     weights = (fit.problem.weights for fit in scatter.model.fits if fit.problem.response == y)
     sizes = next((own for own in weights if own and len(np.unique(scatter[own][~dropped])) > 1), None)
     marks = scatter.points(dropped, role=Role.DROPPED, label=label, named="beside") if dropped.any() else []

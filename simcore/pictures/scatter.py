@@ -13,7 +13,7 @@ from simcore.estimators.estimator import Estimator
 from simcore.estimators.fitting import Fits
 from simcore.figure.marks import Line, Mark, Points
 from simcore.figure.report import Axis, Limits, Panel
-from simcore.figure.theme import GROUPS, Role
+from simcore.figure.theme import Role
 from simcore.lazy import lazy
 from simcore.model.evaluation import Scope
 from simcore.model.expressions import Expr, Varies, asked_of_fits
@@ -30,6 +30,8 @@ _PILOT_NUMBERS = 4000
 _SHADES, _SIZES = 4, 3
 _FEW_VALUES = 6
 _MOST_TICKS = 12
+# Last come the colours that the first fits have, and that of a miss.
+_OF_TEXTS = (Role.DATA, Role.SHADED, Role.FOURTH, Role.THIRD, Role.SECOND, Role.SIMULATED, Role.MISS)
 
 
 @lru_cache(maxsize=32)
@@ -148,13 +150,15 @@ class Scatter:
     def if_drawn(self, *marks: Mark) -> list[Mark]:
         return [] if self.is_empty else list(marks)
 
+    def has_few_colours(self, by: Expr) -> bool:
+        """Whether each of its values gets a colour of its own."""
+        return 0 < len(self._levels(by)) <= len(_OF_TEXTS) or bool(two_values(typical_values(self.cell, by)))
+
     def _colours(self, by: Expr) -> list[tuple[Mask, dict[str, Any]]]:
         """The rows of each colour, and how they look. A number with many values is bolder where there is more of it."""
         values, typical, texts, name = self[by], typical_values(self.cell, by), self._levels(by), self.label_of(by)
-        if 0 < len(texts) <= len(GROUPS):
-            kinds = [
-                (values == code, role, text) for (code, text), role in zip(texts.items(), GROUPS[::-1], strict=False)
-            ]
+        if 0 < len(texts) <= len(_OF_TEXTS):
+            kinds = [(values == code, role, text) for (code, text), role in zip(texts.items(), _OF_TEXTS, strict=False)]
         elif two := two_values(typical):
             sides = zip((values != two[1], values == two[1]), (Role.DATA, Role.SHADED), two, strict=True)
             kinds = [(rows, role, f"{name} = {readable(value)}") for rows, role, value in sides]

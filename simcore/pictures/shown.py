@@ -5,26 +5,30 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+from simcore.figure.headline import MOST
 from simcore.figure.marks import Rule
-from simcore.figure.report import Panel, in_columns, in_rows
+from simcore.figure.report import BigNumber, Panel, in_columns, in_rows
 from simcore.figure.results import Result
 from simcore.figure.theme import ESTIMATORS, Role
+from simcore.model.expressions import Name, names_in
 from simcore.model.parser import parse
 from simcore.model.r.translation import in_own_words
 from simcore.model.statements import Fit
 from simcore.model.text import text_of
+from simcore.numbers import UNDEFINED, readable
 from simcore.pictures import curves, samples
 from simcore.pictures.clouds import cloud
 from simcore.pictures.defaults import OF_THE_SAMPLE, centre_for, lead_for
 from simcore.pictures.diagram import diagram
-from simcore.pictures.histograms import histogram, pvalues
+from simcore.pictures.histograms import histogram, p_value_of, pvalues
 from simcore.pictures.intervals import intervals, newest_number
 from simcore.pictures.partialling import partialling
 from simcore.pictures.paths import paths
-from simcore.pictures.population import population
+from simcore.pictures.population import is_location, population
 from simcore.pictures.quantiles import qq
 from simcore.pictures.running import running, running_report
 from simcore.program.bound import Picture, Watched
+from simcore.results.plottable import name_of
 from simcore.results.quantities import Quantity
 from simcore.results.simulation import Ladder, Simulation
 
@@ -105,6 +109,14 @@ def _curve(simulation: Simulation, picture: Picture, chosen: str) -> Panel:
     return curves.curve(ladder, series, title, curves.x_axis(ladder), y, list(leads.values()), target)
 
 
+def _measured(simulation: Simulation, quantities: Sequence[Quantity]) -> str:
+    """The label of the variable whose mean, median or the like each of several numbers is, if there is one."""
+    for name in names_in(quantities[0].watched.value) if quantities[1:] else ():
+        if all(is_location(one.watched.value, Name(name)) for one in quantities):
+            return simulation.labels.get(name, name_of(Name(name)))
+    return ""
+
+
 def _of_numbers(kind: str, simulation: Simulation, quantities: Sequence[Quantity], statistic: str) -> Panel:
     """It leads with the results that it illustrates."""
     match kind:
@@ -119,6 +131,8 @@ def _of_numbers(kind: str, simulation: Simulation, quantities: Sequence[Quantity
             keys = tuple(one.key("rejection") for one in quantities if "rejection" in one.statistics)
             return replace(pvalues(quantities), results=keys or tuple(one.key("mean") for one in quantities))
     panel = qq(quantities[0]) if kind == "qq" else histogram(quantities, names=_row_names(simulation, quantities))
+    if kind == "histogram" and (variable := _measured(simulation, quantities)):
+        panel = replace(panel, x=replace(panel.x, label=variable))
     return replace(panel, results=tuple(one.key(lead_for(quantities)) for one in quantities))
 
 
@@ -133,6 +147,18 @@ def _short_name(quantity: Quantity) -> str:
     return quantity.noun.removeprefix("coefficient of ") if is_coefficient else quantity.label
 
 
+def _newest(quantity: Quantity, is_tested: bool) -> BigNumber:
+    """What the newest sample gives: a p if it `is_tested`, a yes or a no, or else an estimate."""
+    if quantity.is_share:
+        answer = {1.0: "yes", 0.0: "no"}.get(float(quantity.column().latest()[0]), UNDEFINED)
+        return BigNumber(f"{quantity.label}: this\xa0sample", answer, role=quantity.role)
+    if not (is_tested or quantity.watched.is_test):
+        return newest_number(quantity)
+    p = float(p_value_of(quantity).column().latest()[0])
+    verdict = "" if math.isnan(p) else "significant" if p < 1 - quantity.view.level else "not significant"
+    return BigNumber(f"{quantity.label}: this\xa0p", readable(p, 2), verdict, role=quantity.role)
+
+
 def _numbers(simulation: Simulation, picture: Picture, chosen: str, is_alone: bool) -> list[Panel]:
     """`chosen` is the statistic that the user wants the large numbers to give."""
     watched = [simulation[key] for key in picture.watched]
@@ -142,7 +168,7 @@ def _numbers(simulation: Simulation, picture: Picture, chosen: str, is_alone: bo
     panels = []
     for own in (watched[start : start + size] for start in range(0, len(watched), size)):
         panel = _of_numbers(picture.kind, simulation, own, picture.statistic)
-        tested = [one for one in own if one.interval] if simulation.draws.count == 1 else []
+        is_of_tests = picture.kind == "pvalues" or (chosen or picture.statistic) == "rejection"
         panels.append(
             replace(
                 panel,
@@ -150,7 +176,7 @@ def _numbers(simulation: Simulation, picture: Picture, chosen: str, is_alone: bo
                 title=panel.title if is_alone and own == watched else f"{panel.title}: {_subject(own)}",
                 about=own[0].watched[:2],
                 results=tuple(one.key(chosen) for one in own if chosen in one.statistics) or panel.results,
-                newest=list(map(newest_number, tested)),
+                newest=[_newest(one, is_of_tests) for one in own if simulation.draws.count == 1],
             )
         )
     for report in (one for one in simulation.reports if one.name in picture.subjects):
@@ -179,7 +205,10 @@ def panels_of(simulation: Simulation, pictures: Sequence[Picture], chosen: str =
                 key for key in (panel.key, *(f"{panel.key}{more}" for more in range(1, 99))) if key not in panels
             )
             panels[key] = replace(panel, key=key, title=picture.title or panel.title)
-    return list(panels.values())
+    first, *others = panels.values()
+    if simulation.draws.count == 1 and not any(panel.newest for panel in panels.values()):
+        first = replace(first, newest=[_newest(one, is_tested=False) for one in simulation.quantities[:MOST]])
+    return [first, *others]
 
 
 def placed(panels: Sequence[Panel]) -> list[Panel]:

@@ -231,7 +231,9 @@ class Quantity:
             self._results[statistic] = replace(
                 found,
                 key=self.key(statistic),
-                caption=f"{self.title}: {found.label}",
+                caption=self.title
+                if self.is_share and statistic == "mean" and " " in self.title
+                else f"{self.title}: {found.label}",
                 role=self.role,
                 truth=self.expected.truth if statistic in ("mean", "median") else None,
             )

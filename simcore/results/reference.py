@@ -41,7 +41,8 @@ class Reference(NamedTuple):
             return [curve]
         shares = {1: [level], -1: [1 - level], 0: [(1 - level) / 2, (1 + level) / 2]}[int(self.side)]
         criticals = self.shape.quantile(np.array(shares)).tolist()
-        ends = {1: limits[1:], -1: limits[:1], 0: limits}[int(self.side)]
+        far = (2 * limits[0] - limits[1], 2 * limits[1] - limits[0])  # since the axis may yet be widened
+        ends = {1: far[1:], -1: far[:1], 0: far}[int(self.side)]
         regions = [
             Band(np.sort([critical, end]), np.zeros(2), np.full(2, top), role=Role.MISS, label="Rejects", row=row)
             for critical, end in zip(criticals, ends, strict=True)

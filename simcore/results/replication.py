@@ -30,9 +30,9 @@ class FittedCurve(NamedTuple):
     is_by_level: bool  # it means nothing between its values of x
 
 
-def _singles_out_a_value(regressor: Expr) -> bool:
-    """Whether it is like the dummy of a factor, so that its fit means nothing between the values in the sample."""
-    return any(isinstance(part, Call) and part.name in ("==", "!=", "outside") for part in walk(regressor))
+def _dummies_in(regressor: Expr) -> list[Expr]:
+    """Its parts that single out a value. Along those its fit means nothing between the values in the sample."""
+    return [part for part in walk(regressor) if isinstance(part, Call) and part.name in ("==", "!=", "outside")]
 
 
 class Replication:
@@ -71,7 +71,7 @@ class Replication:
             return None
         grid = np.unique(self.values(x)[own])
         of_x = Along({x: grid}, self.values, np.mean, self._formulas)
-        is_by_level = any(_singles_out_a_value(column) and of_x.moves(column) for column in problem.regressors)
+        is_by_level = any(of_x.moves(dummy) for column in problem.regressors for dummy in _dummies_in(column))
         if not (is_by_level := is_by_level and len(grid) <= _CURVE_POINTS):
             grid = np.linspace(grid[0], grid[-1], _CURVE_POINTS)
         settings = {x: grid} | ({level[0]: np.full(len(grid), level[1])} if level else {})

@@ -24,6 +24,7 @@ from simcore.model.functions import is_test, summarised_by
 from simcore.program.bound import BoundModel, Reported
 from simcore.program.reports import summaries_in
 from simcore.results import statistics
+from simcore.results.cells import ModelCell
 from simcore.theory.predictions import Theory
 from simcore.theory.rules.reports import of_report
 from simcore.theory.rules.theorist import theorist_of
@@ -170,11 +171,19 @@ def summed_up(draws: Draws, value: Expr, key: ResultKey, label: str, theory: The
     )
 
 
+def _is_share(cell: ModelCell, report: Reported) -> bool:
+    """Whether it is just the mean of a watched comparison."""
+    match report.value:
+        case Call("mean", (Name(name),)):
+            return any(one.name == name and not one.fit and is_test(one.value) for one in cell.model.watched)
+    return False
+
+
 def reported(draws: Draws, report: Reported, columns: Mapping[str, Column], label: str, has_time: bool) -> Result:
     """`columns` are the values of the named watches."""
     key, theory = ResultKey("report", report.name, ""), _theory(draws.cell, report, has_time)
     found = summed_up(draws, _in_columns(report, columns), key, label, theory, _has_error(draws.cell, report))
-    return replace(found, caption=label, role=Role.DATA)
+    return replace(found, caption=label, role=Role.DATA, is_share=_is_share(draws.cell, report))
 
 
 def running_value(draws: Draws, value: Expr, checkpoints: Floats) -> tuple[Floats, Floats]:

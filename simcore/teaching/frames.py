@@ -63,12 +63,13 @@ class Filming:
 
     def __init__(self, pool: Pool, budget: Budget | None = None) -> None:
         self._pool, self._budget = pool, budget
-        self._session: Session | None = None
+        self._earlier: list[Session] = []
 
     def outcome(
         self, setup: Setup, m: int, staging: Staging, held: Held | None = None, stepped: bool = False
     ) -> Outcome:
-        self._session = session = Session(setup, staging, self._session, self._budget)
+        session = Session(setup, staging, self._earlier, self._budget)
+        self._earlier = [session]
         session.reach(m, self._pool)
         return session.outcome(m, held, stepped=stepped)
 

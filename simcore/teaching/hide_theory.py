@@ -12,6 +12,7 @@ from simcore.figure.theme import THEORIES, Role
 from simcore.numbers import percent, readable
 from simcore.theory.predictions import HIDDEN
 
+OF_THE_TRUTH = ("The truth", "The true line")  # titles of a panel that has no sample yet
 _LATER = "The theory is hidden until it is revealed."
 
 
@@ -44,6 +45,21 @@ def hide_theory(report: Report) -> Report:
         len(new.marks) < len(old.marks) for new, old in zip(panels, report.panels, strict=True)
     )
     return replace(report, panels=panels, results=hide(report.results), tables=tables, words=words, hides=hides)
+
+
+def hide_process(report: Report) -> Report:
+    """Without the truth and the equations too. Of the foot of a slide only the size of the sample is left."""
+    panels = [
+        replace(
+            panel,
+            title="No sample yet" if panel.title in OF_THE_TRUTH else panel.title,
+            marks=[mark for mark in panel.marks if mark.role != Role.TRUTH],
+            newest=[number._replace(foot="") for number in panel.newest],
+        )
+        for panel in report.panels
+    ]
+    words = replace(report.words, equation=(), process="", gist=["", *report.words.gist[1:][-1:]])
+    return replace(report, panels=panels, words=words, hides=True)
 
 
 def _off_centre(axis: Axis, salt: str) -> Axis:

@@ -13,7 +13,7 @@ from simcore.estimators.data.resampling import Resampler
 from simcore.experiments.setup import Setup, about_data, own_words
 from simcore.teaching.staging import Pin, Staging
 
-MAX_SCENES = 200
+MAX_SCENES, MAX_POINTS = 200, 8
 MAX_TITLE, MAX_TEXT, MAX_NOTES = 200, 1000, 5000  # characters
 OTHER_DRAWS = (
     "This scene draws other numbers than when it was recorded. The cause is a correction that Betahat’s changelog "
@@ -24,6 +24,18 @@ OTHER_DRAWS = (
 class Step(NamedTuple):
     m: int
     hidden: bool
+
+
+class Card(NamedTuple):
+    """A slide of words alone."""
+
+    heading: str
+    points: tuple[str, ...]
+    is_title: bool = False
+
+    @property
+    def lines(self) -> list[str]:
+        return [point if self.is_title else f"{number}. {point}" for number, point in enumerate(self.points, start=1)]
 
 
 def _unflipped(cell: Cell[Any]) -> Cell[Any]:
@@ -92,6 +104,16 @@ class Lecture:
     unknown: Mapping[str, Any] = field(default_factory=dict)
     unknown_of_data: Mapping[object, Mapping[str, Any]] = field(default_factory=dict)  # by the setting's value
     for_students: bool = False  # every scene then opens on its question
+    opening: str = ""  # under the title on a first slide, which it has only with these words
+    learnt: tuple[str, ...] = ()  # the points of a last slide
+
+    @property
+    def title_slide(self) -> Card | None:
+        return Card(self.title, (self.opening,), is_title=True) if self.opening else None
+
+    @property
+    def closing_slide(self) -> Card | None:
+        return Card("What we learnt", self.learnt) if self.learnt else None
 
     @property
     def setups(self) -> list[Setup]:
@@ -111,7 +133,8 @@ class Lecture:
 
     def own_words(self) -> str:
         said = (text for scene in self.scenes for text in (scene.title, scene.question, scene.staging.answer))
-        return "".join([self.title, *said, own_words(*self.setups)])
+        names = (name for scene in self.scenes for _, name in scene.staging.names)
+        return "".join([self.title, self.opening, *self.learnt, *names, *said, own_words(*self.setups)])
 
     def spliced(self, start: int, stop: int, *scenes: Scene) -> "Lecture":
         return replace(self, scenes=(*self.scenes[:start], *scenes, *self.scenes[stop:]))

@@ -115,11 +115,12 @@ class Outcome:
     def count(self, m: int | None = None) -> str:
         return f"{self.setup.experiment.counter.symbol} = {self.m if m is None else m:,}"
 
-    def caption(self, m: int | None = None) -> str:
+    def caption(self, m: int | None = None, with_process: bool = True) -> str:
         """All that it takes to make the same picture again, or that at another m."""
         setup, noun, m = self.setup, self.setup.experiment.counter.noun, self.m if m is None else m
         own = [p for p in setup.own_params if not (p.shared or p.in_words)]
-        parts = [self.report.words.process, *(f"{p.name} = {p.show(setup[p.key])}" for p in own)]
+        parts = [*[self.report.words.process] * with_process, *(f"{p.name} = {p.show(setup[p.key])}" for p in own)]
+        parts = [] if self.staging.hides_process else parts
         return "; ".join([*parts, f"{self.count(m)} {noun if m != 1 else noun[:-1]}", f"seed {setup['seed']}"])
 
     def for_a_slide(self) -> list[Panel]:
@@ -132,7 +133,7 @@ class Outcome:
 
     def gist(self) -> str:
         """For the foot of a slide."""
-        return ",  ".join([*self.report.words.gist, self.count()])
+        return ",  ".join(filter(None, [*self.report.words.gist, self.count()]))
 
     def figure(self, panel: str | None = None, choice: FigureChoice | None = None) -> "Figure":
         """The whole report, or the panel with this key, as a matplotlib Figure."""

@@ -1,6 +1,6 @@
 """A run together with the runs pinned under it. It turns them into outcomes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from simcore.engine.budget import Budget
@@ -12,9 +12,11 @@ from simcore.figure.layout import Held, resolve
 from simcore.figure.marks import highlights
 from simcore.figure.report import Report
 from simcore.figure.tables import beside_published
-from simcore.teaching.first_step import first_step
+from simcore.teaching.first_step import first_step, with_first_points
+from simcore.teaching.hide_theory import hide_process
 from simcore.teaching.outcome import Outcome
 from simcore.teaching.staging import Pin, Staging, staged
+from simcore.teaching.story import named_panel, renamer, with_names
 
 # A long run is summed up in strides, so that all summaries take in the same rows before those can be let go.
 _STRIDE = 32 * CHUNK
@@ -33,17 +35,21 @@ class Session:
         self,
         setup: Setup,
         staging: Staging | None = None,
-        earlier: "Session | None" = None,
+        earlier: Sequence["Session"] = (),
         budget: Budget | None = None,
     ) -> None:
-        """Whatever `earlier` has computed that still holds is reused."""
+        """Whatever `earlier` ones have computed that still holds is reused."""
         self.setup, self.staging = setup, staging or Staging()
-        known: list[Run] = [earlier.run, *earlier._pin_runs] if earlier else []
+        known: list[Run] = [run for one in earlier for run in (one.run, *one._pin_runs)]
         self.run: Run = Run(setup.cells, known, budget)
         self._pins = [pin.viewed_like(setup) for pin in self.staging.pins]
         self._pin_runs: list[Run] = [Run(pin.setup.cells, [*known, self.run], budget) for pin in self._pins]
-        self._pinned: list[tuple[Pin, Report]] = [p for p in earlier._pinned if p[0] in self._pins] if earlier else []
-        self._summed: bool = earlier is not None and earlier.setup == setup and earlier._summed
+        self._pinned: list[tuple[Pin, Report]] = [p for one in earlier for p in one._pinned if p[0] in self._pins]
+        self._summed: bool = any(one.setup == setup and one._summed for one in earlier)
+
+    def needed_for(self, m: int) -> int:
+        """The replications behind the outcome at m."""
+        return max(m, int(self.staging.asks_with_sample))
 
     def finish_pins(self, pool: Pool) -> None:
         for index, (pin, run) in enumerate(zip(self._pins, self._pin_runs, strict=True)):
@@ -64,6 +70,13 @@ class Session:
             run.rest()
         return report
 
+    def _staged(self, progress: Progress) -> Report:
+        pinned = [next(report for done, report in self._pinned if done == pin) for pin in self._pins]
+        report = staged(report_of(progress), self.setup, self.staging, pinned)
+        if self._pins and (compare := self.setup.experiment.compare):
+            report = compare(report, [*(pin.setup for pin in self._pins), self.setup])
+        return with_names(report, self.staging.names)
+
     def outcome(
         self,
         m: int,
@@ -82,15 +95,19 @@ class Session:
                 resolve(report_of(Progress(self.setup, partway, self.run.draws(partway))))
         self._summed = True
         progress = Progress(self.setup, m, self.run.draws(m), has_time=has_time)
-        pinned = [next(report for done, report in self._pinned if done == pin) for pin in self._pins]
-        report = staged(report_of(progress), self.setup, self.staging, pinned)
-        if self._pins and (compare := self.setup.experiment.compare):
-            report = compare(report, [*(pin.setup for pin in self._pins), self.setup])
+        report, detail = self._staged(progress), None
+        if m < self.needed_for(m) <= self.run.reached:
+            first = Progress(self.setup, 1, self.run.draws(1), has_time=has_time)
+            report, detail = with_first_points(report, first, self._staged(first), self.staging.names)
         report = resolve(report, held)
-        report, detail = first_step(progress, report) if stepped else (report, None)
+        if stepped and m:
+            report, detail = first_step(progress, report, self.staging.names)
+        if detail and self.staging.hides_process:
+            detail = hide_process(replace(report, panels=[detail])).panels[0]
         inspected = False
         if inspect and inspect[0] in progress.draws and inspect[1] < progress.draws[inspect[0]].count:
-            detail = self.setup.experiment.sample_panel(progress, progress.draws[inspect[0]], inspect[1])
+            sample = self.setup.experiment.sample_panel(progress, progress.draws[inspect[0]], inspect[1])
+            detail = named_panel(sample, renamer(self.staging.names))
             panels = [replace(p, marks=[*p.marks, *highlights(p.marks, *inspect)]) for p in report.panels]
             report, inspected = replace(report, panels=panels), True
         detail = detail and resolve(replace(report, panels=[detail])).panels[0]
@@ -98,6 +115,7 @@ class Session:
 
     def reach(self, m: int, pool: Pool, on_progress: Callable[[int], None] = lambda m: None) -> None:
         self.finish_pins(pool)
+        m = self.needed_for(m)
         while (reached := self.run.advance(m, pool, stop=lambda: True)) < m:
             report_progress(reached / m)
             on_progress(reached)

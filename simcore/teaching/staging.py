@@ -15,8 +15,9 @@ from simcore.figure.report import Report, in_rows
 from simcore.figure.results import ResultKey, counterpart
 from simcore.figure.theme import PINS
 from simcore.teaching.comparison import changed_result, compared_numbers, compared_table
-from simcore.teaching.hide_theory import Guess, for_guessing, guessed_number, hide_theory
+from simcore.teaching.hide_theory import Guess, for_guessing, guessed_number, hide_process, hide_theory
 from simcore.teaching.pins import with_pinned
+from simcore.teaching.story import Names
 
 MAX_PINS = len(PINS)
 
@@ -74,6 +75,17 @@ class Staging:
     question: str = ""  # in place of the experiment's own
     answer: str = ""
     setting: str = ""  # the key of the one that a slide offers, if not the usual one
+    names: Names = ()  # what its story calls x, y and z
+    sample_first: bool = False  # the question has the points of the first sample
+    process_last: bool = False  # the process and the truth are hidden with the theory
+
+    @property
+    def asks_with_sample(self) -> bool:
+        return self.hidden and self.sample_first
+
+    @property
+    def hides_process(self) -> bool:
+        return self.hidden and self.process_last
 
 
 def _with_comparison(report: Report, key: ResultKey | None, pinned: Sequence[Report], labels: Sequence[str]) -> Report:
@@ -93,6 +105,8 @@ def staged(report: Report, setup: Setup, staging: Staging, pinned: Sequence[Repo
     changed = changed_result(headline(report, chosen), report, pinned[-1]) if pinned else None
     if staging.hidden:
         report, pinned = hide_theory(report), [hide_theory(one) for one in pinned]
+    if staging.hides_process:
+        report, pinned = hide_process(report), [hide_process(one) for one in pinned]
     panels, labels = report.panels, run_labels(setup, staging.pins)
     if chosen := [panel for panel in panels if panel.key in staging.panels]:
         half = len(chosen) if len(chosen) < 4 else math.ceil(len(chosen) / 2)

@@ -137,12 +137,14 @@ def test_every_tab_is_legible_at_the_desk_and_as_a_slide(window, looks, experime
 def test_every_shipped_scene_is_legible_and_shows_its_panels(window, looks, path):
     window.open_file(path)
     window.presenter.start()
+    window.presenter.curtain.lift()
     found = []
     for scene in window.document.lecture.scenes:
         for m, hidden in scene.steps()[:2] + scene.steps()[-1:]:
             window.lecture_panel.show_scene(scene.asking(hidden), m, "10/10")
             found += [(scene.title, *fault) for fault in looks(finished=not hidden)]
-        assert {panel.key for panel in window.tab.stage.canvas.panels} == set(scene.staging.panels)
+        every = [panel.key for panel in window.tab.player.outcome.report.all_panels]
+        assert {panel.key for panel in window.tab.stage.canvas.panels} == set(scene.staging.panels or every)
     assert not found, "\n".join(map(str, found))
 
 

@@ -1,5 +1,7 @@
 """What if, the second screen, the keys after a dialog, messages, and what comes back."""
 
+from pathlib import Path
+
 import pytest
 from PySide6.QtCore import QPoint, QRect, Qt, QTimer
 from PySide6.QtWidgets import QAbstractButton, QAbstractSlider, QApplication, QFileDialog, QLineEdit
@@ -10,12 +12,13 @@ from betahat.widgets import messages
 from simcore.figure.marks import Points, Rule
 from simcore.figure.mathematics import Outline
 from simcore.figure.theme import Role
-from simcore.files.lectures import read_lecture, shipped, write_lecture
+from simcore.files.lectures import read_lecture, write_lecture
 from simcore.teaching.lecture import Lecture, Scene
 from simcore.teaching.staging import Staging
 
 Key = Qt.Key
-MISLEADS = shipped()[2][1]
+SAVED = Path(__file__).parents[1] / "data" / "six-lectures"
+MISLEADS = SAVED / "3-when-it-misleads.json"
 
 
 @pytest.fixture
@@ -236,7 +239,7 @@ def test_a_scene_with_nothing_to_reveal_has_no_dead_click(window, press, settle,
 
 
 def test_a_guess_at_a_slope_is_never_drawn_as_a_height_among_the_points(window, settle):
-    window.open_file(shipped()[1][1])
+    window.open_file(SAVED / "2-confidence-interval.json")
     settle()
     answering("5")
     window.tab.type_guess()

@@ -63,7 +63,7 @@ def test_a_shipped_lecture_is_given_to_its_end_and_back_with_the_clicker_alone(
     expected = []
     for scene in read_lecture(path).scenes:
         steps = [(scene.setup, *step) for step in scene.steps()]
-        if scene.setup.values.get("slide"):
+        if scene.setup.slide and scene.setup[scene.setup.slide.key]:
             steps[:1] = [(scene.setup.slid(share), m, True) for m, share in ((0, 0), (1, 0), (1, 0.5))]
         expected += steps
 
@@ -79,11 +79,16 @@ def test_a_shipped_lecture_is_given_to_its_end_and_back_with_the_clicker_alone(
         assert stage.canvas.panels
         return outcome.setup, outcome.m, outcome.staging.hidden
 
-    assert [seen(Key.Key_F5), *(seen(Key.Key_PageDown) for _ in expected[1:])] == expected
+    press(Key.Key_F5)
+    assert window.presenter.curtain.card.is_title
+    assert [seen(Key.Key_PageDown) for _ in expected] == expected
     assert window.isFullScreen()
     assert all(before != after for before, after in pairwise(pictures)), "a click is dead"
-    assert seen(Key.Key_PageDown) == expected[-1]
+    press(Key.Key_PageDown)
+    assert window.presenter.curtain.card.points == window.document.lecture.learnt
+    press(Key.Key_PageDown)
     assert "the end" in window.toast.text.text()
+    assert seen(Key.Key_PageUp) == expected[-1]
     for key in (Key.Key_B, Key.Key_Period):
         press(key)
         assert window.grab().toImage().pixelColor(300, 300) == Qt.GlobalColor.black

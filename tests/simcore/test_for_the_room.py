@@ -187,9 +187,8 @@ def test_the_first_lectures_keep_their_draws_and_panels(path):
 
 
 def test_shipped_intervals_are_of_95_percent():
-    assert {scene.setup.values.get("level", 0.95) for _, path in shipped() for scene in read_lecture(path).scenes} == {
-        0.95
-    }
+    scenes = (scene for _, path in shipped() for scene in read_lecture(path).scenes)
+    assert [scene.title for scene in scenes if scene.setup.values.get("level", 0.95) != 0.95] == ["A stricter test"]
 
 
 def test_a_pin_that_changes_nothing_leaves_the_headline():

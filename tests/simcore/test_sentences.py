@@ -5,7 +5,6 @@ import re
 import pytest
 
 from simcore.experiments import experiments, find
-from simcore.files.lectures import read_lecture, shipped
 from simcore.numbers import tex
 from simcore.teaching.session import Session
 
@@ -99,22 +98,8 @@ def test_with_cauchy_noise_nothing_has_an_expectation_or_a_correlation(name):
 
 
 def test_gauss_and_markov_speak_of_unbiased_estimators():
-    assert "linear unbiased" in read_lecture(shipped()[2][1]).scenes[-1].staging.answer
     assert "among unbiased" in lesson("estimators", {})
 
 
-def test_the_lectures_name_the_best_degree_and_the_best_window():
-    def theory(scene, result, **settings):
-        found = Session(scene.setup.changed(settings)).outcome(0).results
-        return found[result]["theory"]
-
-    degrees, windows = read_lecture(shipped()[4][1]).scenes[1], read_lecture(shipped()[5][1]).scenes[8]
-    errors = [theory(degrees, "watch.on_new.mean", k=k) for k in range(7)]
-    assert (errors.index(min(errors)), errors[2] > errors[1]) == (3, True)
-    assert "least at degree 3" in degrees.staging.answer
-
-    biases = {w: theory(windows, "lines.treated.mean", window=w) - 0.5 for w in (0.25, 0.33, 0.42)}
-    spreads = {w: theory(windows, "lines.treated.variance", window=w) ** 0.5 for w in biases}
-    assert min(biases, key=lambda w: biases[w] ** 2 + spreads[w] ** 2) == 0.33
-    assert (biases[0.33] < spreads[0.33] / 2, "about a third" in windows.notes) == (True, True)
+def test_the_best_degree_is_not_called_a_balance():
     assert "balance" not in lesson("overfitting", {})

@@ -13,6 +13,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QMessageBox, QWidget
 
 from betahat.lecture.crash_copy import CrashCopy, abandoned, with_origin, without_origin
+from betahat.lecture.welcome import course_commands
 from betahat.running.history import History
 from betahat.running.jobs import Jobs
 from betahat.running.progress import wait_for
@@ -26,7 +27,7 @@ from betahat_resources import FOLDER
 from simcore.disk.atomic import explained
 from simcore.engine.cancellation import Cancelled
 from simcore.errors import InputError
-from simcore.files.lectures import ChangedOnDisk, digest_of, read_with_digest, shipped, write_lecture
+from simcore.files.lectures import ChangedOnDisk, digest_of, read_with_digest, write_lecture
 from simcore.teaching.lecture import MAX_TITLE, Lecture
 
 KINDS = {".json": "Betahat lecture"}
@@ -71,7 +72,7 @@ class LectureDocument(QObject):
             self.recent = list(dict.fromkeys([self.source, *self.recent]))[:_MOST_RECENT]
 
     def shipped_commands(self) -> list[Entry]:
-        return [Command(title, partial(self.open, path)) for title, path in shipped()]
+        return list(course_commands(self.open))
 
     @property
     def unsaved(self) -> bool:

@@ -6,8 +6,10 @@ from functools import partial
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QListWidget, QWidget
 
+from betahat.lecture.cards_dialog import CardsDialog
 from betahat.lecture.document import LectureDocument
-from betahat.lecture.scene_dialog import SceneDialog, entry
+from betahat.lecture.scene_dialog import SceneDialog
+from betahat.lecture.words_dialog import entry
 from betahat.running.jobs import Jobs
 from betahat.running.progress import wait_for
 from betahat.system.keys import with_own_keys
@@ -72,6 +74,7 @@ class LecturePanel(QWidget):
     def commands(self) -> list[Entry]:
         return [
             Command("&Add this as a scene…", self.add, ["Ctrl+L"]),
+            Command("&Title and closing slides…", self.edit_cards),
             Command("Show or hide the s&cenes", lambda: self.setVisible(not self.isVisible()), ["Ctrl+Shift+L"]),
         ]
 
@@ -123,14 +126,18 @@ class LecturePanel(QWidget):
         if self.title.isModified():
             self._document.edit(replace(self._document.lecture, title=self.title.text()))
 
+    def edit_cards(self) -> None:
+        self.commit_title()
+        if lecture := CardsDialog(self._document.lecture, self).ask():
+            self._document.edit(lecture)
+
     def _on_screen(self, title: str, words_of: Scene | None = None) -> Scene | None:
         """None if the user cancels. Recording draws two samples, which takes a slow model some time."""
         tab = self._tabs.current
         tab.reset_view()  # a scene replays on the axes that theory gives, so show those now
         staging = tab.player.staging
         if words_of:
-            old = words_of.staging
-            staging = replace(staging, question=old.question, answer=old.answer, setting=old.setting)
+            staging = replace(words_of.staging, pins=staging.pins, panels=staging.panels)
         m = 0 if tab.player.running else tab.player.position
         try:
             return wait_for(

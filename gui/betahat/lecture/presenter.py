@@ -8,6 +8,7 @@ from PySide6.QtGui import QGuiApplication, QPalette
 from PySide6.QtWidgets import QWidget
 
 from betahat.lecture import second_screen
+from betahat.lecture.curtain import Curtain
 from betahat.lecture.document import LectureDocument
 from betahat.lecture.panel import LecturePanel
 from betahat.system.awake import Awake
@@ -15,7 +16,7 @@ from betahat.tab.tabs import Tabs
 from betahat.widgets.commands import Command, Entry, shortcut
 from betahat.widgets.messages import Toast
 from betahat.widgets.style import Style
-from simcore.teaching.lecture import Scene
+from simcore.teaching.lecture import Card, Scene
 
 _RUN_SECONDS = 6.0
 
@@ -31,14 +32,16 @@ class Presenter(QObject):
         tabs: Tabs,
         toast: Toast,
         style_for: Callable[[QSize], Style],
+        prepare: Callable[[Scene | None], None],
     ) -> None:
-        """`window` is what goes full screen. `style_for` gives the style of a slide."""
+        """`window` is what goes full screen. `style_for` gives the style of a slide, and `prepare` works ahead."""
         super().__init__(window)
         self._window = window
         self._document = document
         self._panel = panel
         self._tabs = tabs
         self._toast = toast
+        self._prepare = prepare
         self._awake = Awake()
         self.active = self.in_window = False
         self.scenes: Sequence[Scene] = ()
@@ -48,6 +51,9 @@ class Presenter(QObject):
         self.console = second_screen.Console(window, self.move, self.swap_screens, self.stop)
         self.audience = second_screen.Audience(self.console, style_for, self.stop)
         window.destroyed.connect(self.audience.deleteLater)
+        self.curtain = Curtain(window, style_for)
+        self._is_entering = False  # the curtain hangs only until the scene is ready
+        self.audience.restyled.connect(self.curtain.fit)
         self.blank = QWidget(window, autoFillBackground=True)
         self.blank.setCursor(Qt.CursorShape.BlankCursor)
         self.blank.setPalette(QPalette(Qt.GlobalColor.black, Qt.GlobalColor.black))
@@ -68,6 +74,7 @@ class Presenter(QObject):
         panel.scene_chosen.connect(self._follow_list)
         document.opened.connect(self.stop)
         tabs.switched.connect(self._follow_switch)
+        tabs.created.connect(lambda tab: tab.player.changed.connect(self._lift_when_ready))
 
     def commands(self) -> list[Entry]:
         return [
@@ -126,7 +133,9 @@ class Presenter(QObject):
         self._awake.hold()
         self.choose_screen()
         if self._from_lecture:
-            self._enter(max(self._panel.index, 0), 0)
+            self._enter(max(self._panel.index, 0), 0, is_first=True)
+            if not self.scene and (card := self._document.lecture.title_slide):
+                self._show_card(card)
         else:
             self.follow_tab()
 
@@ -156,6 +165,7 @@ class Presenter(QObject):
             self.audience.addActions(self._window.actions())
             self.audience.open_on(screen)
             self.audience.show_tab(self._tabs.current)
+        self.curtain.move_to(self.audience if screen else self._window)
         self.blank.setParent(self.audience if screen else self._window)
         if blanked and self.active:
             self.toggle_blank()
@@ -184,6 +194,7 @@ class Presenter(QObject):
         """Makes a single scene of the current tab, and leaves its picture alone."""
         player = self._tabs.current.player
         self._from_lecture = False
+        self._lift()
         m = player.position
         self.scenes = [Scene("", player.setup, m or player.setup.goal, player.staging)]
         self.scene = self.step = 0
@@ -198,10 +209,33 @@ class Presenter(QObject):
         if self.active:
             self.active, self.scenes = False, ()
             self._awake.release()
+            self._prepare(None)
+            self._lift()
             self.choose_screen()
             player = self._tabs.current.player
             if self._from_lecture and not player.staging.hidden:
                 player.stage(predicting=False, guess=None)
+
+    def fit_covers(self) -> None:
+        """After the window has changed its size or its theme."""
+        if self.in_window:
+            self.blank.setGeometry(self._window.rect())
+            self.curtain.fit()
+
+    def _show_card(self, card: Card) -> None:
+        self._is_entering = False
+        self.curtain.show_card(card)
+        self.console.step.setText("The title slide" if card.is_title else "The closing slide")
+        self.audience.copy_soon()
+
+    def _lift(self) -> None:
+        self._is_entering = False
+        self.curtain.lift()
+        self.audience.copy_soon()
+
+    def _lift_when_ready(self) -> None:
+        if self._is_entering and not self._tabs.current.player.is_waiting:
+            self._lift()
 
     def toggle_blank(self) -> None:
         self.blank.setGeometry((self._window if self.in_window else self.audience).rect())
@@ -226,21 +260,39 @@ class Presenter(QObject):
         end = self.scenes[self.scene].setup[slide.key] if self._from_lecture else slide.range.high
         return tab.sliding.place < end if by > 0 else self.step <= 1 and tab.sliding.place > 0
 
+    def _must_wait(self, by: int) -> bool:
+        """A click never passes a question or an answer that the room has yet to see."""
+        is_unseen = by > 0 and self.step in (0, self._steps() - 1) and self._tabs.current.player.is_waiting
+        return self._is_entering or (is_unseen and self._from_lecture and not self.curtain.card)
+
     def move(self, by: int) -> None:
-        step = self.step + by
+        step, card, lecture = self.step + by, self.curtain.card, self._document.lecture
+        beyond = (lecture.closing_slide if by > 0 else lecture.title_slide) if self._from_lecture else None
         self.show_settings(False)
         if not self.blank.isHidden():
             self.toggle_blank()
-        elif self._slides(by):
+        elif self._must_wait(by):
+            return
+        elif card and card.is_title == (by > 0):
+            self._is_entering = True
+            self._lift_when_ready()
+            self._show_console()
+        elif not card and self._slides(by):
             self._tabs.current.sliding.step(by)
-        elif 0 <= step < self._steps():
+        elif not card and 0 <= step < self._steps():
             self._show_step(step, forward=by > 0)
-        elif 0 <= self.scene + by < len(self.scenes):
+        elif not card and 0 <= self.scene + by < len(self.scenes):
             self._enter(self.scene + by, 0 if by > 0 else -1)
+        elif not card and beyond:
+            self._show_card(beyond)
         else:
             self._toast.say("That was the end. Esc leaves." if by > 0 else "This is the beginning.")
 
-    def _enter(self, index: int, step: int) -> None:
+    def _enter(self, index: int, step: int, is_first: bool = False) -> None:
+        """The slide before it stays until it is ready, unless it `is_first`."""
+        self._is_entering = False
+        if not is_first:
+            self.curtain.freeze()
         self.scenes = self._document.lecture.scenes or self.scenes
         self.scene = min(index, len(self.scenes) - 1)
         scene = self.scenes[self.scene]
@@ -250,6 +302,8 @@ class Presenter(QObject):
         self._panel.show_scene(scene.asking(hidden), m, place=f"{self.scene + 1}/{len(self.scenes)}")
         self._tabs.current.stage.table_button.setChecked(False)
         self._show_console()
+        self._is_entering = True
+        self._prepare(next(iter(self.scenes[self.scene + 1 :]), None))
 
     def _show_step(self, step: int, forward: bool) -> None:
         self.step = step

@@ -1,30 +1,23 @@
-"""Asks for a scene's words, its panels and the setting that it offers."""
+"""Asks for a scene's words, its panels, the setting that it offers, and what it shows when."""
 
 from dataclasses import replace
 
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFormLayout, QGridLayout, QLineEdit, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QFormLayout, QGridLayout, QPlainTextEdit, QWidget
 
+from betahat.lecture.words_dialog import WordsDialog, entry
 from betahat.widgets.commands import literal
-from betahat.widgets.controls import choose, combo, tick_box
+from betahat.widgets.controls import column, combo, label, row, tick_box
 from simcore.figure.report import Report, focus_of
+from simcore.model.datasets import tidy
 from simcore.teaching.lecture import MAX_NOTES, MAX_TEXT, MAX_TITLE, Scene
+from simcore.teaching.story import LETTERS, MAX_NAME, names_from
 from simcore.teaching.what_if import key_setting, movable
 
-KEEP, DISCARD, GO_ON = "Keep it", "Discard it", "Go on typing"
 
-
-def entry(name: str, text: str, longest: int) -> QLineEdit:
-    made = QLineEdit(text, maxLength=longest)
-    made.setAccessibleName(name)
-    made.setCursorPosition(0)
-    return made
-
-
-class SceneDialog(QDialog):
+class SceneDialog(WordsDialog):
     def __init__(self, scene: Scene, report: Report | None, parent: QWidget, is_new: bool = False) -> None:
         """`report` has the panels to offer. A new scene with none chosen starts with those that matter most."""
-        super().__init__(parent)
-        self.setWindowTitle("Scene")
+        super().__init__("Scene", parent)
         self._scene = scene
         self.title = entry("Title", scene.title, MAX_TITLE)
         self.question = entry("Question", scene.question, MAX_TEXT)
@@ -45,38 +38,28 @@ class SceneDialog(QDialog):
             box.setChecked(key in (scene.staging.panels or good))
             grid.addWidget(box, *divmod(place, 2))
         self._ticked = None if is_new else self._chosen()
-        self._buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
-        self._buttons.accepted.connect(self.accept)
-        self._buttons.rejected.connect(lambda: self.done(QDialog.DialogCode.Rejected))
+        self.names = {one: entry(f"Name of {one}", dict(scene.staging.names).get(one, ""), MAX_NAME) for one in LETTERS}
+        self.sample_first = tick_box("Show the points of the first sample with the question")
+        self.sample_first.setChecked(scene.staging.sample_first)
+        self.process_last = tick_box("Keep the process and the truth back until the answer")
+        self.process_last.setChecked(scene.staging.process_last)
         self.notes.textChanged.connect(self._check_notes)
         form = QFormLayout(self)
         for field in (self.title, self.question, self.answer, self.notes, self.setting):
             form.addRow(field.accessibleName(), field)
         if self.panels:
             form.addRow("Panels", grid)
+        if scene.staging.names or not (scene.setup.is_typed or scene.setup.experiment.is_observed):
+            form.addRow(
+                "Names", row(*(part for one, field in self.names.items() for part in (label(f"{one} is"), field)))
+            )
+        form.addRow("Order", column(self.sample_first, self.process_last))
         form.addRow(self._buttons)
-        self.setMinimumWidth(self.fontMetrics().averageCharWidth() * 100)
         self.title.selectAll()
         self._offered = self._words()
 
-    def _words(self) -> list[str]:
-        return [self.title.text(), self.question.text(), self.answer.text(), self.notes.toPlainText()]
-
-    def reject(self) -> None:
-        """By Esc or the window's cross, which unlike Cancel ask before typed words are lost."""
-        if self._words() == self._offered:
-            super().reject()
-            return
-        answer = choose(self, "Keep what you typed?", KEEP, DISCARD, GO_ON)
-        if answer == KEEP:
-            self._buttons.button(QDialogButtonBox.StandardButton.Ok).click()
-        elif answer == DISCARD:
-            super().reject()
-
     def _check_notes(self) -> None:
-        fits, ok = len(self.notes.toPlainText()) <= MAX_NOTES, self._buttons.button(QDialogButtonBox.StandardButton.Ok)
-        ok.setEnabled(fits)
-        ok.setText("OK" if fits else f"Notes hold {MAX_NOTES:,} characters")
+        self._object("" if len(self.notes.toPlainText()) <= MAX_NOTES else f"Notes hold {MAX_NOTES:,} characters")
 
     def _chosen(self) -> tuple[str, ...]:
         keys = tuple(key for key, box in self.panels.items() if box.isChecked())
@@ -92,6 +75,9 @@ class SceneDialog(QDialog):
             answer=self.answer.text(),
             panels=old.panels if self._chosen() == self._ticked or not self.panels else self._chosen(),
             setting=old.setting if (chosen := self.setting.currentData() or "") == self._usual else chosen,
+            names=names_from({letter: tidy(field.text()) for letter, field in self.names.items()}),
+            sample_first=self.sample_first.isChecked(),
+            process_last=self.process_last.isChecked(),
         )
         return (
             replace(self._scene, title=self.title.text(), staging=staging, notes=self.notes.toPlainText())

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QRect, QSize, Qt, QTimer
+from PySide6.QtCore import QRect, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QGuiApplication, QResizeEvent, QScreen
 from PySide6.QtWidgets import QLabel, QPlainTextEdit, QSizePolicy, QWidget
 
@@ -87,6 +87,8 @@ class Console(QWidget):
 class Audience(QWidget):
     """It asks not to be given the focus, so that the keys stay with the main window."""
 
+    restyled = Signal()
+
     def __init__(self, console: Console, style_for: Callable[[QSize], Style], stop: Callable[[], None]) -> None:
         super().__init__(None, Qt.WindowType.Window | Qt.WindowType.WindowDoesNotAcceptFocus)
         self.setWindowTitle("Betahat: the room’s screen")
@@ -125,6 +127,7 @@ class Audience(QWidget):
     def restyle(self) -> None:
         if self.tab:
             self.tab.stage.set_style(self._style_for(self.size()))
+            self.restyled.emit()
             self.copy_soon()
 
     def copy_soon(self) -> None:

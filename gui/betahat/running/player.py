@@ -55,6 +55,11 @@ class Player(QObject):
         return self._state.busy
 
     @property
+    def is_waiting(self) -> bool:
+        """Nothing of the last request is on screen yet."""
+        return self.busy and not self._state.shows_latest
+
+    @property
     def can_pause(self) -> bool:
         return self._state.can_pause
 

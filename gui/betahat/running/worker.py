@@ -18,6 +18,7 @@ from simcore.engine.runs import Pool
 from simcore.experiments.setup import Setup
 from simcore.figure.layout import Held
 from simcore.figure.mathematics import parts
+from simcore.teaching.lecture import Scene
 from simcore.teaching.outcome import Outcome
 from simcore.teaching.session import Session
 from simcore.teaching.staging import Staging
@@ -80,12 +81,20 @@ class Worker(QThread):
         self.job: Job | None = None  # what keeps the next frame waiting
         self._sessions: dict[str, Session] = {}  # the latest of each experiment
         self._slow: set[tuple[str, str]] = set()  # the experiments, each with any typed model, whose theory is slow
+        self._ahead: Scene | None = None  # to be prepared while there is no request
+        self._prepared: Session | None = None  # the latest such scene, as far as it has come
         self._known: Setup | None = None  # for which theory was last worked out in full
 
     def submit(self, request: Request) -> None:
         """Replaces any request that is still waiting."""
         with self._changed:
             self._waiting = request
+            self._changed.notify()
+
+    def prepare(self, scene: Scene | None) -> None:
+        """Works on it unseen whenever there is nothing else to do, so that it comes at once when it is asked for."""
+        with self._changed:
+            self._ahead = scene
             self._changed.notify()
 
     def halt(self) -> None:
@@ -102,7 +111,7 @@ class Worker(QThread):
 
     def run(self) -> None:
         with Pool(on_start=lower_priority) as pool:
-            while request := self._next():
+            while request := self._next(pool):
                 try:
                     self._serve(request, pool)
                 except Cancelled:
@@ -124,19 +133,52 @@ class Worker(QThread):
     def _must_stop(self, deadline: float) -> bool:
         return self._interrupted() or monotonic() > deadline
 
-    def _next(self) -> Request | None:
-        def wanted() -> bool:
-            return self._waiting is not None or self._stopping
+    def _is_wanted(self) -> bool:
+        return self._waiting is not None or self._stopping
+
+    def _wait(self) -> None:
+        """Until there is a request, or a scene to prepare."""
+
+        def has_work() -> bool:
+            return self._is_wanted() or self._ahead is not None
 
         with self._changed:
-            idle = not self._changed.wait_for(wanted, IDLE_SECONDS)
+            idle = not self._changed.wait_for(has_work, IDLE_SECONDS)
         if idle:
             release_free_memory()
         with self._changed:
-            self._changed.wait_for(wanted)
-            request, self._waiting = self._waiting, None
-            self._halted = False
-        return None if self._stopping else request
+            self._changed.wait_for(has_work)
+
+    def _next(self, pool: Pool) -> Request | None:
+        while True:
+            self._wait()
+            with self._changed:
+                if self._is_wanted():
+                    request, self._waiting, self._halted = self._waiting, None, False
+                    return None if self._stopping else request
+            if scene := self._ahead:
+                self._prepare(scene, pool)
+
+    def _session_for(self, setup: Setup, staging: Staging | None) -> Session:
+        earlier = (self._prepared, self._sessions.get(setup.experiment.name))
+        alike = [one for one in earlier if one and one.setup.experiment is setup.experiment]
+        return Session(setup, staging, alike, self.budget)
+
+    def _prepare(self, scene: Scene, pool: Pool) -> None:
+        """A request interrupts it, and it goes on afterwards."""
+        try:
+            session = self._prepared = self._session_for(scene.setup, scene.staging)
+            try:
+                unless(self._is_wanted, partial(session.play, scene.m, pool))
+            finally:
+                session.run.rest()
+        except Cancelled:
+            return
+        except Exception:  # it comes up again, and is reported, when the scene is shown
+            self._prepared = None
+        with self._changed:
+            if self._ahead is scene:
+                self._ahead = None
 
     def _as_job(self, title: str, work: Callable[[], T], if_cancelled: type[CancelledByUser]) -> T:
         job = self.job = Job(title)
@@ -149,7 +191,7 @@ class Worker(QThread):
 
     def _serve(self, request: Request, pool: Pool) -> None:
         name = request.setup.experiment.name
-        session = self._sessions[name] = Session(request.setup, request.staging, self._sessions.get(name), self.budget)
+        session = self._sessions[name] = self._session_for(request.setup, request.staging)
         for text in (session.staging.question, session.staging.answer):
             unless(self._cancelled, partial(parts, text))  # typeset here, so that the window finds it done
         try:
@@ -163,6 +205,8 @@ class Worker(QThread):
         self._as_job("Replaying the pinned runs", partial(session.finish_pins, pool), PinsCancelledByUser)
         deadline = monotonic() + _REPLAY_SECONDS
         session.run.advance(request.floor, pool, lambda: self._cancelled() or monotonic() > deadline)
+        if session.staging.asks_with_sample:
+            self._as_job("Drawing the first sample", partial(session.reach, 0, pool), CancelledByUser)
         if self._cancelled():
             raise Cancelled
 

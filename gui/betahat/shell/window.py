@@ -89,7 +89,9 @@ class Window(QMainWindow):
         dialogs = self.dialogs
         self.document = LectureDocument(self, jobs, toast, dialogs, self.preferences.recent)
         self.lecture_panel = LecturePanel(self.document, tabs, jobs, toast)
-        self.presenter = Presenter(self, self.document, self.lecture_panel, tabs, toast, self.appearance.slide_style)
+        self.presenter = Presenter(
+            self, self.document, self.lecture_panel, tabs, toast, self.appearance.slide_style, self.worker.prepare
+        )
         self.importer = DataImporter(self, tabs, jobs, toast, dialogs, self.preferences.table)
         self.lab = Lab(self, tabs, jobs, toast, dialogs, self.importer.open_table)
         self.truth = FitAsTruth(tabs, jobs, toast, self.lab.open_setup)
@@ -231,14 +233,14 @@ class Window(QMainWindow):
         for part in (self.navigator, self.lecture_panel, self.tabs, self.presenter.console):
             part.set_style(style)
         self.presenter.audience.restyle()
+        self.presenter.fit_covers()
         self.toast.setFont(style.font())
         self.job_list.setFont(style.font())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.appearance.restyle()
         self.toast.place()
-        if self.presenter.in_window:
-            self.presenter.blank.setGeometry(self.rect())
+        self.presenter.fit_covers()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):

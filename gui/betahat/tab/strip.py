@@ -14,6 +14,7 @@ from simcore.experiments.settings import Number, Param
 from simcore.figure.theme import Role
 from simcore.numbers import readable
 from simcore.teaching.outcome import Outcome
+from simcore.teaching.story import renamer
 from simcore.teaching.what_if import key_setting, stops
 
 _LEAST_WIDTH = 36  # ems
@@ -65,9 +66,11 @@ class Strip(QWidget):
                 max(self.fontMetrics().horizontalAdvance(self._text(self.param, v)) for v in self._stops) + 4
             )
 
-    @staticmethod
-    def _text(param: Number, value: float) -> str:
-        return f"{param.name} = {readable(value, 4)}"
+    def _name(self, param: Param) -> str:
+        return renamer(self._player.staging.names)(param.name)
+
+    def _text(self, param: Number, value: float) -> str:
+        return f"{self._name(param)} = {readable(value, 4)}"
 
     def _slid(self) -> None:
         if self.param:
@@ -83,9 +86,11 @@ class Strip(QWidget):
     def show_outcome(self, outcome: Outcome) -> None:
         self._follow()
         param = self.param and outcome.setup.params.get(self.param.key)  # the outcome may be of another model
-        offered = param and f"{param.name} = {param.show(outcome.setup[param.key])}"
+        offered = param and f"{self._name(param)} = {param.show(outcome.setup[param.key])}"
         first, *others = outcome.report.words.gist
-        self.gist.setText(",  ".join([first, *(part.replace(" ", "\xa0") for part in others if part != offered)]))
+        self.gist.setText(
+            ",  ".join(filter(None, [first, *(part.replace(" ", "\xa0") for part in others if part != offered)]))
+        )
         self.counter.setText(f"{outcome.count()}    {self.place}".rstrip())
         longest = f"{outcome.setup.experiment.counter.symbol} = {outcome.setup.goal:,}    {self.place}"
         self.counter.setFixedWidth(self.fontMetrics().horizontalAdvance(longest) + 4)

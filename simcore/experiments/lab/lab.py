@@ -14,6 +14,7 @@ from simcore.figure.headline import MOST
 from simcore.figure.report import Panel, Report, Words
 from simcore.figure.results import Result, ResultKey
 from simcore.figure.tables import result_table
+from simcore.model.expressions import Name
 from simcore.model.parser import parse
 from simcore.model.statements import Command, Setting, Show
 from simcore.model.text import caption_text
@@ -24,7 +25,7 @@ from simcore.program.bound import BoundModel, Picture
 from simcore.results import statistics, tables
 from simcore.results.formulas import formulas
 from simcore.results.notes import about_replications, about_rows_and_moments
-from simcore.results.plottable import axes_of, plottable
+from simcore.results.plottable import axes_of, name_of, plottable
 from simcore.results.why import findings
 
 _FROM_THE_MODEL = "Theory comes from the model alone, and only where a rule gives it."
@@ -66,6 +67,13 @@ def _sample(progress: Progress, draws: Draws, row: int) -> Panel:
     return shown.of_sample(simulation, picture or defaults.of_sample(simulation.model), row)
 
 
+def _response_line(model: BoundModel, pictures: Sequence[Picture]) -> str:
+    """The equation of the variable that its sample is plotted by, if that is one."""
+    response = next((one.variables for one in pictures if one.kind == "sample"), axes_of(model))[0]
+    is_named = isinstance(response, Name) and response.name in model.process.observed
+    return printed(replace(model.process, observed=(name_of(response),)))[1][0] if is_named else ""
+
+
 def _words(progress: Progress, pictures: Sequence[Picture], explained: Sequence[Result]) -> Words:
     setup, simulation = progress.setup, progress.simulation()
     typeset, plain = printed(simulation.cell.source)
@@ -83,7 +91,11 @@ def _words(progress: Progress, pictures: Sequence[Picture], explained: Sequence[
         process="; ".join(map(caption_text, statements)),
         lesson=[*formulas(explained), *[_HELD] * (holds_others and is_drawn), _FROM_THE_MODEL],
         notes=notes,
-        gist=[plain[0], *offered[:1], f"n = {simulation.cell.source.cost:,}"],
+        gist=[
+            _response_line(simulation.model, pictures) or plain[0],
+            *offered[:1],
+            f"n = {simulation.cell.source.cost:,}",
+        ],
         why=findings(simulation.cell, setup["model"], progress.has_time),
     )
 
@@ -107,8 +119,9 @@ def report(progress: Progress) -> Report:
     # A curve leads, unless the model gives its own order.
     main = [panel for panel in (panels if bound(setup)[1] else [*curves[:1], *panels]) if panel.results]
     main = list({panel.key: panel for panel in main}.values())
-    first = simulation.quantities[0]
-    leads = [*reports, *(key for panel in main for key in panel.results or ())] or [first.key(first.statistics[0])]
+    leads = [*reports, *(key for panel in main for key in panel.results or ())] or [
+        one.key(one.statistics[0]) for one in simulation.quantities
+    ]
     headline = tuple(dict.fromkeys(leads))[:MOST]
     by_key = {result.key: result for result in simulation.results}
     with_spreads = dict.fromkeys(own for key in headline for own in (key, key._replace(statistic="variance")))

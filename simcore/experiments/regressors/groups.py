@@ -11,6 +11,7 @@ from simcore.experiments.reports import (
     of_any_row,
     report_of,
     tables_of,
+    with_newest,
 )
 from simcore.experiments.setup import Experiment, Preset, Progress, Written
 from simcore.experiments.words import Lesson, words
@@ -77,6 +78,7 @@ def report(progress: Progress) -> Report:
         product.result("rejection", "significant", "The difference is significant"),
     ]
     two = _with_lines(scatter, *scatter.curves("separate", "Two lines", "side"), title="A line each")
+    two = with_newest(two, [product.but(label="Difference of the slopes")])
     panels = in_columns([_sample(progress), leading(two, "separate", *tilt)], [estimates(rivals)])
     lesson = _lesson(progress, rivals[0].prediction.mean.value or 0)
     said = words(progress, lesson, gist="two groups", size=f"{progress['size']:,} in each")

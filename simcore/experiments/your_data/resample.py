@@ -44,7 +44,7 @@ def _permutation(progress: Progress, resampler: Resampler, t: float, p: float) -
     )
     clustered = resampler.model.fit.clusters
     test = statistics.captioned(test, "p by flipping clusters" if clustered else "p by permutation")
-    test = replace(test, subject=observed.subject_of(resampler))
+    test = replace(test, subject=observed.subject_of(resampler), at_floor=count > 0 and share.value == 0)
     far = min(max(4.5, 1.1 * abs(np.nan_to_num(t))), 12)
     rule = Rule("x", t, role=Role.SAMPLE, label=f"Observed t = {readable(t, 3)}")
     x, null = Axis("t if there were no effect", (-far, far)), distributions.student(df) if df else None

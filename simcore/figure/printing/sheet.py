@@ -118,6 +118,14 @@ class Sheet:
         look: dict[str, Any] = {"fontsize": size, "fontweight": "bold" if bold else "normal", "color": colour}
         self.figure.text(left, -top, text, transform=self._corner, **look)
 
+    @contextmanager
+    def indented(self, inches: float) -> Iterator[None]:
+        self.left, self.width = self.left + inches, self.width - inches
+        try:
+            yield
+        finally:
+            self.left, self.width = self.left - inches, self.width + inches
+
     def text(self, text: str, size: float = FONT, bold: bool = False, colour: str = LIGHT.text) -> None:
         for line in wrapped(text, self.width, size, bold).splitlines():
             self.make_room(1.35 * size / 72)

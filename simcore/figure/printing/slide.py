@@ -27,6 +27,24 @@ class SlideContent:
     tables: Sequence[Table] = ()
 
 
+@styled()
+def draw_words(heading: str, lines: Sequence[str], is_title: bool) -> Figure:
+    """A slide of words alone, which stand in the middle of its height."""
+    sheet = Sheet(WIDTH, 4 * _MARGIN, HEIGHT, turns_pages=False)
+    for scale in (1, 0.85, 0.7, 0.5, 0.35):
+        large, small = scale * (FONT + (12 if is_title else 7)), scale * (FONT + 2)
+        height = sheet.height_of_words(heading, large, bold=True) + sum(
+            sheet.height_of_words(one, small) for one in lines
+        )
+        if height < HEIGHT - 4 * _MARGIN:
+            break
+    sheet.top = max((HEIGHT - height) / 2, _MARGIN)
+    sheet.words(heading, large, bold=True, colour=LIGHT.colour(Role.SIMULATED))
+    for line in lines:
+        sheet.words(line, small)
+    return sheet.finished()
+
+
 @dataclass
 class SlideDrawer:
     """Names stay where they were on the slide that it drew before."""

@@ -85,6 +85,11 @@ class Sums:
         match square:
             case Call("var", (values,)):
                 return Sum(scale=Scale(mean_as_fit(values)), scales=1)
+            case Call("sum" | "mean" as how, (Call("^", (Call("-", (values, centre)), Number(2))),)) if centre == call(
+                "mean", values
+            ):
+                df = self._df(mean_as_fit(values))
+                return Sum(scale=Scale(mean_as_fit(values)), scales=math.sqrt(df if how == "sum" else df / (df + 1)))
             case FromFit("rss"):
                 return Sum(scale=Scale(self._problem(square)), scales=math.sqrt(self._df(self._problem(square))))
             case Call("^", (root, Number(2))) if (found := self.of(root)).scale and not (

@@ -1,0 +1,99 @@
+"""A process as a recipe for a worksheet: its steps in order, in words and equations, and without its answers."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from simcore.experiments.setup import Setup
+from simcore.model.equations import equations_in_order, plain_name
+from simcore.model.expressions import Draw, Varies, walk
+from simcore.model.functions import is_hidden
+from simcore.model.parser import parse
+from simcore.model.process import Process, Variable
+from simcore.model.r.translation import in_own_words
+from simcore.model.statements import Definition, Fit, Keep, Report, Statement, Vary, Watch
+from simcore.model.text import caption_text, text_of
+from simcore.results.simulation import labels_in
+
+_MOST_STEPS, _MOST_NAMES = 24, 6
+_FITS = {
+    "ols": "least squares",
+    "iv": "instrumental variables",
+    "logit": "a logit",
+    "probit": "a probit",
+    "poisson": "a Poisson regression",
+    "ridge": "ridge",
+    "lasso": "the lasso",
+    "huber": "Huber’s method",
+    "step": "backward elimination",
+}
+
+
+class Step(NamedTuple):
+    words: str
+    plain: str = ""  # its equation, if it has one
+    tex: str = ""
+
+
+def _listed(names: Sequence[str]) -> str:
+    *first, last = names if len(names) <= _MOST_NAMES else [*names[:3], f"{len(names) - 3} more"]
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def _how(variables: Sequence[Variable], labels: Mapping[str, str]) -> str:
+    """Of variables that share a line."""
+    first = variables[0]
+    made = _listed(
+        [plain_name(one.name) + (f" ({labels[one.name]})" if one.name in labels else "") for one in variables]
+    )
+    causes = list(dict.fromkeys(plain_name(name) for name in first.uses if not is_hidden(name)))
+    if not any(isinstance(part, Draw) for part in walk(first.expr)):
+        return f"Work out {made} from {_listed(causes)}." if causes else f"Set {made}."
+    given = f", given {_listed(causes)}" if causes else ""
+    return f"Draw {made}{given}{'' if Varies.SAMPLE in first.varies else ', once for all samples'}."
+
+
+def _measuring(statement: Statement) -> str:
+    """What a line that makes no variable does. A truth is an answer, so it is left out."""
+    called = f" ({statement.label})" if statement.label else ""
+    match statement:
+        case Keep(condition):
+            return f"Keep only the rows with {caption_text(Keep(condition)).removeprefix('keep ')}."
+        case Fit(name, method, response, terms, options):
+            extras = "".join(f", with {key} = {text_of(value)}" for key, value in options)
+            if method in _FITS:
+                return (
+                    f"Fit {text_of(response)} on {text_of(terms)} by {_FITS[method]}{extras}. Call it {name}{called}."
+                )
+            return f"Test: {caption_text(statement)}."
+        case Watch(name, expr):
+            return (
+                f"Note {caption_text(Definition(name, expr)) if name else f'the result for {text_of(expr)}'}{called}."
+            )
+        case Report(name, expr):
+            return f"Over all samples, find {caption_text(Definition(name, expr))}{called}."
+        case Vary(setting, values):
+            return f"Do it all again for {setting.name} = {text_of(values).removeprefix('c(').removesuffix(')')}."
+    return ""
+
+
+def recipe(setup: Setup) -> list[Step]:
+    """None for observed data. A tab has the steps that make its sample, and a typed model also its fits."""
+    process = setup.cells[0].source
+    if not isinstance(process, Process):
+        return []
+    text = setup["model"] if setup.is_typed else ""
+    model = in_own_words(parse(text)).model if text else None
+    labels, lines = (labels_in(text), model.lines) if model else ({}, {})
+    placed = [
+        (lines.get(own[0].name, 0), Step(_how(own, labels), plain, tex))
+        for (own, plain), (_, tex) in zip(*(equations_in_order(process, both) for both in (False, True)), strict=True)
+    ]
+    placed += [(one.at.line, Step(said)) for one in (model.statements if model else ()) if (said := _measuring(one))]
+    steps = [step for _, step in sorted(placed, key=lambda pair: pair[0])]
+    rows = f"{process.groups:,} groups of {process.n // process.groups:,}" if process.groups > 1 else f"{process.n:,}"
+    steps = [Step(f"Take {rows} rows."), *steps]
+    return (
+        steps
+        if len(steps) <= _MOST_STEPS
+        else [*steps[: _MOST_STEPS - 1], Step(f"And {len(steps) - _MOST_STEPS + 1} more steps.")]
+    )
