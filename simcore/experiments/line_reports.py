@@ -20,6 +20,7 @@ from simcore.figure.tables import result_table
 from simcore.figure.theme import Role
 from simcore.model.expressions import Varies
 from simcore.numbers import percent, readable
+from simcore.pictures.intervals import newest_number
 from simcore.pictures.parts import straight
 from simcore.pictures.running import running
 from simcore.pictures.samples import one_line
@@ -175,16 +176,22 @@ def report_by_design(
     return with_first_slope(progress, Report(panels, every, tables, words, focus, headline))
 
 
-def with_first_slope(progress: Progress, report: Report) -> Report:
-    """After a single step the large number is that sample's slope with its interval, unless a panel has its own."""
+def with_first_slope(progress: Progress, report: Report, rivals: Sequence[Quantity] = ()) -> Report:
+    """After a single step the large number is that sample's slope with its interval, unless a panel has its own.
+
+    The first of any `rivals` is that slope, and the others stand beside it.
+    """
     first = next(iter(progress.draws.values()))
     if progress.m != 1 or first.count != 1 or any(panel.newest for panel in report.panels):
         return report
     with np.errstate(all="ignore"):
         fit, level = LineFit(*first.cell.sample(0).pair), progress.view.level
         half = t_critical(level, fit.n - 2) * float(np.sqrt(fit.rss / fit.sxx / (fit.n - 2)))
-    number = slope_number("This sample’s slope", float(fit.slope), half, progress["beta1"], level)
-    return replace(report, panels=[replace(report.panels[0], newest=[number]), *report.panels[1:]])
+    label = f"{rivals[0].label}: this\xa0estimate" if rivals else "This sample’s slope"
+    number = slope_number(label, float(fit.slope), half, progress["beta1"], level)
+    return replace(
+        report, panels=[replace(report.panels[0], newest=[number, *map(newest_number, rivals[1:])]), *report.panels[1:]]
+    )
 
 
 def slope_number(label: str, slope: float, half: float, truth: float, level: float) -> BigNumber:

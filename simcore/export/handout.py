@@ -18,14 +18,15 @@ from simcore.errors import InputError, Meaningless
 from simcore.export.recipe import recipe
 from simcore.export.runs import teacher_path
 from simcore.figure.destinations import PAPERS, Paper
-from simcore.figure.marks import Points, Segments
+from simcore.figure.marks import Segments
 from simcore.figure.mathematics import Outline, parts
 from simcore.figure.printing.fonts import about_missing
 from simcore.figure.printing.panels import FONT
 from simcore.figure.printing.paper import height_on_a_page, two_abreast
 from simcore.figure.printing.sheet import Sheet, styled, text_of
-from simcore.figure.report import Panel
+from simcore.figure.report import Panel, in_rows
 from simcore.figure.theme import LIGHT, Role
+from simcore.teaching.first_step import is_of_the_sample
 from simcore.teaching.frames import Filming
 from simcore.teaching.hide_theory import OF_THE_TRUTH
 from simcore.teaching.lecture import OTHER_DRAWS, Lecture, Scene
@@ -48,8 +49,8 @@ def _heading(lecture: Lecture, number: int, student: bool, paper: Paper) -> Shee
 
 
 def _emptied(panel: Panel, keeps_data: bool) -> Panel:
-    """The true line is one of the settings, and so are observed points."""
-    data = [mark for mark in panel.marks if keeps_data and isinstance(mark, Points)]
+    """The true line is one of the settings, and so are observed points, or a sample that comes with the question."""
+    data = [mark for mark in panel.marks if keeps_data and is_of_the_sample(mark)]
     marks = [*data, *(mark for mark in panel.marks if mark.role == Role.TRUTH and not isinstance(mark, Segments))]
     title = "One sample" if panel.title in ("No sample yet", *OF_THE_TRUTH) else panel.title
     return replace(panel, marks=marks, title=title, note="")
@@ -82,10 +83,9 @@ def _worksheet(sheet: Sheet, scene: Scene, outcome: Outcome, paper: Paper, scale
         sheet.text(f"Compare {own} with {' and with '.join(pinned)}.")
     sheet.top += 0.1
     sheet.text("Sketch what you expect", FONT + 2, bold=True)
-    shown = [*filter(None, [outcome.detail]), *outcome.report.panels]
-    has_data = {p.key for p in shown if p.shows_data} if scene.staging.sample_first else set()
-    has_data |= {first} if setup.experiment.is_observed else set()
-    panels = two_abreast([_emptied(panel, panel.key in has_data) for panel in shown])
+    shown = in_rows([outcome.detail, *outcome.report.panels]) if outcome.detail else outcome.report.panels
+    keys = [first] if setup.experiment.is_observed else [panel.key for panel in shown if scene.staging.sample_first]
+    panels = two_abreast([_emptied(panel, keeps_data=panel.key in keys) for panel in shown])
     sheet.panels(panels, scale * height_on_a_page(panels))
     sheet.top += 0.15
     sheet.make_room(4 * _LINE)

@@ -91,7 +91,7 @@ def _draw(panel: Panel) -> Panel:
     low, high = panel.x.limits
     tops: dict[int | None, float] = {None: panel.y.limits[1]}
     tops |= {index: row.limits[1] for index, row in enumerate(panel.rows)}
-    outside = list[str]()
+    outside, of_rows = list[str](), list[tuple[str, int, int]]()
     marks: list[Mark] = []
     for mark in panel.marks:
         if not isinstance(mark, _UNDRAWN):
@@ -119,12 +119,17 @@ def _draw(panel: Panel) -> Panel:
             if 0 < count < whole:
                 outside.append("Piling up." if panel.rows else f"Piling up: {count} of the first {whole}.")
             row = panel.rows[mark.row] if mark.row is not None and len(panel.rows) > 1 else None
-            whose = f"{row.key or row.label}: " if row else ""
-            outside += [whose + said for said in out_of_view(count - int(counts.sum()), count, mark.role in PINS)]
+            hidden = count - int(counts.sum())
+            if row and hidden and mark.role not in PINS:
+                of_rows.append((row.key or row.label, hidden, count))
+            else:
+                whose = f"{row.key or row.label}: " if row else ""
+                outside += [whose + said for said in out_of_view(hidden, count, mark.role in PINS)]
         else:
             count, (drawn, seen) = mark.values.moments.count, _smooth(mark, low, high, look)
             marks += drawn
             outside += out_of_view(count - seen, count, mark.role in PINS)
+    outside += _rows_out_of_view(of_rows)
     note = " ".join(filter(None, [panel.note, *list(dict.fromkeys(outside))[-2:]]))  # pins come first, and matter least
     if panel.rows_alike:
         tops |= dict.fromkeys(range(len(panel.rows)), max((tops[row] for row in range(len(panel.rows))), default=0))
@@ -144,6 +149,13 @@ def _count_unseen(panel: Panel) -> Panel:
 
 def out_of_view(hidden: int, count: int, pinned: bool = False) -> list[str]:
     return [f"{hidden:,} of {count:,}{' pinned' if pinned else ''} out of view."] if hidden else []
+
+
+def _rows_out_of_view(rows: Sequence[tuple[str, int, int]]) -> list[str]:
+    """Each has a name, and how many of how many values are hidden. One sentence is all that rows leave room for."""
+    if len(rows) == 1:
+        return [f"{rows[0][0]}: {said}" for said in out_of_view(*rows[0][1:])]
+    return [f"{sum(hidden for _, hidden, _ in rows):,} values out of view."] if rows else []
 
 
 def _smooth(mark: KernelDensity, low: float, high: float, look: dict[str, Any]) -> tuple[list[Mark], int]:

@@ -245,6 +245,8 @@ class _Printer:
         text = self._text(written)
         if isinstance(written, Call) and written.name == "recursion":
             text = text[1:-1]
+        if isinstance(written, Call) and written.name == "==":
+            text = f"({text})"
         levels = {
             Varies.NEVER: "per sample",
             Varies.GROUP: "per group",

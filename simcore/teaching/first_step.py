@@ -1,10 +1,11 @@
 """What a room sees of the first sample: its points with the question, and after a click its fits and estimates."""
 
 from dataclasses import replace
+from itertools import filterfalse
 
 from simcore.experiments.setup import Progress
 from simcore.figure.headline import MOST
-from simcore.figure.marks import Mark, Points
+from simcore.figure.marks import Band, Bars, Line, Mark, Points
 from simcore.figure.report import Panel, Report
 from simcore.figure.theme import Role
 from simcore.teaching.story import Names, named_panel, renamer
@@ -21,8 +22,16 @@ def _sample_aside(progress: Progress, report: Report, names: Names) -> Panel:
     return replace(sample, at=(0, 0), span=(1, 1), note="")
 
 
-def _points_of(sample: Panel) -> list[Mark]:
-    return [mark for mark in sample.marks if isinstance(mark, Points) and not mark.link]
+def is_of_the_sample(mark: Mark) -> bool:
+    """Its points, and a line that joins them or is the population that they are from."""
+    is_path = isinstance(mark, Line | Band | Bars) and mark.role in (Role.DATA, Role.SHADED) and mark.opacity > 0.5
+    return is_path or (isinstance(mark, Points) and not mark.link)
+
+
+def _has_sample(panel: Panel) -> bool:
+    """Residuals belong to a fit."""
+    is_series = panel.x.label == "time" and any(map(is_of_the_sample, panel.marks))
+    return (panel.shows_data or is_series) and not f"{panel.y.label}{panel.title}".lower().startswith("residual")
 
 
 def with_first_points(asked: Report, progress: Progress, first: Report, names: Names) -> tuple[Report, Panel | None]:
@@ -30,18 +39,18 @@ def with_first_points(asked: Report, progress: Progress, first: Report, names: N
 
     Also a panel of them, if none on show has them. `progress` is at the first sample.
     """
-    samples = {one.key: one for one in first.panels if one.shows_data and not one.y.label.startswith("residual")}
+    samples = {one.key: one for one in first.panels if _has_sample(one)}
 
     def with_points(panel: Panel) -> Panel:
         sample = samples[panel.key]
-        marks = [*_points_of(sample), *(mark for mark in panel.marks if not isinstance(mark, Points))]
-        return replace(panel, marks=marks, title=panel.title if panel.title == sample.title else _TITLE)
+        marks = [*filter(is_of_the_sample, sample.marks), *filterfalse(is_of_the_sample, panel.marks)]
+        title = panel.title if panel.title == sample.title else _TITLE
+        return replace(panel, marks=marks, title=title, y=sample.y, rows=sample.rows)
 
     if samples:
         return replace(asked, panels=[with_points(one) if one.key in samples else one for one in asked.panels]), None
     aside = _sample_aside(progress, first, names)
-    population = [mark for mark in aside.marks if mark.role == Role.SHADED and not isinstance(mark, Points)]
-    return asked, replace(aside, marks=[*population, *_points_of(aside)], title=_TITLE) if aside.shows_data else None
+    return asked, replace(aside, marks=list(filter(is_of_the_sample, aside.marks)), title=_TITLE)
 
 
 def first_step(progress: Progress, report: Report, names: Names) -> tuple[Report, Panel | None]:

@@ -124,8 +124,9 @@ class Lecture:
         return about_data(self.setups)
 
     def about_plotted_data(self) -> str:
-        """What to say of a worksheet, which plots the points of each data scene and no other values."""
-        return about_data((scene.setup for scene in self.scenes if scene.setup.experiment.is_observed), "plots from")
+        """What to say of a worksheet, which plots the points of data scenes and first samples, and no others."""
+        plotted = (one.setup for one in self.scenes if one.setup.experiment.is_observed or one.staging.sample_first)
+        return about_data(plotted, "plots from")
 
     def about_notes(self) -> str:
         """What to say of a PowerPoint deck."""

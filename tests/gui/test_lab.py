@@ -189,6 +189,7 @@ def test_a_scene_carries_its_model_view_and_pin_and_is_presented(lab, window, tm
     assert read_lecture(tmp_path / "l.json") == window.document.lecture
     window.presenter.start()
     for _ in range(4):
+        lab.wait()
         lab.key(Key.Key_PageDown)
     assert (lab.wait().results, lab.wait().report.numbers) == (shown.results, shown.report.numbers)
     assert (lab.editor.isVisible(), lab.tab.stage.strip.param.key) == (False, "pull")

@@ -232,4 +232,6 @@ def test_in_the_lab_a_tab_gives_the_same_numbers(tab):
     shared = own.draws.keys() & lab.draws.keys() - {"cell", "replication"}
     assert len(shared) > 2
     for name in shared:
-        assert own.draws[name][own.draws["cell"] == "model"] == pytest.approx(lab.draws[name]), name
+        assert own.draws[name][own.draws["cell"] == "model"] == pytest.approx(
+            lab.draws[name][lab.draws["cell"] == "model"]
+        ), name

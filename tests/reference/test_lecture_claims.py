@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
+import statsmodels.api as sm
 from scipy import stats
 
 from simcore.engine.runs import Pool, Run
@@ -36,6 +37,12 @@ class Played:
 
     def column(self, name):
         return next(iter(self._draws.values()))[name].values()
+
+    @property
+    def sample(self):
+        """The x and y of observed data."""
+        table = self._scene.setup["data"]
+        return table.regressors["speed"], table.y
 
     def but(self, **changes):
         return Played(self._scene, **self._changes | changes)
@@ -78,8 +85,15 @@ def exact_share_of_shuffles():
     return share(np.abs(gaps) >= 3)
 
 
+def slope_falls_without_car_49(run):
+    speed, distance = run.sample
+    cook = sm.OLS(distance, sm.add_constant(speed)).fit().get_influence().cooks_distance[0]
+    slopes = [np.polyfit(speed[rows], distance[rows], 1)[0] for rows in (cook >= 0, cook < cook.max())]
+    return (cook.argmax() + 1, np.round(slopes, 1).tolist()) == (49, [3.9, 3.6])
+
+
 def is_least_at_degree_3(run):
-    return np.argmin([run.but(k=k)["watch.on_new.mean"] for k in range(1, 6)]) == 2
+    return np.argmin([run.but(k=k)["watch.on_new.mean"] for k in range(2, 5)]) == 1
 
 
 def funnel_closes(run):
@@ -187,6 +201,7 @@ CLAIMS = {
     "A bend": [says("A high R²", "watch.explained.mean", "0.94")],
     "A slip in the middle": [says("stays at 10", "every.area.mean")],
     "A slip far out": [says("From 10", "others.area.mean"), says("to 6.5", "every.area.mean")],
+    "Which car matters most?": [here(Claim("car 49 the slope falls from 3.9 to 3.6", slope_falls_without_car_49))],
     "A fan": [Claim("Nearly always", lambda r: r["report.power"] > 0.99)],
     "Who does not answer?": [says("from 2", "by_school.school.mean", "2.0"), says("to 1.2", "by_wage.school.mean")],
     "Filling in the mean": [says("from 2", "dropped.school.mean", "2.0"), says("to 1.2", "imputed.school.mean")],

@@ -49,7 +49,7 @@ def test_normal_x_has_closed_forms(n):
     assert found["slope"].shape.density(t.ppf(p)) == pytest.approx(t.pdf(t.ppf(p)), rel=1e-3)
     assert t.cdf(found["slope"].shape.quantile(p)) == pytest.approx(p, rel=1e-3)
     if n > 5:
-        assert found["slope"].excess_kurtosis.value == pytest.approx(6 / (n - 5), abs=1e-6)
+        assert found["slope"].higher_moments()[1].value == pytest.approx(6 / (n - 5), abs=1e-6)
 
 
 @pytest.mark.parametrize("x", ["uniform(0,10)", "exponential(2)"])

@@ -169,11 +169,13 @@ def test_the_band_of_a_running_mean_holds_what_it_says():
 
 def test_the_funnel_has_the_exact_width_at_every_size():
     for x in ("lognormal(0,1.5)", "exponential(2)"):
-        (cell,) = find("consistency").setup({"design": "random", "x": x, "n": 2000}).cells
+        (cell,) = (setup := find("consistency").setup({"design": "random", "x": x, "n": 2000})).cells
         for step in (3, 11, 13, 40, 90):
             results = simcore.run("variance", design="random", x=x, n=cell.sizes[step], m=2).results
             exact = results["random.slope.variance"]["theory"]
-            assert ladder_sds(cell)["slope"][step] ** 2 == pytest.approx(exact, rel=0.005)
+            assert (setup["sigma"] * ladder_sds(cell, setup["x"])["slope"][step]) ** 2 == pytest.approx(
+                exact, rel=0.005
+            )
 
 
 @pytest.mark.parametrize("x", ["exponential(2)", "uniform(1,4)", "normal(1,1)", "lognormal(0,0.5)"])

@@ -19,6 +19,7 @@ from simcore.figure.marks import Band, Line, Points
 from simcore.figure.results import Result, ResultKey
 from simcore.figure.theme import Role
 from simcore.files.lectures import read_lecture, shipped, write_lecture
+from simcore.files.models import setup_named
 from simcore.files.students_copy import students_copy
 from simcore.teaching.frames import Filming
 from simcore.teaching.lecture import Lecture, Scene
@@ -245,3 +246,14 @@ def test_slides_have_the_two_cards_and_a_worksheet_keeps_back_what_it_should(tmp
     assert ("Draw" in kept_back, "It comes with the answer" in kept_back) == (False, True)
     assert stated.index("Draw ability") < stated.index("Draw educ") < stated.index("Draw wage") < stated.index("Fit")
     assert not any(word in kept_back + stated for word in ("0.4321", "watch", "Rosebud"))
+
+
+def test_a_worksheet_asks_before_it_plots_a_first_sample_of_the_user_s_rows(tmp_path):
+    (tmp_path / "pay.csv").write_text("age,pay\n" + "".join(f"{20 + row},{row * row % 17}\n" for row in range(12)))
+    (tmp_path / "pay.model").write_text('data "pay.csv" resampled\nfit = ols(pay ~ age)')
+    setup = setup_named(tmp_path / "pay.model", {})
+
+    def warning(**staging):
+        return Lecture("Pay", (Scene.record("A", setup, 3, Staging(**staging)),)).about_plotted_data()
+
+    assert (warning(), "pay" in warning(sample_first=True)) == ("", True)

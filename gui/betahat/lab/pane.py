@@ -94,10 +94,15 @@ class Pane(QSplitter):
             self._fitting.start()
 
     def _fit_width(self, em: int) -> None:
-        """So that no line of code wraps. The width changes in large steps, and so seldom while someone types."""
+        """So that no line of code wraps, though on a slide the type keeps its size.
+
+        The width changes in large steps, and so seldom while someone types.
+        """
         longest = max((len(line) for line in self.editor.text.split("\n") if not line.startswith("#")), default=0)
         widest, columns = _WIDEST * self._tab.width(), 8 * math.ceil((longest + 8) / 8)
-        pixels = max(min(em, int(widest / columns / _CHARACTER)), round(_SMALLEST_TYPE * em))
+        pixels = max(
+            min(em, int(widest / columns / _CHARACTER)), em if self._style.presenting else round(_SMALLEST_TYPE * em)
+        )
         self.editor.set_style(self._style, pixels)
         self._tab.set_side_width(round(max(min(columns * _CHARACTER * pixels, widest), min(_NARROWEST * em, widest))))
 

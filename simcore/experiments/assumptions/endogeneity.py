@@ -121,7 +121,7 @@ def report(progress: Progress) -> Report:
     said = line_reports.words(progress, _lesson(setup["strength"], plain.prediction, is_biased, strength.theory))
     tables, headline = {"Least squares": first, "IV": quantiles}, [first[0], quantiles[1]]
     found = report_of(panels, tables, said, headline, ("sample", "slopes"), further=[iv.result("mean", "iv mean")])
-    return line_reports.with_first_slope(progress, found)
+    return line_reports.with_first_slope(progress, found, (plain, iv))
 
 
 _LINE = line.params(100, (1, 0.5), 1, "normal(0,1)", "random", (3, 500), line.RANDOM_ONLY)

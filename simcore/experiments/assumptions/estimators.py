@@ -105,7 +105,7 @@ def report(progress: Progress) -> Report:
     )
     tables = {"Variance": variances[:2], "Variance ": variances[2:]}
     found = report_of(panels, tables, said, variances[:2], ("sample", "slopes"), further=compared(rivals, "mean"))
-    return line_reports.with_first_slope(progress, found)
+    return line_reports.with_first_slope(progress, found, rivals[:2])
 
 
 EXPERIMENT = Experiment(

@@ -98,7 +98,9 @@ def report(progress: Progress) -> Report:
     sd_without_z = expectations_of(without_z, has_time=False).prediction(short.watched.value).sd
     said = line_reports.words(progress, _lesson(setup["beta1"], theory, long.prediction, sd_without_z))
     tables, headline = {"Mean slope": means, "Variance": variances}, means if setup["beta2"] else variances
-    return line_reports.with_first_slope(progress, report_of(panels, tables, said, headline, ("sample", "slopes")))
+    return line_reports.with_first_slope(
+        progress, report_of(panels, tables, said, headline, ("sample", "slopes")), (short, long)
+    )
 
 
 EXPERIMENT = Experiment(
