@@ -1,5 +1,7 @@
 """Finding a tab, and sliding its points."""
 
+from pathlib import Path
+
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog
@@ -8,7 +10,6 @@ from betahat.tab import sliding
 from simcore.experiments import experiments
 from simcore.experiments.search import search
 from simcore.files import contents
-from simcore.files.lectures import shipped
 from simcore.files.models import examples
 
 
@@ -99,8 +100,9 @@ def test_every_chapter_s_tabs_fit_the_window(qtbot, window, width):
 
 def test_a_clicker_steps_through_the_slide_and_back(qtbot, window, settle, press, monkeypatch):
     monkeypatch.setattr(sliding, "MILLISECONDS", 120)
-    window.open_file(next(path for title, path in shipped() if title == "Holding other things fixed"))
+    window.open_file(Path(__file__).parents[1] / "data" / "six-lectures" / "4-holding-fixed.json")
     window.presenter.start()
+    settle()
     seen, steps = set(), []
     window.tab.player.shown.connect(lambda: seen.add(window.tab.player.outcome.setup["slide"]))
     for key in [Qt.Key.Key_PageDown] * 4 + [Qt.Key.Key_PageUp] * 4:

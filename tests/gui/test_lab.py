@@ -380,7 +380,7 @@ def test_why_shows_by_one_key_marks_its_lines_and_hides_while_the_class_predicts
     assert "changes with &lt;b&gt;x" in stage.why.text()
 
 
-def test_slow_theory_comes_after_the_picture(lab, window, monkeypatch):
+def test_slow_theory_comes_after_the_picture(qtbot, lab, window, monkeypatch):
     monkeypatch.setattr(worker_module, "_SLOW_THEORY", 0)
     window.lab.open(TEXTS["drop-the-top"], m=50)
     lab.wait()
@@ -389,4 +389,5 @@ def test_slow_theory_comes_after_the_picture(lab, window, monkeypatch):
     worker.frame_ready.connect(lambda frame: seen.append(frame.outcome.results["everyone.x.variance"]["theory"]))
     lab.tab.form.edit("n", 300)
     assert lab.wait().results["everyone.x.variance"]["theory"] == pytest.approx(15.086 / 300, rel=0.01)
-    assert (seen[0], seen[-1] is None) == (None, False)
+    qtbot.waitUntil(lambda: seen[-1] is not None)  # the player may have had that frame first
+    assert seen[0] is None

@@ -72,6 +72,8 @@ def faults(stage):
     for widget, texts_of in sources:
         corner = QPointF(widget.mapTo(stage, QPoint()))
         for text, rect in texts_of(widget) if widget.isVisible() else ():
+            if text.isspace():
+                continue
             texts.append((text, rect.translated(corner)))
             holders = (QRectF(widget.rect()).translated(corner), QRectF(stage.rect()))
             if text.endswith("…") or not all(

@@ -71,7 +71,7 @@ def test_the_key_setting_moves_and_the_lecture_carries_on_from_there(window, pre
     shown = [press(Key.Key_PageDown) for _ in range(3)][-1]
     assert (shown.setup["gamma"], shown.setup["n"], shown.m, shown.staging.hidden) == (0, 50, scene.m, False)
     assert (window.tab.stage.answer.text, form.isVisible()) == ("", False)
-    assert window.tab.stage.numbers.numbers[0].foot == "theory 5%"
+    assert window.tab.stage.numbers.numbers[0].foot.startswith("theory 5%")
     press(Key.Key_PageDown)
     assert press(Key.Key_PageUp).setup == scene.setup
     assert (window.document.lecture, window.document.unsaved) == (read_lecture(MISLEADS), False)

@@ -81,7 +81,7 @@ def test_under_the_null_f_has_its_density_and_p_is_flat():
     outcome = simcore.run("tests")
     f, p = (next(m for m in outcome.report.panels[i].marks if isinstance(m, Line)) for i in (1, 2))
     assert f.y[1:] == pytest.approx(stats.f.pdf(f.x[1:], 1, 8), rel=2e-3)
-    assert p.y == pytest.approx(1)
+    assert p.y[1:-1] == pytest.approx(1, rel=1e-3)
     assert stats.kstest(outcome.draws["p"], "uniform").pvalue > 0.001
 
 

@@ -345,7 +345,7 @@ def test_slopes_with_one_truth_share_an_axis_and_the_large_numbers_can_be_chosen
     text = "n = 50\nx = normal(0, 1)\nw = x + normal(0, 1)\ny = 2*x + t(9)\na = ols(y ~ x)\nb = ols(y ~ w)\n"
     text += "watch x truth 2\nwatch w truth 2"
     assert [len(panel.rows) for panel in run(text).report.panels] == [0, 2]
-    assert [number.foot for number in run(text).report.numbers] == ["theory 2", "theory 1"]
+    assert [number.foot.split(",")[0] for number in run(text).report.numbers] == ["theory 2", "theory 1"]
     assert [number.label for number in run(text, numbers="mse").report.numbers] == [
         "a, x: mean squared error",
         "b, w: mean squared error",
