@@ -14,7 +14,7 @@ from simcore.model.datasets import EXAMPLES, Dataset, Values, example
 from simcore.model.differences import difference
 from simcore.model.mistakes import MAX_CHARACTERS
 from simcore.model.parser import parse
-from simcore.model.r.translation import in_own_words
+from simcore.model.r.translation import own_model
 from simcore.model.statements import OWN_DATA, Definition
 from simcore.model.table import used_columns
 from simcore.numbers import Range, readable
@@ -257,7 +257,7 @@ class TableParam(Param):
         return self.show(value) if len(set(map(self.show, others))) > 1 else ""
 
     def trimmed(self, values: Mapping[str, Any]) -> Dataset | None:
-        table, model = values[self.key], in_own_words(parse(values["model"])).model
+        table, model = values[self.key], own_model(values["model"])
         if not (table and model.data) or model.data.source in EXAMPLES:
             return None
         return table.only(used_columns(model, table.names).values() or table.names[:1])

@@ -7,9 +7,8 @@ from simcore.experiments.setup import Setup
 from simcore.model.equations import equations_in_order, plain_name
 from simcore.model.expressions import Draw, Expr, Varies, walk
 from simcore.model.functions import is_hidden, is_test
-from simcore.model.parser import parse
 from simcore.model.process import Process, Variable
-from simcore.model.r.translation import in_own_words
+from simcore.model.r.translation import own_model
 from simcore.model.statements import Definition, Fit, Keep, Report, Statement, Vary, Watch
 from simcore.model.text import caption_text, text_of
 from simcore.results.simulation import labels_in
@@ -89,7 +88,7 @@ def recipe(setup: Setup) -> list[Step]:
     if not isinstance(process, Process):
         return []
     text = setup["model"] if setup.is_typed else ""
-    model = in_own_words(parse(text)).model if text else None
+    model = own_model(text) if text else None
     labels, lines = (labels_in(text), model.lines) if model else ({}, {})
     named = {variable.name for variable in process.variables if not is_hidden(variable.name)}
     placed = [

@@ -11,8 +11,7 @@ from simcore.errors import InputError, quoted
 from simcore.model.datasets import EXAMPLES, Dataset, plain
 from simcore.model.expressions import Call, Expr, Name, Number, names_in
 from simcore.model.mistakes import ModelError, UnknownName, suggestion
-from simcore.model.parser import parse
-from simcore.model.r.translation import in_own_words
+from simcore.model.r.translation import own_model
 from simcore.model.statements import Data, Fit, Model
 from simcore.model.table import READING_OPTIONS, column_uses
 from simcore.model.text import in_quotes, name_text, text_of
@@ -114,7 +113,7 @@ def table_for(
     It is the file in the model's `folder`, or else the `opened` table of that name. The columns that are `held`
     already serve if they are all that the model uses, or if there is no other source.
     """
-    model = in_own_words(parse(text)).model
+    model = own_model(text)
     if not (data := model.data) or data.source in EXAMPLES:
         return None
     held = held if held and plain(held.title) == plain(data.source) else None

@@ -14,8 +14,7 @@ from simcore.experiments.lab.settings import TABLE, numbers_of
 from simcore.experiments.setup import Setup
 from simcore.model.datasets import Dataset, Values, plain
 from simcore.model.expressions import Expr, Name, Number, call, names_in, substituted, walk
-from simcore.model.parser import parse
-from simcore.model.r.translation import in_own_words
+from simcore.model.r.translation import own_model
 from simcore.model.statements import Definition, Fit, Keep, Model
 from simcore.model.table import Usable, passing, usable_rows
 
@@ -97,7 +96,7 @@ def students_table(setup: Setup) -> Dataset:
 
     A row that `keep` or `where` hides from every fit must keep its place, or the draws would move. It is made up.
     """
-    model, numbers = in_own_words(parse(setup["model"])).model, numbers_of(setup)
+    model, numbers = own_model(setup["model"]), numbers_of(setup)
     if model.data and "where" in dict(model.data.options):  # it is varied, so that each value takes other rows
         return replace(setup.trimmed()[TABLE.key], note="", rows=None)
     usable = usable_rows(model, setup[TABLE.key], numbers)

@@ -14,8 +14,7 @@ from simcore.figure.theme import Role
 from simcore.model.evaluation import constant
 from simcore.model.expressions import Call, Draw, Expr, FromFit, Name, Number, Past, Varies, call, children, names_in
 from simcore.model.functions import FUNCTIONS, GROUP, KEPT, MISSING, SHUFFLES, TIME, filters_around, is_hidden
-from simcore.model.parser import parse
-from simcore.model.r.translation import in_own_words
+from simcore.model.r.translation import own_model
 from simcore.model.statements import Definition
 from simcore.numbers import readable
 from simcore.program.bound import BoundModel
@@ -112,7 +111,7 @@ def effects_of(expr: Expr, own: str, hidden: Mapping[str, Effects]) -> Effects:
 
 def _families(text: str, model: BoundModel) -> dict[str, str]:
     """The name under which each copy is drawn. One that the model singles out is drawn under its own."""
-    statements = in_own_words(parse(text)).model.statements
+    statements = own_model(text).statements
     definitions = [one for one in statements if isinstance(one, Definition)]
     plain, copied = ({one.name for one in definitions if bool(one.copies) == wanted} for wanted in (False, True))
     families = {

@@ -11,8 +11,7 @@ from simcore.figure.report import BigNumber, Panel, in_columns, in_rows
 from simcore.figure.results import Result
 from simcore.figure.theme import ESTIMATORS, Role
 from simcore.model.expressions import Name, names_in
-from simcore.model.parser import parse
-from simcore.model.r.translation import in_own_words
+from simcore.model.r.translation import own_model
 from simcore.model.statements import Fit
 from simcore.model.text import text_of
 from simcore.numbers import UNDEFINED, readable
@@ -57,7 +56,7 @@ def of_sample(simulation: Simulation, picture: Picture, row: int | None = None, 
 
 def _row_names(simulation: Simulation, quantities: Sequence[Quantity]) -> list[str]:
     """With their formulas, if those tell them apart and are short."""
-    fits = {one.name: one for one in in_own_words(parse(simulation.text)).model.statements if isinstance(one, Fit)}
+    fits = {one.name: one for one in own_model(simulation.text).statements if isinstance(one, Fit)}
     own = [fits[one.label] for one in quantities if one.watched.fit == one.label and one.label in fits]
     formulas = [f"{text_of(fit.response)} ~ {text_of(fit.terms)}" for fit in own]
     names = [f"{fit.name}: {formula}" for fit, formula in zip(own, formulas, strict=True)]

@@ -11,8 +11,7 @@ from simcore.figure.results import Result
 from simcore.figure.theme import ESTIMATORS, Role
 from simcore.lazy import lazy
 from simcore.model.expressions import Expr, Name, asked_of_fits, replaced
-from simcore.model.parser import parse
-from simcore.model.r.translation import in_own_words
+from simcore.model.r.translation import own_model
 from simcore.model.statements import Definition, Fit, Report, Watch
 from simcore.program.bound import BoundModel, Watched
 from simcore.results import statistics
@@ -45,7 +44,7 @@ def labels_in(text: str) -> Mapping[str, str]:
     A watched term is found under “watch” and that term.
     """
     labels = {}
-    for one in in_own_words(parse(text)).model.statements:
+    for one in own_model(text).statements:
         if one.label and isinstance(one, Definition | Fit | Watch | Report):
             labels[one.name or f"watch {':'.join(term_parts(one.expressions[0]))}"] = one.label
     return labels

@@ -14,8 +14,7 @@ from simcore.figure.theme import Role
 from simcore.model.evaluation import constant
 from simcore.model.expressions import FromFit
 from simcore.model.functions import GROUP, KEPT
-from simcore.model.parser import parse
-from simcore.model.r.translation import in_own_words
+from simcore.model.r.translation import own_model
 from simcore.model.statements import Keep
 from simcore.numbers import readable
 from simcore.program.bound import BoundModel
@@ -57,7 +56,7 @@ class Assumption(NamedTuple):
 
 
 def _lines_by_name(text: str) -> dict[str, int]:
-    statements = in_own_words(parse(text)).model.statements
+    statements = own_model(text).statements
     keeps = [one for one in statements if isinstance(one, Keep)]
     named = {one.name: one.at.line for one in statements[::-1] if isinstance(getattr(one, "name", None), str)}  # type: ignore[attr-defined]
     return named | {f"{KEPT}{place}": one.at.line for place, one in enumerate(keeps, start=1)}

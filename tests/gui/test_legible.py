@@ -101,23 +101,22 @@ def unnamed(stage):
 
 @pytest.fixture
 def looks(qtbot, window, settle):
-    """What is wrong at both sizes in both themes."""
+    """What is wrong at both sizes. A theme changes only colours, so each size has one."""
 
     def at_each(finished=True):
         found = []
-        for size in SIZES:
+        for size, dark in zip(SIZES, (False, True), strict=True):
             window.showNormal()
             window.resize(*size)
-            for dark in (False, True):
-                window.appearance.restyle(dark=dark)
-                settle()
-                qtbot.wait(1)
-                stage = window.tab.stage
-                assert (window.width(), window.height()) == size
-                assert 1 <= len(stage.numbers.numbers) <= 3
-                assert all(min(view.plane().box[2:]) > 100 for view in stage.canvas.views)
-                where = (*size, window.tab.player.m, "slide" if window.presenter.active else "desk")
-                found += [(*where, fault) for fault in faults(stage) + (unnamed(stage) if finished else [])]
+            window.appearance.restyle(dark=dark)
+            settle()
+            qtbot.wait(1)
+            stage = window.tab.stage
+            assert (window.width(), window.height()) == size
+            assert 1 <= len(stage.numbers.numbers) <= 3
+            assert all(min(view.plane().box[2:]) > 100 for view in stage.canvas.views)
+            where = (*size, window.tab.player.m, "slide" if window.presenter.active else "desk")
+            found += [(*where, fault) for fault in faults(stage) + (unnamed(stage) if finished else [])]
         return list(dict.fromkeys(found))
 
     return at_each

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 import statsmodels.api as sm
+from numbers_only import numbers_of
 from scipy import stats
 
-from simcore.engine.runs import Pool, Run
-from simcore.experiments.setup import Progress
+from simcore.engine.runs import Pool
 from simcore.files.lectures import read_lecture, shipped
 from simcore.teaching.session import Session
 
@@ -25,12 +25,9 @@ class Played:
     """A scene, run to its end under these changes."""
 
     def __init__(self, scene, **changes):
-        self._scene, self._changes, setup = scene, changes, scene.setup.changed(changes)
-        with Pool() as pool:
-            (run := Run(setup.cells)).advance(scene.m, pool)
-        self._draws = run.draws(scene.m)
-        report = setup.experiment.report(Progress(setup, scene.m, self._draws, has_pictures=False, has_time=False))
-        self.results = {result.name: result for result in report.results}
+        self._scene, self._changes, self._others = scene, changes, {}
+        outcome = numbers_of(scene.setup.changed(changes), scene.m)
+        self._draws, self.results = outcome.progress.draws, {result.name: result for result in outcome.report.results}
 
     def __getitem__(self, name):
         return self.results[name].value
@@ -45,7 +42,9 @@ class Played:
         return table.regressors["speed"], table.y
 
     def but(self, **changes):
-        return Played(self._scene, **self._changes | changes)
+        if (key := tuple(changes.items())) not in self._others:
+            self._others[key] = Played(self._scene, **self._changes | changes)
+        return self._others[key]
 
 
 class Claim(NamedTuple):

@@ -5,6 +5,7 @@ from itertools import islice
 
 import numpy as np
 import pytest
+from numbers_only import run_typed
 from running_scripts import LANGUAGES, printed_by
 from scipy import stats
 
@@ -151,7 +152,7 @@ def test_printing_then_parsing_gives_the_same_model():
 
 @LANGUAGES
 def test_scripts_give_our_numbers_on_the_same_sample(language, tmp_path):
-    outcomes = [simcore.run("lab", model=any_model(seed, fixed=True), m=2, workers=1) for seed in range(120)]
+    outcomes = [run_typed(any_model(seed, fixed=True), m=2) for seed in range(120)]
     wrong, compared = [], 0
     for outcome, printed in zip(outcomes, printed_by(language, outcomes, tmp_path), strict=True):
         assert printed.keys() == outcome.results.keys()
@@ -174,7 +175,7 @@ def test_scripts_draw_from_the_same_laws(language, tmp_path):
             lines.append(f"{name} = {Writer(1).filled(law, [given])}{level}")
             lines += [f"watch {name}_{what} = {what}(sin({name}/2))" for what in ("mean", "var")]
         models.append("\n".join(lines))
-    outcomes, gaps = [simcore.run("lab", model=model, m=300, workers=1, seed=i) for i, model in enumerate(models)], []
+    outcomes, gaps = [run_typed(model, m=300, seed=i) for i, model in enumerate(models)], []
     for outcome, printed in zip(outcomes, printed_by(language, outcomes, tmp_path), strict=True):
         means = [r for r in outcome.report.results if r.key.statistic == "mean" and abs(r.skewness) < 0.2 and r.mc_se]
         gaps += [(printed[r.name] - r.value) / (np.sqrt(2) * r.mc_se + 1e-9) for r in means]
@@ -223,7 +224,7 @@ def test_printing_then_parsing_gives_the_same_program():
 
 @LANGUAGES
 def test_scripts_give_the_numbers_of_a_program_on_the_same_sample(language, tmp_path):
-    outcomes = [simcore.run("lab", model=program(seed, fixed=True), m=2, workers=1) for seed in range(40)]
+    outcomes = [run_typed(program(seed, fixed=True), m=2) for seed in range(40)]
     for outcome, printed in zip(outcomes, printed_by(language, outcomes, tmp_path), strict=True):
         ours = {name: np.nan if one["value"] is None else one["value"] for name, one in outcome.results.items()}
         assert printed == pytest.approx(ours, rel=1e-6, abs=1e-7, nan_ok=True), outcome.setup["model"]
@@ -233,7 +234,7 @@ def test_scripts_give_the_numbers_of_a_program_on_the_same_sample(language, tmp_
 @LANGUAGES
 def test_scripts_shuffle_fold_and_resample_as_we_do(language, tmp_path):
     models = (program(seed) for seed in range(1, 40) if seed % 4 and "folds = n" not in program(seed))
-    outcomes, gaps = [simcore.run("lab", model=model, m=60, workers=1) for model in islice(models, 12)], []
+    outcomes, gaps = [run_typed(model, m=60) for model in islice(models, 12)], []
     for outcome, printed in zip(outcomes, printed_by(language, outcomes, tmp_path), strict=True):
         wanted = (r for r in outcome.report.results if r.key.statistic in ("mean", "rejection") and r.mc_se > 0)
         gaps += [(printed[r.name] - r.value) / (np.sqrt(2) * r.mc_se) for r in wanted]
@@ -288,7 +289,7 @@ def fixed_design_model(seed):
 def test_gaps_from_exact_theory_are_standard_normal(make):
     gaps, fits = {}, []
     for seed in range(250):
-        outcome = simcore.run("lab", model=make(seed), m=2000, seed=seed, workers=1)
+        outcome = run_typed(make(seed), m=2000, seed=seed)
         exact = {r.key.statistic: r for r in outcome.report.results if r.theory.kind == "exact"}
         assert {"mean", "variance", "bias", "mse"} <= exact.keys(), make(seed)
         for statistic, result in exact.items():

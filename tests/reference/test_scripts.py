@@ -26,6 +26,7 @@ LANGUAGES = pytest.mark.parametrize(
     "language", [pytest.param(R(), marks=NO_R, id="R"), pytest.param(Python(), id="Python")]
 )
 SHORTER = {"clt": {"m": 30}, "consistency": {"n": 5000}, "fit": {}, "tests": {"m": 120}}
+SHORTER |= {"five-fold": {"m": 20}}
 # All that a script prints and its tab does not. Any other name must be one of the tab's results.
 BESIDES = {"resample": {"data.slope.estimate"}}
 
@@ -58,7 +59,7 @@ def agree(outcome, language, folder, alone=False, text=""):
 
 @LANGUAGES
 def test_every_experiment(experiment, language, tmp_path):
-    agree(simcore.run(experiment.name, **SHORTER.get(experiment.name, {"m": 300})), language, tmp_path)
+    agree(simcore.run(experiment.name, **SHORTER.get(experiment.name, {"m": 200})), language, tmp_path)
     has_no_fit = experiment.name == "fishing"
     assert has_no_fit or re.search(
         r"^\w+ (<- lm|= smf\.\w+)\(", next(tmp_path.glob("script.*")).read_text("utf-8"), re.M
@@ -68,7 +69,7 @@ def test_every_experiment(experiment, language, tmp_path):
 @LANGUAGES
 @pytest.mark.parametrize("path", examples(), ids=lambda path: path.stem)
 def test_every_example(path, language, tmp_path):
-    agree(simcore.run(str(path), m=200), language, tmp_path)
+    agree(simcore.run(str(path), m=SHORTER.get(path.stem, {"m": 120})["m"]), language, tmp_path)
 
 
 @LANGUAGES

@@ -6,6 +6,7 @@ import tracemalloc
 
 import numpy as np
 import pytest
+from numbers_only import run_typed
 
 import simcore
 from simcore.estimators.accessors import ACCESSORS
@@ -72,7 +73,8 @@ def test_a_sample_gives_alone_what_it_gives_in_a_batch(first):
     ran = 0
     for seed in range(first, first + 50):
         try:
-            outcome = simcore.run("lab", model=(model := any_model(seed)), m=12, workers=1)
+            model = any_model(seed)
+            outcome = run_typed(model, m=12) if seed % 5 else simcore.run("lab", model=model, m=12, workers=1)
         except simcore.InputError:
             continue
         ran += 1

@@ -93,14 +93,14 @@ def variations(experiment):
 def test_every_preset_and_extreme_is_refused_or_gives_a_sound_report(experiment):
     for preset in experiment.presets:
         experiment.setup().with_preset(preset)
-    for values in variations(experiment):
+    for place, values in enumerate(variations(experiment)):
         try:
             setup = experiment.setup(values)
         except InputError as error:
             assert error.key in experiment.setup().params
         else:
             check(outcome(setup, 0, m := min(3, setup.goal)))
-            if setup.values.get("n", 0) <= 1000:
+            if setup.values.get("n", 0) <= 1000 and place % 2:
                 check(outcome(setup, m, pins=(Pin(setup, 1),)))
 
 

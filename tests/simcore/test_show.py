@@ -158,7 +158,7 @@ def test_a_curve_of_power_joins_the_points_of_rival_fits_in_one_panel():
     powers = {one.name: one.value for one in report.results}
     assert (panel.title, [one.label for one in report.numbers]) == (
         "Power, as n varies",
-        ["f: rejects 0", "g: rejects 0"],
+        ["f: rejects\xa00", "g: rejects\xa00"],
     )
     assert [list(one.y) for one in joined] == [
         [powers[f"{fit}.x.rejection[n={n}]"] for n in (5, 8, 12)] for fit in "fg"

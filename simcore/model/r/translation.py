@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import count, islice
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -28,7 +29,7 @@ from simcore.model.expressions import (
 from simcore.model.functions import FUNCTIONS, is_test
 from simcore.model.laws import LAWS
 from simcore.model.mistakes import ModelError, Position
-from simcore.model.parser import as_fit, no_statement
+from simcore.model.parser import as_fit, no_statement, parse
 from simcore.model.r import fits, functions, results
 from simcore.model.r.results import KnownFit, Part, Results, Vector
 from simcore.model.statements import Assignment, Command, Data, Definition, Fit, Keep, Model, Show, Statement, Watch
@@ -455,3 +456,9 @@ def in_own_words(model: Model) -> Translated:
     for statement in model.statements:
         translation.add(statement)
     return Translated(Model(model.question, tuple(translation.statements)), tuple(dict.fromkeys(translation.notes)))
+
+
+@lru_cache(maxsize=64)
+def own_model(text: str) -> Model:
+    """What this text says, in our own words. It is kept, since every frame asks. Raises ModelError."""
+    return in_own_words(parse(text)).model
