@@ -6,6 +6,7 @@ import numpy as np
 
 from simcore.engine.cells import Cell
 from simcore.engine.draws import Column
+from simcore.engine.sample import Sample
 from simcore.engine.store import CHUNK
 from simcore.estimators.accessors import ACCESSORS
 from simcore.estimators.estimator import Estimator
@@ -65,10 +66,16 @@ def _cause_in(expr: Expr, sample: Replication, model: BoundModel) -> str:
     return {"/": "it divides by 0", "^": "a power is undefined"}.get(expr.name, f"its {expr.name} is undefined")
 
 
+@lru_cache(maxsize=_MOST_SAMPLES)
+def _drawn_again(cell: Cell[BoundModel], row: int) -> Sample:
+    """Kept, since each watched number asks for the same ones, and a sample with steps has fits to redo."""
+    return cell.sample(row)
+
+
 @lru_cache(maxsize=1024)
 def _cause_at(cell: Cell[BoundModel], expr: Expr, row: int) -> str:
     with np.errstate(all="ignore"):
-        return _cause_in(expr, Replication(cell.model, cell.sample(row)), cell.model)
+        return _cause_in(expr, Replication(cell.model, _drawn_again(cell, row)), cell.model)
 
 
 def why_undefined(values: Column, expr: Expr) -> str:

@@ -258,7 +258,7 @@ def _loops(setup: Setup, report: Report) -> list[_Loop]:
 
 
 def _report(setup: Setup) -> Report:
-    return setup.experiment.report(Progress(setup, 0, Run(setup.cells).draws(0), has_pictures=False))
+    return setup.experiment.report(Progress(setup, 0, Run(setup.cells).draws(0), has_pictures=False, has_time=False))
 
 
 def _numbers(setup: Setup, code: Code, main: Process) -> dict[str, float]:
