@@ -110,7 +110,8 @@ def looks(qtbot, window, settle):
             window.resize(*size)
             window.appearance.restyle(dark=dark)
             settle()
-            qtbot.wait(1)
+            for _ in range(4):  # a label that wraps takes the layouts around it a round each
+                qtbot.wait(1)
             stage = window.tab.stage
             assert (window.width(), window.height()) == size
             assert 1 <= len(stage.numbers.numbers) <= 3
