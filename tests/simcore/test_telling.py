@@ -128,6 +128,8 @@ def test_the_first_step_gives_the_numbers_of_the_panels_on_show():
     (number,) = outcome.report.numbers
     assert number.label.startswith("Difference of the slopes")
     assert float(number.value) == pytest.approx(outcome.draws["separate.x:side.estimate"][0], abs=0.006)
+    others = shown(outcome.setup, 1, panels=("sample", "estimates")).report.numbers
+    assert [one.label.partition(":")[0] for one in others] == ["One line", "Parallel", "Two lines"]
     trial = "n = 20\nx = normal(0.4, 1)\ntest = t.test(x)\nvary n in c(10, 20)\nshow curve(test)"
     outcome = shown(typed(trial), 1)
     assert float(outcome.report.numbers[0].value) == pytest.approx(outcome.draws["test.p"][0], rel=0.06)
