@@ -244,7 +244,8 @@ def test_scripts_shuffle_fold_and_resample_as_we_do(language, tmp_path):
 
 def test_a_program_gives_alone_what_it_gives_in_a_batch():
     for seed in range(60):
-        draws = simcore.run("lab", model=program(seed), m=12, workers=1).progress.draws["model"]
+        outcome = run_typed(program(seed), m=12) if seed % 5 else simcore.run("lab", model=program(seed), m=12)
+        draws = outcome.progress.draws["model"]
         for row in (0, 11):
             with np.errstate(all="ignore"):
                 alone = draws.cell.measure(draws.cell.draw(range(16), whole=bool(row)).part(row, row + 1))

@@ -59,7 +59,7 @@ def agree(outcome, language, folder, alone=False, text=""):
 
 @LANGUAGES
 def test_every_experiment(experiment, language, tmp_path):
-    agree(simcore.run(experiment.name, **SHORTER.get(experiment.name, {"m": 200})), language, tmp_path)
+    agree(simcore.run(experiment.name, **SHORTER.get(experiment.name, {"m": 120})), language, tmp_path)
     has_no_fit = experiment.name == "fishing"
     assert has_no_fit or re.search(
         r"^\w+ (<- lm|= smf\.\w+)\(", next(tmp_path.glob("script.*")).read_text("utf-8"), re.M

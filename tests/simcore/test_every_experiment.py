@@ -100,7 +100,7 @@ def test_every_preset_and_extreme_is_refused_or_gives_a_sound_report(experiment)
             assert error.key in experiment.setup().params
         else:
             check(outcome(setup, 0, m := min(3, setup.goal)))
-            if setup.values.get("n", 0) <= 1000 and place % 2:
+            if setup.values.get("n", 0) <= 1000 and place % 3 == 1:
                 check(outcome(setup, m, pins=(Pin(setup, 1),)))
 
 

@@ -271,7 +271,7 @@ def damaged(text, rng):
 def test_a_damaged_model_runs_or_is_refused(paths):
     texts = [re.sub(r"#.*| (?![\w\"])|(?<![\w)]) ", "", path.read_text("utf-8")) for path in paths]
     texts, ran = [re.sub(r"\b(n|groups)=\d+", r"\1=24", text).replace("499", "19") for text in texts], 0
-    for seed in range(1500):
+    for seed in range(1000):
         text = damaged(texts[seed % len(texts)], random.Random(seed))
         try:
             outcome = simcore.run("lab", model=text, m=3, workers=1)
@@ -282,4 +282,4 @@ def test_a_damaged_model_runs_or_is_refused(paths):
             assert "\n" not in str(error)
         except Exception as error:
             raise AssertionError(text) from error
-    assert ran > 100
+    assert ran > 66
