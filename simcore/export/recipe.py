@@ -82,25 +82,34 @@ def _measuring(statement: Statement) -> str:
     return ""
 
 
+def _making(process: Process, labels: Mapping[str, str]) -> list[tuple[str, Step]]:
+    """The steps that make its variables, each with the name of the first that it makes."""
+    named = {variable.name for variable in process.variables if not is_hidden(variable.name)}
+    plain, typeset = equations_in_order(process, typeset=False), equations_in_order(process, typeset=True)
+    return [
+        (variables[0].name, Step(_how(variables, labels, named), equation, tex))
+        for (variables, equation), (_, tex) in zip(plain, typeset, strict=True)
+    ]
+
+
+def _as_typed(process: Process, text: str) -> list[Step]:
+    """The steps of a typed model, with its fits and watches, in the order of its lines."""
+    model = own_model(text)
+    lines = model.lines
+    placed = [(lines.get(name, 0), step) for name, step in _making(process, labels_in(text))]
+    placed += [(one.at.line, Step(words)) for one in model.statements if (words := _measuring(one))]
+    return [step for _, step in sorted(placed, key=lambda pair: pair[0])]
+
+
 def recipe(setup: Setup) -> list[Step]:
-    """None for observed data. A tab has the steps that make its sample, and a typed model also its fits."""
+    """A tab has the steps that make its sample, and a typed model also its fits. Observed data have none."""
     process = setup.cells[0].source
     if not isinstance(process, Process):
         return []
-    text = setup["model"] if setup.is_typed else ""
-    model = own_model(text) if text else None
-    labels, lines = (labels_in(text), model.lines) if model else ({}, {})
-    named = {variable.name for variable in process.variables if not is_hidden(variable.name)}
-    placed = [
-        (lines.get(own[0].name, 0), Step(_how(own, labels, named), plain, tex))
-        for (own, plain), (_, tex) in zip(*(equations_in_order(process, both) for both in (False, True)), strict=True)
-    ]
-    placed += [(one.at.line, Step(said)) for one in (model.statements if model else ()) if (said := _measuring(one))]
-    steps = [step for _, step in sorted(placed, key=lambda pair: pair[0])]
+    own = _as_typed(process, setup["model"]) if setup.is_typed else [step for _, step in _making(process, {})]
     rows = f"{process.groups:,} groups of {process.n // process.groups:,}" if process.groups > 1 else f"{process.n:,}"
-    steps = [Step(f"Take {rows} rows."), *steps]
-    return (
-        steps
-        if len(steps) <= _MOST_STEPS
-        else [*steps[: _MOST_STEPS - 1], Step(f"And {len(steps) - _MOST_STEPS + 1} more steps.")]
-    )
+    steps = [Step(f"Take {rows} rows."), *own]
+    if len(steps) <= _MOST_STEPS:
+        return steps
+    shown = steps[: _MOST_STEPS - 1]
+    return [*shown, Step(f"And {len(steps) - len(shown)} more steps.")]

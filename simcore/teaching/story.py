@@ -28,7 +28,9 @@ def names_from(given: dict[str, object]) -> Names:
 def renamer(names: Names) -> Rename:
     def named(found: re.Match[str]) -> str:
         name = dict(names).get(found["letter"])
-        return found[0] if name is None else f"{found['factor']}·{name}" if found["factor"] else name
+        if name is None:
+            return found[0]
+        return f"{found['factor']}·{name}" if found["factor"] else name
 
     return lambda text: _LETTER.sub(named, text)
 
